@@ -1,0 +1,22 @@
+package experiments
+
+// Entry is an experiment of the command line.
+type Entry struct {
+	Name, About string
+	// New returns the default settings, or smaller ones for a quick look.
+	New func(quick bool) Experiment
+}
+
+// All lists the built-in experiments.
+func All() []Entry {
+	return []Entry{
+		entry("toy", "a normal mean under a Cauchy prior, beside the theorems' bounds", NewToy),
+		entry("misspecified", "the same model on rows that it cannot fit", NewMisspecified),
+		entry("selection", "nested regressions chosen by the ELBO, beside the selection bound", NewSelection),
+		entry("alpha", "temperatures from 0.1 to 1, with a right and a wrong likelihood", NewAlpha),
+	}
+}
+
+func entry[E Experiment](name, about string, defaults func(quick bool) E) Entry {
+	return Entry{name, about, func(quick bool) Experiment { return defaults(quick) }}
+}

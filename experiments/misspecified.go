@@ -1,0 +1,59 @@
+package experiments
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+
+	"github.com/temper/temper/bound"
+	"github.com/temper/temper/experiments/figure"
+	"github.com/temper/temper/experiments/grid"
+	"github.com/temper/temper/variational/divergence"
+)
+
+// Misspecified fits the model of [Toy], N(θ, 1), to rows of another spread. The Rényi risk
+// falls to a floor, the divergence of the best θ, and the bound to a multiple of its KL.
+type Misspecified struct {
+	Theta  float64   `flag:"theta" help:"the true mean"`
+	Noise  float64   `flag:"noise" help:"the true standard deviation; the model assumes 1"`
+	Alphas []float64 `flag:"alpha" help:"temperatures, below 1" axis:""`
+	Sizes  []int     `flag:"sizes" help:"sample sizes" axis:""`
+	Simulation
+}
+
+// NewMisspecified returns the default settings, or smaller ones.
+func NewMisspecified(quick bool) *Misspecified {
+	toy := NewToy(quick)
+	return &Misspecified{Theta: toy.Theta, Noise: 3, Alphas: toy.Alphas, Sizes: toy.Sizes, Simulation: toy.Simulation}
+}
+
+// Cells implements [Experiment].
+func (e *Misspecified) Cells() ([]grid.Cell, error) {
+	if err := cmp.Or(within("theta", -1e6, 1e6, e.Theta), within("noise", 1e-3, 1e3, e.Noise)); err != nil {
+		return nil, err
+	}
+	truth, best := divergence.Normal{Mean: e.Theta, Var: e.Noise * e.Noise}, divergence.Normal{Mean: e.Theta, Var: 1}
+	return e.theorems(e.Alphas, e.Sizes, func(th bound.Theorem, alpha float64, n int, rng *rand.Rand) (figures, error) {
+		q := normalMean{alpha, float64(n), e.Theta + e.Noise*rng.NormFloat64()/math.Sqrt(float64(n))}.variational()
+		renyi := func(theta float64) float64 { return divergence.Normal{Mean: theta, Var: 1}.Renyi(truth, alpha) }
+		return figures{
+			"risk":  expectQuadratic(q, renyi),
+			"floor": renyi(e.Theta),
+			"bound": th.Misspecified(truth.KL(best), normalMeanRate(th, e.Theta, n)),
+		}, nil
+	})
+}
+
+// Report implements [Experiment].
+func (e *Misspecified) Report(rows grid.Rows) Report {
+	risks := Means("risks", rows, []string{"alpha", "n"}, "floor", "risk", "bound")
+	f := figure.Figure{Name: "misspecified"}
+	for _, group := range rows.By("alpha") {
+		f.Panels = append(f.Panels, figure.Panel{Title: "α = " + group[0].Text("alpha"), X: "n", Y: "Rényi risk", LogX: true, LogY: true, Series: []figure.Series{
+			NewCurve(group, "n", "risk").Series("Gaussian approximation"),
+			NewCurve(group, "n", "bound").Bound("bound"),
+			NewCurve(group, "n", "floor").Bound("best θ of the model"),
+		}})
+	}
+	return Report{Tables: []Table{risks}, Notes: []string{verdict(risks, "risk", "bound")}, Figures: []figure.Figure{f}}
+}
