@@ -1,0 +1,90 @@
+// Package kernel does arithmetic on float32 slices and matrices, in AVX-512, AVX2, NEON or portable Go.
+//
+// The best set of kernels that the processor supports is chosen at start-up. The environment
+// variable TEMPER_KERNELS forces one by name, and the build tag purego leaves only the portable set.
+//
+// An element-wise kernel does as many elements as its first slice has, and panics if another is
+// shorter. An output may be the very slice of an input, but must not otherwise overlap one. An
+// element's result does not depend on its position or on the length. Functions such as Exp are
+// right to a few units in the last place, and pass on NaN. No kernel allocates.
+package kernel
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
+
+//go:generate go run -C gen .
+
+// A set is an implementation of every kernel.
+type set int
+
+const (
+	portable set = iota
+	neon
+	avx2
+	avx512
+)
+
+func (s set) String() string { return [...]string{"portable", "neon", "avx2", "avx512"}[s] }
+
+// lanes is the number of float32s in a vector.
+func (s set) lanes() int { return [...]int{1, 4, 8, 16}[s] }
+
+var active, errChoice = chooseSet(os.Getenv("TEMPER_KERNELS"))
+
+// Name returns the set of kernels in use: avx512, avx2, neon or portable.
+func Name() string { return active.String() }
+
+// Check returns an error if TEMPER_KERNELS names a set that cannot run here. The best is then in use.
+func Check() error { return errChoice }
+
+// supported lists the sets that can run here, best first.
+func supported() (sets []set) {
+	if assemblyArch == "amd64" && cpu.X86.HasAVX2 && cpu.X86.HasFMA {
+		if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ {
+			sets = append(sets, avx512)
+		}
+		sets = append(sets, avx2)
+	}
+	if assemblyArch == "arm64" {
+		sets = append(sets, neon)
+	}
+	return append(sets, portable)
+}
+
+func chooseSet(name string) (set, error) {
+	sets := supported()
+	i := slices.IndexFunc(sets, func(s set) bool { return name == "" || name == s.String() })
+	if i < 0 {
+		return sets[0], fmt.Errorf("TEMPER_KERNELS is %q, but the kernels that can run here are %v: name one of them, or unset it", name, sets)
+	}
+	return sets[i], nil
+}
+
+// What follows supports the generated code.
+
+const (
+	// sumBlock is the number of elements that are summed in float32 lanes before going to float64.
+	sumBlock = 512
+	absent   = "kernel: assembly for another architecture"
+)
+
+func first[T any](s []T) *T { return unsafe.SliceData(s) }
+
+// fma is a*b + c with an exact product, so that the portable set rounds as the others do.
+func fma(a, b, c float32) float32 { return float32(float64(a)*float64(b) + float64(c)) }
+
+// choose works on bits so that it compiles without a branch.
+func choose(condition bool, yes, no float32) float32 {
+	y, n := math.Float32bits(yes), math.Float32bits(no)
+	if condition {
+		n = y
+	}
+	return math.Float32frombits(n)
+}

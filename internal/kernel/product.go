@@ -1,0 +1,217 @@
+package kernel
+
+import "unsafe"
+
+// C is computed a panel of columns at a time, and a panel in tiles that fill the registers. A is
+// read where it lies. So is B, unless its panel must be transposed or padded, or is worth copying
+// to make it compact in the cache.
+const (
+	tileRows = 6
+	// panelFloats is the size of the panel of B that stays in the first-level cache.
+	panelFloats = 4096
+	// blockFloats is the size of the block of A that stays in the second-level cache.
+	blockFloats = 65536
+	// packRows is the height of C from which copying a scattered panel of B pays.
+	packRows = 36
+	// thin is the size of C's shorter side up to which dot products beat transposing B.
+	thin = 4
+	// partWork is the fewest multiply-adds that are worth a thread.
+	partWork = 1 << 17
+)
+
+// panelCols is the width of a tile.
+func (s set) panelCols() int { return [...]int{4, 16, 16, 64}[s] }
+
+// A Multiplier multiplies matrices, one product at a time. It allocates only on first use with a
+// larger team. The zero value is ready to use.
+type Multiplier struct {
+	panels [][]float32 // a buffer for each part
+	job    product
+	task   func(part, parts int)
+	self   *Multiplier // whose job the task does, which differs in a copy
+}
+
+type product struct {
+	c, a, b Matrix
+	bias    []float32
+}
+
+// Mul sets c to a·b, plus bias[i] in row i unless bias is nil. The rows of c must be contiguous and
+// overlap neither a nor b. A large product is shared with the team, which does not affect the result.
+//
+// When b's rows are contiguous too, each element is one chain of multiply-adds that starts from the
+// bias, so a column of the result does not depend on which other columns are computed with it.
+func (m *Multiplier) Mul(team *Team, c, a, b Matrix, bias []float32) {
+	if a.Rows != c.Rows || b.Cols != c.Cols || a.Cols != b.Rows || c.ColStride != 1 ||
+		!c.fits() || !a.fits() || !b.fits() || bias != nil && len(bias) < c.Rows {
+		panic("kernel: the arguments of Mul do not fit together")
+	}
+	if c.Rows == 0 || c.Cols == 0 {
+		return
+	}
+	if m.self != m || len(m.panels) < team.Size() {
+		m.prepare(team.Size())
+	}
+	p := &m.job
+	p.c, p.a, p.b, p.bias = c, a, b, bias
+	if team.Size() == 1 || p.work() < 2*partWork {
+		p.compute(0, c.Rows, 0, c.Cols, m.panels[0])
+	} else {
+		team.Run(m.task)
+	}
+}
+
+func (m *Multiplier) prepare(parts int) {
+	m.self, m.task, m.panels = m, m.share, make([][]float32, parts)
+	for i := range m.panels {
+		buffer := make([]float32, 2*panelFloats+cacheLine/4)
+		m.panels[i] = buffer[-uintptr(unsafe.Pointer(first(buffer)))%cacheLine/4:]
+	}
+}
+
+func (p *product) work() int64 { return int64(p.c.Rows) * int64(p.c.Cols) * int64(p.a.Cols) }
+
+// share computes a part's rows of C or, if C has too few to go round, its columns.
+func (m *Multiplier) share(part, parts int) {
+	p := &m.job
+	parts = int(min(int64(parts), p.work()/partWork))
+	if part >= parts {
+		return
+	}
+	rows, cols := p.c.Rows, p.c.Cols
+	if rows >= min(2*tileRows*parts, cols) {
+		lo, hi := Share(rows, 2, part, parts)
+		p.compute(lo, hi, 0, cols, m.panels[part])
+	} else {
+		lo, hi := Share(cols, 16, part, parts)
+		p.compute(0, rows, lo, hi, m.panels[part])
+	}
+}
+
+// compute does the block of C with rows from top to bottom and columns from left to right.
+func (p *product) compute(top, bottom, left, right int, buffer []float32) {
+	c, a, b := &p.c, &p.a, &p.b
+	switch {
+	case top == bottom || left == right:
+	case a.Cols == 0:
+		bias, step := biasFrom(p.bias, 0)
+		for i := top; i < bottom; i++ {
+			Fill(c.from(i, left)[:right-left], bias[i*step])
+		}
+	case b.ColStride != 1 && b.RowStride == 1 && a.ColStride == 1 && min(c.Rows, c.Cols) <= thin:
+		p.dots(top, bottom, left, right)
+	default:
+		width := active.panelCols()
+		depth := evenly(a.Cols, min(256, 2*panelFloats/width))
+		height := bottom - top
+		if height*depth > blockFloats {
+			height = (evenly(height, blockFloats/depth) + tileRows - 1) / tileRows * tileRows
+		}
+		for k := 0; k < a.Cols; k += depth {
+			for i := top; i < bottom; i += height {
+				for j := left; j < right; j += width {
+					p.panel(i, j, k, min(height, bottom-i), min(width, right-j), min(depth, a.Cols-k), buffer)
+				}
+			}
+		}
+	}
+}
+
+// evenly returns the size of the fewest equal pieces, none above most, that cover n.
+func evenly(n, most int) int {
+	if n <= most {
+		return n
+	}
+	pieces := (n + most - 1) / most
+	return (n + pieces - 1) / pieces
+}
+
+// dots computes a block of a thin C from rows of A and columns of B, which are contiguous.
+func (p *product) dots(top, bottom, left, right int) {
+	c, a, b := &p.c, &p.a, &p.b
+	if c.Rows <= c.Cols {
+		for i := top; i < bottom; i++ {
+			rowDots(c.from(i, left), 1, b.from(0, left), b.ColStride, right-left, a.from(i, 0)[:a.Cols])
+		}
+	} else {
+		for j := left; j < right; j++ {
+			rowDots(c.from(top, j), c.RowStride, a.from(top, 0), a.RowStride, bottom-top, b.from(0, j)[:b.Rows])
+		}
+	}
+	for i := top; p.bias != nil && i < bottom; i++ {
+		row := c.from(i, left)[:right-left]
+		ScaleShift(row, row, 1, p.bias[i])
+	}
+}
+
+// panel adds terms k to k+depth to the rows×cols block of C at (i, j).
+func (p *product) panel(i, j, k, rows, cols, depth int, buffer []float32) {
+	c, a := p.c.from(i, j), p.a.from(i, k)
+	b, stride := p.b.from(k, j), p.b.RowStride
+	padded := (cols + active.lanes() - 1) & -active.lanes()
+	scattered := rows >= packRows && stride > cols && stride*depth > 2*panelFloats
+	if p.b.ColStride != 1 || stride == 0 || padded != cols || scattered {
+		pack(buffer, padded, b, stride, p.b.ColStride, depth, cols)
+		b, stride = buffer, padded
+	}
+	bias, step := biasFrom(p.bias, i)
+	if k > 0 {
+		bias = nil
+	}
+	cStride, aStride, aStep := p.c.RowStride, p.a.RowStride, p.a.ColStride
+	switch active {
+	case avx512:
+		panelAVX512(first(c), cStride, first(a), aStride, aStep, first(b), stride, first(bias), step, rows, cols, depth)
+	case avx2:
+		panelAVX2(first(c), cStride, first(a), aStride, aStep, first(b), stride, first(bias), step, rows, cols, depth)
+	case neon:
+		panelNEON(first(c), cStride, first(a), aStride, aStep, first(b), stride, first(bias), step, rows, cols, depth)
+	default:
+		for r := range rows {
+			row := c[r*cStride:][:cols]
+			if bias != nil {
+				Fill(row, bias[r*step])
+			}
+			addProducts(row, a[r*aStride:], aStep, b, stride, depth)
+		}
+	}
+}
+
+// addProducts adds a[k*aStep] times row k of b to c, for each k below depth in turn.
+func addProducts(c, a []float32, aStep int, b []float32, bStride, depth int) {
+	if len(c) == 4 {
+		c0, c1, c2, c3 := c[0], c[1], c[2], c[3]
+		for k := range depth {
+			x, row := a[k*aStep], b[k*bStride:k*bStride+4]
+			c0, c1, c2, c3 = c0+x*row[0], c1+x*row[1], c2+x*row[2], c3+x*row[3]
+		}
+		c[0], c[1], c[2], c[3] = c0, c1, c2, c3
+		return
+	}
+	for k := range depth {
+		x := a[k*aStep]
+		for j, y := range b[k*bStride:][:len(c)] {
+			c[j] += x * y
+		}
+	}
+}
+
+// pack copies a rows×cols panel with any strides to dst, whose rows are whole vectors.
+func pack(dst []float32, dstStride int, src []float32, rowStride, colStride, rows, cols int) {
+	switch {
+	case colStride != 1 && rowStride == 1:
+		transpose(dst, dstStride, src, colStride, cols, rows, nil)
+	case colStride != 1 || active == portable:
+		for i := range rows {
+			for j := range cols {
+				dst[i*dstStride+j] = src[i*rowStride+j*colStride]
+			}
+		}
+	case active == avx512:
+		packAVX512(first(dst), dstStride, first(src), rowStride, rows, cols)
+	case active == avx2:
+		packAVX2(first(dst), dstStride, first(src), rowStride, rows, cols)
+	case active == neon:
+		packNEON(first(dst), dstStride, first(src), rowStride, rows, cols)
+	}
+}

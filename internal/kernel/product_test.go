@@ -1,0 +1,203 @@
+package kernel
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// The ways in which a test lays a matrix out.
+const (
+	byRows = iota
+	byColumns
+	spaced
+)
+
+// randomMatrix returns a matrix between guards, with up to two more between its rows or columns.
+func randomMatrix(t *testing.T, r *rand.Rand, rows, cols, layout int) Matrix {
+	if layout == byColumns {
+		return randomMatrix(t, r, cols, rows, byRows).T()
+	}
+	m := Matrix{Rows: rows, Cols: cols, ColStride: 1 + layout/spaced}
+	m.RowStride = cols*m.ColStride + r.IntN(3)
+	m.Data = guarded(t, slices.Repeat([]float32{guard}, max(0, (rows-1)*m.RowStride+cols*m.ColStride)))
+	for i, x := range random(r, rows*cols) {
+		m.from(i/cols, i%cols)[0] = x
+	}
+	return m
+}
+
+func checkProduct(t *testing.T, c, a, b Matrix, bias []float32) {
+	t.Helper()
+	for e, got := range c.Data {
+		i, j := e/c.RowStride, e%c.RowStride
+		want := float64(guard)
+		if j < c.Cols {
+			biases, _ := biasFrom(bias, i)
+			want = float64(biases[0])
+			for k := range a.Cols {
+				want += float64(a.from(i, k)[0]) * float64(b.from(k, j)[0])
+			}
+		}
+		if !(math.Abs(float64(got)-want) <= 1e-6*float64(a.Cols+1)) {
+			t.Fatalf("%d×%d×%d with strides %d, %d and %d, %d: element (%d, %d) is %v, want %v",
+				c.Rows, c.Cols, a.Cols, a.RowStride, a.ColStride, b.RowStride, b.ColStride, i, j, got, want)
+		}
+	}
+}
+
+func TestMul(t *testing.T) {
+	shapes := [][3]int{{0, 3, 2}, {3, 0, 2}, {3, 5, 0}, {40, 70, 300}, {290, 9, 250}, {2, 19, 600}, {50, 1, 32}}
+	for rows := 1; rows <= 15; rows++ {
+		for i, cols := range []int{1, 3, 4, 6, 8, 11, 16, 17, 32, 45, 48, 55, 64, 83} {
+			shapes = append(shapes, [3]int{rows, cols, []int{1, 2, 5, 9, 18}[(rows+i)%5]})
+			if rows <= 6 && cols%8 != 0 {
+				shapes = append(shapes, [3]int{rows, cols, 257})
+			}
+		}
+	}
+	eachSet(t, func(t *testing.T) {
+		var m Multiplier
+		r := newRand()
+		for _, s := range shapes {
+			for layout := range 3 {
+				a, b := randomMatrix(t, r, s[0], s[2], r.IntN(5)%3), randomMatrix(t, r, s[2], s[1], layout)
+				c := randomMatrix(t, r, s[0], s[1], byRows)
+				bias := [][]float32{nil, random(r, s[0])}[r.IntN(2)]
+				m.Mul(nil, c, a, b, bias)
+				if s[1] > 0 {
+					checkProduct(t, c, a, b, bias)
+				}
+			}
+		}
+	})
+}
+
+func TestMulIgnoresTeamAndBatch(t *testing.T) {
+	eachSet(t, func(t *testing.T) {
+		var m Multiplier
+		r := newRand()
+		team := NewTeam(3)
+		defer team.Close()
+		for _, s := range [][3]int{{50, 37, 300}, {7, 210, 280}, {3, 500, 270}, {500, 2, 400}} {
+			for layout := range 2 {
+				rows, cols := s[0], s[1]
+				a, b, bias := randomMatrix(t, r, rows, s[2], byRows), randomMatrix(t, r, s[2], cols, layout), random(r, rows)
+				alone, shared := Dense(random(r, rows*cols), rows, cols), Dense(random(r, rows*cols), rows, cols)
+				m.Mul(nil, alone, a, b, bias)
+				m.Mul(team, shared, a, b, bias)
+				if !slices.Equal(alone.Data, shared.Data) {
+					t.Errorf("%v: the team changes the result", s)
+				}
+				for j := 0; layout == byRows && j < cols; j += 1 + cols/4 {
+					column := Dense(make([]float32, rows), rows, 1)
+					m.Mul(nil, column, a, Matrix{b.from(0, j), b.Rows, 1, b.RowStride, 1}, bias)
+					for i, x := range column.Data {
+						if x != alone.from(i, j)[0] {
+							t.Fatalf("%v: element (%d, %d) depends on the batch", s, i, j)
+						}
+					}
+				}
+			}
+		}
+	})
+}
+
+func TestMulAllocatesOnce(t *testing.T) {
+	var m Multiplier
+	team := NewTeam(2)
+	defer team.Close()
+	a, c := Dense(random(newRand(), 64*64), 64, 64), Dense(make([]float32, 64*64), 64, 64)
+	if n := testing.AllocsPerRun(10, func() { m.Mul(team, c, a, a.T(), nil) }); n != 0 {
+		t.Errorf("%v allocations", n)
+	}
+	copied, other := m, Dense(make([]float32, 64*64), 64, 64)
+	copied.Mul(team, other, a, a, nil)
+	checkProduct(t, other, a, a, nil)
+}
+
+func TestSparseMulMatchesMul(t *testing.T) {
+	const rows, depth = 9, 23
+	eachSet(t, func(t *testing.T) {
+		var m Multiplier
+		r := newRand()
+		for _, cols := range []int{1, 3, 4, 8, 15, 16, 33, 64, 127, 255, 300} {
+			dense, sparse := Dense(make([]float32, rows*depth), rows, depth), Sparse{Start: []int32{0}}
+			for i := range rows {
+				for k, x := range random(r, depth) {
+					if r.IntN(rows-1) < i {
+						dense.from(i, k)[0] = x
+						sparse.Col, sparse.Val = append(sparse.Col, int32(k)), append(sparse.Val, x)
+					}
+				}
+				sparse.Start = append(sparse.Start, int32(len(sparse.Col)))
+			}
+			b, got := randomMatrix(t, r, depth, cols, byRows), randomMatrix(t, r, rows, cols, byRows)
+			want := got
+			want.Data = slices.Clone(got.Data)
+			bias := [][]float32{nil, random(r, rows)}[cols%2]
+			SparseMul(got, sparse, b, bias)
+			m.Mul(nil, want, dense, b, bias)
+			if !slices.Equal(got.Data, want.Data) {
+				t.Errorf("%d columns: got %v, want %v", cols, got.Data, want.Data)
+			}
+		}
+	})
+}
+
+func TestRowSumsTransposeAndGather(t *testing.T) {
+	eachSet(t, func(t *testing.T) {
+		r := newRand()
+		for _, rows := range []int{1, 3, 4, 7, 8, 13, 16, 37, 70} {
+			for _, cols := range []int{1, 2, 4, 5, 16, 19, 65, 135, 530} {
+				x := guarded(t, random(r, rows*cols))
+				index := make([]int32, rows)
+				for i := range index {
+					index[i] = r.Int32N(int32(rows))
+				}
+				sums, turned, gathered, shared := guarded(t, x[:rows]), guarded(t, x), guarded(t, x), guarded(t, x)
+				RowSums(sums, x, rows, cols)
+				Transpose(turned, x, rows, cols)
+				Gather(gathered, x, cols, index)
+				lo, hi := cols/3, cols-cols/4
+				GatherColumns(shared, x, cols, index, lo, hi)
+				for i := range rows {
+					sum := 0.0
+					for j := range cols {
+						sum += float64(x[i*cols+j])
+						if e := j*rows + i; turned[e] != x[i*cols+j] || gathered[e] != x[int(index[i])*cols+j] {
+							t.Fatalf("%d×%d: element (%d, %d) is misplaced", rows, cols, i, j)
+						}
+					}
+					if !near(float64(sums[i]), sum, 1e-6*float64(cols)) {
+						t.Fatalf("%d×%d: row %d sums to %v, want %v", rows, cols, i, sums[i], sum)
+					}
+				}
+				if !slices.Equal(shared, slices.Concat(x[:lo*rows], gathered[lo*rows:hi*rows], x[hi*rows:])) {
+					t.Fatalf("%d×%d: columns %d to %d are wrong", rows, cols, lo, hi)
+				}
+			}
+		}
+	})
+}
+
+func TestMatrixKernelsCheckArguments(t *testing.T) {
+	x := make([]float32, 6)
+	var m Multiplier
+	square := Dense(x, 2, 2)
+	for what, f := range map[string]func(){
+		"unequal depths":   func() { m.Mul(nil, square, Dense(x, 2, 3), square, nil) },
+		"short data":       func() { m.Mul(nil, square, Dense(x, 2, 4), Dense(x, 4, 2), nil) },
+		"short bias":       func() { m.Mul(nil, square, square, square, x[:1]) },
+		"transposed c":     func() { m.Mul(nil, square.T(), square, square, nil) },
+		"sparse column":    func() { SparseMul(square, Sparse{[]int32{0, 1, 1}, []int32{2}, x}, square, nil) },
+		"sparse start":     func() { SparseMul(square, Sparse{[]int32{0, 2, 1}, []int32{0}, x}, square, nil) },
+		"row past the end": func() { Gather(x, x, 2, []int32{3}) },
+		"negative row":     func() { Gather(x, x, 2, []int32{-1}) },
+		"short transpose":  func() { Transpose(x, x, 2, 4) },
+		"short sums":       func() { RowSums(x[:1], x, 2, 3) },
+	} {
+		mustPanic(t, what, f)
+	}
+}

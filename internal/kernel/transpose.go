@@ -1,0 +1,71 @@
+package kernel
+
+// Transpose sets dst, which is cols×rows, to the transpose of src, which is rows×cols.
+// They must not overlap.
+func Transpose(dst, src []float32, rows, cols int) {
+	if rows|cols < 0 || min(len(dst), len(src)) < rows*cols {
+		panic("kernel: an argument of Transpose is too short")
+	}
+	if min(rows, cols) <= 1 {
+		copy(dst, src[:rows*cols])
+		return
+	}
+	const block = 64 // columns, so that their lines of dst stay in the cache until they are full
+	for j := 0; j < cols; j += block {
+		transpose(dst[j*rows:], rows, src[j:], cols, rows, min(block, cols-j), nil)
+	}
+}
+
+// Gather makes the chosen rows of src, which has cols columns, the columns of dst:
+//
+//	dst[j*len(rows) + b] = src[rows[b]*cols + j]
+func Gather(dst, src []float32, cols int, rows []int32) { GatherColumns(dst, src, cols, rows, 0, cols) }
+
+// GatherColumns does the part of Gather with lo <= j < hi.
+func GatherColumns(dst, src []float32, cols int, rows []int32, lo, hi int) {
+	if lo == hi || len(rows) == 0 {
+		return
+	}
+	if lo < 0 || hi < lo || cols < hi || len(dst) < hi*len(rows) || !allBelow(rows, len(src)/cols) {
+		panic("kernel: the arguments of Gather do not fit together")
+	}
+	transpose(dst[lo*len(rows):], len(rows), src[lo:], cols, len(rows), hi-lo, rows)
+}
+
+// transpose sets dst[j*dstStride + i] to src[index[i]*srcStride + j], where a nil index[i] is i.
+func transpose(dst []float32, dstStride int, src []float32, srcStride, rows, cols int, index []int32) {
+	group := min(active.lanes(), 8)
+	if active == portable || rows < group || cols < 4 {
+		for i := range rows {
+			row := i
+			if index != nil {
+				row = int(index[i])
+			}
+			for j, x := range src[row*srcStride:][:cols] {
+				dst[j*dstStride+i] = x
+			}
+		}
+		return
+	}
+	// The assembly does whole blocks of group×4. What is left over goes in blocks that overlap those.
+	for i, height := 0, rows&-group; ; i, height = rows-group, group {
+		for j, width := 0, cols&-4; ; j, width = cols-4, 4 {
+			switch to := &dst[j*dstStride+i]; {
+			case index != nil && active == neon:
+				gatherNEON(to, dstStride, &src[j], srcStride, height, width, &index[i])
+			case index != nil:
+				gatherAVX2(to, dstStride, &src[j], srcStride, height, width, &index[i])
+			case active == neon:
+				transposeNEON(to, dstStride, &src[i*srcStride+j], srcStride, height, width)
+			default:
+				transposeAVX2(to, dstStride, &src[i*srcStride+j], srcStride, height, width)
+			}
+			if j+width == cols {
+				break
+			}
+		}
+		if i+height == rows {
+			break
+		}
+	}
+}
