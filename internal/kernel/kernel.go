@@ -6,7 +6,7 @@
 // An element-wise kernel does as many elements as its first slice has, and panics if another is
 // shorter. An output may be the very slice of an input, but must not otherwise overlap one. An
 // element's result does not depend on its position or on the length. Functions such as Exp are
-// right to a few units in the last place, and pass on NaN. No kernel allocates.
+// right to a few units in the last place, and pass on NaN. They do not allocate.
 package kernel
 
 import (
@@ -65,6 +65,14 @@ func chooseSet(name string) (set, error) {
 		return sets[0], fmt.Errorf("TEMPER_KERNELS is %q, but the kernels that can run here are %v: name one of them, or unset it", name, sets)
 	}
 	return sets[i], nil
+}
+
+// Alloc returns n zeros that start on a 64-byte boundary, where vectors load and store fastest.
+// The result is never nil.
+func Alloc(n int) []float32 {
+	const boundary = 64
+	x := make([]float32, n+boundary/4)
+	return x[-uintptr(unsafe.Pointer(first(x)))%boundary/4:][:n:n]
 }
 
 // What follows supports the generated code.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unsafe"
 )
 
 // An entry describes an element-wise kernel. The generator lists them all in elementwise.
@@ -33,7 +34,7 @@ func eachSet(t *testing.T, test func(t *testing.T)) {
 func newRand() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }
 
 func random(r *rand.Rand, n int) []float32 {
-	x := make([]float32, n)
+	x := Alloc(n)
 	for i := range x {
 		x[i] = 4*r.Float32() - 2
 	}
@@ -57,7 +58,7 @@ func guarded(t *testing.T, x []float32) []float32 {
 func same(a, b float32) bool { return a == b || a != a && b != b }
 
 func near(got, want, tolerance float64) bool {
-	return same(float32(got), float32(want)) || math.Abs(got-want) <= tolerance
+	return same(float32(got), float32(want)) || math.Abs(got-want) <= min(tolerance, math.MaxFloat32)
 }
 
 func mustPanic(t *testing.T, what string, f func()) {
@@ -173,5 +174,14 @@ func TestChooseSet(t *testing.T) {
 	}
 	if s, err := chooseSet("sse"); s != best || err == nil || !strings.Contains(err.Error(), "portable") {
 		t.Errorf("asking for sse: %v, %v", s, err)
+	}
+}
+
+func TestAlloc(t *testing.T) {
+	for n := range 100 {
+		x := Alloc(n)
+		if x == nil || len(x) != n || Dot(x, x) != 0 || n > 0 && uintptr(unsafe.Pointer(&x[0]))%64 != 0 {
+			t.Fatalf("Alloc(%d) = %v at %p", n, x, x)
+		}
 	}
 }

@@ -76,7 +76,7 @@ func TestFunctionsAgainstFloat64(t *testing.T) {
 			got := make([]float32, len(x))
 			f.kernel(got, x)
 			for i := range x {
-				if want := f.want(float64(x[i])); !near(float64(got[i]), want, f.relative*min(math.Abs(want), math.MaxFloat32)+f.absolute) {
+				if want := f.want(float64(x[i])); !near(float64(got[i]), want, f.relative*math.Abs(want)+f.absolute) {
 					t.Errorf("%s(%v) = %v, want %v", f.name, x[i], got[i], want)
 					break
 				}
@@ -134,7 +134,7 @@ func TestArithmetic(t *testing.T) {
 		} {
 			k.run()
 			for i := range got {
-				if want := float64(k.want(a[i], b[i], c[i])); !near(float64(got[i]), want, 1e-6*min(math.Abs(want), 1e20)) {
+				if want := float64(k.want(a[i], b[i], c[i])); !near(float64(got[i]), want, 1e-6*math.Abs(want)) {
 					t.Errorf("%s of %v, %v, %v is %v, want %v", name, a[i], b[i], c[i], got[i], want)
 					break
 				}

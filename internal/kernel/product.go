@@ -1,7 +1,5 @@
 package kernel
 
-import "unsafe"
-
 // C is computed a panel of columns at a time, and a panel in tiles that fill the registers. A is
 // read where it lies. So is B, unless its panel must be transposed or padded, or is worth copying
 // to make it compact in the cache.
@@ -64,8 +62,7 @@ func (m *Multiplier) Mul(team *Team, c, a, b Matrix, bias []float32) {
 func (m *Multiplier) prepare(parts int) {
 	m.self, m.task, m.panels = m, m.share, make([][]float32, parts)
 	for i := range m.panels {
-		buffer := make([]float32, 2*panelFloats+cacheLine/4)
-		m.panels[i] = buffer[-uintptr(unsafe.Pointer(first(buffer)))%cacheLine/4:]
+		m.panels[i] = Alloc(2 * panelFloats)
 	}
 }
 
