@@ -1,0 +1,204 @@
+package table
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+var (
+	wordBreak    = regexp.MustCompile(`(\p{Ll})(\p{Lu})|[^\pL\pN]+`)
+	subjectName  = regexp.MustCompile(`^(customer|cust|client|user|patient|subject|participant|respondent|person|individual|student|employee|household|account|session|device|speaker|player|animal) ?(id|no|nr|num|number|name|code|key)?$`)
+	idName       = regexp.MustCompile(`\b(id|uuid|guid|identifier)$|^id\b`)
+	dateName     = regexp.MustCompile(`\b(date|datetime|timestamp|when|datum|fecha)\b`)
+	rowName      = regexp.MustCompile(`^(index|idx|row|row ?(no|num|number)|unnamed 0|index level 0)$`)
+	quantityName = regexp.MustCompile(`^[a-bd-z]\d*$|\b(year|month|week|day|hour|minute|second|time|age|period|step|size|dose|level)s?\b`)
+)
+
+// words spells a column's name in lower case, with single spaces: CustomerID is "customer id".
+func words(name string) string {
+	return strings.TrimSpace(strings.ToLower(wordBreak.ReplaceAllString(name, "$1 $2")))
+}
+
+func isDateName(name string) bool { return dateName.MatchString(words(name)) }
+
+func isIDName(name string) bool {
+	name = words(name)
+	return idName.MatchString(name) || subjectName.MatchString(name)
+}
+
+// Groups numbers the labels of a column from 0, for [datasets.Splitter.Group]. A missing label is −1.
+func (t *Table) Groups(name string) (groups []int32, count int, err error) {
+	read, err := t.readerFor(Rule{Name: name, Kind: Category})
+	if err != nil {
+		return nil, 0, err
+	}
+	ids := map[string]int32{}
+	group := memo(read, func(text string) int32 {
+		key := read.Key(read.label(text))
+		if isBlank(key) {
+			return -1
+		}
+		if _, ok := ids[key]; !ok {
+			ids[key] = int32(len(ids))
+		}
+		return ids[key]
+	})
+	groups = make([]int32, t.rows)
+	for i := range groups {
+		groups[i] = group(i)
+	}
+	return groups, len(ids), nil
+}
+
+// FindGroup returns the id column that repeats, or "" if there is none. An id column has a name such
+// as "patient" or "store_id", or holds many codes of one length such as C0042. Of several,
+// one that names people comes first. The columns in except, such as the target, are passed over.
+func (t *Table) FindGroup(except ...string) string {
+	found := ""
+	for _, j := range t.others(except) {
+		name, least := t.names[j], max(30, t.rows/100)
+		subject := subjectName.MatchString(words(name))
+		switch {
+		case !t.holdsIDs(j, isIDName(name)):
+			continue
+		case subject:
+			least = 5
+		case isIDName(name):
+			least = 20
+		}
+		groups, count, _ := t.Groups(name)
+		if labelled := len(slices.DeleteFunc(groups, func(g int32) bool { return g < 0 })); count < least || count == labelled {
+			continue
+		}
+		if subject {
+			return name
+		} else if found == "" {
+			found = name
+		}
+	}
+	return found
+}
+
+// holdsIDs reports whether the first cells of column j could be ids: anything but fractions
+// under a name that says so, and otherwise codes of letters and digits that have one length.
+func (t *Table) holdsIDs(j int, named bool) bool {
+	length := 0
+	for i := range min(t.rows, 1000) {
+		c := t.cell(i, j)
+		if !c.isText() {
+			if n := c.numeral(); !named || n.point != n.comma {
+				return false
+			}
+		} else if text := t.spell(c, j); !named && !isBlank(text) {
+			if length != 0 && len(text) != length || !strings.ContainsFunc(text, unicode.IsLetter) || !strings.ContainsFunc(text, unicode.IsDigit) || cellKind(text) > 0 {
+				return false
+			}
+			length = len(text)
+		}
+	}
+	return named || length > 0
+}
+
+// FindTime returns the first column of dates that is in order, rising or falling, or "" if there is none.
+// [Table.Numbers] gives its values for [datasets.Splitter.Time]. The columns in except are passed over.
+func (t *Table) FindTime(except ...string) string {
+	first := learner{t: t, rows: t.all()[:min(t.rows, 200)]}
+	for _, j := range t.others(except) {
+		if r, _ := first.rule(j, ""); r.Kind != Date {
+			continue
+		}
+		days, _ := t.Numbers(t.names[j]) // Learn reports dates that cannot be read
+		days = slices.Compact(slices.DeleteFunc(days, math.IsNaN))
+		rises, steps := 0, len(days)-1
+		for i := range steps {
+			if days[i+1] > days[i] {
+				rises++
+			}
+		}
+		if steps >= 4 && min(rises, steps-rises) <= steps/50 {
+			return t.names[j]
+		}
+	}
+	return ""
+}
+
+// others returns the columns that are not pixels and are not named.
+func (t *Table) others(except []string) (columns []int) {
+	named := make([]bool, len(t.names))
+	for _, name := range except {
+		if j, err := t.Find(name); err == nil {
+			named[j] = true
+		}
+	}
+	for j := t.image; j < len(t.names); j++ {
+		if !named[j] {
+			columns = append(columns, j)
+		}
+	}
+	return columns
+}
+
+// numbersRows reports whether whole numbers, none missing, only number the rows.
+func (l *learner) numbersRows(name string, values []float64, s summary) bool {
+	name = words(name)
+	named := rowName.MatchString(name)
+	if !named && (len(values) < 10 || s.high-s.low > 1.05*float64(l.t.rows) || quantityName.MatchString(name)) || s.high-s.low+1 < float64(len(values)) {
+		return false
+	}
+	sorted := slices.Sorted(slices.Values(values))
+	fromOne := s.low >= 0 && s.low <= 1+10*float64(l.t.rows-len(values))/float64(len(values))
+	return (named || fromOne || slices.Equal(sorted, values)) && len(slices.Compact(sorted)) == len(values)
+}
+
+var (
+	nines       = regexp.MustCompile(`^-?9+(\.9+)?$`)
+	roundNumber = regexp.MustCompile(`^-([1-9]00+|888+|777+|99+[78])$`)
+)
+
+// sentinel returns an error if the least or greatest value of a column stands for a missing
+// one: it is a customary mark such as −999, and lies where the other values never go.
+func (l *learner) sentinel(r Rule, values []float64, s summary) error {
+	if s.distinct < 6 || s.low > -9 && s.high < 999 {
+		return nil
+	}
+	for _, mark := range []float64{s.low, s.high} {
+		text := formatNumber(mark)
+		customary := nines.MatchString(text) || mark == -200 || mark == -32768
+		if !customary && !roundNumber.MatchString(text) {
+			continue
+		}
+		low, high, count, zeros, first := math.Inf(1), math.Inf(-1), 0, 0, 0
+		for k, v := range slices.Backward(values) {
+			if v == mark {
+				count, first = count+1, k
+			} else if !math.IsNaN(v) {
+				low, high = min(low, v), max(high, v)
+			}
+			if v == 0 {
+				zeros++
+			}
+		}
+		below := mark <= -9 && mark < low && (count > 1 || customary && mark <= -99) && (low-mark > 2*(high-low) || customary && low >= 0 && low-mark > (high-low)/20)
+		below = below || mark <= -99 && customary && count > 2 && low >= 0
+		above := mark >= 999 && mark-high > 5*(high-low) && mark > 2*high && 2*zeros < len(values) // amounts that are mostly zero are often capped at nines
+		if below || above {
+			return l.t.errorf(l.t.Line(l.rows[first]), r.Name, "%s looks like a mark for a missing value: it is in %s, and the others lie from %s; pass --na=%[1]s, or --numeric %[4]s if it is a real value",
+				text, counted(count, "row"), fmt.Sprintf("%.6g to %.6g", low, high), quote(r.Name))
+		}
+	}
+	return nil
+}
+
+// CheckMarks returns the error that [Learn] gives if the numbers in a rule's column
+// include what looks like a mark for a missing value, such as −999.
+func (r Rule) CheckMarks(t *Table) error {
+	values, err := r.Numbers(t)
+	if err != nil || r.Kind != Number {
+		return err
+	}
+	return (&learner{t: t, rows: t.all()}).sentinel(r, values, summarise(values))
+}

@@ -1,0 +1,197 @@
+package table
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/temper/temper/datasets"
+)
+
+// Inputs encodes every row of t for prediction, with no target. Columns are matched by
+// name, and a row's inputs depend on that row alone. Unseen labels, empty cells and values
+// far outside the training range are counted in notes, which may be nil.
+func (e *Encoding) Inputs(t *Table, notes *Notes) (datasets.Data, error) {
+	d := datasets.Data{Inputs: e.Width()}
+	if d.Inputs == 0 { // only an index can count rows that hold nothing
+		return d.Subset(t.all()), nil
+	}
+	if t.rows > 4*t.opt.MaxCells/d.Inputs {
+		return d, t.errorf(0, "", "%d rows of %d inputs pass the limit of %d encoded values; use fewer rows, --ignore columns with many labels, or raise --max-cells", t.rows, d.Inputs, 4*t.opt.MaxCells)
+	}
+	coders := make([]coder, len(e.Columns))
+	for k := range e.Columns {
+		c := &e.Columns[k]
+		read, err := t.readerFor(c.Rule)
+		if err != nil {
+			return d, err
+		}
+		if c.Kind == Pixel && t.image > 0 && t.image != d.Inputs {
+			return d, t.errorf(0, "", "the images have %d pixels, but the model takes %d", t.image, d.Inputs)
+		}
+		if coders[k] = (coder{Column: c, read: read, at: len(d.Column)}); c.Kind == Category {
+			coders[k].level = memo(read, coders[k].find)
+		}
+		for range c.Inputs {
+			d.Column = append(d.Column, k)
+		}
+	}
+	d.X = make([]float32, t.rows*d.Inputs)
+	block := max(16, 1<<16/d.Inputs) // rows whose inputs stay in the cache
+	for from := 0; from < t.rows; from += block {
+		for k := range coders {
+			c := &coders[k]
+			for i := from; i < min(from+block, t.rows); i++ {
+				if x := d.X[i*d.Inputs+c.at:][:len(c.Inputs)]; c.Kind == Category {
+					c.label(x, i)
+				} else if err := c.number(x, i); err != nil {
+					return datasets.Data{}, err
+				}
+			}
+		}
+	}
+	for k := range coders {
+		coders[k].report(notes)
+	}
+	return d, nil
+}
+
+// Encode is [Encoding.Inputs] with the target, and with the weights if t has their column.
+// Stored row i is row i of t. Rows with no target are counted in notes and are out of view.
+// A class that training did not see is an error.
+func (e *Encoding) Encode(t *Table, notes *Notes) (datasets.Data, error) {
+	return e.encode(t, false, notes)
+}
+
+// EncodeAny is [Encoding.Encode] for a caller that scores rows of classes which training
+// did not see. They stay in view, with the class len(Target.Classes).
+func (e *Encoding) EncodeAny(t *Table, notes *Notes) (datasets.Data, error) {
+	return e.encode(t, true, notes)
+}
+
+func (e *Encoding) encode(t *Table, open bool, notes *Notes) (datasets.Data, error) {
+	d, err := e.Inputs(t, notes)
+	if err == nil && e.Target != nil {
+		d.Targets = 1
+		d.Y, d.Index, err = e.Target.read(t, open, notes)
+	}
+	if err != nil || e.Weight == nil {
+		return d, err
+	}
+	read, absent := t.readerFor(*e.Weight)
+	if absent != nil {
+		notes.add("no-weights", e.Weight.Name, 0, "is absent, so every row has weight 1", "")
+		return d, nil
+	}
+	d.Weight = make([]float64, t.rows)
+	for i := range d.Len() {
+		row := d.Stored(i)
+		if d.Weight[row], err = read.number(row); err != nil {
+			return d, err
+		} else if !(d.Weight[row] >= 0) {
+			return d, read.errorAt(row, "cannot be a weight; give every row a number that is 0 or more")
+		}
+	}
+	return d, nil
+}
+
+// coder encodes one column of a table, and counts what is unusual.
+type coder struct {
+	*Column
+	read               *reader
+	at                 int // the position of its first input
+	level              func(row int) int
+	empty, unseen, far int
+	example            int // the first row that is unseen or far
+}
+
+// What coder.level returns in place of a position in Levels.
+const (
+	emptyLabel = -1 - iota
+	unseenLabel
+)
+
+func (c *coder) number(x []float32, row int) error {
+	v, err := c.read.number(row)
+	missing := math.IsNaN(v)
+	if margin := (c.High - c.Low) / 4; missing {
+		v = c.Fill
+		c.empty++
+	} else if (v < c.Low-margin || v > c.High+margin) && margin > 0 {
+		if c.far++; c.far == 1 {
+			c.example = row
+		}
+	}
+	for k := range c.Inputs {
+		if in := &c.Inputs[k]; in.Part == IsMissing {
+			x[k] = float32(indicator(missing))
+		} else { // the bound keeps a wild value from overflowing within a network
+			x[k] = float32(max(-1e6, min(1e6, (in.Part.of(v)-in.Centre)/in.Scale)))
+		}
+	}
+	return err
+}
+
+// find returns the level of a text. A code whose leading zeros were lost, as in a spreadsheet, is still found.
+func (c *coder) find(text string) int {
+	key := c.Key(c.read.label(text))
+	if k, ok := findLevel(c.Levels, key); ok {
+		return k
+	}
+	if isBlank(key) {
+		return emptyLabel
+	}
+	if isDigits(key) && key[0] != '0' {
+		if k := slices.IndexFunc(c.Levels, func(l Level) bool { return strings.TrimLeft(l.Key, "0") == key }); k >= 0 {
+			return k
+		}
+	}
+	return unseenLabel
+}
+
+func (c *coder) label(x []float32, row int) {
+	k, part := c.level(row), IsMissing
+	switch k {
+	case emptyLabel:
+		c.empty++
+	case unseenLabel:
+		part = IsRare
+		if c.unseen++; c.unseen == 1 {
+			c.example = row
+		}
+	default:
+		if input := c.Levels[k].Input; input >= 0 && input < len(x) {
+			x[input] = 1
+		}
+		return
+	}
+	if input := c.input(part); input >= 0 {
+		x[input] = 1
+		return
+	}
+	for k, in := range c.Inputs {
+		x[k] = float32(in.Share)
+	}
+}
+
+func (c *coder) report(notes *Notes) {
+	if notes == nil || c.empty+c.unseen+c.far == 0 {
+		return
+	}
+	const average = "read as the average of the training labels"
+	empty, unseen := average, average
+	if c.input(IsMissing) >= 0 {
+		empty = "read as missing, as in training"
+	} else if c.Kind != Category {
+		empty = "filled with the training median, " + c.Format(c.Fill)
+	}
+	if c.input(IsRare) >= 0 {
+		unseen = "pooled with the rare labels"
+	}
+	t := c.read.t
+	example := fmt.Sprintf("such as %s on line %d", quote(t.Text(c.example, c.read.j)), t.Line(c.example))
+	notes.add("empty-cell", c.Name, c.empty, "has %s, "+empty, "empty cell")
+	notes.add("unseen-category", c.Name, c.unseen, "has %s with a label that training did not learn, "+example+", "+unseen, "cell")
+	notes.add("out-of-range", c.Name, c.far, "has %s far outside the training range of "+c.Format(c.Low)+" to "+c.Format(c.High)+", "+example, "value")
+}

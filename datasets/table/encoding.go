@@ -1,0 +1,195 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// Encoding turns the columns of a table into the inputs and target of a model.
+// It is plain data, which survives JSON exactly, and is safe for concurrent use.
+type Encoding struct {
+	// Columns lists the columns that give inputs. [datasets.Data.Column] indexes it.
+	Columns []Column `json:"columns"`
+	// Target is nil if there is none.
+	Target *Target `json:"target,omitempty"`
+	// Weight reads the rows' weights, or is nil.
+	Weight *Rule `json:"weight,omitempty"`
+	// LeftOut lists the other columns, which new tables need not have.
+	LeftOut []Reading `json:"left_out,omitempty"`
+}
+
+// Reading says in a few words how a column was read, or why it was left out.
+type Reading struct {
+	Name string `json:"name"`
+	How  string `json:"how"`
+}
+
+// Column is a column that gives one input or more.
+type Column struct {
+	Rule
+	Inputs []Input `json:"inputs"`
+	// Missing counts the training rows with no value.
+	Missing int `json:"missing,omitempty"`
+	// Low and High bound the numbers seen in training. Fill, their median, stands in for a missing one.
+	Low  float64 `json:"low,omitempty"`
+	High float64 `json:"high,omitempty"`
+	Fill float64 `json:"fill,omitempty"`
+	// Distinct counts the different values seen in training: up to 100, if they are numbers.
+	Distinct int `json:"distinct,omitempty"`
+	// Levels lists a category's labels in order of key. Only the commonest 2,000 are kept.
+	Levels []Level `json:"levels,omitempty"`
+}
+
+// Input is one number that a model sees: (part − Centre)/Scale, for a part of a cell.
+type Input struct {
+	Part Part `json:"part"`
+	// Label is the label that an input of part IsLevel stands for.
+	Label  string  `json:"label,omitempty"`
+	Centre float64 `json:"centre,omitempty"`
+	Scale  float64 `json:"scale"`
+	// Share is the share of training rows in which a category's input was 1.
+	Share float64 `json:"share,omitempty"`
+}
+
+// Part names what an input takes from a cell.
+type Part string
+
+// The parts of a cell. Those that start with Is are 0 or 1.
+const (
+	Value     Part = "value" // the number, date or time itself
+	IsMissing Part = "missing"
+	IsLevel   Part = "level"
+	IsRare    Part = "rare" // a label that was rare or absent in training
+	IsWeekend Part = "weekend"
+	YearSin   Part = "year_sin" // sin(2π·days/365.2425), and so on
+	YearCos   Part = "year_cos"
+	WeekSin   Part = "week_sin"
+	WeekCos   Part = "week_cos"
+	DaySin    Part = "day_sin"
+	DayCos    Part = "day_cos"
+)
+
+// of returns the part of a number, or of a date or time in days.
+func (p Part) of(v float64) float64 {
+	turn := func(v, period float64) float64 { return 2 * math.Pi * math.Mod(v, period) / period }
+	switch p {
+	case Value:
+		return v
+	case IsWeekend:
+		return indicator(timeOf(v).Weekday()%6 == 0)
+	case YearSin:
+		return math.Sin(turn(v, 365.2425))
+	case YearCos:
+		return math.Cos(turn(v, 365.2425))
+	case WeekSin:
+		return math.Sin(turn(math.Floor(v), 7))
+	case WeekCos:
+		return math.Cos(turn(math.Floor(v), 7))
+	case DaySin:
+		return math.Sin(turn(v, 1))
+	case DayCos:
+		return math.Cos(turn(v, 1))
+	}
+	return 0
+}
+
+func indicator(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// Width returns the number of inputs.
+func (e *Encoding) Width() (n int) {
+	for _, c := range e.Columns {
+		n += len(c.Inputs)
+	}
+	return n
+}
+
+// Continuous reports for each input whether it is a number, date or time with more than ten values in training.
+func (e *Encoding) Continuous() (continuous []bool) {
+	for _, c := range e.Columns {
+		for _, in := range c.Inputs {
+			continuous = append(continuous, in.Part == Value && c.Distinct > few)
+		}
+	}
+	return continuous
+}
+
+// Describe says how each column is read: the inputs, the target, and those that are left out.
+func (e *Encoding) Describe() (readings []Reading) {
+	for _, c := range e.Columns {
+		if c.Kind != Pixel {
+			readings = append(readings, Reading{c.Name, c.Describe()})
+		} else if len(readings) == 0 {
+			readings = append(readings, Reading{c.Name + " to " + e.Columns[len(e.Columns)-1].Name, "pixels, scaled by 1/255"})
+		}
+	}
+	if t := e.Target; t != nil && t.Classes != nil {
+		readings = append(readings, Reading{t.Name, fmt.Sprintf("target, %d classes: %s", len(t.Classes), list(t.Classes, 6))})
+	} else if t != nil {
+		readings = append(readings, Reading{t.Name, "target, " + t.describe()})
+	}
+	for _, r := range e.LeftOut {
+		readings = append(readings, Reading{r.Name, "left out: " + r.How})
+	}
+	return readings
+}
+
+// Describe says how the column is read, as in "number, decimal comma, 0.1 to 11.9, 3 missing".
+func (c Column) Describe() string {
+	how := c.describe()
+	if c.Kind == Category {
+		how += fmt.Sprintf(", %s", counted(c.Distinct, "label"))
+		if c.input(IsRare) >= 0 {
+			how += fmt.Sprintf(" (%d pooled as rare)", c.Distinct-c.input(IsRare))
+		}
+	} else {
+		how += ", " + c.Format(c.Low) + " to " + c.Format(c.High)
+	}
+	if c.Missing > 0 {
+		how += fmt.Sprintf(", %d missing", c.Missing)
+	}
+	return how
+}
+
+// input returns the position of the first input of a part, or −1.
+func (c *Column) input(p Part) int {
+	return slices.IndexFunc(c.Inputs, func(in Input) bool { return in.Part == p })
+}
+
+func (r Rule) describe() string {
+	how := []string{string(r.Kind)}
+	if r.Unit != "" {
+		how[0] += " in " + r.Unit
+	}
+	if r.Decimal == "," {
+		how = append(how, "decimal comma")
+	}
+	if r.Grouped {
+		how = append(how, "thousands marked")
+	}
+	if r.Dates != "" {
+		how = append(how, map[string]string{dayFirst: "day first", monthFirst: "month first"}[r.Dates])
+	}
+	return strings.Join(how, ", ")
+}
+
+// Format shows a value of the rule's kind: a number to six digits, a date or a time.
+func (r Rule) Format(v float64) string {
+	switch minutes := int(math.Round(v * 24 * 60)); r.Kind {
+	case Date:
+		return formatTime(timeOf(math.Round(v*secondsPerDay) / secondsPerDay))
+	case Clock:
+		return fmt.Sprintf("%02d:%02d", minutes/60, minutes%60)
+	}
+	if math.Abs(v) >= 1e6 && math.Abs(v) < 1e15 {
+		return formatNumber(math.Round(v))
+	}
+	return fmt.Sprintf("%.6g", cmp.Or(v, 0))
+}

@@ -1,0 +1,96 @@
+package table
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+)
+
+// LabelColumn is the column that holds the labels of images. Their pixels are p1, p2, ...
+const LabelColumn = "label"
+
+// idxHeader returns the number of items in an IDX file of bytes, and the size of each.
+func idxHeader(in io.Reader) (items, size int, err error) {
+	var magic [4]byte
+	if _, err := io.ReadFull(in, magic[:]); err != nil {
+		return 0, 0, err
+	}
+	if [3]byte(magic[:]) != [3]byte{0, 0, 8} || magic[3] == 0 {
+		return 0, 0, errors.New("this is not an IDX file of bytes")
+	}
+	dims := make([]int32, magic[3])
+	if err := binary.Read(in, binary.BigEndian, dims); err != nil {
+		return 0, 0, err
+	}
+	size = 1
+	for i, n := range dims {
+		if n <= 0 || i > 0 && int(n) >= MaxColumns/size {
+			return 0, 0, fmt.Errorf("the IDX sizes %d must be positive, with under %d pixels to an image", dims[:i+1], MaxColumns)
+		}
+		if i > 0 {
+			size *= int(n)
+		}
+	}
+	return int(dims[0]), size, nil
+}
+
+func (r *Reader) openImages(images io.Reader) (err error) {
+	if r.rows, r.image, err = idxHeader(images); err != nil {
+		return err
+	}
+	if r.image == 1 {
+		return errors.New("this IDX file holds labels; give the images as the data, and this as --labels")
+	}
+	names := numbered("p", r.image)
+	var labels io.ByteReader
+	if r.opt.Labels != "" {
+		if labels, err = r.openLabels(); err != nil {
+			return fmt.Errorf("--labels %s: %v", r.opt.Labels, err) //nolint:errorlint // an early end here is not that of the images
+		}
+		names = append(names, LabelColumn)
+	}
+	row := 0
+	r.next = func(t *Table) error {
+		if row == r.rows {
+			if _, err := io.ReadFull(images, make([]byte, 1)); err != nil {
+				return err // the end, or a wrong checksum
+			}
+			return fmt.Errorf("the file goes on after its %d images", r.rows)
+		}
+		row++
+		t.pixels = slices.Grow(t.pixels, r.image)[:len(t.pixels)+r.image]
+		if _, err := io.ReadFull(images, t.pixels[len(t.pixels)-r.image:]); err != nil {
+			return r.errorf(0, "", "cannot read image %d of %d: %v", row, r.rows, err)
+		}
+		if labels != nil {
+			label, err := labels.ReadByte()
+			if err != nil {
+				return r.errorf(0, "", "cannot read label %d of %d in %s: %v", row, r.rows, r.opt.Labels, err)
+			}
+			t.columns[r.image].push(plainCell(float64(label)))
+		}
+		t.endRow(row)
+		return nil
+	}
+	return r.setNames(names)
+}
+
+func (r *Reader) openLabels() (io.ByteReader, error) {
+	f, err := os.Open(r.opt.Labels)
+	if err != nil {
+		return nil, err
+	}
+	r.closers = append(r.closers, f)
+	labels, _, err := unzip(f)
+	if err != nil {
+		return nil, err
+	}
+	items, size, err := idxHeader(labels)
+	if err == nil && (size != 1 || items != r.rows) {
+		err = fmt.Errorf("it has %d items of %s, not a label for each of %d images", items, counted(size, "byte"), r.rows)
+	}
+	return labels, err
+}

@@ -1,0 +1,281 @@
+package table
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// Schema says what the columns of a table are for. The others are inputs, of the kind that their cells suggest.
+type Schema struct {
+	// Target is the column to predict. Empty means none or, for images, their labels.
+	Target string
+	// Task is Regression or Classification. Empty means classification for a target of text or of two values.
+	Task Task
+	// Ignore names columns to leave out.
+	Ignore []string
+	// Categorical names columns to read as labels, even if they look like numbers or ids.
+	Categorical []string
+	// Numeric names columns to read as numbers, even if they look like codes or ids, or seem to hold marks for missing values.
+	Numeric []string
+	// Group is the column that groups rows. It is no input unless Categorical names it too.
+	Group string
+	// Weight is the column of row weights.
+	Weight string
+}
+
+// Reasons for leaving a column out.
+const (
+	isID       = "an id"
+	isFreeText = "ids or free text"
+	isConstant = "constant"
+	isEmpty    = "empty"
+)
+
+// Learn makes an Encoding from the given rows of t, or from all of them if rows is nil.
+// It passes over those with no target, and nothing in any other row has a say.
+// What the user should know is added to notes, which may be nil.
+func Learn(t *Table, rows []int, s Schema, notes *Notes) (*Encoding, error) {
+	l := &learner{t: t, rows: slices.Sorted(slices.Values(rows)), notes: notes}
+	if rows == nil {
+		l.rows = t.all()
+	}
+	if len(l.rows) == 0 || l.rows[0] < 0 || l.rows[len(l.rows)-1] >= t.rows {
+		return nil, t.errorf(0, "", "the rows to learn from must be one or more of the table's %d", t.rows)
+	}
+	if t.opt.Labels != "" {
+		s.Target, s.Task = cmp.Or(s.Target, LabelColumn), cmp.Or(s.Task, Classification)
+	}
+	want, unused, err := t.roles(s)
+	if err != nil {
+		return nil, err
+	}
+	e := &Encoding{}
+	if s.Target != "" {
+		j, _ := t.Find(s.Target)
+		if e.Target, err = l.target(j, s.Task, want[j]); err != nil {
+			return nil, err
+		}
+	}
+	if j, err := t.Find(s.Weight); s.Weight != "" && err == nil {
+		r, err := l.rule(j, Number)
+		if err != nil {
+			return nil, err
+		}
+		e.Weight = &r
+	}
+	for j, name := range t.names {
+		c, reason := Column{}, unused[j]
+		if reason == "" {
+			if c, reason, err = l.column(j, want[j], len(t.names)-len(unused) == 1); err != nil {
+				return nil, err
+			}
+			if reason == isID || reason == isFreeText {
+				notes.add("left-out-id", name, 0, "looks like "+reason+", and was left out; --categorical or --numeric keeps it", "")
+			} else if reason != "" {
+				notes.add("left-out-constant", name, 0, "is "+reason+", and was left out", "")
+			}
+		}
+		if reason == "" {
+			e.Columns = append(e.Columns, c)
+		} else if e.Target == nil || name != e.Target.Name {
+			e.LeftOut = append(e.LeftOut, Reading{name, reason})
+		}
+	}
+	if n := e.Width(); n > MaxColumns {
+		return nil, t.errorf(0, "", "the columns give %d inputs, over the limit of %d; leave some out with --ignore", n, MaxColumns)
+	}
+	return e, nil
+}
+
+// roles returns the kinds that s asks for, and why other columns are no inputs.
+func (t *Table) roles(s Schema) (want map[int]Kind, unused map[int]string, err error) {
+	want, unused = map[int]Kind{}, map[int]string{}
+	each := func(do func(j int), names ...string) {
+		for _, name := range names {
+			if j, e := t.Find(name); e == nil {
+				do(j)
+			} else if name != "" {
+				err = cmp.Or(err, e)
+			}
+		}
+	}
+	each(func(j int) { unused[j] = "groups the rows" }, s.Group)
+	each(func(j int) { want[j] = Number }, s.Numeric...)
+	each(func(j int) { want[j] = Category; delete(unused, j) }, s.Categorical...)
+	each(func(j int) { unused[j] = "weighs the rows" }, s.Weight)
+	each(func(j int) { unused[j] = "ignored" }, s.Ignore...)
+	each(func(j int) {
+		if unused[j] != "" {
+			err = t.errorf(0, t.names[j], "the target cannot also be in --ignore, --group or --weight")
+		}
+		unused[j] = "the target"
+	}, s.Target)
+	return want, unused, err
+}
+
+// column learns column j, or gives the reason for leaving it out. A sole input is never taken to number the rows.
+func (l *learner) column(j int, want Kind, sole bool) (c Column, reason string, err error) {
+	if j < l.t.image {
+		return Column{Rule: Rule{Name: l.t.names[j], Kind: Pixel}, Inputs: []Input{{Part: Value, Scale: 255}}, High: 255}, "", nil
+	}
+	named := want == "" && isIDName(l.t.names[j]) && l.wholeNumbers(j)
+	if named {
+		c.Rule, err = l.rule(j, Category)
+	} else {
+		c.Rule, err = l.rule(j, want)
+	}
+	if err != nil {
+		return c, "", err
+	}
+	if c.Kind == Category {
+		reason = l.category(&c, j, want == Category, named)
+		return c, reason, nil
+	}
+	if l.values, err = l.t.reader(c.Rule, j).numbers(l.values, l.rows); err != nil {
+		return c, "", err
+	}
+	s := summarise(l.values)
+	if s.count == 0 {
+		return c, isEmpty, nil
+	}
+	if want == "" && c.Kind == Number {
+		if !sole && s.whole && s.count == len(l.rows) && l.numbersRows(c.Name, l.values, s) {
+			return c, isID, nil
+		}
+		if err := l.sentinel(c.Rule, l.values, s); err != nil {
+			return c, "", err
+		}
+	}
+	c.Low, c.High, c.Fill, c.Distinct, c.Missing = s.low, s.high, s.median, s.distinct, len(l.rows)-s.count
+	if s.sd > 0 {
+		c.Inputs = append(c.Inputs, Input{Part: Value, Centre: s.mean, Scale: s.sd})
+		c.Inputs = append(c.Inputs, cycles(c.Kind, l.values, s.high-s.low)...)
+	}
+	if c.Missing > 0 {
+		c.Inputs = append(c.Inputs, Input{Part: IsMissing, Scale: 1})
+	}
+	if c.Inputs == nil {
+		return c, isConstant, nil
+	}
+	return c, "", nil
+}
+
+// wholeNumbers reports whether no cell of column j is a fraction.
+func (l *learner) wholeNumbers(j int) bool {
+	return !slices.ContainsFunc(l.rows, func(i int) bool {
+		c := l.t.cell(i, j)
+		return !c.isText() && c.numeral().point != c.numeral().comma
+	})
+}
+
+// cycles returns the inputs for the hour, the weekday and the season, where dates span enough of them.
+func cycles(kind Kind, days []float64, span float64) (inputs []Input) {
+	var parts []Part
+	if kind == Clock && span <= 1 || kind == Date && span >= 2 {
+		parts = append(parts, DaySin, DayCos)
+	}
+	if kind == Date && span >= 14 {
+		parts = append(parts, WeekSin, WeekCos, IsWeekend)
+	}
+	if kind == Date && span >= 360 {
+		parts = append(parts, YearSin, YearCos)
+	}
+	for _, p := range parts {
+		first := p.of(days[slices.IndexFunc(days, func(v float64) bool { return !math.IsNaN(v) })])
+		if slices.ContainsFunc(days, func(v float64) bool { return !math.IsNaN(v) && math.Abs(p.of(v)-first) > 0.1 }) {
+			inputs = append(inputs, Input{Part: p, Scale: 1})
+		}
+	}
+	return inputs
+}
+
+// category gives a column of labels its inputs, or the reason for leaving it out.
+func (l *learner) category(c *Column, j int, asked, named bool) (reason string) {
+	n := len(l.rows)
+	c.Levels, c.Missing = l.t.levels(&c.Rule, j, l.rows, l.notes)
+	c.Distinct = len(c.Levels)
+	if !asked && (c.Distinct == n && n > 2 || 2*c.Distinct > n && n >= 20) {
+		if named {
+			return isID
+		}
+		return isFreeText
+	}
+	slices.SortStableFunc(c.Levels, func(a, b Level) int { return cmp.Compare(b.Rows, a.Rows) })
+	common, rare := 0, n-c.Missing
+	for least := min(max(n/200, 2), 10); common < min(c.Distinct, MaxLevels) && (c.Levels[common].Rows >= least || n < 20); common++ {
+		rare -= c.Levels[common].Rows
+	}
+	c.Levels = slices.Clone(c.Levels[:min(c.Distinct, 2000)])
+	for k := range c.Levels {
+		c.Levels[k].Input = min(k, common)
+	}
+	slices.SortFunc(c.Levels, func(a, b Level) int { return cmp.Compare(a.Key, b.Key) })
+	add := func(p Part, label string, rows int) {
+		if rows > 0 {
+			c.Inputs = append(c.Inputs, Input{Part: p, Label: label, Scale: 1, Share: float64(rows) / float64(n)})
+		}
+	}
+	for k, level := range c.Levels {
+		if level.Input < common {
+			c.Levels[k].Input = len(c.Inputs)
+			add(IsLevel, level.Label, level.Rows)
+		}
+	}
+	add(IsRare, "", rare)
+	add(IsMissing, "", c.Missing)
+	switch {
+	case c.Distinct == 0:
+		return isEmpty
+	case len(c.Inputs) == 1 && rare > 0:
+		return isFreeText
+	case len(c.Inputs) == 1:
+		return isConstant
+	case len(c.Inputs) == 2 && common == 2: // one input tells two labels apart
+		c.Inputs, c.Levels[0].Input, c.Levels[1].Input = c.Inputs[1:], -1, 0
+	}
+	return ""
+}
+
+// summary describes the numbers of a column that are not missing.
+type summary struct {
+	count, distinct             int
+	low, high, mean, sd, median float64
+	whole                       bool
+}
+
+func summarise(values []float64) summary {
+	s := summary{low: math.Inf(1), high: math.Inf(-1), whole: true}
+	seen := map[float64]bool{}
+	for _, v := range values {
+		if math.IsNaN(v) {
+			continue
+		}
+		s.count++
+		s.low, s.high, s.mean, s.whole = min(s.low, v), max(s.high, v), s.mean+v, s.whole && v == math.Trunc(v)
+		if len(seen) < 100 {
+			seen[v] = true
+		}
+	}
+	if s.count == 0 {
+		return s
+	}
+	s.distinct, s.mean = len(seen), s.mean/float64(s.count)
+	step, skip := s.count/10000+1, 0 // the median is that of 10,000 values at most
+	sample := make([]float64, 0, s.count/step+1)
+	for _, v := range values {
+		if math.IsNaN(v) {
+			continue
+		}
+		s.sd += (v - s.mean) * (v - s.mean)
+		if skip--; skip < 0 {
+			sample, skip = append(sample, v), step-1
+		}
+	}
+	slices.Sort(sample)
+	s.sd, s.median = math.Sqrt(s.sd/float64(s.count)), sample[len(sample)/2]
+	if s.high-s.low <= 1e-15*math.Abs(s.mean) { // differences are only rounding
+		s.sd = 0
+	}
+	return s
+}

@@ -1,0 +1,297 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/temper/temper/datasets"
+)
+
+// Reader gives a table's rows in batches. Text, images and Parquet files take constant memory.
+type Reader struct {
+	*layout
+	next    func(*Table) error // adds a row, or returns io.EOF
+	rows    int                // how many there will be, if that is known
+	closers []io.Closer
+	err     error
+}
+
+// Read reads a whole table. The path is a file, "-" for standard input, or a generator such as
+// "builtin:friedman?rows=5000" (see [datasets.ParseGenerator]).
+func Read(ctx context.Context, path string, o Options) (*Table, error) {
+	r, err := Open(path, o)
+	if err != nil {
+		return nil, err
+	}
+	t, err := r.ReadAll(ctx)
+	return t, errors.Join(err, r.Close())
+}
+
+// Open starts to read a table from a path such as [Read] takes. The caller must close the Reader.
+func Open(path string, o Options) (*Reader, error) {
+	if path == "-" {
+		return NewReader(os.Stdin, "standard input", o)
+	}
+	if spec, ok := strings.CutPrefix(path, "builtin:"); ok {
+		return start(path, o, func(r *Reader) error { return r.openBuiltin(spec) })
+	}
+	return start(path, o, func(r *Reader) error {
+		f, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		r.closers = append(r.closers, f)
+		return r.open(f)
+	})
+}
+
+// NewReader starts to read a table from src, which errors call by the given name. The format
+// is told from the contents: separated text, xlsx, Parquet or IDX, with or without gzip.
+func NewReader(src io.Reader, name string, o Options) (*Reader, error) {
+	return start(name, o, func(r *Reader) error { return r.open(src) })
+}
+
+func start(name string, o Options, open func(*Reader) error) (*Reader, error) {
+	l, err := newLayout(name, o)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{layout: l}
+	if err := r.guard(func() error { return open(r) }); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+// guard names the source in an error from f. The libraries for binary formats may panic on a damaged file.
+func (r *Reader) guard(f func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = r.errorf(0, "", "the file is damaged: %v", cause)
+		}
+	}()
+	err = f()
+	var located *Error
+	var path *fs.PathError
+	switch {
+	case err == nil || errors.As(err, &located) || errors.As(err, &path):
+		return err
+	case errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF):
+		return r.errorf(0, "", "the file is cut short; copy or export it again")
+	}
+	return fmt.Errorf("%s: %w", r.file, err)
+}
+
+func (r *Reader) open(src io.Reader) error {
+	in, zipped, err := unzip(src)
+	if err != nil {
+		return err
+	}
+	magic, _ := in.Peek(4) // a fault in reading comes up again below
+	isIDX, isWorkbook := bytes.HasPrefix(magic, []byte{0, 0, 8}), string(magic) == "PK\x03\x04"
+	switch {
+	case r.opt.Labels != "" && !isIDX:
+		return errors.New("--labels goes with IDX images of bytes, which this is not; for a table, use --target")
+	case r.opt.Sheet != "" && !isWorkbook:
+		return errors.New("--sheet goes with an xlsx workbook, which this is not")
+	case isIDX:
+		return r.openImages(in)
+	case isWorkbook:
+		return r.openWorkbook(in)
+	case string(magic) == "\xd0\xcf\x11\xe0":
+		return errors.New("this is an old or password-protected Excel file; save it as xlsx or CSV")
+	case string(magic) != "PAR1" || !isBinary(in):
+		return r.openText(in)
+	}
+	if f, ok := src.(*os.File); ok && !zipped {
+		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
+			return r.openParquet(f, info.Size())
+		}
+	}
+	all, err := slurp(in)
+	if err != nil {
+		return err
+	}
+	return r.openParquet(all, all.Size())
+}
+
+// isBinary tells a Parquet file from a table whose first column is called PAR1.
+func isBinary(in *bufio.Reader) bool {
+	head, _ := in.Peek(8)
+	return bytes.ContainsFunc(head, func(r rune) bool { return r < ' ' && r != '\t' && r != '\r' && r != '\n' })
+}
+
+// slurp holds in memory a file that cannot be read in order.
+func slurp(in io.Reader) (*bytes.Reader, error) {
+	all, err := io.ReadAll(io.LimitReader(in, MaxText+1))
+	if len(all) > MaxText {
+		err = fmt.Errorf("over %d bytes are too many to hold in memory; give an uncompressed Parquet or CSV file by its name", MaxText)
+	}
+	return bytes.NewReader(all), err
+}
+
+// unzip undoes gzip, if src starts with its mark.
+func unzip(src io.Reader) (in *bufio.Reader, zipped bool, err error) {
+	packed := &meter{Reader: src}
+	in = bufio.NewReader(packed)
+	magic, err := in.Peek(2)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, false, err
+	}
+	if string(magic) != "\x1f\x8b" {
+		return in, false, nil
+	}
+	z, err := gzip.NewReader(in)
+	return bufio.NewReader(&meter{Reader: z, packed: packed}), true, err
+}
+
+// Beyond its first freeBytes, a compressed file may unpack to maxRatio times its size.
+const (
+	freeBytes = 64 << 20
+	maxRatio  = 500
+)
+
+var errSwollen = fmt.Errorf("the file unpacks to over %d times its size, which is the limit; if it is a real table, give it uncompressed", maxRatio)
+
+// meter counts the bytes read, and stops if they are out of proportion to the packed ones.
+type meter struct {
+	io.Reader
+	packed *meter
+	n      int64
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	if m.packed != nil && m.n > max(freeBytes, maxRatio*m.packed.n) {
+		return 0, errSwollen
+	}
+	n, err := m.Reader.Read(p)
+	m.n += int64(n)
+	return n, err
+}
+
+// Next returns the next rows, at most n of them and fewer if they are very large, or io.EOF when there are no more.
+func (r *Reader) Next(n int) (*Table, error) {
+	t := r.newTable()
+	err := r.fill(t, max(1, min(n, 1<<22/len(r.names))), 64<<20)
+	if err == nil && t.rows == 0 {
+		err = io.EOF
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// fill adds rows to t until it has the given number of rows or bytes of text, or the source ends.
+func (r *Reader) fill(t *Table, rows, text int) error {
+	if r.err == nil {
+		r.err = r.guard(func() error {
+			for r.next != nil && t.rows < rows && t.text <= text {
+				if err := r.next(t); errors.Is(err, io.EOF) {
+					r.next = nil
+				} else if err != nil {
+					return err
+				}
+			}
+			return r.checkSize(t.rows)
+		})
+	}
+	return r.err
+}
+
+// ReadAll returns all the rows that are left, but for a last row of totals. There must be at least one.
+func (r *Reader) ReadAll(ctx context.Context) (*Table, error) {
+	if err := r.checkSize(r.rows); err != nil {
+		return nil, err
+	}
+	t := r.newTable()
+	for r.next != nil {
+		if err := errors.Join(ctx.Err(), r.fill(t, t.rows+1+1<<18/len(r.names), MaxText)); err != nil {
+			return nil, err
+		}
+	}
+	if t.rows == 0 {
+		return nil, r.errorf(0, "", "the table has no rows")
+	}
+	if t.endsInTotals() {
+		t.rows--
+		t.notes.add("totals-row", "", 0, fmt.Sprintf("line %d holds totals, and was left out", t.Line(t.rows)), "")
+	}
+	return t, nil
+}
+
+// endsInTotals reports whether the last row starts with a word such as "Total" that no row above it has.
+func (t *Table) endsInTotals() bool {
+	last := t.rows - 1
+	for j := t.image; j < len(t.names) && last > 1; j++ {
+		c := t.cell(last, j)
+		if c == emptyCell || !c.isText() {
+			continue
+		}
+		word := t.spell(c, j)
+		for i := range last {
+			if above := t.cell(i, j); above.isText() && t.spell(above, j) == word {
+				return false
+			}
+		}
+		return slices.Contains([]string{"total", "totals", "grand total", "sum", "summe", "gesamt", "totaal", "totale"}, strings.TrimSuffix(Rule{}.Key(word), ":"))
+	}
+	return false
+}
+
+// Close closes the files that the Reader opened.
+func (r *Reader) Close() (err error) {
+	for _, c := range slices.Backward(r.closers) {
+		err = errors.Join(err, c.Close())
+	}
+	r.closers, r.next = nil, nil
+	return err
+}
+
+// openBuiltin gives a generator's rows as the columns x1, x2, ... and y.
+func (r *Reader) openBuiltin(spec string) error {
+	g, err := datasets.ParseGenerator(spec)
+	if err != nil {
+		return err
+	}
+	d, err := g.Generate()
+	if err != nil {
+		return err
+	}
+	r.rows, r.typed = d.Len(), true
+	i := 0
+	r.next = func(t *Table) error {
+		if i == d.Len() {
+			return io.EOF
+		}
+		for j := range d.Inputs {
+			t.columns[j].push(plainCell(d.Input(i, j)))
+		}
+		var y any = d.Y[i]
+		if g.Name == "blobs" {
+			y = string(rune('a' + int(d.Y[i])))
+		}
+		i++
+		t.endRow(i)
+		return t.addValue(i, d.Inputs, y)
+	}
+	return r.setNames(append(numbered("x", d.Inputs), "y"))
+}
+
+// numbered returns the names prefix1, prefix2, ...
+func numbered(prefix string, n int) []string {
+	names := make([]string, min(n, MaxColumns+1))
+	for j := range names {
+		names[j] = fmt.Sprint(prefix, j+1)
+	}
+	return names
+}

@@ -1,0 +1,303 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// Kind is what a column holds.
+type Kind string
+
+// The kinds of column.
+const (
+	Number   Kind = "number"
+	Category Kind = "category"
+	Date     Kind = "date"  // as a number, days since 1970 in UTC
+	Clock    Kind = "clock" // a time of day or a duration; as a number, days
+	Pixel    Kind = "pixel" // a number from 0 to 255, scaled by 1/255
+)
+
+// Rule says how the cells of a column are read. Stored with a model, it reads
+// new tables as the training table was read, whatever else they hold.
+type Rule struct {
+	Name string `json:"name"`
+	Kind Kind   `json:"kind"`
+	// Decimal is the decimal mark, if training showed it, and Grouped whether the other mark stood between thousands.
+	Decimal string `json:"decimal,omitempty"`
+	Grouped bool   `json:"grouped,omitempty"`
+	// Unit is the sign or word beside the numbers. It does not change them: 12% is 12.
+	Unit string `json:"unit,omitempty"`
+	// Dates is "dmy" or "mdy" if training showed the order of day and month.
+	Dates string `json:"dates,omitempty"`
+	// ExactCase is whether labels that differ in letter case are different labels.
+	ExactCase bool `json:"exact_case,omitempty"`
+	// NA lists the user's own marks for a missing value.
+	NA []string `json:"na,omitempty"`
+}
+
+// Numbers returns the rule's column of t as numbers, with NaN for a missing value.
+func (r Rule) Numbers(t *Table) ([]float64, error) {
+	read, err := t.readerFor(r)
+	if err != nil {
+		return nil, err
+	}
+	return read.numbers(nil, t.all())
+}
+
+// Labels returns the rule's column of t as text without stray spaces, with "" for a missing
+// value. Ids stay as they are; [Rule.Key] folds the spellings of a label into one.
+func (r Rule) Labels(t *Table) ([]string, error) {
+	read, err := t.readerFor(r)
+	if err != nil {
+		return nil, err
+	}
+	labels := make([]string, t.rows)
+	label := memo(read, read.label)
+	for i := range labels {
+		labels[i] = label(i)
+	}
+	return labels, nil
+}
+
+// Numbers returns a column of numbers, dates or times, with NaN for a missing value,
+// by a rule that is learnt from all its rows.
+func (t *Table) Numbers(name string) ([]float64, error) {
+	r, err := t.Rule(name, Number)
+	if err != nil {
+		return nil, err
+	}
+	return r.Numbers(t)
+}
+
+// Labels is [Rule.Labels] for any column.
+func (t *Table) Labels(name string) ([]string, error) {
+	return Rule{Name: name, Kind: Category}.Labels(t)
+}
+
+func (t *Table) all() []int {
+	rows := make([]int, t.rows)
+	for i := range rows {
+		rows[i] = i
+	}
+	return rows
+}
+
+// reader reads one column of a table by a rule and the table's own options, which come first.
+type reader struct {
+	Rule
+	t         *Table
+	j         int
+	naKeys    []string
+	naNumbers []float64
+	known     map[string]float64 // texts that have been read as numbers
+}
+
+// memoSize is the most cells of a column whose reading is remembered.
+const memoSize = 1 << 14
+
+func (t *Table) readerFor(r Rule) (*reader, error) {
+	j, err := t.Find(r.Name)
+	if err != nil {
+		return nil, err
+	}
+	return t.reader(r, j), nil
+}
+
+func (t *Table) reader(r Rule, j int) *reader {
+	read := &reader{Rule: r, t: t, j: j}
+	for _, mark := range slices.Concat(r.NA, t.marks(j)) {
+		read.naKeys = append(read.naKeys, Rule{}.Key(mark))
+		if n, ok := parseNumber(mark); ok && n.unit == "" {
+			if math.IsNaN(n.point) || cmp.Or(t.opt.Decimal, r.Decimal) == "," && n.grouped == ',' {
+				n.point = n.comma
+			}
+			read.naNumbers = append(read.naNumbers, n.point)
+		}
+	}
+	return read
+}
+
+// marks returns the user's marks for a missing value in column j.
+func (t *Table) marks(j int) (marks []string) {
+	for _, mark := range t.opt.NA {
+		if name, own, ok := strings.Cut(mark, "="); ok {
+			if k, err := t.Find(name); err == nil && k != j {
+				continue
+			} else if err == nil {
+				mark = own
+			}
+		}
+		marks = append(marks, mark)
+	}
+	return marks
+}
+
+// memo returns f as a function of the row, which it calls once for each common cell.
+func memo[T any](r *reader, f func(text string) T) func(row int) T {
+	texts, numbers := map[string]T{}, map[cell]T{}
+	return func(row int) T {
+		c := r.t.cell(row, r.j)
+		if c.isText() {
+			text := r.t.spell(c, r.j)
+			return remember(texts, text, func() T { return f(text) })
+		}
+		return remember(numbers, c, func() T { return f(r.t.spell(c, r.j)) })
+	}
+}
+
+func remember[K comparable, T any](known map[K]T, key K, f func() T) T {
+	v, ok := known[key]
+	if !ok {
+		if v = f(); len(known) < memoSize {
+			known[key] = v
+		}
+	}
+	return v
+}
+
+// marked reports whether a text is one of the user's marks for a missing value.
+func (r *reader) marked(text string) bool {
+	return r.naKeys != nil && slices.Contains(r.naKeys, Rule{}.Key(text))
+}
+
+// absent reports whether a text stands for a missing number or date.
+func (r *reader) absent(text string) bool {
+	return r.marked(text) || len(text) < 16 && isNoNumber(Rule{}.Key(text))
+}
+
+// label returns a tidy label, or "" for a missing one.
+func (r *reader) label(text string) string {
+	if r.marked(text) {
+		return ""
+	}
+	return strings.Clone(tidy(text))
+}
+
+// numbers reads the given rows into dst.
+func (r *reader) numbers(dst []float64, rows []int) (_ []float64, err error) {
+	dst = slices.Grow(dst[:0], len(rows))[:len(rows)]
+	for k, i := range rows {
+		if dst[k], err = r.number(i); err != nil {
+			return nil, err
+		}
+	}
+	return dst, nil
+}
+
+// number reads a row's cell as a number, or as NaN if it is missing.
+func (r *reader) number(row int) (v float64, err error) {
+	c, fault := r.t.cell(row, r.j), ""
+	switch {
+	case c == emptyCell:
+		return math.NaN(), nil
+	case c.isText() || r.Kind == Date || r.Kind == Clock:
+		text, ok := r.t.spell(c, r.j), false
+		if v, ok = r.known[text]; ok {
+			break
+		}
+		if v, fault = r.parse(text); r.known == nil {
+			r.known = map[string]float64{}
+		}
+		if fault == "" && len(r.known) < memoSize {
+			r.known[text] = v
+		}
+	case c.isPlain():
+		v = c.float()
+	default:
+		v, fault = r.value(c.numeral())
+	}
+	if slices.Contains(r.naNumbers, v) && r.Kind != Date && r.Kind != Clock {
+		return math.NaN(), nil
+	}
+	if math.Abs(v) > math.MaxFloat32 {
+		fault = "is beyond ±3.4e38; correct it, or name it with --na if it marks a missing value"
+	}
+	if fault != "" {
+		return 0, r.errorAt(row, fault)
+	}
+	return v, nil
+}
+
+func (r *reader) errorAt(row int, fault string) error {
+	return r.t.errorf(r.t.Line(row), r.t.names[r.j], "%s %s", quote(r.t.Text(row, r.j)), fault)
+}
+
+const mendCell = "; correct it, or name it with --na if it marks a missing value"
+
+// parse reads a text as a number, or says what is wrong with it.
+func (r *reader) parse(text string) (v float64, fault string) {
+	if r.absent(text) {
+		return math.NaN(), ""
+	}
+	switch r.Kind {
+	case Date:
+		return r.date(text)
+	case Clock:
+		if v, ok := parseClock(text); ok {
+			return v, ""
+		}
+		return 0, "is not a time" + mendCell
+	}
+	n, ok := parseNumber(text)
+	switch {
+	case !ok:
+		return 0, "is not a number" + mendCell
+	case n.unit != "" && n.unit != r.Unit && (r.Unit != "" || !isCurrency(n.unit)):
+		return 0, fmt.Sprintf("is not in the column's unit (%s)%s", cmp.Or(r.Unit, "none"), mendCell)
+	case r.t.typed && n.grouped == '.' && n.dubious():
+		return n.point, ""
+	}
+	return r.value(n)
+}
+
+// value settles which of a numeral's values is meant.
+func (r *reader) value(n numeral) (v float64, fault string) {
+	decimal := r.t.opt.Decimal
+	switch {
+	case math.IsNaN(n.point):
+		return n.comma, ""
+	case !n.dubious():
+		return n.point, ""
+	case decimal != "":
+	case r.Decimal != "" && (r.Grouped || r.Decimal[0] == n.grouped):
+		decimal = r.Decimal
+	case r.t.separator == ',' || n.grouped == '.' && r.t.separator != ';' && r.Decimal == "":
+		decimal = "."
+	default:
+		return 0, fmt.Sprintf(`could be %s or %s; pass --decimal . or --decimal ,`, formatNumber(n.point), formatNumber(n.comma))
+	}
+	if decimal == "," {
+		return n.comma, ""
+	}
+	return n.point, ""
+}
+
+func (r *reader) date(text string) (days float64, fault string) {
+	if c, ok := packNumber([]byte(text), true); ok {
+		if n := c.numeral(); math.IsNaN(n.point) {
+			c = plainCell(n.comma)
+		}
+		if days, ok := numberAsDate(c.float()); ok {
+			return days, ""
+		}
+	}
+	dmy, mdy, ok := parseDate(text)
+	order := cmp.Or(r.t.opt.Dates, r.Dates)
+	switch {
+	case !ok:
+		return 0, "is not a date" + mendCell
+	case order == dayFirst || order == "" && (dmy == mdy || math.IsNaN(mdy)):
+		days = dmy
+	case order == monthFirst || math.IsNaN(dmy):
+		days = mdy
+	default:
+		return 0, "could have the day or the month first; pass --dates dmy or --dates mdy"
+	}
+	if math.IsNaN(days) {
+		return 0, "is not a date in the column's order (" + order + "); correct it, or set --dates"
+	}
+	return days, ""
+}
