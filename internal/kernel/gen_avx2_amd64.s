@@ -5758,6 +5758,1482 @@ done:
 	VZEROUPPER
 	RET
 
+// func adamAVX2(x *float32, moment1 *float32, moment2 *float32, grad *float32, n int, rate float32, beta1 float32, beta2 float32, lo float32, hi float32)
+// Requires: AVX, FMA3
+TEXT ·adamAVX2(SB), NOSPLIT, $0-60
+	MOVQ         $+0, AX
+	MOVQ         n+32(FP), CX
+	MOVQ         x+0(FP), BX
+	MOVQ         moment1+8(FP), SI
+	MOVQ         moment2+16(FP), DI
+	MOVQ         grad+24(FP), R8
+	VBROADCASTSS pool<>+560(SB), Y15
+	VBROADCASTSS beta1+44(FP), Y14
+	VBROADCASTSS pool<>+564(SB), Y13
+	VBROADCASTSS beta2+48(FP), Y12
+	CMPQ         CX, $+32
+	JLT          manyDone
+
+many:
+	VMOVUPS      (R8)(AX*1), Y0
+	VMOVUPS      32(R8)(AX*1), Y1
+	VMOVUPS      64(R8)(AX*1), Y2
+	VMOVUPS      96(R8)(AX*1), Y3
+	VADDPS       Y15, Y0, Y0
+	VADDPS       Y15, Y1, Y1
+	VADDPS       Y15, Y2, Y2
+	VADDPS       Y15, Y3, Y3
+	VMOVUPS      (SI)(AX*1), Y4
+	VMOVUPS      32(SI)(AX*1), Y5
+	VMOVUPS      64(SI)(AX*1), Y6
+	VMOVUPS      96(SI)(AX*1), Y7
+	VSUBPS       Y0, Y4, Y4
+	VSUBPS       Y1, Y5, Y5
+	VSUBPS       Y2, Y6, Y6
+	VSUBPS       Y3, Y7, Y7
+	VFMADD213PS  Y0, Y14, Y4
+	VFMADD213PS  Y1, Y14, Y5
+	VFMADD213PS  Y2, Y14, Y6
+	VFMADD213PS  Y3, Y14, Y7
+	VMOVUPS      Y4, (SI)(AX*1)
+	VMOVUPS      Y5, 32(SI)(AX*1)
+	VMOVUPS      Y6, 64(SI)(AX*1)
+	VMOVUPS      Y7, 96(SI)(AX*1)
+	VFMADD213PS  Y13, Y0, Y0
+	VFMADD213PS  Y13, Y1, Y1
+	VFMADD213PS  Y13, Y2, Y2
+	VFMADD213PS  Y13, Y3, Y3
+	VMOVUPS      (DI)(AX*1), Y8
+	VMOVUPS      32(DI)(AX*1), Y9
+	VMOVUPS      64(DI)(AX*1), Y10
+	VMOVUPS      96(DI)(AX*1), Y11
+	VSUBPS       Y0, Y8, Y8
+	VSUBPS       Y1, Y9, Y9
+	VSUBPS       Y2, Y10, Y10
+	VSUBPS       Y3, Y11, Y11
+	VFMADD231PS  Y12, Y8, Y0
+	VFMADD231PS  Y12, Y9, Y1
+	VFMADD231PS  Y12, Y10, Y2
+	VFMADD231PS  Y12, Y11, Y3
+	VMOVUPS      Y0, (DI)(AX*1)
+	VMOVUPS      Y1, 32(DI)(AX*1)
+	VMOVUPS      Y2, 64(DI)(AX*1)
+	VMOVUPS      Y3, 96(DI)(AX*1)
+	VSQRTPS      Y0, Y0
+	VSQRTPS      Y1, Y1
+	VSQRTPS      Y2, Y2
+	VSQRTPS      Y3, Y3
+	VDIVPS       Y0, Y4, Y4
+	VDIVPS       Y1, Y5, Y5
+	VDIVPS       Y2, Y6, Y6
+	VDIVPS       Y3, Y7, Y7
+	VMOVUPS      (BX)(AX*1), Y0
+	VMOVUPS      32(BX)(AX*1), Y1
+	VMOVUPS      64(BX)(AX*1), Y2
+	VMOVUPS      96(BX)(AX*1), Y3
+	VBROADCASTSS rate+40(FP), Y8
+	VFNMADD231PS Y8, Y4, Y0
+	VFNMADD231PS Y8, Y5, Y1
+	VFNMADD231PS Y8, Y6, Y2
+	VFNMADD231PS Y8, Y7, Y3
+	VBROADCASTSS lo+52(FP), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS hi+56(FP), Y4
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y3
+	VMOVUPS      Y0, (BX)(AX*1)
+	VMOVUPS      Y1, 32(BX)(AX*1)
+	VMOVUPS      Y2, 64(BX)(AX*1)
+	VMOVUPS      Y3, 96(BX)(AX*1)
+	ADDQ         $+128, AX
+	SUBQ         $+32, CX
+	CMPQ         CX, $+32
+	JGE          many
+
+manyDone:
+	CMPQ CX, $+8
+	JLT  oneDone
+
+one:
+	VMOVUPS      (R8)(AX*1), Y0
+	VADDPS       Y15, Y0, Y0
+	VMOVUPS      (SI)(AX*1), Y1
+	VSUBPS       Y0, Y1, Y1
+	VFMADD213PS  Y0, Y14, Y1
+	VMOVUPS      Y1, (SI)(AX*1)
+	VFMADD213PS  Y13, Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y2
+	VSUBPS       Y0, Y2, Y2
+	VFMADD231PS  Y12, Y2, Y0
+	VMOVUPS      Y0, (DI)(AX*1)
+	VSQRTPS      Y0, Y0
+	VDIVPS       Y0, Y1, Y1
+	VMOVUPS      (BX)(AX*1), Y0
+	VBROADCASTSS rate+40(FP), Y2
+	VFNMADD231PS Y2, Y1, Y0
+	VBROADCASTSS lo+52(FP), Y1
+	VMAXPS       Y0, Y1, Y0
+	VBROADCASTSS hi+56(FP), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      Y0, (BX)(AX*1)
+	ADDQ         $+32, AX
+	SUBQ         $+8, CX
+	CMPQ         CX, $+8
+	JGE          one
+
+oneDone:
+	CMPQ         CX, $+0
+	JEQ          done
+	LEAQ         pool<>+128(SB), R14
+	NEGQ         CX
+	VMOVUPS      (R14)(CX*4), Y11
+	NEGQ         CX
+	VMASKMOVPS   (R8)(AX*1), Y11, Y0
+	VADDPS       Y15, Y0, Y0
+	VMASKMOVPS   (SI)(AX*1), Y11, Y1
+	VSUBPS       Y0, Y1, Y1
+	VFMADD213PS  Y0, Y14, Y1
+	VMASKMOVPS   Y1, Y11, (SI)(AX*1)
+	VFMADD213PS  Y13, Y0, Y0
+	VMASKMOVPS   (DI)(AX*1), Y11, Y2
+	VSUBPS       Y0, Y2, Y2
+	VFMADD231PS  Y12, Y2, Y0
+	VMASKMOVPS   Y0, Y11, (DI)(AX*1)
+	VSQRTPS      Y0, Y0
+	VDIVPS       Y0, Y1, Y1
+	VMASKMOVPS   (BX)(AX*1), Y11, Y0
+	VBROADCASTSS rate+40(FP), Y2
+	VFNMADD231PS Y2, Y1, Y0
+	VBROADCASTSS lo+52(FP), Y1
+	VMAXPS       Y0, Y1, Y0
+	VBROADCASTSS hi+56(FP), Y1
+	VMINPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y11, (BX)(AX*1)
+
+done:
+	VZEROUPPER
+	RET
+
+// func varianceAVX2(dst *float32, logSD *float32, n int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·varianceAVX2(SB), NOSPLIT, $0-24
+	MOVQ         $+0, AX
+	MOVQ         n+16(FP), CX
+	MOVQ         dst+0(FP), BX
+	MOVQ         logSD+8(FP), SI
+	VBROADCASTSS pool<>+212(SB), Y15
+	VBROADCASTSS pool<>+216(SB), Y14
+	VBROADCASTSS pool<>+220(SB), Y13
+	CMPQ         CX, $+32
+	JLT          manyDone
+
+many:
+	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      32(SI)(AX*1), Y1
+	VMOVUPS      64(SI)(AX*1), Y2
+	VMOVUPS      96(SI)(AX*1), Y3
+	VADDPS       Y0, Y0, Y0
+	VADDPS       Y1, Y1, Y1
+	VADDPS       Y2, Y2, Y2
+	VADDPS       Y3, Y3, Y3
+	VMAXPS       Y0, Y15, Y0
+	VMAXPS       Y1, Y15, Y1
+	VMAXPS       Y2, Y15, Y2
+	VMAXPS       Y3, Y15, Y3
+	VMINPS       Y0, Y14, Y0
+	VMINPS       Y1, Y14, Y1
+	VMINPS       Y2, Y14, Y2
+	VMINPS       Y3, Y14, Y3
+	VBROADCASTSS pool<>+224(SB), Y4
+	VMOVAPS      Y4, Y5
+	VFMADD231PS  Y13, Y0, Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y13, Y1, Y6
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y13, Y2, Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y13, Y3, Y8
+	VSUBPS       Y4, Y5, Y9
+	VSUBPS       Y4, Y6, Y10
+	VSUBPS       Y4, Y7, Y11
+	VSUBPS       Y4, Y8, Y4
+	VPSLLD       $0x17, Y5, Y5
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y8, Y8
+	VBROADCASTSS pool<>+228(SB), Y12
+	VFNMADD231PS Y12, Y9, Y0
+	VFNMADD231PS Y12, Y10, Y1
+	VFNMADD231PS Y12, Y11, Y2
+	VFNMADD231PS Y12, Y4, Y3
+	VBROADCASTSS pool<>+232(SB), Y12
+	VFNMADD231PS Y12, Y9, Y0
+	VFNMADD231PS Y12, Y10, Y1
+	VFNMADD231PS Y12, Y11, Y2
+	VFNMADD231PS Y12, Y4, Y3
+	VBROADCASTSS pool<>+236(SB), Y4
+	VBROADCASTSS pool<>+240(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y0, Y4, Y10
+	VMOVAPS      Y9, Y11
+	VFMADD231PS  Y1, Y4, Y11
+	VMOVAPS      Y9, Y12
+	VFMADD231PS  Y2, Y4, Y12
+	VFMADD231PS  Y3, Y4, Y9
+	VBROADCASTSS pool<>+244(SB), Y4
+	VFMADD213PS  Y4, Y0, Y10
+	VFMADD213PS  Y4, Y1, Y11
+	VFMADD213PS  Y4, Y2, Y12
+	VFMADD231PS  Y3, Y9, Y4
+	VBROADCASTSS pool<>+248(SB), Y9
+	VFMADD213PS  Y9, Y0, Y10
+	VFMADD213PS  Y9, Y1, Y11
+	VFMADD213PS  Y9, Y2, Y12
+	VFMADD231PS  Y3, Y4, Y9
+	VBROADCASTSS pool<>+252(SB), Y4
+	VFMADD213PS  Y4, Y0, Y10
+	VFMADD213PS  Y4, Y1, Y11
+	VFMADD213PS  Y4, Y2, Y12
+	VFMADD231PS  Y3, Y9, Y4
+	VBROADCASTSS pool<>+256(SB), Y9
+	VFMADD213PS  Y9, Y0, Y10
+	VFMADD213PS  Y9, Y1, Y11
+	VFMADD213PS  Y9, Y2, Y12
+	VFMADD213PS  Y9, Y3, Y4
+	VFMADD213PS  Y9, Y0, Y10
+	VFMADD213PS  Y9, Y1, Y11
+	VFMADD213PS  Y9, Y2, Y12
+	VFMADD231PS  Y3, Y4, Y9
+	VMULPS       Y5, Y10, Y10
+	VMULPS       Y6, Y11, Y11
+	VMULPS       Y7, Y12, Y12
+	VMULPS       Y8, Y9, Y9
+	VMOVUPS      Y10, (BX)(AX*1)
+	VMOVUPS      Y11, 32(BX)(AX*1)
+	VMOVUPS      Y12, 64(BX)(AX*1)
+	VMOVUPS      Y9, 96(BX)(AX*1)
+	ADDQ         $+128, AX
+	SUBQ         $+32, CX
+	CMPQ         CX, $+32
+	JGE          many
+
+manyDone:
+	CMPQ CX, $+8
+	JLT  oneDone
+
+one:
+	VMOVUPS      (SI)(AX*1), Y0
+	VADDPS       Y0, Y0, Y0
+	VMAXPS       Y0, Y15, Y0
+	VMINPS       Y0, Y14, Y0
+	VBROADCASTSS pool<>+224(SB), Y1
+	VMOVAPS      Y1, Y2
+	VFMADD231PS  Y13, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VBROADCASTSS pool<>+228(SB), Y3
+	VFNMADD231PS Y3, Y1, Y0
+	VBROADCASTSS pool<>+232(SB), Y3
+	VFNMADD231PS Y3, Y1, Y0
+	VBROADCASTSS pool<>+236(SB), Y1
+	VBROADCASTSS pool<>+240(SB), Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS pool<>+244(SB), Y1
+	VFMADD231PS  Y0, Y3, Y1
+	VBROADCASTSS pool<>+248(SB), Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS pool<>+252(SB), Y1
+	VFMADD231PS  Y0, Y3, Y1
+	VBROADCASTSS pool<>+256(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VFMADD231PS  Y0, Y1, Y3
+	VMULPS       Y2, Y3, Y3
+	VMOVUPS      Y3, (BX)(AX*1)
+	ADDQ         $+32, AX
+	SUBQ         $+8, CX
+	CMPQ         CX, $+8
+	JGE          one
+
+oneDone:
+	CMPQ         CX, $+0
+	JEQ          done
+	LEAQ         pool<>+128(SB), R14
+	NEGQ         CX
+	VMOVUPS      (R14)(CX*4), Y12
+	NEGQ         CX
+	VMASKMOVPS   (SI)(AX*1), Y12, Y0
+	VADDPS       Y0, Y0, Y0
+	VMAXPS       Y0, Y15, Y0
+	VMINPS       Y0, Y14, Y0
+	VBROADCASTSS pool<>+224(SB), Y1
+	VMOVAPS      Y1, Y2
+	VFMADD231PS  Y13, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VBROADCASTSS pool<>+228(SB), Y3
+	VFNMADD231PS Y3, Y1, Y0
+	VBROADCASTSS pool<>+232(SB), Y3
+	VFNMADD231PS Y3, Y1, Y0
+	VBROADCASTSS pool<>+236(SB), Y1
+	VBROADCASTSS pool<>+240(SB), Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS pool<>+244(SB), Y1
+	VFMADD231PS  Y0, Y3, Y1
+	VBROADCASTSS pool<>+248(SB), Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS pool<>+252(SB), Y1
+	VFMADD231PS  Y0, Y3, Y1
+	VBROADCASTSS pool<>+256(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VFMADD231PS  Y0, Y1, Y3
+	VMULPS       Y2, Y3, Y3
+	VMASKMOVPS   Y3, Y12, (BX)(AX*1)
+
+done:
+	VZEROUPPER
+	RET
+
+// func belowAVX2(dst *float32, x *float32, n int, limit float32)
+// Requires: AVX
+TEXT ·belowAVX2(SB), NOSPLIT, $0-28
+	MOVQ         $+0, AX
+	MOVQ         n+16(FP), CX
+	MOVQ         dst+0(FP), BX
+	MOVQ         x+8(FP), SI
+	VBROADCASTSS limit+24(FP), Y15
+	VBROADCASTSS pool<>+192(SB), Y14
+	VBROADCASTSS pool<>+196(SB), Y13
+	CMPQ         CX, $+32
+	JLT          manyDone
+
+many:
+	VMOVUPS   (SI)(AX*1), Y0
+	VMOVUPS   32(SI)(AX*1), Y1
+	VMOVUPS   64(SI)(AX*1), Y2
+	VMOVUPS   96(SI)(AX*1), Y3
+	VCMPPS    $0x11, Y15, Y0, Y0
+	VBLENDVPS Y0, Y14, Y13, Y0
+	VCMPPS    $0x11, Y15, Y1, Y1
+	VBLENDVPS Y1, Y14, Y13, Y1
+	VCMPPS    $0x11, Y15, Y2, Y2
+	VBLENDVPS Y2, Y14, Y13, Y2
+	VCMPPS    $0x11, Y15, Y3, Y3
+	VBLENDVPS Y3, Y14, Y13, Y3
+	VMOVUPS   Y0, (BX)(AX*1)
+	VMOVUPS   Y1, 32(BX)(AX*1)
+	VMOVUPS   Y2, 64(BX)(AX*1)
+	VMOVUPS   Y3, 96(BX)(AX*1)
+	ADDQ      $+128, AX
+	SUBQ      $+32, CX
+	CMPQ      CX, $+32
+	JGE       many
+
+manyDone:
+	CMPQ CX, $+8
+	JLT  oneDone
+
+one:
+	VMOVUPS   (SI)(AX*1), Y0
+	VCMPPS    $0x11, Y15, Y0, Y0
+	VBLENDVPS Y0, Y14, Y13, Y0
+	VMOVUPS   Y0, (BX)(AX*1)
+	ADDQ      $+32, AX
+	SUBQ      $+8, CX
+	CMPQ      CX, $+8
+	JGE       one
+
+oneDone:
+	CMPQ       CX, $+0
+	JEQ        done
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       CX
+	VMOVUPS    (R14)(CX*4), Y12
+	NEGQ       CX
+	VMASKMOVPS (SI)(AX*1), Y12, Y0
+	VCMPPS     $0x11, Y15, Y0, Y0
+	VBLENDVPS  Y0, Y14, Y13, Y0
+	VMASKMOVPS Y0, Y12, (BX)(AX*1)
+
+done:
+	VZEROUPPER
+	RET
+
+// func gaussianGradAVX2(dMean *float32, dLogSD *float32, dValue *float32, dSpread *float32, spread *float32, mean *float32, variance *float32, priorMean *float32, precision *float32, n int, factor float32, weight float32)
+// Requires: AVX, FMA3
+TEXT ·gaussianGradAVX2(SB), $32-88
+	MOVQ $+0, AX
+	MOVQ n+72(FP), CX
+	MOVQ dMean+0(FP), BX
+	MOVQ dLogSD+8(FP), SI
+	MOVQ dValue+16(FP), DI
+	MOVQ dSpread+24(FP), R8
+	MOVQ spread+32(FP), R9
+	MOVQ mean+40(FP), R10
+	MOVQ variance+48(FP), R11
+	MOVQ priorMean+56(FP), R12
+	MOVQ precision+64(FP), R13
+	CMPQ CX, $+32
+	JLT  manyDone
+
+many:
+	VMOVUPS      (R8)(AX*1), Y0
+	VMOVUPS      32(R8)(AX*1), Y1
+	VMOVUPS      64(R8)(AX*1), Y2
+	VMOVUPS      96(R8)(AX*1), Y3
+	VMOVUPS      (R9)(AX*1), Y4
+	VMOVUPS      32(R9)(AX*1), Y5
+	VMOVUPS      64(R9)(AX*1), Y6
+	VMOVUPS      96(R9)(AX*1), Y7
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VBROADCASTSS factor+80(FP), Y4
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      (R10)(AX*1), Y4
+	VMOVUPS      32(R10)(AX*1), Y5
+	VMOVUPS      64(R10)(AX*1), Y6
+	VMOVUPS      96(R10)(AX*1), Y7
+	VMOVUPS      (R12)(AX*1), Y8
+	VMOVUPS      32(R12)(AX*1), Y9
+	VMOVUPS      64(R12)(AX*1), Y10
+	VMOVUPS      96(R12)(AX*1), Y11
+	VSUBPS       Y8, Y4, Y4
+	VSUBPS       Y9, Y5, Y5
+	VSUBPS       Y10, Y6, Y6
+	VSUBPS       Y11, Y7, Y7
+	VMOVUPS      (R13)(AX*1), Y8
+	VMOVUPS      32(R13)(AX*1), Y9
+	VMOVUPS      64(R13)(AX*1), Y10
+	VMOVUPS      96(R13)(AX*1), Y11
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y9, Y5, Y5
+	VMULPS       Y10, Y6, Y6
+	VMULPS       Y11, Y7, Y7
+	VMOVUPS      (DI)(AX*1), Y12
+	VMOVUPS      32(DI)(AX*1), Y13
+	VMOVUPS      64(DI)(AX*1), Y14
+	VMOVUPS      96(DI)(AX*1), Y15
+	VMOVUPS      Y3, (SP)
+	VBROADCASTSS weight+84(FP), Y3
+	VFMADD231PS  Y3, Y4, Y12
+	VFMADD231PS  Y3, Y5, Y13
+	VFMADD231PS  Y3, Y6, Y14
+	VFMADD231PS  Y3, Y7, Y15
+	VMOVUPS      (R11)(AX*1), Y4
+	VMOVUPS      32(R11)(AX*1), Y5
+	VMOVUPS      64(R11)(AX*1), Y6
+	VMOVUPS      96(R11)(AX*1), Y7
+	VBROADCASTSS pool<>+208(SB), Y3
+	VFMADD213PS  Y3, Y8, Y4
+	VFMADD213PS  Y3, Y9, Y5
+	VFMADD213PS  Y3, Y10, Y6
+	VFMADD231PS  Y11, Y7, Y3
+	VBROADCASTSS weight+84(FP), Y7
+	VFMADD231PS  Y7, Y4, Y0
+	VFMADD231PS  Y7, Y5, Y1
+	VFMADD231PS  Y7, Y6, Y2
+	VMOVUPS      (SP), Y4
+	VFMADD231PS  Y7, Y3, Y4
+	VMOVUPS      Y12, (BX)(AX*1)
+	VMOVUPS      Y13, 32(BX)(AX*1)
+	VMOVUPS      Y14, 64(BX)(AX*1)
+	VMOVUPS      Y15, 96(BX)(AX*1)
+	VMOVUPS      Y0, (SI)(AX*1)
+	VMOVUPS      Y1, 32(SI)(AX*1)
+	VMOVUPS      Y2, 64(SI)(AX*1)
+	VMOVUPS      Y4, 96(SI)(AX*1)
+	ADDQ         $+128, AX
+	SUBQ         $+32, CX
+	CMPQ         CX, $+32
+	JGE          many
+
+manyDone:
+	CMPQ CX, $+8
+	JLT  oneDone
+
+one:
+	VMOVUPS      (R8)(AX*1), Y0
+	VMOVUPS      (R9)(AX*1), Y1
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS factor+80(FP), Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      (R10)(AX*1), Y1
+	VMOVUPS      (R12)(AX*1), Y2
+	VSUBPS       Y2, Y1, Y1
+	VMOVUPS      (R13)(AX*1), Y2
+	VMULPS       Y2, Y1, Y1
+	VMOVUPS      (DI)(AX*1), Y3
+	VBROADCASTSS weight+84(FP), Y4
+	VFMADD231PS  Y4, Y1, Y3
+	VMOVUPS      (R11)(AX*1), Y1
+	VBROADCASTSS pool<>+208(SB), Y5
+	VFMADD231PS  Y2, Y1, Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VMOVUPS      Y3, (BX)(AX*1)
+	VMOVUPS      Y0, (SI)(AX*1)
+	ADDQ         $+32, AX
+	SUBQ         $+8, CX
+	CMPQ         CX, $+8
+	JGE          one
+
+oneDone:
+	CMPQ         CX, $+0
+	JEQ          done
+	LEAQ         pool<>+128(SB), R14
+	NEGQ         CX
+	VMOVUPS      (R14)(CX*4), Y15
+	NEGQ         CX
+	VMASKMOVPS   (R8)(AX*1), Y15, Y0
+	VMASKMOVPS   (R9)(AX*1), Y15, Y1
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS factor+80(FP), Y1
+	VMULPS       Y1, Y0, Y0
+	VMASKMOVPS   (R10)(AX*1), Y15, Y1
+	VMASKMOVPS   (R12)(AX*1), Y15, Y2
+	VSUBPS       Y2, Y1, Y1
+	VMASKMOVPS   (R13)(AX*1), Y15, Y2
+	VMULPS       Y2, Y1, Y1
+	VMASKMOVPS   (DI)(AX*1), Y15, Y3
+	VBROADCASTSS weight+84(FP), Y4
+	VFMADD231PS  Y4, Y1, Y3
+	VMASKMOVPS   (R11)(AX*1), Y15, Y1
+	VBROADCASTSS pool<>+208(SB), Y5
+	VFMADD231PS  Y2, Y1, Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VMASKMOVPS   Y3, Y15, (BX)(AX*1)
+	VMASKMOVPS   Y0, Y15, (SI)(AX*1)
+
+done:
+	VZEROUPPER
+	RET
+
+// func gatedMomentsAVX2(value *float32, spread *float32, mean *float32, variance *float32, gate *float32, n int)
+// Requires: AVX, FMA3
+TEXT ·gatedMomentsAVX2(SB), NOSPLIT, $0-48
+	MOVQ         $+0, AX
+	MOVQ         n+40(FP), CX
+	MOVQ         value+0(FP), BX
+	MOVQ         spread+8(FP), SI
+	MOVQ         mean+16(FP), DI
+	MOVQ         variance+24(FP), R8
+	MOVQ         gate+32(FP), R9
+	VBROADCASTSS pool<>+192(SB), Y15
+	CMPQ         CX, $+16
+	JLT          manyDone
+
+many:
+	VMOVUPS     (R9)(AX*1), Y0
+	VMOVUPS     32(R9)(AX*1), Y1
+	VMOVUPS     (DI)(AX*1), Y2
+	VMOVUPS     32(DI)(AX*1), Y3
+	VMULPS      Y2, Y0, Y4
+	VMULPS      Y3, Y1, Y5
+	VSUBPS      Y0, Y15, Y6
+	VSUBPS      Y1, Y15, Y7
+	VMULPS      Y2, Y6, Y6
+	VMULPS      Y3, Y7, Y7
+	VMOVUPS     (R8)(AX*1), Y8
+	VMOVUPS     32(R8)(AX*1), Y9
+	VFMADD231PS Y2, Y6, Y8
+	VFMADD231PS Y3, Y7, Y9
+	VMULPS      Y8, Y0, Y0
+	VMULPS      Y9, Y1, Y1
+	VMOVUPS     Y4, (BX)(AX*1)
+	VMOVUPS     Y5, 32(BX)(AX*1)
+	VMOVUPS     Y0, (SI)(AX*1)
+	VMOVUPS     Y1, 32(SI)(AX*1)
+	ADDQ        $+64, AX
+	SUBQ        $+16, CX
+	CMPQ        CX, $+16
+	JGE         many
+
+manyDone:
+	CMPQ CX, $+8
+	JLT  oneDone
+
+one:
+	VMOVUPS     (R9)(AX*1), Y0
+	VMOVUPS     (DI)(AX*1), Y1
+	VMULPS      Y1, Y0, Y2
+	VSUBPS      Y0, Y15, Y3
+	VMULPS      Y1, Y3, Y3
+	VMOVUPS     (R8)(AX*1), Y4
+	VFMADD231PS Y1, Y3, Y4
+	VMULPS      Y4, Y0, Y0
+	VMOVUPS     Y2, (BX)(AX*1)
+	VMOVUPS     Y0, (SI)(AX*1)
+	ADDQ        $+32, AX
+	SUBQ        $+8, CX
+	CMPQ        CX, $+8
+	JGE         one
+
+oneDone:
+	CMPQ        CX, $+0
+	JEQ         done
+	LEAQ        pool<>+128(SB), R14
+	NEGQ        CX
+	VMOVUPS     (R14)(CX*4), Y14
+	NEGQ        CX
+	VMASKMOVPS  (R9)(AX*1), Y14, Y0
+	VMASKMOVPS  (DI)(AX*1), Y14, Y1
+	VMULPS      Y1, Y0, Y2
+	VSUBPS      Y0, Y15, Y3
+	VMULPS      Y1, Y3, Y3
+	VMASKMOVPS  (R8)(AX*1), Y14, Y4
+	VFMADD231PS Y1, Y3, Y4
+	VMULPS      Y4, Y0, Y0
+	VMASKMOVPS  Y2, Y14, (BX)(AX*1)
+	VMASKMOVPS  Y0, Y14, (SI)(AX*1)
+
+done:
+	VZEROUPPER
+	RET
+
+// func gatedMomentsGradAVX2(dMean *float32, dLogSD *float32, dLogit *float32, dValue *float32, dSpread *float32, mean *float32, variance *float32, gate *float32, n int)
+// Requires: AVX, FMA3
+TEXT ·gatedMomentsGradAVX2(SB), $64-72
+	MOVQ $+0, AX
+	MOVQ n+64(FP), CX
+	MOVQ dMean+0(FP), BX
+	MOVQ dLogSD+8(FP), SI
+	MOVQ dLogit+16(FP), DI
+	MOVQ dValue+24(FP), R8
+	MOVQ dSpread+32(FP), R9
+	MOVQ mean+40(FP), R10
+	MOVQ variance+48(FP), R11
+	MOVQ gate+56(FP), R12
+	CMPQ CX, $+16
+	JLT  manyDone
+
+many:
+	VMOVUPS      (R12)(AX*1), Y0
+	VMOVUPS      32(R12)(AX*1), Y1
+	VBROADCASTSS pool<>+192(SB), Y2
+	VSUBPS       Y0, Y2, Y3
+	VSUBPS       Y1, Y2, Y2
+	VMOVUPS      (R9)(AX*1), Y4
+	VMOVUPS      32(R9)(AX*1), Y5
+	VADDPS       Y4, Y4, Y6
+	VADDPS       Y5, Y5, Y7
+	VMULPS       Y0, Y6, Y6
+	VMULPS       Y1, Y7, Y7
+	VMOVUPS      (R10)(AX*1), Y8
+	VMOVUPS      32(R10)(AX*1), Y9
+	VMULPS       Y8, Y3, Y10
+	VMULPS       Y9, Y2, Y11
+	VMOVUPS      (R8)(AX*1), Y12
+	VMOVUPS      32(R8)(AX*1), Y13
+	VMULPS       Y0, Y12, Y14
+	VMULPS       Y1, Y13, Y15
+	VFMADD231PS  Y6, Y10, Y14
+	VFMADD231PS  Y7, Y11, Y15
+	VMOVUPS      (R11)(AX*1), Y10
+	VMOVUPS      32(R11)(AX*1), Y11
+	VMULPS       Y10, Y6, Y6
+	VMULPS       Y11, Y7, Y7
+	VMOVUPS      Y7, (SP)
+	VSUBPS       Y0, Y3, Y7
+	VMOVUPS      Y6, 32(SP)
+	VSUBPS       Y1, Y2, Y6
+	VMULPS       Y8, Y7, Y7
+	VMULPS       Y9, Y6, Y6
+	VFMADD231PS  Y8, Y7, Y10
+	VFMADD231PS  Y9, Y6, Y11
+	VMULPS       Y8, Y12, Y12
+	VMULPS       Y9, Y13, Y13
+	VFMADD231PS  Y4, Y10, Y12
+	VFMADD231PS  Y5, Y11, Y13
+	VMULPS       Y3, Y0, Y0
+	VMULPS       Y2, Y1, Y1
+	VMULPS       Y12, Y0, Y0
+	VMULPS       Y13, Y1, Y1
+	VMOVUPS      Y14, (BX)(AX*1)
+	VMOVUPS      Y15, 32(BX)(AX*1)
+	VMOVUPS      32(SP), Y2
+	VMOVUPS      Y2, (SI)(AX*1)
+	VMOVUPS      (SP), Y2
+	VMOVUPS      Y2, 32(SI)(AX*1)
+	VMOVUPS      Y0, (DI)(AX*1)
+	VMOVUPS      Y1, 32(DI)(AX*1)
+	ADDQ         $+64, AX
+	SUBQ         $+16, CX
+	CMPQ         CX, $+16
+	JGE          many
+
+manyDone:
+	CMPQ CX, $+8
+	JLT  oneDone
+
+one:
+	VMOVUPS      (R12)(AX*1), Y0
+	VBROADCASTSS pool<>+192(SB), Y1
+	VSUBPS       Y0, Y1, Y1
+	VMOVUPS      (R9)(AX*1), Y2
+	VADDPS       Y2, Y2, Y3
+	VMULPS       Y0, Y3, Y3
+	VMOVUPS      (R10)(AX*1), Y4
+	VMULPS       Y4, Y1, Y5
+	VMOVUPS      (R8)(AX*1), Y6
+	VMULPS       Y0, Y6, Y7
+	VFMADD231PS  Y3, Y5, Y7
+	VMOVUPS      (R11)(AX*1), Y5
+	VMULPS       Y5, Y3, Y3
+	VSUBPS       Y0, Y1, Y8
+	VMULPS       Y4, Y8, Y8
+	VFMADD231PS  Y4, Y8, Y5
+	VMULPS       Y4, Y6, Y6
+	VFMADD231PS  Y2, Y5, Y6
+	VMULPS       Y1, Y0, Y0
+	VMULPS       Y6, Y0, Y0
+	VMOVUPS      Y7, (BX)(AX*1)
+	VMOVUPS      Y3, (SI)(AX*1)
+	VMOVUPS      Y0, (DI)(AX*1)
+	ADDQ         $+32, AX
+	SUBQ         $+8, CX
+	CMPQ         CX, $+8
+	JGE          one
+
+oneDone:
+	CMPQ         CX, $+0
+	JEQ          done
+	LEAQ         pool<>+128(SB), R14
+	NEGQ         CX
+	VMOVUPS      (R14)(CX*4), Y15
+	NEGQ         CX
+	VMASKMOVPS   (R12)(AX*1), Y15, Y0
+	VBROADCASTSS pool<>+192(SB), Y1
+	VSUBPS       Y0, Y1, Y1
+	VMASKMOVPS   (R9)(AX*1), Y15, Y2
+	VADDPS       Y2, Y2, Y3
+	VMULPS       Y0, Y3, Y3
+	VMASKMOVPS   (R10)(AX*1), Y15, Y4
+	VMULPS       Y4, Y1, Y5
+	VMASKMOVPS   (R8)(AX*1), Y15, Y6
+	VMULPS       Y0, Y6, Y7
+	VFMADD231PS  Y3, Y5, Y7
+	VMASKMOVPS   (R11)(AX*1), Y15, Y5
+	VMULPS       Y5, Y3, Y3
+	VSUBPS       Y0, Y1, Y8
+	VMULPS       Y4, Y8, Y8
+	VFMADD231PS  Y4, Y8, Y5
+	VMULPS       Y4, Y6, Y6
+	VFMADD231PS  Y2, Y5, Y6
+	VMULPS       Y1, Y0, Y0
+	VMULPS       Y6, Y0, Y0
+	VMASKMOVPS   Y7, Y15, (BX)(AX*1)
+	VMASKMOVPS   Y3, Y15, (SI)(AX*1)
+	VMASKMOVPS   Y0, Y15, (DI)(AX*1)
+
+done:
+	VZEROUPPER
+	RET
+
+// func gatedDrawGradAVX2(dMean *float32, dLogSD *float32, dLogit *float32, dValue *float32, value *float32, slab *float32, mean *float32, gate *float32, n int)
+// Requires: AVX
+TEXT ·gatedDrawGradAVX2(SB), NOSPLIT, $0-72
+	MOVQ         $+0, AX
+	MOVQ         n+64(FP), CX
+	MOVQ         dMean+0(FP), BX
+	MOVQ         dLogSD+8(FP), SI
+	MOVQ         dLogit+16(FP), DI
+	MOVQ         dValue+24(FP), R8
+	MOVQ         value+32(FP), R9
+	MOVQ         slab+40(FP), R10
+	MOVQ         mean+48(FP), R11
+	MOVQ         gate+56(FP), R12
+	VBROADCASTSS pool<>+196(SB), Y15
+	VBROADCASTSS pool<>+192(SB), Y14
+	VBROADCASTSS pool<>+204(SB), Y13
+	VBROADCASTSS pool<>+280(SB), Y12
+	CMPQ         CX, $+16
+	JLT          manyDone
+
+many:
+	VMOVUPS   (R9)(AX*1), Y0
+	VMOVUPS   32(R9)(AX*1), Y1
+	VCMPPS    $0x00, Y15, Y0, Y0
+	VBLENDVPS Y0, Y15, Y14, Y0
+	VCMPPS    $0x00, Y15, Y1, Y1
+	VBLENDVPS Y1, Y15, Y14, Y1
+	VMOVUPS   (R8)(AX*1), Y2
+	VMOVUPS   32(R8)(AX*1), Y3
+	VMULPS    Y0, Y2, Y4
+	VMULPS    Y1, Y3, Y5
+	VMOVUPS   (R10)(AX*1), Y6
+	VMOVUPS   32(R10)(AX*1), Y7
+	VMOVUPS   (R11)(AX*1), Y8
+	VMOVUPS   32(R11)(AX*1), Y9
+	VSUBPS    Y8, Y6, Y8
+	VSUBPS    Y9, Y7, Y9
+	VMULPS    Y8, Y4, Y8
+	VMULPS    Y9, Y5, Y9
+	VMOVUPS   (R12)(AX*1), Y10
+	VMOVUPS   32(R12)(AX*1), Y11
+	VSUBPS    Y10, Y0, Y0
+	VSUBPS    Y11, Y1, Y1
+	VANDPS    Y13, Y0, Y0
+	VANDPS    Y13, Y1, Y1
+	VMULPS    Y12, Y0, Y0
+	VMULPS    Y12, Y1, Y1
+	VMULPS    Y6, Y2, Y2
+	VMULPS    Y7, Y3, Y3
+	VMULPS    Y2, Y0, Y0
+	VMULPS    Y3, Y1, Y1
+	VMOVUPS   Y4, (BX)(AX*1)
+	VMOVUPS   Y5, 32(BX)(AX*1)
+	VMOVUPS   Y8, (SI)(AX*1)
+	VMOVUPS   Y9, 32(SI)(AX*1)
+	VMOVUPS   Y0, (DI)(AX*1)
+	VMOVUPS   Y1, 32(DI)(AX*1)
+	ADDQ      $+64, AX
+	SUBQ      $+16, CX
+	CMPQ      CX, $+16
+	JGE       many
+
+manyDone:
+	CMPQ CX, $+8
+	JLT  oneDone
+
+one:
+	VMOVUPS   (R9)(AX*1), Y0
+	VCMPPS    $0x00, Y15, Y0, Y0
+	VBLENDVPS Y0, Y15, Y14, Y0
+	VMOVUPS   (R8)(AX*1), Y1
+	VMULPS    Y0, Y1, Y2
+	VMOVUPS   (R10)(AX*1), Y3
+	VMOVUPS   (R11)(AX*1), Y4
+	VSUBPS    Y4, Y3, Y4
+	VMULPS    Y4, Y2, Y4
+	VMOVUPS   (R12)(AX*1), Y5
+	VSUBPS    Y5, Y0, Y0
+	VANDPS    Y13, Y0, Y0
+	VMULPS    Y12, Y0, Y0
+	VMULPS    Y3, Y1, Y1
+	VMULPS    Y1, Y0, Y0
+	VMOVUPS   Y2, (BX)(AX*1)
+	VMOVUPS   Y4, (SI)(AX*1)
+	VMOVUPS   Y0, (DI)(AX*1)
+	ADDQ      $+32, AX
+	SUBQ      $+8, CX
+	CMPQ      CX, $+8
+	JGE       one
+
+oneDone:
+	CMPQ       CX, $+0
+	JEQ        done
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       CX
+	VMOVUPS    (R14)(CX*4), Y11
+	NEGQ       CX
+	VMASKMOVPS (R9)(AX*1), Y11, Y0
+	VCMPPS     $0x00, Y15, Y0, Y0
+	VBLENDVPS  Y0, Y15, Y14, Y0
+	VMASKMOVPS (R8)(AX*1), Y11, Y1
+	VMULPS     Y0, Y1, Y2
+	VMASKMOVPS (R10)(AX*1), Y11, Y3
+	VMASKMOVPS (R11)(AX*1), Y11, Y4
+	VSUBPS     Y4, Y3, Y4
+	VMULPS     Y4, Y2, Y4
+	VMASKMOVPS (R12)(AX*1), Y11, Y5
+	VSUBPS     Y5, Y0, Y0
+	VANDPS     Y13, Y0, Y0
+	VMULPS     Y12, Y0, Y0
+	VMULPS     Y3, Y1, Y1
+	VMULPS     Y1, Y0, Y0
+	VMASKMOVPS Y2, Y11, (BX)(AX*1)
+	VMASKMOVPS Y4, Y11, (SI)(AX*1)
+	VMASKMOVPS Y0, Y11, (DI)(AX*1)
+
+done:
+	VZEROUPPER
+	RET
+
+// func gatedKLGradAVX2(dMean *float32, dLogSD *float32, dLogit *float32, mean *float32, logSD *float32, logit *float32, variance *float32, gate *float32, priorMean *float32, precision *float32, cost *float32, share *float32, n int, weight float32)
+// Requires: AVX, FMA3
+TEXT ·gatedKLGradAVX2(SB), NOSPLIT, $0-108
+	MOVQ         $+0, AX
+	MOVQ         n+96(FP), CX
+	MOVQ         dMean+0(FP), BX
+	MOVQ         dLogSD+8(FP), SI
+	MOVQ         dLogit+16(FP), DI
+	MOVQ         mean+24(FP), R8
+	MOVQ         logSD+32(FP), R9
+	MOVQ         logit+40(FP), R10
+	MOVQ         variance+48(FP), R11
+	MOVQ         gate+56(FP), R12
+	MOVQ         priorMean+64(FP), R13
+	VBROADCASTSS pool<>+280(SB), Y15
+	VBROADCASTSS weight+104(FP), Y14
+	CMPQ         CX, $+16
+	JLT          manyDone
+
+many:
+	VMOVUPS      (R8)(AX*1), Y0
+	VMOVUPS      32(R8)(AX*1), Y1
+	VMOVUPS      (R13)(AX*1), Y2
+	VMOVUPS      32(R13)(AX*1), Y3
+	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      (R11)(AX*1), Y2
+	VMOVUPS      32(R11)(AX*1), Y3
+	VMOVAPS      Y2, Y4
+	VFMADD231PS  Y0, Y0, Y4
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y1, Y1, Y5
+	MOVQ         precision+72(FP), DX
+	VMOVUPS      (DX)(AX*1), Y6
+	MOVQ         precision+72(FP), DX
+	VMOVUPS      32(DX)(AX*1), Y7
+	VMULPS       Y6, Y4, Y4
+	VMULPS       Y7, Y5, Y5
+	MOVQ         cost+80(FP), DX
+	VMOVUPS      (DX)(AX*1), Y8
+	MOVQ         cost+80(FP), DX
+	VMOVUPS      32(DX)(AX*1), Y9
+	VMOVUPS      (R9)(AX*1), Y10
+	VMOVUPS      32(R9)(AX*1), Y11
+	VSUBPS       Y10, Y8, Y8
+	VSUBPS       Y11, Y9, Y9
+	VFMADD231PS  Y15, Y4, Y8
+	VFMADD231PS  Y15, Y5, Y9
+	VMOVUPS      (R12)(AX*1), Y4
+	VMOVUPS      32(R12)(AX*1), Y5
+	MOVQ         share+88(FP), DX
+	VMOVUPS      (DX)(AX*1), Y10
+	MOVQ         share+88(FP), DX
+	VMOVUPS      32(DX)(AX*1), Y11
+	VMULPS       Y10, Y4, Y10
+	VMULPS       Y11, Y5, Y11
+	VMULPS       Y14, Y10, Y10
+	VMULPS       Y14, Y11, Y11
+	VMULPS       Y6, Y0, Y0
+	VMULPS       Y7, Y1, Y1
+	VMOVUPS      (BX)(AX*1), Y12
+	VMOVUPS      32(BX)(AX*1), Y13
+	VFMADD231PS  Y10, Y0, Y12
+	VFMADD231PS  Y11, Y1, Y13
+	VMOVUPS      Y12, (BX)(AX*1)
+	VMOVUPS      Y13, 32(BX)(AX*1)
+	VBROADCASTSS pool<>+208(SB), Y0
+	VFMADD213PS  Y0, Y6, Y2
+	VFMADD231PS  Y7, Y3, Y0
+	VMOVUPS      (SI)(AX*1), Y1
+	VMOVUPS      32(SI)(AX*1), Y3
+	VFMADD231PS  Y10, Y2, Y1
+	VFMADD231PS  Y11, Y0, Y3
+	VMOVUPS      Y1, (SI)(AX*1)
+	VMOVUPS      Y3, 32(SI)(AX*1)
+	VBROADCASTSS pool<>+192(SB), Y0
+	VSUBPS       Y4, Y0, Y4
+	VSUBPS       Y5, Y0, Y0
+	VMOVUPS      (R10)(AX*1), Y1
+	VMOVUPS      32(R10)(AX*1), Y2
+	VADDPS       Y1, Y8, Y8
+	VADDPS       Y2, Y9, Y9
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y9, Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y1
+	VMOVUPS      32(DI)(AX*1), Y2
+	VFMADD231PS  Y10, Y4, Y1
+	VFMADD231PS  Y11, Y0, Y2
+	VMOVUPS      Y1, (DI)(AX*1)
+	VMOVUPS      Y2, 32(DI)(AX*1)
+	ADDQ         $+64, AX
+	SUBQ         $+16, CX
+	CMPQ         CX, $+16
+	JGE          many
+
+manyDone:
+	CMPQ CX, $+8
+	JLT  oneDone
+
+one:
+	VMOVUPS      (R8)(AX*1), Y0
+	VMOVUPS      (R13)(AX*1), Y1
+	VSUBPS       Y1, Y0, Y0
+	VMOVUPS      (R11)(AX*1), Y1
+	VMOVAPS      Y1, Y2
+	VFMADD231PS  Y0, Y0, Y2
+	MOVQ         precision+72(FP), DX
+	VMOVUPS      (DX)(AX*1), Y3
+	VMULPS       Y3, Y2, Y2
+	MOVQ         cost+80(FP), DX
+	VMOVUPS      (DX)(AX*1), Y4
+	VMOVUPS      (R9)(AX*1), Y5
+	VSUBPS       Y5, Y4, Y4
+	VFMADD231PS  Y15, Y2, Y4
+	VMOVUPS      (R12)(AX*1), Y2
+	MOVQ         share+88(FP), DX
+	VMOVUPS      (DX)(AX*1), Y5
+	VMULPS       Y5, Y2, Y5
+	VMULPS       Y14, Y5, Y5
+	VMULPS       Y3, Y0, Y0
+	VMOVUPS      (BX)(AX*1), Y6
+	VFMADD231PS  Y5, Y0, Y6
+	VMOVUPS      Y6, (BX)(AX*1)
+	VBROADCASTSS pool<>+208(SB), Y0
+	VFMADD231PS  Y3, Y1, Y0
+	VMOVUPS      (SI)(AX*1), Y1
+	VFMADD231PS  Y5, Y0, Y1
+	VMOVUPS      Y1, (SI)(AX*1)
+	VBROADCASTSS pool<>+192(SB), Y0
+	VSUBPS       Y2, Y0, Y0
+	VMOVUPS      (R10)(AX*1), Y1
+	VADDPS       Y1, Y4, Y4
+	VMULPS       Y4, Y0, Y0
+	VMOVUPS      (DI)(AX*1), Y1
+	VFMADD231PS  Y5, Y0, Y1
+	VMOVUPS      Y1, (DI)(AX*1)
+	ADDQ         $+32, AX
+	SUBQ         $+8, CX
+	CMPQ         CX, $+8
+	JGE          one
+
+oneDone:
+	CMPQ         CX, $+0
+	JEQ          done
+	LEAQ         pool<>+128(SB), R14
+	NEGQ         CX
+	VMOVUPS      (R14)(CX*4), Y13
+	NEGQ         CX
+	VMASKMOVPS   (R8)(AX*1), Y13, Y0
+	VMASKMOVPS   (R13)(AX*1), Y13, Y1
+	VSUBPS       Y1, Y0, Y0
+	VMASKMOVPS   (R11)(AX*1), Y13, Y1
+	VMOVAPS      Y1, Y2
+	VFMADD231PS  Y0, Y0, Y2
+	MOVQ         precision+72(FP), DX
+	VMASKMOVPS   (DX)(AX*1), Y13, Y3
+	VMULPS       Y3, Y2, Y2
+	MOVQ         cost+80(FP), DX
+	VMASKMOVPS   (DX)(AX*1), Y13, Y4
+	VMASKMOVPS   (R9)(AX*1), Y13, Y5
+	VSUBPS       Y5, Y4, Y4
+	VFMADD231PS  Y15, Y2, Y4
+	VMASKMOVPS   (R12)(AX*1), Y13, Y2
+	MOVQ         share+88(FP), DX
+	VMASKMOVPS   (DX)(AX*1), Y13, Y5
+	VMULPS       Y5, Y2, Y5
+	VMULPS       Y14, Y5, Y5
+	VMULPS       Y3, Y0, Y0
+	VMASKMOVPS   (BX)(AX*1), Y13, Y6
+	VFMADD231PS  Y5, Y0, Y6
+	VMASKMOVPS   Y6, Y13, (BX)(AX*1)
+	VBROADCASTSS pool<>+208(SB), Y0
+	VFMADD231PS  Y3, Y1, Y0
+	VMASKMOVPS   (SI)(AX*1), Y13, Y1
+	VFMADD231PS  Y5, Y0, Y1
+	VMASKMOVPS   Y1, Y13, (SI)(AX*1)
+	VBROADCASTSS pool<>+192(SB), Y0
+	VSUBPS       Y2, Y0, Y0
+	VMASKMOVPS   (R10)(AX*1), Y13, Y1
+	VADDPS       Y1, Y4, Y4
+	VMULPS       Y4, Y0, Y0
+	VMASKMOVPS   (DI)(AX*1), Y13, Y1
+	VFMADD231PS  Y5, Y0, Y1
+	VMASKMOVPS   Y1, Y13, (DI)(AX*1)
+
+done:
+	VZEROUPPER
+	RET
+
+// func gatedKLAVX2(dst *float32, mean *float32, logSD *float32, logit *float32, variance *float32, gate *float32, priorMean *float32, precision *float32, cost *float32, n int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·gatedKLAVX2(SB), $160-80
+	MOVQ $+0, AX
+	MOVQ n+72(FP), CX
+	MOVQ dst+0(FP), BX
+	MOVQ mean+8(FP), SI
+	MOVQ logSD+16(FP), DI
+	MOVQ logit+24(FP), R8
+	MOVQ variance+32(FP), R9
+	MOVQ gate+40(FP), R10
+	MOVQ priorMean+48(FP), R11
+	MOVQ precision+56(FP), R12
+	MOVQ cost+64(FP), R13
+	CMPQ CX, $+32
+	JLT  manyDone
+
+many:
+	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      32(SI)(AX*1), Y1
+	VMOVUPS      64(SI)(AX*1), Y2
+	VMOVUPS      96(SI)(AX*1), Y3
+	VMOVUPS      (R11)(AX*1), Y4
+	VMOVUPS      32(R11)(AX*1), Y5
+	VMOVUPS      64(R11)(AX*1), Y6
+	VMOVUPS      96(R11)(AX*1), Y7
+	VSUBPS       Y4, Y0, Y0
+	VSUBPS       Y5, Y1, Y1
+	VSUBPS       Y6, Y2, Y2
+	VSUBPS       Y7, Y3, Y3
+	VMOVUPS      (R9)(AX*1), Y4
+	VMOVUPS      32(R9)(AX*1), Y5
+	VMOVUPS      64(R9)(AX*1), Y6
+	VMOVUPS      96(R9)(AX*1), Y7
+	VFMADD231PS  Y0, Y0, Y4
+	VFMADD231PS  Y1, Y1, Y5
+	VFMADD231PS  Y2, Y2, Y6
+	VFMADD231PS  Y3, Y3, Y7
+	VMOVUPS      (R12)(AX*1), Y0
+	VMOVUPS      32(R12)(AX*1), Y1
+	VMOVUPS      64(R12)(AX*1), Y2
+	VMOVUPS      96(R12)(AX*1), Y3
+	VMULPS       Y0, Y4, Y4
+	VMULPS       Y1, Y5, Y5
+	VMULPS       Y2, Y6, Y6
+	VMULPS       Y3, Y7, Y7
+	VMOVUPS      (R13)(AX*1), Y0
+	VMOVUPS      32(R13)(AX*1), Y1
+	VMOVUPS      64(R13)(AX*1), Y2
+	VMOVUPS      96(R13)(AX*1), Y3
+	VMOVUPS      (DI)(AX*1), Y8
+	VMOVUPS      32(DI)(AX*1), Y9
+	VMOVUPS      64(DI)(AX*1), Y10
+	VMOVUPS      96(DI)(AX*1), Y11
+	VSUBPS       Y8, Y0, Y0
+	VSUBPS       Y9, Y1, Y1
+	VSUBPS       Y10, Y2, Y2
+	VSUBPS       Y11, Y3, Y3
+	VBROADCASTSS pool<>+280(SB), Y8
+	VFMADD231PS  Y8, Y4, Y0
+	VFMADD231PS  Y8, Y5, Y1
+	VFMADD231PS  Y8, Y6, Y2
+	VFMADD231PS  Y8, Y7, Y3
+	VMOVUPS      (R8)(AX*1), Y4
+	VMOVUPS      32(R8)(AX*1), Y5
+	VMOVUPS      64(R8)(AX*1), Y6
+	VMOVUPS      96(R8)(AX*1), Y7
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VMOVUPS      (R10)(AX*1), Y8
+	VMOVUPS      32(R10)(AX*1), Y9
+	VMOVUPS      64(R10)(AX*1), Y10
+	VMOVUPS      96(R10)(AX*1), Y11
+	VMULPS       Y0, Y8, Y8
+	VMULPS       Y1, Y9, Y9
+	VMULPS       Y2, Y10, Y10
+	VMULPS       Y3, Y11, Y11
+	VBROADCASTSS pool<>+200(SB), Y0
+	VORPS        Y0, Y4, Y1
+	VORPS        Y0, Y5, Y2
+	VORPS        Y0, Y6, Y3
+	VORPS        Y0, Y7, Y0
+	VBROADCASTSS pool<>+212(SB), Y12
+	VMAXPS       Y1, Y12, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMAXPS       Y0, Y12, Y0
+	VBROADCASTSS pool<>+220(SB), Y12
+	VBROADCASTSS pool<>+224(SB), Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y12, Y1, Y14
+	VMOVAPS      Y13, Y15
+	VFMADD231PS  Y12, Y2, Y15
+	VMOVUPS      Y11, (SP)
+	VMOVAPS      Y13, Y11
+	VFMADD231PS  Y12, Y3, Y11
+	VFMADD213PS  Y13, Y0, Y12
+	VMOVUPS      Y10, 32(SP)
+	VSUBPS       Y13, Y14, Y10
+	VMOVUPS      Y9, 64(SP)
+	VSUBPS       Y13, Y15, Y9
+	VMOVUPS      Y8, 96(SP)
+	VSUBPS       Y13, Y11, Y8
+	VSUBPS       Y13, Y12, Y13
+	VPSLLD       $0x17, Y14, Y14
+	VPSLLD       $0x17, Y15, Y15
+	VPSLLD       $0x17, Y11, Y11
+	VPSLLD       $0x17, Y12, Y12
+	VMOVUPS      Y7, 128(SP)
+	VBROADCASTSS pool<>+228(SB), Y7
+	VFNMADD231PS Y7, Y10, Y1
+	VFNMADD231PS Y7, Y9, Y2
+	VFNMADD231PS Y7, Y8, Y3
+	VFNMADD231PS Y7, Y13, Y0
+	VBROADCASTSS pool<>+232(SB), Y7
+	VFNMADD231PS Y7, Y10, Y1
+	VFNMADD231PS Y7, Y9, Y2
+	VFNMADD231PS Y7, Y8, Y3
+	VFNMADD231PS Y7, Y13, Y0
+	VBROADCASTSS pool<>+236(SB), Y7
+	VBROADCASTSS pool<>+240(SB), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y1, Y7, Y9
+	VMOVAPS      Y8, Y10
+	VFMADD231PS  Y2, Y7, Y10
+	VMOVAPS      Y8, Y13
+	VFMADD231PS  Y3, Y7, Y13
+	VFMADD231PS  Y0, Y7, Y8
+	VBROADCASTSS pool<>+244(SB), Y7
+	VFMADD213PS  Y7, Y1, Y9
+	VFMADD213PS  Y7, Y2, Y10
+	VFMADD213PS  Y7, Y3, Y13
+	VFMADD231PS  Y0, Y8, Y7
+	VBROADCASTSS pool<>+248(SB), Y8
+	VFMADD213PS  Y8, Y1, Y9
+	VFMADD213PS  Y8, Y2, Y10
+	VFMADD213PS  Y8, Y3, Y13
+	VFMADD231PS  Y0, Y7, Y8
+	VBROADCASTSS pool<>+252(SB), Y7
+	VFMADD213PS  Y7, Y1, Y9
+	VFMADD213PS  Y7, Y2, Y10
+	VFMADD213PS  Y7, Y3, Y13
+	VFMADD231PS  Y0, Y8, Y7
+	VBROADCASTSS pool<>+256(SB), Y8
+	VFMADD213PS  Y8, Y1, Y9
+	VFMADD213PS  Y8, Y2, Y10
+	VFMADD213PS  Y8, Y3, Y13
+	VFMADD213PS  Y8, Y0, Y7
+	VFMADD213PS  Y8, Y1, Y9
+	VFMADD213PS  Y8, Y2, Y10
+	VFMADD213PS  Y8, Y3, Y13
+	VFMADD231PS  Y0, Y7, Y8
+	VMULPS       Y14, Y9, Y9
+	VMULPS       Y15, Y10, Y10
+	VMULPS       Y11, Y13, Y13
+	VMULPS       Y12, Y8, Y8
+	VBROADCASTSS pool<>+348(SB), Y0
+	VBROADCASTSS pool<>+352(SB), Y1
+	VMOVAPS      Y1, Y2
+	VFMADD231PS  Y9, Y0, Y2
+	VMOVAPS      Y1, Y3
+	VFMADD231PS  Y10, Y0, Y3
+	VMOVAPS      Y1, Y7
+	VFMADD231PS  Y13, Y0, Y7
+	VFMADD231PS  Y8, Y0, Y1
+	VBROADCASTSS pool<>+356(SB), Y0
+	VFMADD213PS  Y0, Y9, Y2
+	VFMADD213PS  Y0, Y10, Y3
+	VFMADD213PS  Y0, Y13, Y7
+	VFMADD231PS  Y8, Y1, Y0
+	VBROADCASTSS pool<>+360(SB), Y1
+	VFMADD213PS  Y1, Y9, Y2
+	VFMADD213PS  Y1, Y10, Y3
+	VFMADD213PS  Y1, Y13, Y7
+	VFMADD231PS  Y8, Y0, Y1
+	VBROADCASTSS pool<>+364(SB), Y0
+	VFMADD213PS  Y0, Y9, Y2
+	VFMADD213PS  Y0, Y10, Y3
+	VFMADD213PS  Y0, Y13, Y7
+	VFMADD231PS  Y8, Y1, Y0
+	VBROADCASTSS pool<>+368(SB), Y1
+	VFMADD213PS  Y1, Y9, Y2
+	VFMADD213PS  Y1, Y10, Y3
+	VFMADD213PS  Y1, Y13, Y7
+	VFMADD231PS  Y8, Y0, Y1
+	VBROADCASTSS pool<>+372(SB), Y0
+	VFMADD213PS  Y0, Y9, Y2
+	VFMADD213PS  Y0, Y10, Y3
+	VFMADD213PS  Y0, Y13, Y7
+	VFMADD231PS  Y8, Y1, Y0
+	VBROADCASTSS pool<>+376(SB), Y1
+	VFMADD213PS  Y1, Y9, Y2
+	VFMADD213PS  Y1, Y10, Y3
+	VFMADD213PS  Y1, Y13, Y7
+	VFMADD231PS  Y8, Y0, Y1
+	VBROADCASTSS pool<>+380(SB), Y0
+	VFMADD213PS  Y0, Y9, Y2
+	VFMADD213PS  Y0, Y10, Y3
+	VFMADD213PS  Y0, Y13, Y7
+	VFMADD231PS  Y8, Y1, Y0
+	VBROADCASTSS pool<>+192(SB), Y1
+	VFMADD213PS  Y1, Y9, Y2
+	VFMADD213PS  Y1, Y10, Y3
+	VFMADD213PS  Y1, Y13, Y7
+	VFMADD231PS  Y8, Y0, Y1
+	VBROADCASTSS pool<>+196(SB), Y0
+	VMAXPS       Y4, Y0, Y4
+	VMAXPS       Y5, Y0, Y5
+	VMAXPS       Y6, Y0, Y6
+	VMOVUPS      128(SP), Y11
+	VMAXPS       Y11, Y0, Y11
+	VFMADD231PS  Y2, Y9, Y4
+	VFMADD231PS  Y3, Y10, Y5
+	VFMADD231PS  Y7, Y13, Y6
+	VFMADD231PS  Y1, Y8, Y11
+	VMOVUPS      96(SP), Y0
+	VSUBPS       Y4, Y0, Y0
+	VMOVUPS      64(SP), Y1
+	VSUBPS       Y5, Y1, Y1
+	VMOVUPS      32(SP), Y2
+	VSUBPS       Y6, Y2, Y2
+	VMOVUPS      (SP), Y3
+	VSUBPS       Y11, Y3, Y3
+	VMOVUPS      Y0, (BX)(AX*1)
+	VMOVUPS      Y1, 32(BX)(AX*1)
+	VMOVUPS      Y2, 64(BX)(AX*1)
+	VMOVUPS      Y3, 96(BX)(AX*1)
+	ADDQ         $+128, AX
+	SUBQ         $+32, CX
+	CMPQ         CX, $+32
+	JGE          many
+
+manyDone:
+	CMPQ CX, $+8
+	JLT  oneDone
+
+one:
+	VMOVUPS      (SI)(AX*1), Y0
+	VMOVUPS      (R11)(AX*1), Y1
+	VSUBPS       Y1, Y0, Y0
+	VMOVUPS      (R9)(AX*1), Y1
+	VFMADD231PS  Y0, Y0, Y1
+	VMOVUPS      (R12)(AX*1), Y0
+	VMULPS       Y0, Y1, Y1
+	VMOVUPS      (R13)(AX*1), Y0
+	VMOVUPS      (DI)(AX*1), Y2
+	VSUBPS       Y2, Y0, Y0
+	VBROADCASTSS pool<>+280(SB), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	VMOVUPS      (R8)(AX*1), Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVUPS      (R10)(AX*1), Y2
+	VMULPS       Y0, Y2, Y2
+	VBROADCASTSS pool<>+200(SB), Y0
+	VORPS        Y0, Y1, Y0
+	VBROADCASTSS pool<>+212(SB), Y3
+	VMAXPS       Y0, Y3, Y0
+	VBROADCASTSS pool<>+220(SB), Y3
+	VBROADCASTSS pool<>+224(SB), Y4
+	VFMADD213PS  Y4, Y0, Y3
+	VSUBPS       Y4, Y3, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS pool<>+228(SB), Y5
+	VFNMADD231PS Y5, Y4, Y0
+	VBROADCASTSS pool<>+232(SB), Y5
+	VFNMADD231PS Y5, Y4, Y0
+	VBROADCASTSS pool<>+236(SB), Y4
+	VBROADCASTSS pool<>+240(SB), Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VBROADCASTSS pool<>+244(SB), Y4
+	VFMADD231PS  Y0, Y5, Y4
+	VBROADCASTSS pool<>+248(SB), Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VBROADCASTSS pool<>+252(SB), Y4
+	VFMADD231PS  Y0, Y5, Y4
+	VBROADCASTSS pool<>+256(SB), Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VFMADD231PS  Y0, Y4, Y5
+	VMULPS       Y3, Y5, Y5
+	VBROADCASTSS pool<>+348(SB), Y0
+	VBROADCASTSS pool<>+352(SB), Y3
+	VFMADD231PS  Y5, Y0, Y3
+	VBROADCASTSS pool<>+356(SB), Y0
+	VFMADD231PS  Y5, Y3, Y0
+	VBROADCASTSS pool<>+360(SB), Y3
+	VFMADD231PS  Y5, Y0, Y3
+	VBROADCASTSS pool<>+364(SB), Y0
+	VFMADD231PS  Y5, Y3, Y0
+	VBROADCASTSS pool<>+368(SB), Y3
+	VFMADD231PS  Y5, Y0, Y3
+	VBROADCASTSS pool<>+372(SB), Y0
+	VFMADD231PS  Y5, Y3, Y0
+	VBROADCASTSS pool<>+376(SB), Y3
+	VFMADD231PS  Y5, Y0, Y3
+	VBROADCASTSS pool<>+380(SB), Y0
+	VFMADD231PS  Y5, Y3, Y0
+	VBROADCASTSS pool<>+192(SB), Y3
+	VFMADD231PS  Y5, Y0, Y3
+	VBROADCASTSS pool<>+196(SB), Y0
+	VMAXPS       Y1, Y0, Y1
+	VFMADD231PS  Y3, Y5, Y1
+	VSUBPS       Y1, Y2, Y2
+	VMOVUPS      Y2, (BX)(AX*1)
+	ADDQ         $+32, AX
+	SUBQ         $+8, CX
+	CMPQ         CX, $+8
+	JGE          one
+
+oneDone:
+	CMPQ         CX, $+0
+	JEQ          done
+	LEAQ         pool<>+128(SB), R14
+	NEGQ         CX
+	VMOVUPS      (R14)(CX*4), Y15
+	NEGQ         CX
+	VMASKMOVPS   (SI)(AX*1), Y15, Y0
+	VMASKMOVPS   (R11)(AX*1), Y15, Y1
+	VSUBPS       Y1, Y0, Y0
+	VMASKMOVPS   (R9)(AX*1), Y15, Y1
+	VFMADD231PS  Y0, Y0, Y1
+	VMASKMOVPS   (R12)(AX*1), Y15, Y0
+	VMULPS       Y0, Y1, Y1
+	VMASKMOVPS   (R13)(AX*1), Y15, Y0
+	VMASKMOVPS   (DI)(AX*1), Y15, Y2
+	VSUBPS       Y2, Y0, Y0
+	VBROADCASTSS pool<>+280(SB), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	VMASKMOVPS   (R8)(AX*1), Y15, Y1
+	VADDPS       Y1, Y0, Y0
+	VMASKMOVPS   (R10)(AX*1), Y15, Y2
+	VMULPS       Y0, Y2, Y2
+	VBROADCASTSS pool<>+200(SB), Y0
+	VORPS        Y0, Y1, Y0
+	VBROADCASTSS pool<>+212(SB), Y3
+	VMAXPS       Y0, Y3, Y0
+	VBROADCASTSS pool<>+220(SB), Y3
+	VBROADCASTSS pool<>+224(SB), Y4
+	VFMADD213PS  Y4, Y0, Y3
+	VSUBPS       Y4, Y3, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS pool<>+228(SB), Y5
+	VFNMADD231PS Y5, Y4, Y0
+	VBROADCASTSS pool<>+232(SB), Y5
+	VFNMADD231PS Y5, Y4, Y0
+	VBROADCASTSS pool<>+236(SB), Y4
+	VBROADCASTSS pool<>+240(SB), Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VBROADCASTSS pool<>+244(SB), Y4
+	VFMADD231PS  Y0, Y5, Y4
+	VBROADCASTSS pool<>+248(SB), Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VBROADCASTSS pool<>+252(SB), Y4
+	VFMADD231PS  Y0, Y5, Y4
+	VBROADCASTSS pool<>+256(SB), Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VFMADD231PS  Y0, Y4, Y5
+	VMULPS       Y3, Y5, Y5
+	VBROADCASTSS pool<>+348(SB), Y0
+	VBROADCASTSS pool<>+352(SB), Y3
+	VFMADD231PS  Y5, Y0, Y3
+	VBROADCASTSS pool<>+356(SB), Y0
+	VFMADD231PS  Y5, Y3, Y0
+	VBROADCASTSS pool<>+360(SB), Y3
+	VFMADD231PS  Y5, Y0, Y3
+	VBROADCASTSS pool<>+364(SB), Y0
+	VFMADD231PS  Y5, Y3, Y0
+	VBROADCASTSS pool<>+368(SB), Y3
+	VFMADD231PS  Y5, Y0, Y3
+	VBROADCASTSS pool<>+372(SB), Y0
+	VFMADD231PS  Y5, Y3, Y0
+	VBROADCASTSS pool<>+376(SB), Y3
+	VFMADD231PS  Y5, Y0, Y3
+	VBROADCASTSS pool<>+380(SB), Y0
+	VFMADD231PS  Y5, Y3, Y0
+	VBROADCASTSS pool<>+192(SB), Y3
+	VFMADD231PS  Y5, Y0, Y3
+	VBROADCASTSS pool<>+196(SB), Y0
+	VMAXPS       Y1, Y0, Y1
+	VFMADD231PS  Y3, Y5, Y1
+	VSUBPS       Y1, Y2, Y2
+	VMASKMOVPS   Y2, Y15, (BX)(AX*1)
+
+done:
+	VZEROUPPER
+	RET
+
 // func panelAVX2(c *float32, cStride int, a *float32, aStride int, aStep int, b *float32, bStride int, bias *float32, biasStep int, rows int, cols int, depth int)
 // Requires: AVX, FMA3
 TEXT ·panelAVX2(SB), NOSPLIT, $0-96
@@ -8173,4 +9649,6 @@ DATA pool<>+544(SB)/4, $0x45ab08b6
 DATA pool<>+548(SB)/4, $0x46ba48ba
 DATA pool<>+552(SB)/4, $0x46b5cfcd
 DATA pool<>+556(SB)/4, $0x0ea24260
-GLOBL pool<>(SB), RODATA|NOPTR, $560
+DATA pool<>+560(SB)/4, $0x219392ef
+DATA pool<>+564(SB)/4, $0x179abe15
+GLOBL pool<>(SB), RODATA|NOPTR, $568

@@ -5418,6 +5418,1603 @@ done:
 	VZEROUPPER
 	RET
 
+// func adamAVX512(x *float32, moment1 *float32, moment2 *float32, grad *float32, n int, rate float32, beta1 float32, beta2 float32, lo float32, hi float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·adamAVX512(SB), NOSPLIT, $0-60
+	MOVQ         $+0, AX
+	MOVQ         n+32(FP), CX
+	MOVQ         x+0(FP), BX
+	MOVQ         moment1+8(FP), SI
+	MOVQ         moment2+16(FP), DI
+	MOVQ         grad+24(FP), R8
+	VBROADCASTSS pool<>+560(SB), Z31
+	VBROADCASTSS beta1+44(FP), Z30
+	VBROADCASTSS pool<>+564(SB), Z29
+	VBROADCASTSS beta2+48(FP), Z28
+	VBROADCASTSS rate+40(FP), Z27
+	VBROADCASTSS lo+52(FP), Z26
+	VBROADCASTSS hi+56(FP), Z25
+	CMPQ         CX, $+64
+	JLT          manyDone
+
+many:
+	VMOVUPS      (R8)(AX*1), Z0
+	VMOVUPS      64(R8)(AX*1), Z1
+	VMOVUPS      128(R8)(AX*1), Z2
+	VMOVUPS      192(R8)(AX*1), Z3
+	VADDPS       Z31, Z0, Z0
+	VADDPS       Z31, Z1, Z1
+	VADDPS       Z31, Z2, Z2
+	VADDPS       Z31, Z3, Z3
+	VMOVUPS      (SI)(AX*1), Z4
+	VMOVUPS      64(SI)(AX*1), Z5
+	VMOVUPS      128(SI)(AX*1), Z6
+	VMOVUPS      192(SI)(AX*1), Z7
+	VSUBPS       Z0, Z4, Z4
+	VSUBPS       Z1, Z5, Z5
+	VSUBPS       Z2, Z6, Z6
+	VSUBPS       Z3, Z7, Z7
+	VFMADD213PS  Z0, Z30, Z4
+	VFMADD213PS  Z1, Z30, Z5
+	VFMADD213PS  Z2, Z30, Z6
+	VFMADD213PS  Z3, Z30, Z7
+	VMOVUPS      Z4, (SI)(AX*1)
+	VMOVUPS      Z5, 64(SI)(AX*1)
+	VMOVUPS      Z6, 128(SI)(AX*1)
+	VMOVUPS      Z7, 192(SI)(AX*1)
+	VFMADD213PS  Z29, Z0, Z0
+	VFMADD213PS  Z29, Z1, Z1
+	VFMADD213PS  Z29, Z2, Z2
+	VFMADD213PS  Z29, Z3, Z3
+	VMOVUPS      (DI)(AX*1), Z8
+	VMOVUPS      64(DI)(AX*1), Z9
+	VMOVUPS      128(DI)(AX*1), Z10
+	VMOVUPS      192(DI)(AX*1), Z11
+	VSUBPS       Z0, Z8, Z8
+	VSUBPS       Z1, Z9, Z9
+	VSUBPS       Z2, Z10, Z10
+	VSUBPS       Z3, Z11, Z11
+	VFMADD231PS  Z28, Z8, Z0
+	VFMADD231PS  Z28, Z9, Z1
+	VFMADD231PS  Z28, Z10, Z2
+	VFMADD231PS  Z28, Z11, Z3
+	VMOVUPS      Z0, (DI)(AX*1)
+	VMOVUPS      Z1, 64(DI)(AX*1)
+	VMOVUPS      Z2, 128(DI)(AX*1)
+	VMOVUPS      Z3, 192(DI)(AX*1)
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+	VSQRTPS      Z3, Z3
+	VDIVPS       Z0, Z4, Z4
+	VDIVPS       Z1, Z5, Z5
+	VDIVPS       Z2, Z6, Z6
+	VDIVPS       Z3, Z7, Z7
+	VMOVUPS      (BX)(AX*1), Z0
+	VMOVUPS      64(BX)(AX*1), Z1
+	VMOVUPS      128(BX)(AX*1), Z2
+	VMOVUPS      192(BX)(AX*1), Z3
+	VFNMADD231PS Z27, Z4, Z0
+	VFNMADD231PS Z27, Z5, Z1
+	VFNMADD231PS Z27, Z6, Z2
+	VFNMADD231PS Z27, Z7, Z3
+	VMAXPS       Z0, Z26, Z0
+	VMAXPS       Z1, Z26, Z1
+	VMAXPS       Z2, Z26, Z2
+	VMAXPS       Z3, Z26, Z3
+	VMINPS       Z0, Z25, Z0
+	VMINPS       Z1, Z25, Z1
+	VMINPS       Z2, Z25, Z2
+	VMINPS       Z3, Z25, Z3
+	VMOVUPS      Z0, (BX)(AX*1)
+	VMOVUPS      Z1, 64(BX)(AX*1)
+	VMOVUPS      Z2, 128(BX)(AX*1)
+	VMOVUPS      Z3, 192(BX)(AX*1)
+	ADDQ         $+256, AX
+	SUBQ         $+64, CX
+	CMPQ         CX, $+64
+	JGE          many
+
+manyDone:
+	CMPQ CX, $+16
+	JLT  oneDone
+
+one:
+	VMOVUPS      (R8)(AX*1), Z0
+	VADDPS       Z31, Z0, Z0
+	VMOVUPS      (SI)(AX*1), Z1
+	VSUBPS       Z0, Z1, Z1
+	VFMADD213PS  Z0, Z30, Z1
+	VMOVUPS      Z1, (SI)(AX*1)
+	VFMADD213PS  Z29, Z0, Z0
+	VMOVUPS      (DI)(AX*1), Z2
+	VSUBPS       Z0, Z2, Z2
+	VFMADD231PS  Z28, Z2, Z0
+	VMOVUPS      Z0, (DI)(AX*1)
+	VSQRTPS      Z0, Z0
+	VDIVPS       Z0, Z1, Z1
+	VMOVUPS      (BX)(AX*1), Z0
+	VFNMADD231PS Z27, Z1, Z0
+	VMAXPS       Z0, Z26, Z0
+	VMINPS       Z0, Z25, Z0
+	VMOVUPS      Z0, (BX)(AX*1)
+	ADDQ         $+64, AX
+	SUBQ         $+16, CX
+	CMPQ         CX, $+16
+	JGE          one
+
+oneDone:
+	CMPQ         CX, $+0
+	JEQ          done
+	LEAQ         pool<>+128(SB), R14
+	NEGQ         CX
+	VMOVUPS      (R14)(CX*4), Z24
+	NEGQ         CX
+	VPMOVD2M     Z24, K1
+	VMOVUPS.Z    (R8)(AX*1), K1, Z0
+	VADDPS       Z31, Z0, Z0
+	VMOVUPS.Z    (SI)(AX*1), K1, Z1
+	VSUBPS       Z0, Z1, Z1
+	VFMADD213PS  Z0, Z30, Z1
+	VMOVUPS      Z1, K1, (SI)(AX*1)
+	VFMADD213PS  Z29, Z0, Z0
+	VMOVUPS.Z    (DI)(AX*1), K1, Z2
+	VSUBPS       Z0, Z2, Z2
+	VFMADD231PS  Z28, Z2, Z0
+	VMOVUPS      Z0, K1, (DI)(AX*1)
+	VSQRTPS      Z0, Z0
+	VDIVPS       Z0, Z1, Z1
+	VMOVUPS.Z    (BX)(AX*1), K1, Z0
+	VFNMADD231PS Z27, Z1, Z0
+	VMAXPS       Z0, Z26, Z0
+	VMINPS       Z0, Z25, Z0
+	VMOVUPS      Z0, K1, (BX)(AX*1)
+
+done:
+	VZEROUPPER
+	RET
+
+// func varianceAVX512(dst *float32, logSD *float32, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·varianceAVX512(SB), NOSPLIT, $0-24
+	MOVQ         $+0, AX
+	MOVQ         n+16(FP), CX
+	MOVQ         dst+0(FP), BX
+	MOVQ         logSD+8(FP), SI
+	VBROADCASTSS pool<>+212(SB), Z31
+	VBROADCASTSS pool<>+216(SB), Z30
+	VBROADCASTSS pool<>+220(SB), Z29
+	VBROADCASTSS pool<>+224(SB), Z28
+	VBROADCASTSS pool<>+228(SB), Z27
+	VBROADCASTSS pool<>+232(SB), Z26
+	VBROADCASTSS pool<>+236(SB), Z25
+	VBROADCASTSS pool<>+240(SB), Z24
+	VBROADCASTSS pool<>+244(SB), Z23
+	VBROADCASTSS pool<>+248(SB), Z22
+	VBROADCASTSS pool<>+252(SB), Z21
+	VBROADCASTSS pool<>+256(SB), Z20
+	CMPQ         CX, $+64
+	JLT          manyDone
+
+many:
+	VMOVUPS      (SI)(AX*1), Z0
+	VMOVUPS      64(SI)(AX*1), Z1
+	VMOVUPS      128(SI)(AX*1), Z2
+	VMOVUPS      192(SI)(AX*1), Z3
+	VADDPS       Z0, Z0, Z0
+	VADDPS       Z1, Z1, Z1
+	VADDPS       Z2, Z2, Z2
+	VADDPS       Z3, Z3, Z3
+	VMAXPS       Z0, Z31, Z0
+	VMAXPS       Z1, Z31, Z1
+	VMAXPS       Z2, Z31, Z2
+	VMAXPS       Z3, Z31, Z3
+	VMINPS       Z0, Z30, Z0
+	VMINPS       Z1, Z30, Z1
+	VMINPS       Z2, Z30, Z2
+	VMINPS       Z3, Z30, Z3
+	VMOVAPS      Z28, Z4
+	VFMADD231PS  Z29, Z0, Z4
+	VMOVAPS      Z28, Z5
+	VFMADD231PS  Z29, Z1, Z5
+	VMOVAPS      Z28, Z6
+	VFMADD231PS  Z29, Z2, Z6
+	VMOVAPS      Z28, Z7
+	VFMADD231PS  Z29, Z3, Z7
+	VSUBPS       Z28, Z4, Z8
+	VSUBPS       Z28, Z5, Z9
+	VSUBPS       Z28, Z6, Z10
+	VSUBPS       Z28, Z7, Z11
+	VPSLLD       $0x17, Z4, Z4
+	VPSLLD       $0x17, Z5, Z5
+	VPSLLD       $0x17, Z6, Z6
+	VPSLLD       $0x17, Z7, Z7
+	VFNMADD231PS Z27, Z8, Z0
+	VFNMADD231PS Z27, Z9, Z1
+	VFNMADD231PS Z27, Z10, Z2
+	VFNMADD231PS Z27, Z11, Z3
+	VFNMADD231PS Z26, Z8, Z0
+	VFNMADD231PS Z26, Z9, Z1
+	VFNMADD231PS Z26, Z10, Z2
+	VFNMADD231PS Z26, Z11, Z3
+	VMOVAPS      Z24, Z8
+	VFMADD231PS  Z0, Z25, Z8
+	VMOVAPS      Z24, Z9
+	VFMADD231PS  Z1, Z25, Z9
+	VMOVAPS      Z24, Z10
+	VFMADD231PS  Z2, Z25, Z10
+	VMOVAPS      Z24, Z11
+	VFMADD231PS  Z3, Z25, Z11
+	VFMADD213PS  Z23, Z0, Z8
+	VFMADD213PS  Z23, Z1, Z9
+	VFMADD213PS  Z23, Z2, Z10
+	VFMADD213PS  Z23, Z3, Z11
+	VFMADD213PS  Z22, Z0, Z8
+	VFMADD213PS  Z22, Z1, Z9
+	VFMADD213PS  Z22, Z2, Z10
+	VFMADD213PS  Z22, Z3, Z11
+	VFMADD213PS  Z21, Z0, Z8
+	VFMADD213PS  Z21, Z1, Z9
+	VFMADD213PS  Z21, Z2, Z10
+	VFMADD213PS  Z21, Z3, Z11
+	VFMADD213PS  Z20, Z0, Z8
+	VFMADD213PS  Z20, Z1, Z9
+	VFMADD213PS  Z20, Z2, Z10
+	VFMADD213PS  Z20, Z3, Z11
+	VFMADD213PS  Z20, Z0, Z8
+	VFMADD213PS  Z20, Z1, Z9
+	VFMADD213PS  Z20, Z2, Z10
+	VFMADD213PS  Z20, Z3, Z11
+	VMULPS       Z4, Z8, Z8
+	VMULPS       Z5, Z9, Z9
+	VMULPS       Z6, Z10, Z10
+	VMULPS       Z7, Z11, Z11
+	VMOVUPS      Z8, (BX)(AX*1)
+	VMOVUPS      Z9, 64(BX)(AX*1)
+	VMOVUPS      Z10, 128(BX)(AX*1)
+	VMOVUPS      Z11, 192(BX)(AX*1)
+	ADDQ         $+256, AX
+	SUBQ         $+64, CX
+	CMPQ         CX, $+64
+	JGE          many
+
+manyDone:
+	CMPQ CX, $+16
+	JLT  oneDone
+
+one:
+	VMOVUPS      (SI)(AX*1), Z0
+	VADDPS       Z0, Z0, Z0
+	VMAXPS       Z0, Z31, Z0
+	VMINPS       Z0, Z30, Z0
+	VMOVAPS      Z28, Z1
+	VFMADD231PS  Z29, Z0, Z1
+	VSUBPS       Z28, Z1, Z2
+	VPSLLD       $0x17, Z1, Z1
+	VFNMADD231PS Z27, Z2, Z0
+	VFNMADD231PS Z26, Z2, Z0
+	VMOVAPS      Z24, Z2
+	VFMADD231PS  Z0, Z25, Z2
+	VFMADD213PS  Z23, Z0, Z2
+	VFMADD213PS  Z22, Z0, Z2
+	VFMADD213PS  Z21, Z0, Z2
+	VFMADD213PS  Z20, Z0, Z2
+	VFMADD213PS  Z20, Z0, Z2
+	VMULPS       Z1, Z2, Z2
+	VMOVUPS      Z2, (BX)(AX*1)
+	ADDQ         $+64, AX
+	SUBQ         $+16, CX
+	CMPQ         CX, $+16
+	JGE          one
+
+oneDone:
+	CMPQ         CX, $+0
+	JEQ          done
+	LEAQ         pool<>+128(SB), R14
+	NEGQ         CX
+	VMOVUPS      (R14)(CX*4), Z19
+	NEGQ         CX
+	VPMOVD2M     Z19, K1
+	VMOVUPS.Z    (SI)(AX*1), K1, Z0
+	VADDPS       Z0, Z0, Z0
+	VMAXPS       Z0, Z31, Z0
+	VMINPS       Z0, Z30, Z0
+	VMOVAPS      Z28, Z1
+	VFMADD231PS  Z29, Z0, Z1
+	VSUBPS       Z28, Z1, Z2
+	VPSLLD       $0x17, Z1, Z1
+	VFNMADD231PS Z27, Z2, Z0
+	VFNMADD231PS Z26, Z2, Z0
+	VMOVAPS      Z24, Z2
+	VFMADD231PS  Z0, Z25, Z2
+	VFMADD213PS  Z23, Z0, Z2
+	VFMADD213PS  Z22, Z0, Z2
+	VFMADD213PS  Z21, Z0, Z2
+	VFMADD213PS  Z20, Z0, Z2
+	VFMADD213PS  Z20, Z0, Z2
+	VMULPS       Z1, Z2, Z2
+	VMOVUPS      Z2, K1, (BX)(AX*1)
+
+done:
+	VZEROUPPER
+	RET
+
+// func belowAVX512(dst *float32, x *float32, n int, limit float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·belowAVX512(SB), NOSPLIT, $0-28
+	MOVQ         $+0, AX
+	MOVQ         n+16(FP), CX
+	MOVQ         dst+0(FP), BX
+	MOVQ         x+8(FP), SI
+	VBROADCASTSS limit+24(FP), Z31
+	VBROADCASTSS pool<>+192(SB), Z30
+	VBROADCASTSS pool<>+196(SB), Z29
+	CMPQ         CX, $+64
+	JLT          manyDone
+
+many:
+	VMOVUPS   (SI)(AX*1), Z0
+	VMOVUPS   64(SI)(AX*1), Z1
+	VMOVUPS   128(SI)(AX*1), Z2
+	VMOVUPS   192(SI)(AX*1), Z3
+	VCMPPS    $0x11, Z31, Z0, K2
+	VBLENDMPS Z30, Z29, K2, Z0
+	VCMPPS    $0x11, Z31, Z1, K2
+	VBLENDMPS Z30, Z29, K2, Z1
+	VCMPPS    $0x11, Z31, Z2, K2
+	VBLENDMPS Z30, Z29, K2, Z2
+	VCMPPS    $0x11, Z31, Z3, K2
+	VBLENDMPS Z30, Z29, K2, Z3
+	VMOVUPS   Z0, (BX)(AX*1)
+	VMOVUPS   Z1, 64(BX)(AX*1)
+	VMOVUPS   Z2, 128(BX)(AX*1)
+	VMOVUPS   Z3, 192(BX)(AX*1)
+	ADDQ      $+256, AX
+	SUBQ      $+64, CX
+	CMPQ      CX, $+64
+	JGE       many
+
+manyDone:
+	CMPQ CX, $+16
+	JLT  oneDone
+
+one:
+	VMOVUPS   (SI)(AX*1), Z0
+	VCMPPS    $0x11, Z31, Z0, K2
+	VBLENDMPS Z30, Z29, K2, Z0
+	VMOVUPS   Z0, (BX)(AX*1)
+	ADDQ      $+64, AX
+	SUBQ      $+16, CX
+	CMPQ      CX, $+16
+	JGE       one
+
+oneDone:
+	CMPQ      CX, $+0
+	JEQ       done
+	LEAQ      pool<>+128(SB), R14
+	NEGQ      CX
+	VMOVUPS   (R14)(CX*4), Z28
+	NEGQ      CX
+	VPMOVD2M  Z28, K1
+	VMOVUPS.Z (SI)(AX*1), K1, Z0
+	VCMPPS    $0x11, Z31, Z0, K2
+	VBLENDMPS Z30, Z29, K2, Z0
+	VMOVUPS   Z0, K1, (BX)(AX*1)
+
+done:
+	VZEROUPPER
+	RET
+
+// func gaussianGradAVX512(dMean *float32, dLogSD *float32, dValue *float32, dSpread *float32, spread *float32, mean *float32, variance *float32, priorMean *float32, precision *float32, n int, factor float32, weight float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·gaussianGradAVX512(SB), NOSPLIT, $0-88
+	MOVQ         $+0, AX
+	MOVQ         n+72(FP), CX
+	MOVQ         dMean+0(FP), BX
+	MOVQ         dLogSD+8(FP), SI
+	MOVQ         dValue+16(FP), DI
+	MOVQ         dSpread+24(FP), R8
+	MOVQ         spread+32(FP), R9
+	MOVQ         mean+40(FP), R10
+	MOVQ         variance+48(FP), R11
+	MOVQ         priorMean+56(FP), R12
+	MOVQ         precision+64(FP), R13
+	VBROADCASTSS factor+80(FP), Z31
+	VBROADCASTSS weight+84(FP), Z30
+	VBROADCASTSS pool<>+208(SB), Z29
+	CMPQ         CX, $+64
+	JLT          manyDone
+
+many:
+	VMOVUPS     (R8)(AX*1), Z0
+	VMOVUPS     64(R8)(AX*1), Z1
+	VMOVUPS     128(R8)(AX*1), Z2
+	VMOVUPS     192(R8)(AX*1), Z3
+	VMOVUPS     (R9)(AX*1), Z4
+	VMOVUPS     64(R9)(AX*1), Z5
+	VMOVUPS     128(R9)(AX*1), Z6
+	VMOVUPS     192(R9)(AX*1), Z7
+	VMULPS      Z4, Z0, Z0
+	VMULPS      Z5, Z1, Z1
+	VMULPS      Z6, Z2, Z2
+	VMULPS      Z7, Z3, Z3
+	VMULPS      Z31, Z0, Z0
+	VMULPS      Z31, Z1, Z1
+	VMULPS      Z31, Z2, Z2
+	VMULPS      Z31, Z3, Z3
+	VMOVUPS     (R10)(AX*1), Z4
+	VMOVUPS     64(R10)(AX*1), Z5
+	VMOVUPS     128(R10)(AX*1), Z6
+	VMOVUPS     192(R10)(AX*1), Z7
+	VMOVUPS     (R12)(AX*1), Z8
+	VMOVUPS     64(R12)(AX*1), Z9
+	VMOVUPS     128(R12)(AX*1), Z10
+	VMOVUPS     192(R12)(AX*1), Z11
+	VSUBPS      Z8, Z4, Z4
+	VSUBPS      Z9, Z5, Z5
+	VSUBPS      Z10, Z6, Z6
+	VSUBPS      Z11, Z7, Z7
+	VMOVUPS     (R13)(AX*1), Z8
+	VMOVUPS     64(R13)(AX*1), Z9
+	VMOVUPS     128(R13)(AX*1), Z10
+	VMOVUPS     192(R13)(AX*1), Z11
+	VMULPS      Z8, Z4, Z4
+	VMULPS      Z9, Z5, Z5
+	VMULPS      Z10, Z6, Z6
+	VMULPS      Z11, Z7, Z7
+	VMOVUPS     (DI)(AX*1), Z12
+	VMOVUPS     64(DI)(AX*1), Z13
+	VMOVUPS     128(DI)(AX*1), Z14
+	VMOVUPS     192(DI)(AX*1), Z15
+	VFMADD231PS Z30, Z4, Z12
+	VFMADD231PS Z30, Z5, Z13
+	VFMADD231PS Z30, Z6, Z14
+	VFMADD231PS Z30, Z7, Z15
+	VMOVUPS     (R11)(AX*1), Z4
+	VMOVUPS     64(R11)(AX*1), Z5
+	VMOVUPS     128(R11)(AX*1), Z6
+	VMOVUPS     192(R11)(AX*1), Z7
+	VFMADD213PS Z29, Z8, Z4
+	VFMADD213PS Z29, Z9, Z5
+	VFMADD213PS Z29, Z10, Z6
+	VFMADD213PS Z29, Z11, Z7
+	VFMADD231PS Z30, Z4, Z0
+	VFMADD231PS Z30, Z5, Z1
+	VFMADD231PS Z30, Z6, Z2
+	VFMADD231PS Z30, Z7, Z3
+	VMOVUPS     Z12, (BX)(AX*1)
+	VMOVUPS     Z13, 64(BX)(AX*1)
+	VMOVUPS     Z14, 128(BX)(AX*1)
+	VMOVUPS     Z15, 192(BX)(AX*1)
+	VMOVUPS     Z0, (SI)(AX*1)
+	VMOVUPS     Z1, 64(SI)(AX*1)
+	VMOVUPS     Z2, 128(SI)(AX*1)
+	VMOVUPS     Z3, 192(SI)(AX*1)
+	ADDQ        $+256, AX
+	SUBQ        $+64, CX
+	CMPQ        CX, $+64
+	JGE         many
+
+manyDone:
+	CMPQ CX, $+16
+	JLT  oneDone
+
+one:
+	VMOVUPS     (R8)(AX*1), Z0
+	VMOVUPS     (R9)(AX*1), Z1
+	VMULPS      Z1, Z0, Z0
+	VMULPS      Z31, Z0, Z0
+	VMOVUPS     (R10)(AX*1), Z1
+	VMOVUPS     (R12)(AX*1), Z2
+	VSUBPS      Z2, Z1, Z1
+	VMOVUPS     (R13)(AX*1), Z2
+	VMULPS      Z2, Z1, Z1
+	VMOVUPS     (DI)(AX*1), Z3
+	VFMADD231PS Z30, Z1, Z3
+	VMOVUPS     (R11)(AX*1), Z1
+	VFMADD213PS Z29, Z2, Z1
+	VFMADD231PS Z30, Z1, Z0
+	VMOVUPS     Z3, (BX)(AX*1)
+	VMOVUPS     Z0, (SI)(AX*1)
+	ADDQ        $+64, AX
+	SUBQ        $+16, CX
+	CMPQ        CX, $+16
+	JGE         one
+
+oneDone:
+	CMPQ        CX, $+0
+	JEQ         done
+	LEAQ        pool<>+128(SB), R14
+	NEGQ        CX
+	VMOVUPS     (R14)(CX*4), Z28
+	NEGQ        CX
+	VPMOVD2M    Z28, K1
+	VMOVUPS.Z   (R8)(AX*1), K1, Z0
+	VMOVUPS.Z   (R9)(AX*1), K1, Z1
+	VMULPS      Z1, Z0, Z0
+	VMULPS      Z31, Z0, Z0
+	VMOVUPS.Z   (R10)(AX*1), K1, Z1
+	VMOVUPS.Z   (R12)(AX*1), K1, Z2
+	VSUBPS      Z2, Z1, Z1
+	VMOVUPS.Z   (R13)(AX*1), K1, Z2
+	VMULPS      Z2, Z1, Z1
+	VMOVUPS.Z   (DI)(AX*1), K1, Z3
+	VFMADD231PS Z30, Z1, Z3
+	VMOVUPS.Z   (R11)(AX*1), K1, Z1
+	VFMADD213PS Z29, Z2, Z1
+	VFMADD231PS Z30, Z1, Z0
+	VMOVUPS     Z3, K1, (BX)(AX*1)
+	VMOVUPS     Z0, K1, (SI)(AX*1)
+
+done:
+	VZEROUPPER
+	RET
+
+// func gatedMomentsAVX512(value *float32, spread *float32, mean *float32, variance *float32, gate *float32, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·gatedMomentsAVX512(SB), NOSPLIT, $0-48
+	MOVQ         $+0, AX
+	MOVQ         n+40(FP), CX
+	MOVQ         value+0(FP), BX
+	MOVQ         spread+8(FP), SI
+	MOVQ         mean+16(FP), DI
+	MOVQ         variance+24(FP), R8
+	MOVQ         gate+32(FP), R9
+	VBROADCASTSS pool<>+192(SB), Z31
+	CMPQ         CX, $+64
+	JLT          manyDone
+
+many:
+	VMOVUPS     (R9)(AX*1), Z0
+	VMOVUPS     64(R9)(AX*1), Z1
+	VMOVUPS     128(R9)(AX*1), Z2
+	VMOVUPS     192(R9)(AX*1), Z3
+	VMOVUPS     (DI)(AX*1), Z4
+	VMOVUPS     64(DI)(AX*1), Z5
+	VMOVUPS     128(DI)(AX*1), Z6
+	VMOVUPS     192(DI)(AX*1), Z7
+	VMULPS      Z4, Z0, Z8
+	VMULPS      Z5, Z1, Z9
+	VMULPS      Z6, Z2, Z10
+	VMULPS      Z7, Z3, Z11
+	VSUBPS      Z0, Z31, Z12
+	VSUBPS      Z1, Z31, Z13
+	VSUBPS      Z2, Z31, Z14
+	VSUBPS      Z3, Z31, Z15
+	VMULPS      Z4, Z12, Z12
+	VMULPS      Z5, Z13, Z13
+	VMULPS      Z6, Z14, Z14
+	VMULPS      Z7, Z15, Z15
+	VMOVUPS     (R8)(AX*1), Z16
+	VMOVUPS     64(R8)(AX*1), Z17
+	VMOVUPS     128(R8)(AX*1), Z18
+	VMOVUPS     192(R8)(AX*1), Z19
+	VFMADD231PS Z4, Z12, Z16
+	VFMADD231PS Z5, Z13, Z17
+	VFMADD231PS Z6, Z14, Z18
+	VFMADD231PS Z7, Z15, Z19
+	VMULPS      Z16, Z0, Z0
+	VMULPS      Z17, Z1, Z1
+	VMULPS      Z18, Z2, Z2
+	VMULPS      Z19, Z3, Z3
+	VMOVUPS     Z8, (BX)(AX*1)
+	VMOVUPS     Z9, 64(BX)(AX*1)
+	VMOVUPS     Z10, 128(BX)(AX*1)
+	VMOVUPS     Z11, 192(BX)(AX*1)
+	VMOVUPS     Z0, (SI)(AX*1)
+	VMOVUPS     Z1, 64(SI)(AX*1)
+	VMOVUPS     Z2, 128(SI)(AX*1)
+	VMOVUPS     Z3, 192(SI)(AX*1)
+	ADDQ        $+256, AX
+	SUBQ        $+64, CX
+	CMPQ        CX, $+64
+	JGE         many
+
+manyDone:
+	CMPQ CX, $+16
+	JLT  oneDone
+
+one:
+	VMOVUPS     (R9)(AX*1), Z0
+	VMOVUPS     (DI)(AX*1), Z1
+	VMULPS      Z1, Z0, Z2
+	VSUBPS      Z0, Z31, Z3
+	VMULPS      Z1, Z3, Z3
+	VMOVUPS     (R8)(AX*1), Z4
+	VFMADD231PS Z1, Z3, Z4
+	VMULPS      Z4, Z0, Z0
+	VMOVUPS     Z2, (BX)(AX*1)
+	VMOVUPS     Z0, (SI)(AX*1)
+	ADDQ        $+64, AX
+	SUBQ        $+16, CX
+	CMPQ        CX, $+16
+	JGE         one
+
+oneDone:
+	CMPQ        CX, $+0
+	JEQ         done
+	LEAQ        pool<>+128(SB), R14
+	NEGQ        CX
+	VMOVUPS     (R14)(CX*4), Z30
+	NEGQ        CX
+	VPMOVD2M    Z30, K1
+	VMOVUPS.Z   (R9)(AX*1), K1, Z0
+	VMOVUPS.Z   (DI)(AX*1), K1, Z1
+	VMULPS      Z1, Z0, Z2
+	VSUBPS      Z0, Z31, Z3
+	VMULPS      Z1, Z3, Z3
+	VMOVUPS.Z   (R8)(AX*1), K1, Z4
+	VFMADD231PS Z1, Z3, Z4
+	VMULPS      Z4, Z0, Z0
+	VMOVUPS     Z2, K1, (BX)(AX*1)
+	VMOVUPS     Z0, K1, (SI)(AX*1)
+
+done:
+	VZEROUPPER
+	RET
+
+// func gatedMomentsGradAVX512(dMean *float32, dLogSD *float32, dLogit *float32, dValue *float32, dSpread *float32, mean *float32, variance *float32, gate *float32, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·gatedMomentsGradAVX512(SB), $256-72
+	MOVQ $+0, AX
+	MOVQ n+64(FP), CX
+	MOVQ dMean+0(FP), BX
+	MOVQ dLogSD+8(FP), SI
+	MOVQ dLogit+16(FP), DI
+	MOVQ dValue+24(FP), R8
+	MOVQ dSpread+32(FP), R9
+	MOVQ mean+40(FP), R10
+	MOVQ variance+48(FP), R11
+	MOVQ gate+56(FP), R12
+	CMPQ CX, $+64
+	JLT  manyDone
+
+many:
+	VMOVUPS      (R12)(AX*1), Z0
+	VMOVUPS      64(R12)(AX*1), Z1
+	VMOVUPS      128(R12)(AX*1), Z2
+	VMOVUPS      192(R12)(AX*1), Z3
+	VBROADCASTSS pool<>+192(SB), Z4
+	VSUBPS       Z0, Z4, Z5
+	VSUBPS       Z1, Z4, Z6
+	VSUBPS       Z2, Z4, Z7
+	VSUBPS       Z3, Z4, Z4
+	VMOVUPS      (R9)(AX*1), Z8
+	VMOVUPS      64(R9)(AX*1), Z9
+	VMOVUPS      128(R9)(AX*1), Z10
+	VMOVUPS      192(R9)(AX*1), Z11
+	VADDPS       Z8, Z8, Z12
+	VADDPS       Z9, Z9, Z13
+	VADDPS       Z10, Z10, Z14
+	VADDPS       Z11, Z11, Z15
+	VMULPS       Z0, Z12, Z12
+	VMULPS       Z1, Z13, Z13
+	VMULPS       Z2, Z14, Z14
+	VMULPS       Z3, Z15, Z15
+	VMOVUPS      (R10)(AX*1), Z16
+	VMOVUPS      64(R10)(AX*1), Z17
+	VMOVUPS      128(R10)(AX*1), Z18
+	VMOVUPS      192(R10)(AX*1), Z19
+	VMULPS       Z16, Z5, Z20
+	VMULPS       Z17, Z6, Z21
+	VMULPS       Z18, Z7, Z22
+	VMULPS       Z19, Z4, Z23
+	VMOVUPS      (R8)(AX*1), Z24
+	VMOVUPS      64(R8)(AX*1), Z25
+	VMOVUPS      128(R8)(AX*1), Z26
+	VMOVUPS      192(R8)(AX*1), Z27
+	VMULPS       Z0, Z24, Z28
+	VMULPS       Z1, Z25, Z29
+	VMULPS       Z2, Z26, Z30
+	VMULPS       Z3, Z27, Z31
+	VFMADD231PS  Z12, Z20, Z28
+	VFMADD231PS  Z13, Z21, Z29
+	VFMADD231PS  Z14, Z22, Z30
+	VFMADD231PS  Z15, Z23, Z31
+	VMOVUPS      (R11)(AX*1), Z20
+	VMOVUPS      64(R11)(AX*1), Z21
+	VMOVUPS      128(R11)(AX*1), Z22
+	VMOVUPS      192(R11)(AX*1), Z23
+	VMULPS       Z20, Z12, Z12
+	VMULPS       Z21, Z13, Z13
+	VMULPS       Z22, Z14, Z14
+	VMULPS       Z23, Z15, Z15
+	VMOVUPS      Z15, (SP)
+	VSUBPS       Z0, Z5, Z15
+	VMOVUPS      Z14, 64(SP)
+	VSUBPS       Z1, Z6, Z14
+	VMOVUPS      Z13, 128(SP)
+	VSUBPS       Z2, Z7, Z13
+	VMOVUPS      Z12, 192(SP)
+	VSUBPS       Z3, Z4, Z12
+	VMULPS       Z16, Z15, Z15
+	VMULPS       Z17, Z14, Z14
+	VMULPS       Z18, Z13, Z13
+	VMULPS       Z19, Z12, Z12
+	VFMADD231PS  Z16, Z15, Z20
+	VFMADD231PS  Z17, Z14, Z21
+	VFMADD231PS  Z18, Z13, Z22
+	VFMADD231PS  Z19, Z12, Z23
+	VMULPS       Z16, Z24, Z24
+	VMULPS       Z17, Z25, Z25
+	VMULPS       Z18, Z26, Z26
+	VMULPS       Z19, Z27, Z27
+	VFMADD231PS  Z8, Z20, Z24
+	VFMADD231PS  Z9, Z21, Z25
+	VFMADD231PS  Z10, Z22, Z26
+	VFMADD231PS  Z11, Z23, Z27
+	VMULPS       Z5, Z0, Z0
+	VMULPS       Z6, Z1, Z1
+	VMULPS       Z7, Z2, Z2
+	VMULPS       Z4, Z3, Z3
+	VMULPS       Z24, Z0, Z0
+	VMULPS       Z25, Z1, Z1
+	VMULPS       Z26, Z2, Z2
+	VMULPS       Z27, Z3, Z3
+	VMOVUPS      Z28, (BX)(AX*1)
+	VMOVUPS      Z29, 64(BX)(AX*1)
+	VMOVUPS      Z30, 128(BX)(AX*1)
+	VMOVUPS      Z31, 192(BX)(AX*1)
+	VMOVUPS      192(SP), Z4
+	VMOVUPS      Z4, (SI)(AX*1)
+	VMOVUPS      128(SP), Z4
+	VMOVUPS      Z4, 64(SI)(AX*1)
+	VMOVUPS      64(SP), Z4
+	VMOVUPS      Z4, 128(SI)(AX*1)
+	VMOVUPS      (SP), Z4
+	VMOVUPS      Z4, 192(SI)(AX*1)
+	VMOVUPS      Z0, (DI)(AX*1)
+	VMOVUPS      Z1, 64(DI)(AX*1)
+	VMOVUPS      Z2, 128(DI)(AX*1)
+	VMOVUPS      Z3, 192(DI)(AX*1)
+	ADDQ         $+256, AX
+	SUBQ         $+64, CX
+	CMPQ         CX, $+64
+	JGE          many
+
+manyDone:
+	CMPQ CX, $+16
+	JLT  oneDone
+
+one:
+	VMOVUPS      (R12)(AX*1), Z0
+	VBROADCASTSS pool<>+192(SB), Z1
+	VSUBPS       Z0, Z1, Z1
+	VMOVUPS      (R9)(AX*1), Z2
+	VADDPS       Z2, Z2, Z3
+	VMULPS       Z0, Z3, Z3
+	VMOVUPS      (R10)(AX*1), Z4
+	VMULPS       Z4, Z1, Z5
+	VMOVUPS      (R8)(AX*1), Z6
+	VMULPS       Z0, Z6, Z7
+	VFMADD231PS  Z3, Z5, Z7
+	VMOVUPS      (R11)(AX*1), Z5
+	VMULPS       Z5, Z3, Z3
+	VSUBPS       Z0, Z1, Z8
+	VMULPS       Z4, Z8, Z8
+	VFMADD231PS  Z4, Z8, Z5
+	VMULPS       Z4, Z6, Z6
+	VFMADD231PS  Z2, Z5, Z6
+	VMULPS       Z1, Z0, Z0
+	VMULPS       Z6, Z0, Z0
+	VMOVUPS      Z7, (BX)(AX*1)
+	VMOVUPS      Z3, (SI)(AX*1)
+	VMOVUPS      Z0, (DI)(AX*1)
+	ADDQ         $+64, AX
+	SUBQ         $+16, CX
+	CMPQ         CX, $+16
+	JGE          one
+
+oneDone:
+	CMPQ         CX, $+0
+	JEQ          done
+	LEAQ         pool<>+128(SB), R14
+	NEGQ         CX
+	VMOVUPS      (R14)(CX*4), Z31
+	NEGQ         CX
+	VPMOVD2M     Z31, K1
+	VMOVUPS.Z    (R12)(AX*1), K1, Z0
+	VBROADCASTSS pool<>+192(SB), Z1
+	VSUBPS       Z0, Z1, Z1
+	VMOVUPS.Z    (R9)(AX*1), K1, Z2
+	VADDPS       Z2, Z2, Z3
+	VMULPS       Z0, Z3, Z3
+	VMOVUPS.Z    (R10)(AX*1), K1, Z4
+	VMULPS       Z4, Z1, Z5
+	VMOVUPS.Z    (R8)(AX*1), K1, Z6
+	VMULPS       Z0, Z6, Z7
+	VFMADD231PS  Z3, Z5, Z7
+	VMOVUPS.Z    (R11)(AX*1), K1, Z5
+	VMULPS       Z5, Z3, Z3
+	VSUBPS       Z0, Z1, Z8
+	VMULPS       Z4, Z8, Z8
+	VFMADD231PS  Z4, Z8, Z5
+	VMULPS       Z4, Z6, Z6
+	VFMADD231PS  Z2, Z5, Z6
+	VMULPS       Z1, Z0, Z0
+	VMULPS       Z6, Z0, Z0
+	VMOVUPS      Z7, K1, (BX)(AX*1)
+	VMOVUPS      Z3, K1, (SI)(AX*1)
+	VMOVUPS      Z0, K1, (DI)(AX*1)
+
+done:
+	VZEROUPPER
+	RET
+
+// func gatedDrawGradAVX512(dMean *float32, dLogSD *float32, dLogit *float32, dValue *float32, value *float32, slab *float32, mean *float32, gate *float32, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·gatedDrawGradAVX512(SB), NOSPLIT, $0-72
+	MOVQ         $+0, AX
+	MOVQ         n+64(FP), CX
+	MOVQ         dMean+0(FP), BX
+	MOVQ         dLogSD+8(FP), SI
+	MOVQ         dLogit+16(FP), DI
+	MOVQ         dValue+24(FP), R8
+	MOVQ         value+32(FP), R9
+	MOVQ         slab+40(FP), R10
+	MOVQ         mean+48(FP), R11
+	MOVQ         gate+56(FP), R12
+	VBROADCASTSS pool<>+196(SB), Z31
+	VBROADCASTSS pool<>+192(SB), Z30
+	VBROADCASTSS pool<>+204(SB), Z29
+	VBROADCASTSS pool<>+280(SB), Z28
+	CMPQ         CX, $+64
+	JLT          manyDone
+
+many:
+	VMOVUPS   (R9)(AX*1), Z0
+	VMOVUPS   64(R9)(AX*1), Z1
+	VMOVUPS   128(R9)(AX*1), Z2
+	VMOVUPS   192(R9)(AX*1), Z3
+	VCMPPS    $0x00, Z31, Z0, K2
+	VBLENDMPS Z31, Z30, K2, Z0
+	VCMPPS    $0x00, Z31, Z1, K2
+	VBLENDMPS Z31, Z30, K2, Z1
+	VCMPPS    $0x00, Z31, Z2, K2
+	VBLENDMPS Z31, Z30, K2, Z2
+	VCMPPS    $0x00, Z31, Z3, K2
+	VBLENDMPS Z31, Z30, K2, Z3
+	VMOVUPS   (R8)(AX*1), Z4
+	VMOVUPS   64(R8)(AX*1), Z5
+	VMOVUPS   128(R8)(AX*1), Z6
+	VMOVUPS   192(R8)(AX*1), Z7
+	VMULPS    Z0, Z4, Z8
+	VMULPS    Z1, Z5, Z9
+	VMULPS    Z2, Z6, Z10
+	VMULPS    Z3, Z7, Z11
+	VMOVUPS   (R10)(AX*1), Z12
+	VMOVUPS   64(R10)(AX*1), Z13
+	VMOVUPS   128(R10)(AX*1), Z14
+	VMOVUPS   192(R10)(AX*1), Z15
+	VMOVUPS   (R11)(AX*1), Z16
+	VMOVUPS   64(R11)(AX*1), Z17
+	VMOVUPS   128(R11)(AX*1), Z18
+	VMOVUPS   192(R11)(AX*1), Z19
+	VSUBPS    Z16, Z12, Z16
+	VSUBPS    Z17, Z13, Z17
+	VSUBPS    Z18, Z14, Z18
+	VSUBPS    Z19, Z15, Z19
+	VMULPS    Z16, Z8, Z16
+	VMULPS    Z17, Z9, Z17
+	VMULPS    Z18, Z10, Z18
+	VMULPS    Z19, Z11, Z19
+	VMOVUPS   (R12)(AX*1), Z20
+	VMOVUPS   64(R12)(AX*1), Z21
+	VMOVUPS   128(R12)(AX*1), Z22
+	VMOVUPS   192(R12)(AX*1), Z23
+	VSUBPS    Z20, Z0, Z0
+	VSUBPS    Z21, Z1, Z1
+	VSUBPS    Z22, Z2, Z2
+	VSUBPS    Z23, Z3, Z3
+	VANDPS    Z29, Z0, Z0
+	VANDPS    Z29, Z1, Z1
+	VANDPS    Z29, Z2, Z2
+	VANDPS    Z29, Z3, Z3
+	VMULPS    Z28, Z0, Z0
+	VMULPS    Z28, Z1, Z1
+	VMULPS    Z28, Z2, Z2
+	VMULPS    Z28, Z3, Z3
+	VMULPS    Z12, Z4, Z4
+	VMULPS    Z13, Z5, Z5
+	VMULPS    Z14, Z6, Z6
+	VMULPS    Z15, Z7, Z7
+	VMULPS    Z4, Z0, Z0
+	VMULPS    Z5, Z1, Z1
+	VMULPS    Z6, Z2, Z2
+	VMULPS    Z7, Z3, Z3
+	VMOVUPS   Z8, (BX)(AX*1)
+	VMOVUPS   Z9, 64(BX)(AX*1)
+	VMOVUPS   Z10, 128(BX)(AX*1)
+	VMOVUPS   Z11, 192(BX)(AX*1)
+	VMOVUPS   Z16, (SI)(AX*1)
+	VMOVUPS   Z17, 64(SI)(AX*1)
+	VMOVUPS   Z18, 128(SI)(AX*1)
+	VMOVUPS   Z19, 192(SI)(AX*1)
+	VMOVUPS   Z0, (DI)(AX*1)
+	VMOVUPS   Z1, 64(DI)(AX*1)
+	VMOVUPS   Z2, 128(DI)(AX*1)
+	VMOVUPS   Z3, 192(DI)(AX*1)
+	ADDQ      $+256, AX
+	SUBQ      $+64, CX
+	CMPQ      CX, $+64
+	JGE       many
+
+manyDone:
+	CMPQ CX, $+16
+	JLT  oneDone
+
+one:
+	VMOVUPS   (R9)(AX*1), Z0
+	VCMPPS    $0x00, Z31, Z0, K2
+	VBLENDMPS Z31, Z30, K2, Z0
+	VMOVUPS   (R8)(AX*1), Z1
+	VMULPS    Z0, Z1, Z2
+	VMOVUPS   (R10)(AX*1), Z3
+	VMOVUPS   (R11)(AX*1), Z4
+	VSUBPS    Z4, Z3, Z4
+	VMULPS    Z4, Z2, Z4
+	VMOVUPS   (R12)(AX*1), Z5
+	VSUBPS    Z5, Z0, Z0
+	VANDPS    Z29, Z0, Z0
+	VMULPS    Z28, Z0, Z0
+	VMULPS    Z3, Z1, Z1
+	VMULPS    Z1, Z0, Z0
+	VMOVUPS   Z2, (BX)(AX*1)
+	VMOVUPS   Z4, (SI)(AX*1)
+	VMOVUPS   Z0, (DI)(AX*1)
+	ADDQ      $+64, AX
+	SUBQ      $+16, CX
+	CMPQ      CX, $+16
+	JGE       one
+
+oneDone:
+	CMPQ      CX, $+0
+	JEQ       done
+	LEAQ      pool<>+128(SB), R14
+	NEGQ      CX
+	VMOVUPS   (R14)(CX*4), Z27
+	NEGQ      CX
+	VPMOVD2M  Z27, K1
+	VMOVUPS.Z (R9)(AX*1), K1, Z0
+	VCMPPS    $0x00, Z31, Z0, K2
+	VBLENDMPS Z31, Z30, K2, Z0
+	VMOVUPS.Z (R8)(AX*1), K1, Z1
+	VMULPS    Z0, Z1, Z2
+	VMOVUPS.Z (R10)(AX*1), K1, Z3
+	VMOVUPS.Z (R11)(AX*1), K1, Z4
+	VSUBPS    Z4, Z3, Z4
+	VMULPS    Z4, Z2, Z4
+	VMOVUPS.Z (R12)(AX*1), K1, Z5
+	VSUBPS    Z5, Z0, Z0
+	VANDPS    Z29, Z0, Z0
+	VMULPS    Z28, Z0, Z0
+	VMULPS    Z3, Z1, Z1
+	VMULPS    Z1, Z0, Z0
+	VMOVUPS   Z2, K1, (BX)(AX*1)
+	VMOVUPS   Z4, K1, (SI)(AX*1)
+	VMOVUPS   Z0, K1, (DI)(AX*1)
+
+done:
+	VZEROUPPER
+	RET
+
+// func gatedKLGradAVX512(dMean *float32, dLogSD *float32, dLogit *float32, mean *float32, logSD *float32, logit *float32, variance *float32, gate *float32, priorMean *float32, precision *float32, cost *float32, share *float32, n int, weight float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·gatedKLGradAVX512(SB), NOSPLIT, $0-108
+	MOVQ         $+0, AX
+	MOVQ         n+96(FP), CX
+	MOVQ         dMean+0(FP), BX
+	MOVQ         dLogSD+8(FP), SI
+	MOVQ         dLogit+16(FP), DI
+	MOVQ         mean+24(FP), R8
+	MOVQ         logSD+32(FP), R9
+	MOVQ         logit+40(FP), R10
+	MOVQ         variance+48(FP), R11
+	MOVQ         gate+56(FP), R12
+	MOVQ         priorMean+64(FP), R13
+	VBROADCASTSS pool<>+280(SB), Z31
+	VBROADCASTSS weight+104(FP), Z30
+	VBROADCASTSS pool<>+208(SB), Z29
+	VBROADCASTSS pool<>+192(SB), Z28
+	CMPQ         CX, $+64
+	JLT          manyDone
+
+many:
+	VMOVUPS     (R8)(AX*1), Z0
+	VMOVUPS     64(R8)(AX*1), Z1
+	VMOVUPS     128(R8)(AX*1), Z2
+	VMOVUPS     192(R8)(AX*1), Z3
+	VMOVUPS     (R13)(AX*1), Z4
+	VMOVUPS     64(R13)(AX*1), Z5
+	VMOVUPS     128(R13)(AX*1), Z6
+	VMOVUPS     192(R13)(AX*1), Z7
+	VSUBPS      Z4, Z0, Z0
+	VSUBPS      Z5, Z1, Z1
+	VSUBPS      Z6, Z2, Z2
+	VSUBPS      Z7, Z3, Z3
+	VMOVUPS     (R11)(AX*1), Z4
+	VMOVUPS     64(R11)(AX*1), Z5
+	VMOVUPS     128(R11)(AX*1), Z6
+	VMOVUPS     192(R11)(AX*1), Z7
+	VMOVAPS     Z4, Z8
+	VFMADD231PS Z0, Z0, Z8
+	VMOVAPS     Z5, Z9
+	VFMADD231PS Z1, Z1, Z9
+	VMOVAPS     Z6, Z10
+	VFMADD231PS Z2, Z2, Z10
+	VMOVAPS     Z7, Z11
+	VFMADD231PS Z3, Z3, Z11
+	MOVQ        precision+72(FP), DX
+	VMOVUPS     (DX)(AX*1), Z12
+	MOVQ        precision+72(FP), DX
+	VMOVUPS     64(DX)(AX*1), Z13
+	MOVQ        precision+72(FP), DX
+	VMOVUPS     128(DX)(AX*1), Z14
+	MOVQ        precision+72(FP), DX
+	VMOVUPS     192(DX)(AX*1), Z15
+	VMULPS      Z12, Z8, Z8
+	VMULPS      Z13, Z9, Z9
+	VMULPS      Z14, Z10, Z10
+	VMULPS      Z15, Z11, Z11
+	MOVQ        cost+80(FP), DX
+	VMOVUPS     (DX)(AX*1), Z16
+	MOVQ        cost+80(FP), DX
+	VMOVUPS     64(DX)(AX*1), Z17
+	MOVQ        cost+80(FP), DX
+	VMOVUPS     128(DX)(AX*1), Z18
+	MOVQ        cost+80(FP), DX
+	VMOVUPS     192(DX)(AX*1), Z19
+	VMOVUPS     (R9)(AX*1), Z20
+	VMOVUPS     64(R9)(AX*1), Z21
+	VMOVUPS     128(R9)(AX*1), Z22
+	VMOVUPS     192(R9)(AX*1), Z23
+	VSUBPS      Z20, Z16, Z16
+	VSUBPS      Z21, Z17, Z17
+	VSUBPS      Z22, Z18, Z18
+	VSUBPS      Z23, Z19, Z19
+	VFMADD231PS Z31, Z8, Z16
+	VFMADD231PS Z31, Z9, Z17
+	VFMADD231PS Z31, Z10, Z18
+	VFMADD231PS Z31, Z11, Z19
+	VMOVUPS     (R12)(AX*1), Z8
+	VMOVUPS     64(R12)(AX*1), Z9
+	VMOVUPS     128(R12)(AX*1), Z10
+	VMOVUPS     192(R12)(AX*1), Z11
+	MOVQ        share+88(FP), DX
+	VMOVUPS     (DX)(AX*1), Z20
+	MOVQ        share+88(FP), DX
+	VMOVUPS     64(DX)(AX*1), Z21
+	MOVQ        share+88(FP), DX
+	VMOVUPS     128(DX)(AX*1), Z22
+	MOVQ        share+88(FP), DX
+	VMOVUPS     192(DX)(AX*1), Z23
+	VMULPS      Z20, Z8, Z20
+	VMULPS      Z21, Z9, Z21
+	VMULPS      Z22, Z10, Z22
+	VMULPS      Z23, Z11, Z23
+	VMULPS      Z30, Z20, Z20
+	VMULPS      Z30, Z21, Z21
+	VMULPS      Z30, Z22, Z22
+	VMULPS      Z30, Z23, Z23
+	VMULPS      Z12, Z0, Z0
+	VMULPS      Z13, Z1, Z1
+	VMULPS      Z14, Z2, Z2
+	VMULPS      Z15, Z3, Z3
+	VMOVUPS     (BX)(AX*1), Z24
+	VMOVUPS     64(BX)(AX*1), Z25
+	VMOVUPS     128(BX)(AX*1), Z26
+	VMOVUPS     192(BX)(AX*1), Z27
+	VFMADD231PS Z20, Z0, Z24
+	VFMADD231PS Z21, Z1, Z25
+	VFMADD231PS Z22, Z2, Z26
+	VFMADD231PS Z23, Z3, Z27
+	VMOVUPS     Z24, (BX)(AX*1)
+	VMOVUPS     Z25, 64(BX)(AX*1)
+	VMOVUPS     Z26, 128(BX)(AX*1)
+	VMOVUPS     Z27, 192(BX)(AX*1)
+	VFMADD213PS Z29, Z12, Z4
+	VFMADD213PS Z29, Z13, Z5
+	VFMADD213PS Z29, Z14, Z6
+	VFMADD213PS Z29, Z15, Z7
+	VMOVUPS     (SI)(AX*1), Z0
+	VMOVUPS     64(SI)(AX*1), Z1
+	VMOVUPS     128(SI)(AX*1), Z2
+	VMOVUPS     192(SI)(AX*1), Z3
+	VFMADD231PS Z20, Z4, Z0
+	VFMADD231PS Z21, Z5, Z1
+	VFMADD231PS Z22, Z6, Z2
+	VFMADD231PS Z23, Z7, Z3
+	VMOVUPS     Z0, (SI)(AX*1)
+	VMOVUPS     Z1, 64(SI)(AX*1)
+	VMOVUPS     Z2, 128(SI)(AX*1)
+	VMOVUPS     Z3, 192(SI)(AX*1)
+	VSUBPS      Z8, Z28, Z8
+	VSUBPS      Z9, Z28, Z9
+	VSUBPS      Z10, Z28, Z10
+	VSUBPS      Z11, Z28, Z11
+	VMOVUPS     (R10)(AX*1), Z0
+	VMOVUPS     64(R10)(AX*1), Z1
+	VMOVUPS     128(R10)(AX*1), Z2
+	VMOVUPS     192(R10)(AX*1), Z3
+	VADDPS      Z0, Z16, Z16
+	VADDPS      Z1, Z17, Z17
+	VADDPS      Z2, Z18, Z18
+	VADDPS      Z3, Z19, Z19
+	VMULPS      Z16, Z8, Z8
+	VMULPS      Z17, Z9, Z9
+	VMULPS      Z18, Z10, Z10
+	VMULPS      Z19, Z11, Z11
+	VMOVUPS     (DI)(AX*1), Z0
+	VMOVUPS     64(DI)(AX*1), Z1
+	VMOVUPS     128(DI)(AX*1), Z2
+	VMOVUPS     192(DI)(AX*1), Z3
+	VFMADD231PS Z20, Z8, Z0
+	VFMADD231PS Z21, Z9, Z1
+	VFMADD231PS Z22, Z10, Z2
+	VFMADD231PS Z23, Z11, Z3
+	VMOVUPS     Z0, (DI)(AX*1)
+	VMOVUPS     Z1, 64(DI)(AX*1)
+	VMOVUPS     Z2, 128(DI)(AX*1)
+	VMOVUPS     Z3, 192(DI)(AX*1)
+	ADDQ        $+256, AX
+	SUBQ        $+64, CX
+	CMPQ        CX, $+64
+	JGE         many
+
+manyDone:
+	CMPQ CX, $+16
+	JLT  oneDone
+
+one:
+	VMOVUPS     (R8)(AX*1), Z0
+	VMOVUPS     (R13)(AX*1), Z1
+	VSUBPS      Z1, Z0, Z0
+	VMOVUPS     (R11)(AX*1), Z1
+	VMOVAPS     Z1, Z2
+	VFMADD231PS Z0, Z0, Z2
+	MOVQ        precision+72(FP), DX
+	VMOVUPS     (DX)(AX*1), Z3
+	VMULPS      Z3, Z2, Z2
+	MOVQ        cost+80(FP), DX
+	VMOVUPS     (DX)(AX*1), Z4
+	VMOVUPS     (R9)(AX*1), Z5
+	VSUBPS      Z5, Z4, Z4
+	VFMADD231PS Z31, Z2, Z4
+	VMOVUPS     (R12)(AX*1), Z2
+	MOVQ        share+88(FP), DX
+	VMOVUPS     (DX)(AX*1), Z5
+	VMULPS      Z5, Z2, Z5
+	VMULPS      Z30, Z5, Z5
+	VMULPS      Z3, Z0, Z0
+	VMOVUPS     (BX)(AX*1), Z6
+	VFMADD231PS Z5, Z0, Z6
+	VMOVUPS     Z6, (BX)(AX*1)
+	VFMADD213PS Z29, Z3, Z1
+	VMOVUPS     (SI)(AX*1), Z0
+	VFMADD231PS Z5, Z1, Z0
+	VMOVUPS     Z0, (SI)(AX*1)
+	VSUBPS      Z2, Z28, Z2
+	VMOVUPS     (R10)(AX*1), Z0
+	VADDPS      Z0, Z4, Z4
+	VMULPS      Z4, Z2, Z2
+	VMOVUPS     (DI)(AX*1), Z0
+	VFMADD231PS Z5, Z2, Z0
+	VMOVUPS     Z0, (DI)(AX*1)
+	ADDQ        $+64, AX
+	SUBQ        $+16, CX
+	CMPQ        CX, $+16
+	JGE         one
+
+oneDone:
+	CMPQ        CX, $+0
+	JEQ         done
+	LEAQ        pool<>+128(SB), R14
+	NEGQ        CX
+	VMOVUPS     (R14)(CX*4), Z27
+	NEGQ        CX
+	VPMOVD2M    Z27, K1
+	VMOVUPS.Z   (R8)(AX*1), K1, Z0
+	VMOVUPS.Z   (R13)(AX*1), K1, Z1
+	VSUBPS      Z1, Z0, Z0
+	VMOVUPS.Z   (R11)(AX*1), K1, Z1
+	VMOVAPS     Z1, Z2
+	VFMADD231PS Z0, Z0, Z2
+	MOVQ        precision+72(FP), DX
+	VMOVUPS.Z   (DX)(AX*1), K1, Z3
+	VMULPS      Z3, Z2, Z2
+	MOVQ        cost+80(FP), DX
+	VMOVUPS.Z   (DX)(AX*1), K1, Z4
+	VMOVUPS.Z   (R9)(AX*1), K1, Z5
+	VSUBPS      Z5, Z4, Z4
+	VFMADD231PS Z31, Z2, Z4
+	VMOVUPS.Z   (R12)(AX*1), K1, Z2
+	MOVQ        share+88(FP), DX
+	VMOVUPS.Z   (DX)(AX*1), K1, Z5
+	VMULPS      Z5, Z2, Z5
+	VMULPS      Z30, Z5, Z5
+	VMULPS      Z3, Z0, Z0
+	VMOVUPS.Z   (BX)(AX*1), K1, Z6
+	VFMADD231PS Z5, Z0, Z6
+	VMOVUPS     Z6, K1, (BX)(AX*1)
+	VFMADD213PS Z29, Z3, Z1
+	VMOVUPS.Z   (SI)(AX*1), K1, Z0
+	VFMADD231PS Z5, Z1, Z0
+	VMOVUPS     Z0, K1, (SI)(AX*1)
+	VSUBPS      Z2, Z28, Z2
+	VMOVUPS.Z   (R10)(AX*1), K1, Z0
+	VADDPS      Z0, Z4, Z4
+	VMULPS      Z4, Z2, Z2
+	VMOVUPS.Z   (DI)(AX*1), K1, Z0
+	VFMADD231PS Z5, Z2, Z0
+	VMOVUPS     Z0, K1, (DI)(AX*1)
+
+done:
+	VZEROUPPER
+	RET
+
+// func gatedKLAVX512(dst *float32, mean *float32, logSD *float32, logit *float32, variance *float32, gate *float32, priorMean *float32, precision *float32, cost *float32, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·gatedKLAVX512(SB), NOSPLIT, $0-80
+	MOVQ         $+0, AX
+	MOVQ         n+72(FP), CX
+	MOVQ         dst+0(FP), BX
+	MOVQ         mean+8(FP), SI
+	MOVQ         logSD+16(FP), DI
+	MOVQ         logit+24(FP), R8
+	MOVQ         variance+32(FP), R9
+	MOVQ         gate+40(FP), R10
+	MOVQ         priorMean+48(FP), R11
+	MOVQ         precision+56(FP), R12
+	MOVQ         cost+64(FP), R13
+	VBROADCASTSS pool<>+280(SB), Z31
+	VBROADCASTSS pool<>+200(SB), Z30
+	VBROADCASTSS pool<>+212(SB), Z29
+	VBROADCASTSS pool<>+220(SB), Z28
+	VBROADCASTSS pool<>+224(SB), Z27
+	VBROADCASTSS pool<>+228(SB), Z26
+	VBROADCASTSS pool<>+232(SB), Z25
+	VBROADCASTSS pool<>+236(SB), Z24
+	VBROADCASTSS pool<>+240(SB), Z23
+	VBROADCASTSS pool<>+244(SB), Z22
+	VBROADCASTSS pool<>+248(SB), Z21
+	CMPQ         CX, $+64
+	JLT          manyDone
+
+many:
+	VMOVUPS      (SI)(AX*1), Z0
+	VMOVUPS      64(SI)(AX*1), Z1
+	VMOVUPS      128(SI)(AX*1), Z2
+	VMOVUPS      192(SI)(AX*1), Z3
+	VMOVUPS      (R11)(AX*1), Z4
+	VMOVUPS      64(R11)(AX*1), Z5
+	VMOVUPS      128(R11)(AX*1), Z6
+	VMOVUPS      192(R11)(AX*1), Z7
+	VSUBPS       Z4, Z0, Z0
+	VSUBPS       Z5, Z1, Z1
+	VSUBPS       Z6, Z2, Z2
+	VSUBPS       Z7, Z3, Z3
+	VMOVUPS      (R9)(AX*1), Z4
+	VMOVUPS      64(R9)(AX*1), Z5
+	VMOVUPS      128(R9)(AX*1), Z6
+	VMOVUPS      192(R9)(AX*1), Z7
+	VFMADD231PS  Z0, Z0, Z4
+	VFMADD231PS  Z1, Z1, Z5
+	VFMADD231PS  Z2, Z2, Z6
+	VFMADD231PS  Z3, Z3, Z7
+	VMOVUPS      (R12)(AX*1), Z0
+	VMOVUPS      64(R12)(AX*1), Z1
+	VMOVUPS      128(R12)(AX*1), Z2
+	VMOVUPS      192(R12)(AX*1), Z3
+	VMULPS       Z0, Z4, Z4
+	VMULPS       Z1, Z5, Z5
+	VMULPS       Z2, Z6, Z6
+	VMULPS       Z3, Z7, Z7
+	VMOVUPS      (R13)(AX*1), Z0
+	VMOVUPS      64(R13)(AX*1), Z1
+	VMOVUPS      128(R13)(AX*1), Z2
+	VMOVUPS      192(R13)(AX*1), Z3
+	VMOVUPS      (DI)(AX*1), Z8
+	VMOVUPS      64(DI)(AX*1), Z9
+	VMOVUPS      128(DI)(AX*1), Z10
+	VMOVUPS      192(DI)(AX*1), Z11
+	VSUBPS       Z8, Z0, Z0
+	VSUBPS       Z9, Z1, Z1
+	VSUBPS       Z10, Z2, Z2
+	VSUBPS       Z11, Z3, Z3
+	VFMADD231PS  Z31, Z4, Z0
+	VFMADD231PS  Z31, Z5, Z1
+	VFMADD231PS  Z31, Z6, Z2
+	VFMADD231PS  Z31, Z7, Z3
+	VMOVUPS      (R8)(AX*1), Z4
+	VMOVUPS      64(R8)(AX*1), Z5
+	VMOVUPS      128(R8)(AX*1), Z6
+	VMOVUPS      192(R8)(AX*1), Z7
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z5, Z1, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VMOVUPS      (R10)(AX*1), Z8
+	VMOVUPS      64(R10)(AX*1), Z9
+	VMOVUPS      128(R10)(AX*1), Z10
+	VMOVUPS      192(R10)(AX*1), Z11
+	VMULPS       Z0, Z8, Z8
+	VMULPS       Z1, Z9, Z9
+	VMULPS       Z2, Z10, Z10
+	VMULPS       Z3, Z11, Z11
+	VORPS        Z30, Z4, Z0
+	VORPS        Z30, Z5, Z1
+	VORPS        Z30, Z6, Z2
+	VORPS        Z30, Z7, Z3
+	VMAXPS       Z0, Z29, Z0
+	VMAXPS       Z1, Z29, Z1
+	VMAXPS       Z2, Z29, Z2
+	VMAXPS       Z3, Z29, Z3
+	VMOVAPS      Z27, Z12
+	VFMADD231PS  Z28, Z0, Z12
+	VMOVAPS      Z27, Z13
+	VFMADD231PS  Z28, Z1, Z13
+	VMOVAPS      Z27, Z14
+	VFMADD231PS  Z28, Z2, Z14
+	VMOVAPS      Z27, Z15
+	VFMADD231PS  Z28, Z3, Z15
+	VSUBPS       Z27, Z12, Z16
+	VSUBPS       Z27, Z13, Z17
+	VSUBPS       Z27, Z14, Z18
+	VSUBPS       Z27, Z15, Z19
+	VPSLLD       $0x17, Z12, Z12
+	VPSLLD       $0x17, Z13, Z13
+	VPSLLD       $0x17, Z14, Z14
+	VPSLLD       $0x17, Z15, Z15
+	VFNMADD231PS Z26, Z16, Z0
+	VFNMADD231PS Z26, Z17, Z1
+	VFNMADD231PS Z26, Z18, Z2
+	VFNMADD231PS Z26, Z19, Z3
+	VFNMADD231PS Z25, Z16, Z0
+	VFNMADD231PS Z25, Z17, Z1
+	VFNMADD231PS Z25, Z18, Z2
+	VFNMADD231PS Z25, Z19, Z3
+	VMOVAPS      Z23, Z16
+	VFMADD231PS  Z0, Z24, Z16
+	VMOVAPS      Z23, Z17
+	VFMADD231PS  Z1, Z24, Z17
+	VMOVAPS      Z23, Z18
+	VFMADD231PS  Z2, Z24, Z18
+	VMOVAPS      Z23, Z19
+	VFMADD231PS  Z3, Z24, Z19
+	VFMADD213PS  Z22, Z0, Z16
+	VFMADD213PS  Z22, Z1, Z17
+	VFMADD213PS  Z22, Z2, Z18
+	VFMADD213PS  Z22, Z3, Z19
+	VFMADD213PS  Z21, Z0, Z16
+	VFMADD213PS  Z21, Z1, Z17
+	VFMADD213PS  Z21, Z2, Z18
+	VFMADD213PS  Z21, Z3, Z19
+	VBROADCASTSS pool<>+252(SB), Z20
+	VFMADD213PS  Z20, Z0, Z16
+	VFMADD213PS  Z20, Z1, Z17
+	VFMADD213PS  Z20, Z2, Z18
+	VFMADD231PS  Z3, Z19, Z20
+	VBROADCASTSS pool<>+256(SB), Z19
+	VFMADD213PS  Z19, Z0, Z16
+	VFMADD213PS  Z19, Z1, Z17
+	VFMADD213PS  Z19, Z2, Z18
+	VFMADD213PS  Z19, Z3, Z20
+	VFMADD213PS  Z19, Z0, Z16
+	VFMADD213PS  Z19, Z1, Z17
+	VFMADD213PS  Z19, Z2, Z18
+	VFMADD231PS  Z3, Z20, Z19
+	VMULPS       Z12, Z16, Z16
+	VMULPS       Z13, Z17, Z17
+	VMULPS       Z14, Z18, Z18
+	VMULPS       Z15, Z19, Z19
+	VBROADCASTSS pool<>+348(SB), Z0
+	VBROADCASTSS pool<>+352(SB), Z1
+	VMOVAPS      Z1, Z2
+	VFMADD231PS  Z16, Z0, Z2
+	VMOVAPS      Z1, Z3
+	VFMADD231PS  Z17, Z0, Z3
+	VMOVAPS      Z1, Z12
+	VFMADD231PS  Z18, Z0, Z12
+	VFMADD231PS  Z19, Z0, Z1
+	VBROADCASTSS pool<>+356(SB), Z0
+	VFMADD213PS  Z0, Z16, Z2
+	VFMADD213PS  Z0, Z17, Z3
+	VFMADD213PS  Z0, Z18, Z12
+	VFMADD231PS  Z19, Z1, Z0
+	VBROADCASTSS pool<>+360(SB), Z1
+	VFMADD213PS  Z1, Z16, Z2
+	VFMADD213PS  Z1, Z17, Z3
+	VFMADD213PS  Z1, Z18, Z12
+	VFMADD231PS  Z19, Z0, Z1
+	VBROADCASTSS pool<>+364(SB), Z0
+	VFMADD213PS  Z0, Z16, Z2
+	VFMADD213PS  Z0, Z17, Z3
+	VFMADD213PS  Z0, Z18, Z12
+	VFMADD231PS  Z19, Z1, Z0
+	VBROADCASTSS pool<>+368(SB), Z1
+	VFMADD213PS  Z1, Z16, Z2
+	VFMADD213PS  Z1, Z17, Z3
+	VFMADD213PS  Z1, Z18, Z12
+	VFMADD231PS  Z19, Z0, Z1
+	VBROADCASTSS pool<>+372(SB), Z0
+	VFMADD213PS  Z0, Z16, Z2
+	VFMADD213PS  Z0, Z17, Z3
+	VFMADD213PS  Z0, Z18, Z12
+	VFMADD231PS  Z19, Z1, Z0
+	VBROADCASTSS pool<>+376(SB), Z1
+	VFMADD213PS  Z1, Z16, Z2
+	VFMADD213PS  Z1, Z17, Z3
+	VFMADD213PS  Z1, Z18, Z12
+	VFMADD231PS  Z19, Z0, Z1
+	VBROADCASTSS pool<>+380(SB), Z0
+	VFMADD213PS  Z0, Z16, Z2
+	VFMADD213PS  Z0, Z17, Z3
+	VFMADD213PS  Z0, Z18, Z12
+	VFMADD231PS  Z19, Z1, Z0
+	VBROADCASTSS pool<>+192(SB), Z1
+	VFMADD213PS  Z1, Z16, Z2
+	VFMADD213PS  Z1, Z17, Z3
+	VFMADD213PS  Z1, Z18, Z12
+	VFMADD231PS  Z19, Z0, Z1
+	VBROADCASTSS pool<>+196(SB), Z0
+	VMAXPS       Z4, Z0, Z4
+	VMAXPS       Z5, Z0, Z5
+	VMAXPS       Z6, Z0, Z6
+	VMAXPS       Z7, Z0, Z7
+	VFMADD231PS  Z2, Z16, Z4
+	VFMADD231PS  Z3, Z17, Z5
+	VFMADD231PS  Z12, Z18, Z6
+	VFMADD231PS  Z1, Z19, Z7
+	VSUBPS       Z4, Z8, Z8
+	VSUBPS       Z5, Z9, Z9
+	VSUBPS       Z6, Z10, Z10
+	VSUBPS       Z7, Z11, Z11
+	VMOVUPS      Z8, (BX)(AX*1)
+	VMOVUPS      Z9, 64(BX)(AX*1)
+	VMOVUPS      Z10, 128(BX)(AX*1)
+	VMOVUPS      Z11, 192(BX)(AX*1)
+	ADDQ         $+256, AX
+	SUBQ         $+64, CX
+	CMPQ         CX, $+64
+	JGE          many
+
+manyDone:
+	CMPQ CX, $+16
+	JLT  oneDone
+
+one:
+	VMOVUPS      (SI)(AX*1), Z0
+	VMOVUPS      (R11)(AX*1), Z1
+	VSUBPS       Z1, Z0, Z0
+	VMOVUPS      (R9)(AX*1), Z1
+	VFMADD231PS  Z0, Z0, Z1
+	VMOVUPS      (R12)(AX*1), Z0
+	VMULPS       Z0, Z1, Z1
+	VMOVUPS      (R13)(AX*1), Z0
+	VMOVUPS      (DI)(AX*1), Z2
+	VSUBPS       Z2, Z0, Z0
+	VFMADD231PS  Z31, Z1, Z0
+	VMOVUPS      (R8)(AX*1), Z1
+	VADDPS       Z1, Z0, Z0
+	VMOVUPS      (R10)(AX*1), Z2
+	VMULPS       Z0, Z2, Z2
+	VORPS        Z30, Z1, Z0
+	VMAXPS       Z0, Z29, Z0
+	VMOVAPS      Z27, Z3
+	VFMADD231PS  Z28, Z0, Z3
+	VSUBPS       Z27, Z3, Z4
+	VPSLLD       $0x17, Z3, Z3
+	VFNMADD231PS Z26, Z4, Z0
+	VFNMADD231PS Z25, Z4, Z0
+	VMOVAPS      Z23, Z4
+	VFMADD231PS  Z0, Z24, Z4
+	VFMADD213PS  Z22, Z0, Z4
+	VFMADD213PS  Z21, Z0, Z4
+	VBROADCASTSS pool<>+252(SB), Z5
+	VFMADD231PS  Z0, Z4, Z5
+	VBROADCASTSS pool<>+256(SB), Z4
+	VFMADD213PS  Z4, Z0, Z5
+	VFMADD231PS  Z0, Z5, Z4
+	VMULPS       Z3, Z4, Z4
+	VBROADCASTSS pool<>+348(SB), Z0
+	VBROADCASTSS pool<>+352(SB), Z3
+	VFMADD231PS  Z4, Z0, Z3
+	VBROADCASTSS pool<>+356(SB), Z0
+	VFMADD231PS  Z4, Z3, Z0
+	VBROADCASTSS pool<>+360(SB), Z3
+	VFMADD231PS  Z4, Z0, Z3
+	VBROADCASTSS pool<>+364(SB), Z0
+	VFMADD231PS  Z4, Z3, Z0
+	VBROADCASTSS pool<>+368(SB), Z3
+	VFMADD231PS  Z4, Z0, Z3
+	VBROADCASTSS pool<>+372(SB), Z0
+	VFMADD231PS  Z4, Z3, Z0
+	VBROADCASTSS pool<>+376(SB), Z3
+	VFMADD231PS  Z4, Z0, Z3
+	VBROADCASTSS pool<>+380(SB), Z0
+	VFMADD231PS  Z4, Z3, Z0
+	VBROADCASTSS pool<>+192(SB), Z3
+	VFMADD231PS  Z4, Z0, Z3
+	VBROADCASTSS pool<>+196(SB), Z0
+	VMAXPS       Z1, Z0, Z1
+	VFMADD231PS  Z3, Z4, Z1
+	VSUBPS       Z1, Z2, Z2
+	VMOVUPS      Z2, (BX)(AX*1)
+	ADDQ         $+64, AX
+	SUBQ         $+16, CX
+	CMPQ         CX, $+16
+	JGE          one
+
+oneDone:
+	CMPQ         CX, $+0
+	JEQ          done
+	LEAQ         pool<>+128(SB), R14
+	NEGQ         CX
+	VMOVUPS      (R14)(CX*4), Z20
+	NEGQ         CX
+	VPMOVD2M     Z20, K1
+	VMOVUPS.Z    (SI)(AX*1), K1, Z0
+	VMOVUPS.Z    (R11)(AX*1), K1, Z1
+	VSUBPS       Z1, Z0, Z0
+	VMOVUPS.Z    (R9)(AX*1), K1, Z1
+	VFMADD231PS  Z0, Z0, Z1
+	VMOVUPS.Z    (R12)(AX*1), K1, Z0
+	VMULPS       Z0, Z1, Z1
+	VMOVUPS.Z    (R13)(AX*1), K1, Z0
+	VMOVUPS.Z    (DI)(AX*1), K1, Z2
+	VSUBPS       Z2, Z0, Z0
+	VFMADD231PS  Z31, Z1, Z0
+	VMOVUPS.Z    (R8)(AX*1), K1, Z1
+	VADDPS       Z1, Z0, Z0
+	VMOVUPS.Z    (R10)(AX*1), K1, Z2
+	VMULPS       Z0, Z2, Z2
+	VORPS        Z30, Z1, Z0
+	VMAXPS       Z0, Z29, Z0
+	VMOVAPS      Z27, Z3
+	VFMADD231PS  Z28, Z0, Z3
+	VSUBPS       Z27, Z3, Z4
+	VPSLLD       $0x17, Z3, Z3
+	VFNMADD231PS Z26, Z4, Z0
+	VFNMADD231PS Z25, Z4, Z0
+	VMOVAPS      Z23, Z4
+	VFMADD231PS  Z0, Z24, Z4
+	VFMADD213PS  Z22, Z0, Z4
+	VFMADD213PS  Z21, Z0, Z4
+	VBROADCASTSS pool<>+252(SB), Z5
+	VFMADD231PS  Z0, Z4, Z5
+	VBROADCASTSS pool<>+256(SB), Z4
+	VFMADD213PS  Z4, Z0, Z5
+	VFMADD231PS  Z0, Z5, Z4
+	VMULPS       Z3, Z4, Z4
+	VBROADCASTSS pool<>+348(SB), Z0
+	VBROADCASTSS pool<>+352(SB), Z3
+	VFMADD231PS  Z4, Z0, Z3
+	VBROADCASTSS pool<>+356(SB), Z0
+	VFMADD231PS  Z4, Z3, Z0
+	VBROADCASTSS pool<>+360(SB), Z3
+	VFMADD231PS  Z4, Z0, Z3
+	VBROADCASTSS pool<>+364(SB), Z0
+	VFMADD231PS  Z4, Z3, Z0
+	VBROADCASTSS pool<>+368(SB), Z3
+	VFMADD231PS  Z4, Z0, Z3
+	VBROADCASTSS pool<>+372(SB), Z0
+	VFMADD231PS  Z4, Z3, Z0
+	VBROADCASTSS pool<>+376(SB), Z3
+	VFMADD231PS  Z4, Z0, Z3
+	VBROADCASTSS pool<>+380(SB), Z0
+	VFMADD231PS  Z4, Z3, Z0
+	VBROADCASTSS pool<>+192(SB), Z3
+	VFMADD231PS  Z4, Z0, Z3
+	VBROADCASTSS pool<>+196(SB), Z0
+	VMAXPS       Z1, Z0, Z1
+	VFMADD231PS  Z3, Z4, Z1
+	VSUBPS       Z1, Z2, Z2
+	VMOVUPS      Z2, K1, (BX)(AX*1)
+
+done:
+	VZEROUPPER
+	RET
+
 // func panelAVX512(c *float32, cStride int, a *float32, aStride int, aStep int, b *float32, bStride int, bias *float32, biasStep int, rows int, cols int, depth int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·panelAVX512(SB), NOSPLIT, $0-96
@@ -9567,4 +11164,6 @@ DATA pool<>+544(SB)/4, $0x45ab08b6
 DATA pool<>+548(SB)/4, $0x46ba48ba
 DATA pool<>+552(SB)/4, $0x46b5cfcd
 DATA pool<>+556(SB)/4, $0x0ea24260
-GLOBL pool<>(SB), RODATA|NOPTR, $560
+DATA pool<>+560(SB)/4, $0x219392ef
+DATA pool<>+564(SB)/4, $0x179abe15
+GLOBL pool<>(SB), RODATA|NOPTR, $568

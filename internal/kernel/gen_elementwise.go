@@ -775,3 +775,169 @@ func PerturbGrad(dst, variance, eps, dy []float32) {
 		perturbGradGo(dst, variance, eps, dy)
 	}
 }
+
+// Adam takes one step of Adam on x and clamps it to [lo, hi]. The running means of the gradient
+// and of its square keep the shares beta1 and beta2 of their past. The step is free of the gradient's scale.
+func Adam(x, moment1, moment2, grad []float32, rate, beta1, beta2, lo, hi float32) {
+	n := len(x)
+	if len(moment1) < n || len(moment2) < n || len(grad) < n {
+		panic("kernel: an argument of Adam is shorter than x")
+	}
+	switch active {
+	case avx512:
+		adamAVX512(first(x), first(moment1), first(moment2), first(grad), n, rate, beta1, beta2, lo, hi)
+	case avx2:
+		adamAVX2(first(x), first(moment1), first(moment2), first(grad), n, rate, beta1, beta2, lo, hi)
+	case neon:
+		adamNEON(first(x), first(moment1), first(moment2), first(grad), n, rate, beta1, beta2, lo, hi)
+	default:
+		adamGo(x, moment1, moment2, grad, rate, beta1, beta2, lo, hi)
+	}
+}
+
+// Variance sets dst to exp(2·logSD).
+func Variance(dst, logSD []float32) {
+	n := len(dst)
+	if len(logSD) < n {
+		panic("kernel: an argument of Variance is shorter than dst")
+	}
+	switch active {
+	case avx512:
+		varianceAVX512(first(dst), first(logSD), n)
+	case avx2:
+		varianceAVX2(first(dst), first(logSD), n)
+	case neon:
+		varianceNEON(first(dst), first(logSD), n)
+	default:
+		varianceGo(dst, logSD)
+	}
+}
+
+// Below sets dst to 1 where x < limit, and to 0 elsewhere.
+func Below(dst, x []float32, limit float32) {
+	n := len(dst)
+	if len(x) < n {
+		panic("kernel: an argument of Below is shorter than dst")
+	}
+	switch active {
+	case avx512:
+		belowAVX512(first(dst), first(x), n, limit)
+	case avx2:
+		belowAVX2(first(dst), first(x), n, limit)
+	case neon:
+		belowNEON(first(dst), first(x), n, limit)
+	default:
+		belowGo(dst, x, limit)
+	}
+}
+
+// GaussianGrad sets the gradients of risk + weight·KL in a slab's mean and log sd.
+// Those of the risk alone are dValue, and factor·dSpread·spread.
+func GaussianGrad(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision []float32, factor, weight float32) {
+	n := len(dMean)
+	if len(dLogSD) < n || len(dValue) < n || len(dSpread) < n || len(spread) < n || len(mean) < n || len(variance) < n || len(priorMean) < n || len(precision) < n {
+		panic("kernel: an argument of GaussianGrad is shorter than dMean")
+	}
+	switch active {
+	case avx512:
+		gaussianGradAVX512(first(dMean), first(dLogSD), first(dValue), first(dSpread), first(spread), first(mean), first(variance), first(priorMean), first(precision), n, factor, weight)
+	case avx2:
+		gaussianGradAVX2(first(dMean), first(dLogSD), first(dValue), first(dSpread), first(spread), first(mean), first(variance), first(priorMean), first(precision), n, factor, weight)
+	case neon:
+		gaussianGradNEON(first(dMean), first(dLogSD), first(dValue), first(dSpread), first(spread), first(mean), first(variance), first(priorMean), first(precision), n, factor, weight)
+	default:
+		gaussianGradGo(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision, factor, weight)
+	}
+}
+
+// GatedMoments sets value and spread to the mean and variance of a gated parameter.
+func GatedMoments(value, spread, mean, variance, gate []float32) {
+	n := len(value)
+	if len(spread) < n || len(mean) < n || len(variance) < n || len(gate) < n {
+		panic("kernel: an argument of GatedMoments is shorter than value")
+	}
+	switch active {
+	case avx512:
+		gatedMomentsAVX512(first(value), first(spread), first(mean), first(variance), first(gate), n)
+	case avx2:
+		gatedMomentsAVX2(first(value), first(spread), first(mean), first(variance), first(gate), n)
+	case neon:
+		gatedMomentsNEON(first(value), first(spread), first(mean), first(variance), first(gate), n)
+	default:
+		gatedMomentsGo(value, spread, mean, variance, gate)
+	}
+}
+
+// GatedMomentsGrad carries the gradients in the results of GatedMoments back to the mean, the log sd and the logit.
+func GatedMomentsGrad(dMean, dLogSD, dLogit, dValue, dSpread, mean, variance, gate []float32) {
+	n := len(dMean)
+	if len(dLogSD) < n || len(dLogit) < n || len(dValue) < n || len(dSpread) < n || len(mean) < n || len(variance) < n || len(gate) < n {
+		panic("kernel: an argument of GatedMomentsGrad is shorter than dMean")
+	}
+	switch active {
+	case avx512:
+		gatedMomentsGradAVX512(first(dMean), first(dLogSD), first(dLogit), first(dValue), first(dSpread), first(mean), first(variance), first(gate), n)
+	case avx2:
+		gatedMomentsGradAVX2(first(dMean), first(dLogSD), first(dLogit), first(dValue), first(dSpread), first(mean), first(variance), first(gate), n)
+	case neon:
+		gatedMomentsGradNEON(first(dMean), first(dLogSD), first(dLogit), first(dValue), first(dSpread), first(mean), first(variance), first(gate), n)
+	default:
+		gatedMomentsGradGo(dMean, dLogSD, dLogit, dValue, dSpread, mean, variance, gate)
+	}
+}
+
+// GatedDrawGrad carries the gradient in a drawn value = z·slab back to the mean, the log sd and the logit.
+// For the logit it takes ½|z − gate| times the gradient in z, which is unbiased for a quadratic risk.
+func GatedDrawGrad(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate []float32) {
+	n := len(dMean)
+	if len(dLogSD) < n || len(dLogit) < n || len(dValue) < n || len(value) < n || len(slab) < n || len(mean) < n || len(gate) < n {
+		panic("kernel: an argument of GatedDrawGrad is shorter than dMean")
+	}
+	switch active {
+	case avx512:
+		gatedDrawGradAVX512(first(dMean), first(dLogSD), first(dLogit), first(dValue), first(value), first(slab), first(mean), first(gate), n)
+	case avx2:
+		gatedDrawGradAVX2(first(dMean), first(dLogSD), first(dLogit), first(dValue), first(value), first(slab), first(mean), first(gate), n)
+	case neon:
+		gatedDrawGradNEON(first(dMean), first(dLogSD), first(dLogit), first(dValue), first(value), first(slab), first(mean), first(gate), n)
+	default:
+		gatedDrawGradGo(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate)
+	}
+}
+
+// GatedKLGrad adds the gradients of weight·share·KL to dMean, dLogSD and dLogit.
+// Cost is log σ − ½ − logit λ, for a prior with slab sd σ and inclusion λ.
+func GatedKLGrad(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost, share []float32, weight float32) {
+	n := len(dMean)
+	if len(dLogSD) < n || len(dLogit) < n || len(mean) < n || len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(priorMean) < n || len(precision) < n || len(cost) < n || len(share) < n {
+		panic("kernel: an argument of GatedKLGrad is shorter than dMean")
+	}
+	switch active {
+	case avx512:
+		gatedKLGradAVX512(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(priorMean), first(precision), first(cost), first(share), n, weight)
+	case avx2:
+		gatedKLGradAVX2(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(priorMean), first(precision), first(cost), first(share), n, weight)
+	case neon:
+		gatedKLGradNEON(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(priorMean), first(precision), first(cost), first(share), n, weight)
+	default:
+		gatedKLGradGo(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost, share, weight)
+	}
+}
+
+// GatedKL sets dst to a gated parameter's KL plus log(1−λ). Cost is as for GatedKLGrad.
+func GatedKL(dst, mean, logSD, logit, variance, gate, priorMean, precision, cost []float32) {
+	n := len(dst)
+	if len(mean) < n || len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(priorMean) < n || len(precision) < n || len(cost) < n {
+		panic("kernel: an argument of GatedKL is shorter than dst")
+	}
+	switch active {
+	case avx512:
+		gatedKLAVX512(first(dst), first(mean), first(logSD), first(logit), first(variance), first(gate), first(priorMean), first(precision), first(cost), n)
+	case avx2:
+		gatedKLAVX2(first(dst), first(mean), first(logSD), first(logit), first(variance), first(gate), first(priorMean), first(precision), first(cost), n)
+	case neon:
+		gatedKLNEON(first(dst), first(mean), first(logSD), first(logit), first(variance), first(gate), first(priorMean), first(precision), first(cost), n)
+	default:
+		gatedKLGo(dst, mean, logSD, logit, variance, gate, priorMean, precision, cost)
+	}
+}

@@ -7354,6 +7354,2651 @@ part103:
 done:
 	RET
 
+// func adamNEON(x, moment1, moment2, grad *float32, n int, rate, beta1, beta2, lo, hi float32)
+TEXT ·adamNEON(SB), NOSPLIT, $0-60
+	MOVD $0, R0
+	MOVD n+32(FP), R1
+	MOVD x+0(FP), R3
+	MOVD moment1+8(FP), R4
+	MOVD moment2+16(FP), R5
+	MOVD grad+24(FP), R6
+	MOVD $pool<>(SB), R13
+	FMOVQ 1664(R13), F31
+	FMOVS beta1+44(FP), F30
+	VDUP V30.S[0], V30.S4
+	FMOVQ 1680(R13), F29
+	FMOVS beta2+48(FP), F28
+	VDUP V28.S[0], V28.S4
+	FMOVS rate+40(FP), F27
+	VDUP V27.S[0], V27.S4
+	FMOVS lo+52(FP), F26
+	VDUP V26.S[0], V26.S4
+	FMOVS hi+56(FP), F25
+	VDUP V25.S[0], V25.S4
+	CMP $16, R1
+	BLT manyDone
+
+many:
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	WORD $0x4e3fd400 // fadd v0, v0, v31
+	WORD $0x4e3fd421 // fadd v1, v1, v31
+	WORD $0x4e3fd442 // fadd v2, v2, v31
+	WORD $0x4e3fd463 // fadd v3, v3, v31
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F4
+	FMOVQ 16(R12), F5
+	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F7
+	WORD $0x4ea0d484 // fsub v4, v4, v0
+	WORD $0x4ea1d4a5 // fsub v5, v5, v1
+	WORD $0x4ea2d4c6 // fsub v6, v6, v2
+	WORD $0x4ea3d4e7 // fsub v7, v7, v3
+	VMOV V0.B16, V8.B16
+	WORD $0x4e3ecc88 // fmla v8, v4, v30
+	VMOV V1.B16, V4.B16
+	WORD $0x4e3ecca4 // fmla v4, v5, v30
+	VMOV V2.B16, V5.B16
+	WORD $0x4e3eccc5 // fmla v5, v6, v30
+	VMOV V3.B16, V6.B16
+	WORD $0x4e3ecce6 // fmla v6, v7, v30
+	FMOVQ F8, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F5, 32(R12)
+	FMOVQ F6, 48(R12)
+	VMOV V29.B16, V7.B16
+	WORD $0x4e20cc07 // fmla v7, v0, v0
+	VMOV V29.B16, V0.B16
+	WORD $0x4e21cc20 // fmla v0, v1, v1
+	VMOV V29.B16, V1.B16
+	WORD $0x4e22cc41 // fmla v1, v2, v2
+	VMOV V29.B16, V2.B16
+	WORD $0x4e23cc62 // fmla v2, v3, v3
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F3
+	FMOVQ 16(R12), F9
+	FMOVQ 32(R12), F10
+	FMOVQ 48(R12), F11
+	WORD $0x4ea7d463 // fsub v3, v3, v7
+	WORD $0x4ea0d529 // fsub v9, v9, v0
+	WORD $0x4ea1d54a // fsub v10, v10, v1
+	WORD $0x4ea2d56b // fsub v11, v11, v2
+	WORD $0x4e3ccc67 // fmla v7, v3, v28
+	WORD $0x4e3ccd20 // fmla v0, v9, v28
+	WORD $0x4e3ccd41 // fmla v1, v10, v28
+	WORD $0x4e3ccd62 // fmla v2, v11, v28
+	FMOVQ F7, 0(R12)
+	FMOVQ F0, 16(R12)
+	FMOVQ F1, 32(R12)
+	FMOVQ F2, 48(R12)
+	WORD $0x6ea1f8e7 // fsqrt v7, v7
+	WORD $0x6ea1f800 // fsqrt v0, v0
+	WORD $0x6ea1f821 // fsqrt v1, v1
+	WORD $0x6ea1f842 // fsqrt v2, v2
+	WORD $0x6e27fd08 // fdiv v8, v8, v7
+	WORD $0x6e20fc84 // fdiv v4, v4, v0
+	WORD $0x6e21fca5 // fdiv v5, v5, v1
+	WORD $0x6e22fcc6 // fdiv v6, v6, v2
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	WORD $0x4ebbcd00 // fmls v0, v8, v27
+	WORD $0x4ebbcc81 // fmls v1, v4, v27
+	WORD $0x4ebbcca2 // fmls v2, v5, v27
+	WORD $0x4ebbccc3 // fmls v3, v6, v27
+	WORD $0x4e3af400 // fmax v0, v0, v26
+	WORD $0x4e3af421 // fmax v1, v1, v26
+	WORD $0x4e3af442 // fmax v2, v2, v26
+	WORD $0x4e3af463 // fmax v3, v3, v26
+	WORD $0x4eb9f400 // fmin v0, v0, v25
+	WORD $0x4eb9f421 // fmin v1, v1, v25
+	WORD $0x4eb9f442 // fmin v2, v2, v25
+	WORD $0x4eb9f463 // fmin v3, v3, v25
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE many
+
+manyDone:
+	CMP $4, R1
+	BLT oneDone
+
+one:
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4e3fd400 // fadd v0, v0, v31
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4ea0d421 // fsub v1, v1, v0
+	VMOV V0.B16, V2.B16
+	WORD $0x4e3ecc22 // fmla v2, v1, v30
+	FMOVQ F2, 0(R12)
+	VMOV V29.B16, V1.B16
+	WORD $0x4e20cc01 // fmla v1, v0, v0
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4ea1d400 // fsub v0, v0, v1
+	WORD $0x4e3ccc01 // fmla v1, v0, v28
+	FMOVQ F1, 0(R12)
+	WORD $0x6ea1f821 // fsqrt v1, v1
+	WORD $0x6e21fc42 // fdiv v2, v2, v1
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4ebbcc40 // fmls v0, v2, v27
+	WORD $0x4e3af400 // fmax v0, v0, v26
+	WORD $0x4eb9f400 // fmin v0, v0, v25
+	FMOVQ F0, 0(R12)
+	ADD $16, R0
+	SUB $4, R1
+	CMP $4, R1
+	BGE one
+
+oneDone:
+	CMP $0, R1
+	BEQ done
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R1<<2, R12
+	FMOVQ (R12), F24
+	VMOVI $0, V0.B16
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part104
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part104
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part104
+	VLD1.P 4(R12), V0.S[3]
+part104:
+	WORD $0x4e3fd400 // fadd v0, v0, v31
+	VMOVI $0, V1.B16
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part105
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part105
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part105
+	VLD1.P 4(R12), V1.S[3]
+part105:
+	WORD $0x4ea0d421 // fsub v1, v1, v0
+	VMOV V0.B16, V2.B16
+	WORD $0x4e3ecc22 // fmla v2, v1, v30
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VST1.P V2.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part106
+	VST1.P V2.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part106
+	VST1.P V2.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part106
+	VST1.P V2.S[3], 4(R12)
+part106:
+	VMOV V29.B16, V1.B16
+	WORD $0x4e20cc01 // fmla v1, v0, v0
+	VMOVI $0, V0.B16
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part107
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part107
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part107
+	VLD1.P 4(R12), V0.S[3]
+part107:
+	WORD $0x4ea1d400 // fsub v0, v0, v1
+	WORD $0x4e3ccc01 // fmla v1, v0, v28
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VST1.P V1.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part108
+	VST1.P V1.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part108
+	VST1.P V1.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part108
+	VST1.P V1.S[3], 4(R12)
+part108:
+	WORD $0x6ea1f821 // fsqrt v1, v1
+	WORD $0x6e21fc42 // fdiv v2, v2, v1
+	VMOVI $0, V0.B16
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part109
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part109
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part109
+	VLD1.P 4(R12), V0.S[3]
+part109:
+	WORD $0x4ebbcc40 // fmls v0, v2, v27
+	WORD $0x4e3af400 // fmax v0, v0, v26
+	WORD $0x4eb9f400 // fmin v0, v0, v25
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part110
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part110
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part110
+	VST1.P V0.S[3], 4(R12)
+part110:
+
+done:
+	RET
+
+// func varianceNEON(dst, logSD *float32, n int)
+TEXT ·varianceNEON(SB), NOSPLIT, $0-24
+	MOVD $0, R0
+	MOVD n+16(FP), R1
+	MOVD dst+0(FP), R3
+	MOVD logSD+8(FP), R4
+	MOVD $pool<>(SB), R13
+	FMOVQ 272(R13), F31
+	FMOVQ 288(R13), F30
+	FMOVQ 304(R13), F29
+	FMOVQ 320(R13), F28
+	FMOVQ 336(R13), F27
+	FMOVQ 352(R13), F26
+	FMOVQ 368(R13), F25
+	FMOVQ 384(R13), F24
+	FMOVQ 400(R13), F23
+	FMOVQ 416(R13), F22
+	FMOVQ 432(R13), F21
+	FMOVQ 448(R13), F20
+	CMP $16, R1
+	BLT manyDone
+
+many:
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	WORD $0x4e20d400 // fadd v0, v0, v0
+	WORD $0x4e21d421 // fadd v1, v1, v1
+	WORD $0x4e22d442 // fadd v2, v2, v2
+	WORD $0x4e23d463 // fadd v3, v3, v3
+	WORD $0x4e3ff400 // fmax v0, v0, v31
+	WORD $0x4e3ff421 // fmax v1, v1, v31
+	WORD $0x4e3ff442 // fmax v2, v2, v31
+	WORD $0x4e3ff463 // fmax v3, v3, v31
+	WORD $0x4ebef400 // fmin v0, v0, v30
+	WORD $0x4ebef421 // fmin v1, v1, v30
+	WORD $0x4ebef442 // fmin v2, v2, v30
+	WORD $0x4ebef463 // fmin v3, v3, v30
+	VMOV V28.B16, V4.B16
+	WORD $0x4e3dcc04 // fmla v4, v0, v29
+	VMOV V28.B16, V5.B16
+	WORD $0x4e3dcc25 // fmla v5, v1, v29
+	VMOV V28.B16, V6.B16
+	WORD $0x4e3dcc46 // fmla v6, v2, v29
+	VMOV V28.B16, V7.B16
+	WORD $0x4e3dcc67 // fmla v7, v3, v29
+	WORD $0x4ebcd488 // fsub v8, v4, v28
+	WORD $0x4ebcd4a9 // fsub v9, v5, v28
+	WORD $0x4ebcd4ca // fsub v10, v6, v28
+	WORD $0x4ebcd4eb // fsub v11, v7, v28
+	VSHL $23, V4.S4, V4.S4
+	VSHL $23, V5.S4, V5.S4
+	VSHL $23, V6.S4, V6.S4
+	VSHL $23, V7.S4, V7.S4
+	WORD $0x4ebbcd00 // fmls v0, v8, v27
+	WORD $0x4ebbcd21 // fmls v1, v9, v27
+	WORD $0x4ebbcd42 // fmls v2, v10, v27
+	WORD $0x4ebbcd63 // fmls v3, v11, v27
+	WORD $0x4ebacd00 // fmls v0, v8, v26
+	WORD $0x4ebacd21 // fmls v1, v9, v26
+	WORD $0x4ebacd42 // fmls v2, v10, v26
+	WORD $0x4ebacd63 // fmls v3, v11, v26
+	VMOV V24.B16, V8.B16
+	WORD $0x4e20cf28 // fmla v8, v25, v0
+	VMOV V24.B16, V9.B16
+	WORD $0x4e21cf29 // fmla v9, v25, v1
+	VMOV V24.B16, V10.B16
+	WORD $0x4e22cf2a // fmla v10, v25, v2
+	VMOV V24.B16, V11.B16
+	WORD $0x4e23cf2b // fmla v11, v25, v3
+	VMOV V23.B16, V12.B16
+	WORD $0x4e20cd0c // fmla v12, v8, v0
+	VMOV V23.B16, V8.B16
+	WORD $0x4e21cd28 // fmla v8, v9, v1
+	VMOV V23.B16, V9.B16
+	WORD $0x4e22cd49 // fmla v9, v10, v2
+	VMOV V23.B16, V10.B16
+	WORD $0x4e23cd6a // fmla v10, v11, v3
+	VMOV V22.B16, V11.B16
+	WORD $0x4e20cd8b // fmla v11, v12, v0
+	VMOV V22.B16, V12.B16
+	WORD $0x4e21cd0c // fmla v12, v8, v1
+	VMOV V22.B16, V8.B16
+	WORD $0x4e22cd28 // fmla v8, v9, v2
+	VMOV V22.B16, V9.B16
+	WORD $0x4e23cd49 // fmla v9, v10, v3
+	VMOV V21.B16, V10.B16
+	WORD $0x4e20cd6a // fmla v10, v11, v0
+	VMOV V21.B16, V11.B16
+	WORD $0x4e21cd8b // fmla v11, v12, v1
+	VMOV V21.B16, V12.B16
+	WORD $0x4e22cd0c // fmla v12, v8, v2
+	VMOV V21.B16, V8.B16
+	WORD $0x4e23cd28 // fmla v8, v9, v3
+	VMOV V20.B16, V9.B16
+	WORD $0x4e20cd49 // fmla v9, v10, v0
+	VMOV V20.B16, V10.B16
+	WORD $0x4e21cd6a // fmla v10, v11, v1
+	VMOV V20.B16, V11.B16
+	WORD $0x4e22cd8b // fmla v11, v12, v2
+	VMOV V20.B16, V12.B16
+	WORD $0x4e23cd0c // fmla v12, v8, v3
+	VMOV V20.B16, V8.B16
+	WORD $0x4e20cd28 // fmla v8, v9, v0
+	VMOV V20.B16, V0.B16
+	WORD $0x4e21cd40 // fmla v0, v10, v1
+	VMOV V20.B16, V1.B16
+	WORD $0x4e22cd61 // fmla v1, v11, v2
+	VMOV V20.B16, V2.B16
+	WORD $0x4e23cd82 // fmla v2, v12, v3
+	WORD $0x6e24dd08 // fmul v8, v8, v4
+	WORD $0x6e25dc00 // fmul v0, v0, v5
+	WORD $0x6e26dc21 // fmul v1, v1, v6
+	WORD $0x6e27dc42 // fmul v2, v2, v7
+	ADD R0, R3, R12
+	FMOVQ F8, 0(R12)
+	FMOVQ F0, 16(R12)
+	FMOVQ F1, 32(R12)
+	FMOVQ F2, 48(R12)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE many
+
+manyDone:
+	CMP $4, R1
+	BLT oneDone
+
+one:
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4e20d400 // fadd v0, v0, v0
+	WORD $0x4e3ff400 // fmax v0, v0, v31
+	WORD $0x4ebef400 // fmin v0, v0, v30
+	VMOV V28.B16, V1.B16
+	WORD $0x4e3dcc01 // fmla v1, v0, v29
+	WORD $0x4ebcd422 // fsub v2, v1, v28
+	VSHL $23, V1.S4, V1.S4
+	WORD $0x4ebbcc40 // fmls v0, v2, v27
+	WORD $0x4ebacc40 // fmls v0, v2, v26
+	VMOV V24.B16, V2.B16
+	WORD $0x4e20cf22 // fmla v2, v25, v0
+	VMOV V23.B16, V3.B16
+	WORD $0x4e20cc43 // fmla v3, v2, v0
+	VMOV V22.B16, V2.B16
+	WORD $0x4e20cc62 // fmla v2, v3, v0
+	VMOV V21.B16, V3.B16
+	WORD $0x4e20cc43 // fmla v3, v2, v0
+	VMOV V20.B16, V2.B16
+	WORD $0x4e20cc62 // fmla v2, v3, v0
+	VMOV V20.B16, V3.B16
+	WORD $0x4e20cc43 // fmla v3, v2, v0
+	WORD $0x6e21dc63 // fmul v3, v3, v1
+	ADD R0, R3, R12
+	FMOVQ F3, 0(R12)
+	ADD $16, R0
+	SUB $4, R1
+	CMP $4, R1
+	BGE one
+
+oneDone:
+	CMP $0, R1
+	BEQ done
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R1<<2, R12
+	FMOVQ (R12), F19
+	VMOVI $0, V0.B16
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part111
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part111
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part111
+	VLD1.P 4(R12), V0.S[3]
+part111:
+	WORD $0x4e20d400 // fadd v0, v0, v0
+	WORD $0x4e3ff400 // fmax v0, v0, v31
+	WORD $0x4ebef400 // fmin v0, v0, v30
+	VMOV V28.B16, V1.B16
+	WORD $0x4e3dcc01 // fmla v1, v0, v29
+	WORD $0x4ebcd422 // fsub v2, v1, v28
+	VSHL $23, V1.S4, V1.S4
+	WORD $0x4ebbcc40 // fmls v0, v2, v27
+	WORD $0x4ebacc40 // fmls v0, v2, v26
+	VMOV V24.B16, V2.B16
+	WORD $0x4e20cf22 // fmla v2, v25, v0
+	VMOV V23.B16, V3.B16
+	WORD $0x4e20cc43 // fmla v3, v2, v0
+	VMOV V22.B16, V2.B16
+	WORD $0x4e20cc62 // fmla v2, v3, v0
+	VMOV V21.B16, V3.B16
+	WORD $0x4e20cc43 // fmla v3, v2, v0
+	VMOV V20.B16, V2.B16
+	WORD $0x4e20cc62 // fmla v2, v3, v0
+	VMOV V20.B16, V3.B16
+	WORD $0x4e20cc43 // fmla v3, v2, v0
+	WORD $0x6e21dc63 // fmul v3, v3, v1
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V3.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part112
+	VST1.P V3.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part112
+	VST1.P V3.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part112
+	VST1.P V3.S[3], 4(R12)
+part112:
+
+done:
+	RET
+
+// func belowNEON(dst, x *float32, n int, limit float32)
+TEXT ·belowNEON(SB), NOSPLIT, $0-28
+	MOVD $0, R0
+	MOVD n+16(FP), R1
+	MOVD dst+0(FP), R3
+	MOVD x+8(FP), R4
+	FMOVS limit+24(FP), F31
+	VDUP V31.S[0], V31.S4
+	MOVD $pool<>(SB), R13
+	FMOVQ 192(R13), F30
+	FMOVQ 208(R13), F29
+	CMP $16, R1
+	BLT manyDone
+
+many:
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	WORD $0x6ea0e7e0 // fcmgt v0, v31, v0
+	VBSL V29.B16, V30.B16, V0.B16
+	WORD $0x6ea1e7e1 // fcmgt v1, v31, v1
+	VBSL V29.B16, V30.B16, V1.B16
+	WORD $0x6ea2e7e2 // fcmgt v2, v31, v2
+	VBSL V29.B16, V30.B16, V2.B16
+	WORD $0x6ea3e7e3 // fcmgt v3, v31, v3
+	VBSL V29.B16, V30.B16, V3.B16
+	ADD R0, R3, R12
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE many
+
+manyDone:
+	CMP $4, R1
+	BLT oneDone
+
+one:
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F0
+	WORD $0x6ea0e7e0 // fcmgt v0, v31, v0
+	VBSL V29.B16, V30.B16, V0.B16
+	ADD R0, R3, R12
+	FMOVQ F0, 0(R12)
+	ADD $16, R0
+	SUB $4, R1
+	CMP $4, R1
+	BGE one
+
+oneDone:
+	CMP $0, R1
+	BEQ done
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R1<<2, R12
+	FMOVQ (R12), F28
+	VMOVI $0, V0.B16
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part113
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part113
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part113
+	VLD1.P 4(R12), V0.S[3]
+part113:
+	WORD $0x6ea0e7e0 // fcmgt v0, v31, v0
+	VBSL V29.B16, V30.B16, V0.B16
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part114
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part114
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part114
+	VST1.P V0.S[3], 4(R12)
+part114:
+
+done:
+	RET
+
+// func gaussianGradNEON(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision *float32, n int, factor, weight float32)
+TEXT ·gaussianGradNEON(SB), NOSPLIT, $0-88
+	MOVD $0, R0
+	MOVD n+72(FP), R1
+	MOVD dMean+0(FP), R3
+	MOVD dLogSD+8(FP), R4
+	MOVD dValue+16(FP), R5
+	MOVD dSpread+24(FP), R6
+	MOVD spread+32(FP), R7
+	MOVD mean+40(FP), R8
+	MOVD variance+48(FP), R9
+	MOVD priorMean+56(FP), R10
+	MOVD precision+64(FP), R11
+	FMOVS factor+80(FP), F31
+	VDUP V31.S[0], V31.S4
+	FMOVS weight+84(FP), F30
+	VDUP V30.S[0], V30.S4
+	MOVD $pool<>(SB), R13
+	FMOVQ 256(R13), F29
+	CMP $16, R1
+	BLT manyDone
+
+many:
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F4
+	FMOVQ 16(R12), F5
+	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F7
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	WORD $0x6e26dc42 // fmul v2, v2, v6
+	WORD $0x6e27dc63 // fmul v3, v3, v7
+	WORD $0x6e3fdc00 // fmul v0, v0, v31
+	WORD $0x6e3fdc21 // fmul v1, v1, v31
+	WORD $0x6e3fdc42 // fmul v2, v2, v31
+	WORD $0x6e3fdc63 // fmul v3, v3, v31
+	ADD R0, R8, R12
+	FMOVQ 0(R12), F4
+	FMOVQ 16(R12), F5
+	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F7
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F8
+	FMOVQ 16(R12), F9
+	FMOVQ 32(R12), F10
+	FMOVQ 48(R12), F11
+	WORD $0x4ea8d484 // fsub v4, v4, v8
+	WORD $0x4ea9d4a5 // fsub v5, v5, v9
+	WORD $0x4eaad4c6 // fsub v6, v6, v10
+	WORD $0x4eabd4e7 // fsub v7, v7, v11
+	ADD R0, R11, R12
+	FMOVQ 0(R12), F8
+	FMOVQ 16(R12), F9
+	FMOVQ 32(R12), F10
+	FMOVQ 48(R12), F11
+	WORD $0x6e28dc84 // fmul v4, v4, v8
+	WORD $0x6e29dca5 // fmul v5, v5, v9
+	WORD $0x6e2adcc6 // fmul v6, v6, v10
+	WORD $0x6e2bdce7 // fmul v7, v7, v11
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F12
+	FMOVQ 16(R12), F13
+	FMOVQ 32(R12), F14
+	FMOVQ 48(R12), F15
+	WORD $0x4e3ecc8c // fmla v12, v4, v30
+	WORD $0x4e3eccad // fmla v13, v5, v30
+	WORD $0x4e3eccce // fmla v14, v6, v30
+	WORD $0x4e3eccef // fmla v15, v7, v30
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F4
+	FMOVQ 16(R12), F5
+	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F7
+	VMOV V29.B16, V16.B16
+	WORD $0x4e28cc90 // fmla v16, v4, v8
+	VMOV V29.B16, V4.B16
+	WORD $0x4e29cca4 // fmla v4, v5, v9
+	VMOV V29.B16, V5.B16
+	WORD $0x4e2accc5 // fmla v5, v6, v10
+	VMOV V29.B16, V6.B16
+	WORD $0x4e2bcce6 // fmla v6, v7, v11
+	WORD $0x4e3ece00 // fmla v0, v16, v30
+	WORD $0x4e3ecc81 // fmla v1, v4, v30
+	WORD $0x4e3ecca2 // fmla v2, v5, v30
+	WORD $0x4e3eccc3 // fmla v3, v6, v30
+	ADD R0, R3, R12
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F14, 32(R12)
+	FMOVQ F15, 48(R12)
+	ADD R0, R4, R12
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE many
+
+manyDone:
+	CMP $4, R1
+	BLT oneDone
+
+one:
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F0
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F1
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+	WORD $0x6e3fdc00 // fmul v0, v0, v31
+	ADD R0, R8, R12
+	FMOVQ 0(R12), F1
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F2
+	WORD $0x4ea2d421 // fsub v1, v1, v2
+	ADD R0, R11, R12
+	FMOVQ 0(R12), F2
+	WORD $0x6e22dc21 // fmul v1, v1, v2
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F3
+	WORD $0x4e3ecc23 // fmla v3, v1, v30
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F1
+	VMOV V29.B16, V4.B16
+	WORD $0x4e22cc24 // fmla v4, v1, v2
+	WORD $0x4e3ecc80 // fmla v0, v4, v30
+	ADD R0, R3, R12
+	FMOVQ F3, 0(R12)
+	ADD R0, R4, R12
+	FMOVQ F0, 0(R12)
+	ADD $16, R0
+	SUB $4, R1
+	CMP $4, R1
+	BGE one
+
+oneDone:
+	CMP $0, R1
+	BEQ done
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R1<<2, R12
+	FMOVQ (R12), F28
+	VMOVI $0, V0.B16
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part115
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part115
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part115
+	VLD1.P 4(R12), V0.S[3]
+part115:
+	VMOVI $0, V1.B16
+	ADD R0, R7, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part116
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part116
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part116
+	VLD1.P 4(R12), V1.S[3]
+part116:
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+	WORD $0x6e3fdc00 // fmul v0, v0, v31
+	VMOVI $0, V1.B16
+	ADD R0, R8, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part117
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part117
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part117
+	VLD1.P 4(R12), V1.S[3]
+part117:
+	VMOVI $0, V2.B16
+	ADD R0, R10, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V2.S[0]
+	CMP $1, R1
+	BEQ part118
+	VLD1.P 4(R12), V2.S[1]
+	CMP $2, R1
+	BEQ part118
+	VLD1.P 4(R12), V2.S[2]
+	CMP $3, R1
+	BEQ part118
+	VLD1.P 4(R12), V2.S[3]
+part118:
+	WORD $0x4ea2d421 // fsub v1, v1, v2
+	VMOVI $0, V2.B16
+	ADD R0, R11, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V2.S[0]
+	CMP $1, R1
+	BEQ part119
+	VLD1.P 4(R12), V2.S[1]
+	CMP $2, R1
+	BEQ part119
+	VLD1.P 4(R12), V2.S[2]
+	CMP $3, R1
+	BEQ part119
+	VLD1.P 4(R12), V2.S[3]
+part119:
+	WORD $0x6e22dc21 // fmul v1, v1, v2
+	VMOVI $0, V3.B16
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part120
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part120
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part120
+	VLD1.P 4(R12), V3.S[3]
+part120:
+	WORD $0x4e3ecc23 // fmla v3, v1, v30
+	VMOVI $0, V1.B16
+	ADD R0, R9, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part121
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part121
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part121
+	VLD1.P 4(R12), V1.S[3]
+part121:
+	VMOV V29.B16, V4.B16
+	WORD $0x4e22cc24 // fmla v4, v1, v2
+	WORD $0x4e3ecc80 // fmla v0, v4, v30
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V3.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part122
+	VST1.P V3.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part122
+	VST1.P V3.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part122
+	VST1.P V3.S[3], 4(R12)
+part122:
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part123
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part123
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part123
+	VST1.P V0.S[3], 4(R12)
+part123:
+
+done:
+	RET
+
+// func gatedMomentsNEON(value, spread, mean, variance, gate *float32, n int)
+TEXT ·gatedMomentsNEON(SB), NOSPLIT, $0-48
+	MOVD $0, R0
+	MOVD n+40(FP), R1
+	MOVD value+0(FP), R3
+	MOVD spread+8(FP), R4
+	MOVD mean+16(FP), R5
+	MOVD variance+24(FP), R6
+	MOVD gate+32(FP), R7
+	MOVD $pool<>(SB), R13
+	FMOVQ 192(R13), F31
+	CMP $16, R1
+	BLT manyDone
+
+many:
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F4
+	FMOVQ 16(R12), F5
+	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F7
+	WORD $0x6e24dc08 // fmul v8, v0, v4
+	WORD $0x6e25dc29 // fmul v9, v1, v5
+	WORD $0x6e26dc4a // fmul v10, v2, v6
+	WORD $0x6e27dc6b // fmul v11, v3, v7
+	WORD $0x4ea0d7ec // fsub v12, v31, v0
+	WORD $0x4ea1d7ed // fsub v13, v31, v1
+	WORD $0x4ea2d7ee // fsub v14, v31, v2
+	WORD $0x4ea3d7ef // fsub v15, v31, v3
+	WORD $0x6e24dd8c // fmul v12, v12, v4
+	WORD $0x6e25ddad // fmul v13, v13, v5
+	WORD $0x6e26ddce // fmul v14, v14, v6
+	WORD $0x6e27ddef // fmul v15, v15, v7
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F16
+	FMOVQ 16(R12), F17
+	FMOVQ 32(R12), F18
+	FMOVQ 48(R12), F19
+	WORD $0x4e24cd90 // fmla v16, v12, v4
+	WORD $0x4e25cdb1 // fmla v17, v13, v5
+	WORD $0x4e26cdd2 // fmla v18, v14, v6
+	WORD $0x4e27cdf3 // fmla v19, v15, v7
+	WORD $0x6e30dc00 // fmul v0, v0, v16
+	WORD $0x6e31dc21 // fmul v1, v1, v17
+	WORD $0x6e32dc42 // fmul v2, v2, v18
+	WORD $0x6e33dc63 // fmul v3, v3, v19
+	ADD R0, R3, R12
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F11, 48(R12)
+	ADD R0, R4, R12
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE many
+
+manyDone:
+	CMP $4, R1
+	BLT oneDone
+
+one:
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F0
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F1
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	WORD $0x4ea0d7e3 // fsub v3, v31, v0
+	WORD $0x6e21dc63 // fmul v3, v3, v1
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F4
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	ADD R0, R3, R12
+	FMOVQ F2, 0(R12)
+	ADD R0, R4, R12
+	FMOVQ F0, 0(R12)
+	ADD $16, R0
+	SUB $4, R1
+	CMP $4, R1
+	BGE one
+
+oneDone:
+	CMP $0, R1
+	BEQ done
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R1<<2, R12
+	FMOVQ (R12), F30
+	VMOVI $0, V0.B16
+	ADD R0, R7, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part124
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part124
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part124
+	VLD1.P 4(R12), V0.S[3]
+part124:
+	VMOVI $0, V1.B16
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part125
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part125
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part125
+	VLD1.P 4(R12), V1.S[3]
+part125:
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	WORD $0x4ea0d7e3 // fsub v3, v31, v0
+	WORD $0x6e21dc63 // fmul v3, v3, v1
+	VMOVI $0, V4.B16
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V4.S[0]
+	CMP $1, R1
+	BEQ part126
+	VLD1.P 4(R12), V4.S[1]
+	CMP $2, R1
+	BEQ part126
+	VLD1.P 4(R12), V4.S[2]
+	CMP $3, R1
+	BEQ part126
+	VLD1.P 4(R12), V4.S[3]
+part126:
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V2.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part127
+	VST1.P V2.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part127
+	VST1.P V2.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part127
+	VST1.P V2.S[3], 4(R12)
+part127:
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part128
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part128
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part128
+	VST1.P V0.S[3], 4(R12)
+part128:
+
+done:
+	RET
+
+// func gatedMomentsGradNEON(dMean, dLogSD, dLogit, dValue, dSpread, mean, variance, gate *float32, n int)
+TEXT ·gatedMomentsGradNEON(SB), $80-72
+	MOVD $0, R0
+	MOVD n+64(FP), R1
+	MOVD dMean+0(FP), R3
+	MOVD dLogSD+8(FP), R4
+	MOVD dLogit+16(FP), R5
+	MOVD dValue+24(FP), R6
+	MOVD dSpread+32(FP), R7
+	MOVD mean+40(FP), R8
+	MOVD variance+48(FP), R9
+	MOVD gate+56(FP), R10
+	CMP $16, R1
+	BLT manyDone
+
+many:
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	MOVD $pool<>(SB), R13
+	FMOVQ 192(R13), F4
+	WORD $0x4ea0d485 // fsub v5, v4, v0
+	WORD $0x4ea1d486 // fsub v6, v4, v1
+	WORD $0x4ea2d487 // fsub v7, v4, v2
+	WORD $0x4ea3d484 // fsub v4, v4, v3
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F8
+	FMOVQ 16(R12), F9
+	FMOVQ 32(R12), F10
+	FMOVQ 48(R12), F11
+	WORD $0x4e28d50c // fadd v12, v8, v8
+	WORD $0x4e29d52d // fadd v13, v9, v9
+	WORD $0x4e2ad54e // fadd v14, v10, v10
+	WORD $0x4e2bd56f // fadd v15, v11, v11
+	WORD $0x6e20dd8c // fmul v12, v12, v0
+	WORD $0x6e21ddad // fmul v13, v13, v1
+	WORD $0x6e22ddce // fmul v14, v14, v2
+	WORD $0x6e23ddef // fmul v15, v15, v3
+	ADD R0, R8, R12
+	FMOVQ 0(R12), F16
+	FMOVQ 16(R12), F17
+	FMOVQ 32(R12), F18
+	FMOVQ 48(R12), F19
+	WORD $0x6e30dcb4 // fmul v20, v5, v16
+	WORD $0x6e31dcd5 // fmul v21, v6, v17
+	WORD $0x6e32dcf6 // fmul v22, v7, v18
+	WORD $0x6e33dc97 // fmul v23, v4, v19
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F24
+	FMOVQ 16(R12), F25
+	FMOVQ 32(R12), F26
+	FMOVQ 48(R12), F27
+	WORD $0x6e20df1c // fmul v28, v24, v0
+	WORD $0x6e21df3d // fmul v29, v25, v1
+	WORD $0x6e22df5e // fmul v30, v26, v2
+	WORD $0x6e23df7f // fmul v31, v27, v3
+	WORD $0x4e2cce9c // fmla v28, v20, v12
+	WORD $0x4e2dcebd // fmla v29, v21, v13
+	WORD $0x4e2ecede // fmla v30, v22, v14
+	WORD $0x4e2fceff // fmla v31, v23, v15
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F20
+	FMOVQ 16(R12), F21
+	FMOVQ 32(R12), F22
+	FMOVQ 48(R12), F23
+	WORD $0x6e34dd8c // fmul v12, v12, v20
+	WORD $0x6e35ddad // fmul v13, v13, v21
+	WORD $0x6e36ddce // fmul v14, v14, v22
+	WORD $0x6e37ddef // fmul v15, v15, v23
+	FMOVQ F15, 16(RSP)
+	WORD $0x4ea0d4af // fsub v15, v5, v0
+	FMOVQ F14, 32(RSP)
+	WORD $0x4ea1d4ce // fsub v14, v6, v1
+	FMOVQ F13, 48(RSP)
+	WORD $0x4ea2d4ed // fsub v13, v7, v2
+	FMOVQ F12, 64(RSP)
+	WORD $0x4ea3d48c // fsub v12, v4, v3
+	WORD $0x6e30ddef // fmul v15, v15, v16
+	WORD $0x6e31ddce // fmul v14, v14, v17
+	WORD $0x6e32ddad // fmul v13, v13, v18
+	WORD $0x6e33dd8c // fmul v12, v12, v19
+	WORD $0x4e30cdf4 // fmla v20, v15, v16
+	WORD $0x4e31cdd5 // fmla v21, v14, v17
+	WORD $0x4e32cdb6 // fmla v22, v13, v18
+	WORD $0x4e33cd97 // fmla v23, v12, v19
+	WORD $0x6e30df18 // fmul v24, v24, v16
+	WORD $0x6e31df39 // fmul v25, v25, v17
+	WORD $0x6e32df5a // fmul v26, v26, v18
+	WORD $0x6e33df7b // fmul v27, v27, v19
+	WORD $0x4e28ce98 // fmla v24, v20, v8
+	WORD $0x4e29ceb9 // fmla v25, v21, v9
+	WORD $0x4e2aceda // fmla v26, v22, v10
+	WORD $0x4e2bcefb // fmla v27, v23, v11
+	WORD $0x6e25dc00 // fmul v0, v0, v5
+	WORD $0x6e26dc21 // fmul v1, v1, v6
+	WORD $0x6e27dc42 // fmul v2, v2, v7
+	WORD $0x6e24dc63 // fmul v3, v3, v4
+	WORD $0x6e38dc00 // fmul v0, v0, v24
+	WORD $0x6e39dc21 // fmul v1, v1, v25
+	WORD $0x6e3adc42 // fmul v2, v2, v26
+	WORD $0x6e3bdc63 // fmul v3, v3, v27
+	ADD R0, R3, R12
+	FMOVQ F28, 0(R12)
+	FMOVQ F29, 16(R12)
+	FMOVQ F30, 32(R12)
+	FMOVQ F31, 48(R12)
+	FMOVQ 64(RSP), F4
+	ADD R0, R4, R12
+	FMOVQ F4, 0(R12)
+	FMOVQ 48(RSP), F4
+	FMOVQ F4, 16(R12)
+	FMOVQ 32(RSP), F4
+	FMOVQ F4, 32(R12)
+	FMOVQ 16(RSP), F4
+	FMOVQ F4, 48(R12)
+	ADD R0, R5, R12
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE many
+
+manyDone:
+	CMP $4, R1
+	BLT oneDone
+
+one:
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F0
+	MOVD $pool<>(SB), R13
+	FMOVQ 192(R13), F1
+	WORD $0x4ea0d421 // fsub v1, v1, v0
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F2
+	WORD $0x4e22d443 // fadd v3, v2, v2
+	WORD $0x6e20dc63 // fmul v3, v3, v0
+	ADD R0, R8, R12
+	FMOVQ 0(R12), F4
+	WORD $0x6e24dc25 // fmul v5, v1, v4
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F6
+	WORD $0x6e20dcc7 // fmul v7, v6, v0
+	WORD $0x4e23cca7 // fmla v7, v5, v3
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F5
+	WORD $0x6e25dc63 // fmul v3, v3, v5
+	WORD $0x4ea0d428 // fsub v8, v1, v0
+	WORD $0x6e24dd08 // fmul v8, v8, v4
+	WORD $0x4e24cd05 // fmla v5, v8, v4
+	WORD $0x6e24dcc6 // fmul v6, v6, v4
+	WORD $0x4e22cca6 // fmla v6, v5, v2
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	ADD R0, R3, R12
+	FMOVQ F7, 0(R12)
+	ADD R0, R4, R12
+	FMOVQ F3, 0(R12)
+	ADD R0, R5, R12
+	FMOVQ F0, 0(R12)
+	ADD $16, R0
+	SUB $4, R1
+	CMP $4, R1
+	BGE one
+
+oneDone:
+	CMP $0, R1
+	BEQ done
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R1<<2, R12
+	FMOVQ (R12), F31
+	VMOVI $0, V0.B16
+	ADD R0, R10, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part129
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part129
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part129
+	VLD1.P 4(R12), V0.S[3]
+part129:
+	FMOVQ 192(R13), F1
+	WORD $0x4ea0d421 // fsub v1, v1, v0
+	VMOVI $0, V2.B16
+	ADD R0, R7, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V2.S[0]
+	CMP $1, R1
+	BEQ part130
+	VLD1.P 4(R12), V2.S[1]
+	CMP $2, R1
+	BEQ part130
+	VLD1.P 4(R12), V2.S[2]
+	CMP $3, R1
+	BEQ part130
+	VLD1.P 4(R12), V2.S[3]
+part130:
+	WORD $0x4e22d443 // fadd v3, v2, v2
+	WORD $0x6e20dc63 // fmul v3, v3, v0
+	VMOVI $0, V4.B16
+	ADD R0, R8, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V4.S[0]
+	CMP $1, R1
+	BEQ part131
+	VLD1.P 4(R12), V4.S[1]
+	CMP $2, R1
+	BEQ part131
+	VLD1.P 4(R12), V4.S[2]
+	CMP $3, R1
+	BEQ part131
+	VLD1.P 4(R12), V4.S[3]
+part131:
+	WORD $0x6e24dc25 // fmul v5, v1, v4
+	VMOVI $0, V6.B16
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V6.S[0]
+	CMP $1, R1
+	BEQ part132
+	VLD1.P 4(R12), V6.S[1]
+	CMP $2, R1
+	BEQ part132
+	VLD1.P 4(R12), V6.S[2]
+	CMP $3, R1
+	BEQ part132
+	VLD1.P 4(R12), V6.S[3]
+part132:
+	WORD $0x6e20dcc7 // fmul v7, v6, v0
+	WORD $0x4e23cca7 // fmla v7, v5, v3
+	VMOVI $0, V5.B16
+	ADD R0, R9, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R1
+	BEQ part133
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R1
+	BEQ part133
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R1
+	BEQ part133
+	VLD1.P 4(R12), V5.S[3]
+part133:
+	WORD $0x6e25dc63 // fmul v3, v3, v5
+	WORD $0x4ea0d428 // fsub v8, v1, v0
+	WORD $0x6e24dd08 // fmul v8, v8, v4
+	WORD $0x4e24cd05 // fmla v5, v8, v4
+	WORD $0x6e24dcc6 // fmul v6, v6, v4
+	WORD $0x4e22cca6 // fmla v6, v5, v2
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V7.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part134
+	VST1.P V7.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part134
+	VST1.P V7.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part134
+	VST1.P V7.S[3], 4(R12)
+part134:
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VST1.P V3.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part135
+	VST1.P V3.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part135
+	VST1.P V3.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part135
+	VST1.P V3.S[3], 4(R12)
+part135:
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part136
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part136
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part136
+	VST1.P V0.S[3], 4(R12)
+part136:
+
+done:
+	RET
+
+// func gatedDrawGradNEON(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate *float32, n int)
+TEXT ·gatedDrawGradNEON(SB), NOSPLIT, $0-72
+	MOVD $0, R0
+	MOVD n+64(FP), R1
+	MOVD dMean+0(FP), R3
+	MOVD dLogSD+8(FP), R4
+	MOVD dLogit+16(FP), R5
+	MOVD dValue+24(FP), R6
+	MOVD value+32(FP), R7
+	MOVD slab+40(FP), R8
+	MOVD mean+48(FP), R9
+	MOVD gate+56(FP), R10
+	MOVD $pool<>(SB), R13
+	FMOVQ 208(R13), F31
+	FMOVQ 192(R13), F30
+	FMOVQ 240(R13), F29
+	FMOVQ 544(R13), F28
+	CMP $16, R1
+	BLT manyDone
+
+many:
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	WORD $0x4e20e7e0 // fcmeq v0, v31, v0
+	VBSL V30.B16, V31.B16, V0.B16
+	WORD $0x4e21e7e1 // fcmeq v1, v31, v1
+	VBSL V30.B16, V31.B16, V1.B16
+	WORD $0x4e22e7e2 // fcmeq v2, v31, v2
+	VBSL V30.B16, V31.B16, V2.B16
+	WORD $0x4e23e7e3 // fcmeq v3, v31, v3
+	VBSL V30.B16, V31.B16, V3.B16
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F4
+	FMOVQ 16(R12), F5
+	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F7
+	WORD $0x6e20dc88 // fmul v8, v4, v0
+	WORD $0x6e21dca9 // fmul v9, v5, v1
+	WORD $0x6e22dcca // fmul v10, v6, v2
+	WORD $0x6e23dceb // fmul v11, v7, v3
+	ADD R0, R8, R12
+	FMOVQ 0(R12), F12
+	FMOVQ 16(R12), F13
+	FMOVQ 32(R12), F14
+	FMOVQ 48(R12), F15
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F16
+	FMOVQ 16(R12), F17
+	FMOVQ 32(R12), F18
+	FMOVQ 48(R12), F19
+	WORD $0x4eb0d590 // fsub v16, v12, v16
+	WORD $0x4eb1d5b1 // fsub v17, v13, v17
+	WORD $0x4eb2d5d2 // fsub v18, v14, v18
+	WORD $0x4eb3d5f3 // fsub v19, v15, v19
+	WORD $0x6e30dd10 // fmul v16, v8, v16
+	WORD $0x6e31dd31 // fmul v17, v9, v17
+	WORD $0x6e32dd52 // fmul v18, v10, v18
+	WORD $0x6e33dd73 // fmul v19, v11, v19
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F20
+	FMOVQ 16(R12), F21
+	FMOVQ 32(R12), F22
+	FMOVQ 48(R12), F23
+	WORD $0x4eb4d400 // fsub v0, v0, v20
+	WORD $0x4eb5d421 // fsub v1, v1, v21
+	WORD $0x4eb6d442 // fsub v2, v2, v22
+	WORD $0x4eb7d463 // fsub v3, v3, v23
+	WORD $0x4e3d1c00 // and v0, v0, v29
+	WORD $0x4e3d1c21 // and v1, v1, v29
+	WORD $0x4e3d1c42 // and v2, v2, v29
+	WORD $0x4e3d1c63 // and v3, v3, v29
+	WORD $0x6e3cdc00 // fmul v0, v0, v28
+	WORD $0x6e3cdc21 // fmul v1, v1, v28
+	WORD $0x6e3cdc42 // fmul v2, v2, v28
+	WORD $0x6e3cdc63 // fmul v3, v3, v28
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2ddca5 // fmul v5, v5, v13
+	WORD $0x6e2edcc6 // fmul v6, v6, v14
+	WORD $0x6e2fdce7 // fmul v7, v7, v15
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	WORD $0x6e26dc42 // fmul v2, v2, v6
+	WORD $0x6e27dc63 // fmul v3, v3, v7
+	ADD R0, R3, R12
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F11, 48(R12)
+	ADD R0, R4, R12
+	FMOVQ F16, 0(R12)
+	FMOVQ F17, 16(R12)
+	FMOVQ F18, 32(R12)
+	FMOVQ F19, 48(R12)
+	ADD R0, R5, R12
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE many
+
+manyDone:
+	CMP $4, R1
+	BLT oneDone
+
+one:
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4e20e7e0 // fcmeq v0, v31, v0
+	VBSL V30.B16, V31.B16, V0.B16
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F1
+	WORD $0x6e20dc22 // fmul v2, v1, v0
+	ADD R0, R8, R12
+	FMOVQ 0(R12), F3
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F4
+	WORD $0x4ea4d464 // fsub v4, v3, v4
+	WORD $0x6e24dc44 // fmul v4, v2, v4
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F5
+	WORD $0x4ea5d400 // fsub v0, v0, v5
+	WORD $0x4e3d1c00 // and v0, v0, v29
+	WORD $0x6e3cdc00 // fmul v0, v0, v28
+	WORD $0x6e23dc21 // fmul v1, v1, v3
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+	ADD R0, R3, R12
+	FMOVQ F2, 0(R12)
+	ADD R0, R4, R12
+	FMOVQ F4, 0(R12)
+	ADD R0, R5, R12
+	FMOVQ F0, 0(R12)
+	ADD $16, R0
+	SUB $4, R1
+	CMP $4, R1
+	BGE one
+
+oneDone:
+	CMP $0, R1
+	BEQ done
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R1<<2, R12
+	FMOVQ (R12), F27
+	VMOVI $0, V0.B16
+	ADD R0, R7, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part137
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part137
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part137
+	VLD1.P 4(R12), V0.S[3]
+part137:
+	WORD $0x4e20e7e0 // fcmeq v0, v31, v0
+	VBSL V30.B16, V31.B16, V0.B16
+	VMOVI $0, V1.B16
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part138
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part138
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part138
+	VLD1.P 4(R12), V1.S[3]
+part138:
+	WORD $0x6e20dc22 // fmul v2, v1, v0
+	VMOVI $0, V3.B16
+	ADD R0, R8, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part139
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part139
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part139
+	VLD1.P 4(R12), V3.S[3]
+part139:
+	VMOVI $0, V4.B16
+	ADD R0, R9, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V4.S[0]
+	CMP $1, R1
+	BEQ part140
+	VLD1.P 4(R12), V4.S[1]
+	CMP $2, R1
+	BEQ part140
+	VLD1.P 4(R12), V4.S[2]
+	CMP $3, R1
+	BEQ part140
+	VLD1.P 4(R12), V4.S[3]
+part140:
+	WORD $0x4ea4d464 // fsub v4, v3, v4
+	WORD $0x6e24dc44 // fmul v4, v2, v4
+	VMOVI $0, V5.B16
+	ADD R0, R10, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R1
+	BEQ part141
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R1
+	BEQ part141
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R1
+	BEQ part141
+	VLD1.P 4(R12), V5.S[3]
+part141:
+	WORD $0x4ea5d400 // fsub v0, v0, v5
+	WORD $0x4e3d1c00 // and v0, v0, v29
+	WORD $0x6e3cdc00 // fmul v0, v0, v28
+	WORD $0x6e23dc21 // fmul v1, v1, v3
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V2.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part142
+	VST1.P V2.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part142
+	VST1.P V2.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part142
+	VST1.P V2.S[3], 4(R12)
+part142:
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VST1.P V4.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part143
+	VST1.P V4.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part143
+	VST1.P V4.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part143
+	VST1.P V4.S[3], 4(R12)
+part143:
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part144
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part144
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part144
+	VST1.P V0.S[3], 4(R12)
+part144:
+
+done:
+	RET
+
+// func gatedKLGradNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost, share *float32, n int, weight float32)
+TEXT ·gatedKLGradNEON(SB), NOSPLIT, $0-108
+	MOVD $0, R0
+	MOVD n+96(FP), R1
+	MOVD dMean+0(FP), R3
+	MOVD dLogSD+8(FP), R4
+	MOVD dLogit+16(FP), R5
+	MOVD mean+24(FP), R6
+	MOVD logSD+32(FP), R7
+	MOVD logit+40(FP), R8
+	MOVD variance+48(FP), R9
+	MOVD gate+56(FP), R10
+	MOVD priorMean+64(FP), R11
+	MOVD $pool<>(SB), R13
+	FMOVQ 544(R13), F31
+	FMOVS weight+104(FP), F30
+	VDUP V30.S[0], V30.S4
+	FMOVQ 256(R13), F29
+	FMOVQ 192(R13), F28
+	CMP $16, R1
+	BLT manyDone
+
+many:
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R0, R11, R12
+	FMOVQ 0(R12), F4
+	FMOVQ 16(R12), F5
+	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F7
+	WORD $0x4ea4d400 // fsub v0, v0, v4
+	WORD $0x4ea5d421 // fsub v1, v1, v5
+	WORD $0x4ea6d442 // fsub v2, v2, v6
+	WORD $0x4ea7d463 // fsub v3, v3, v7
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F4
+	FMOVQ 16(R12), F5
+	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F7
+	VMOV V4.B16, V8.B16
+	WORD $0x4e20cc08 // fmla v8, v0, v0
+	VMOV V5.B16, V9.B16
+	WORD $0x4e21cc29 // fmla v9, v1, v1
+	VMOV V6.B16, V10.B16
+	WORD $0x4e22cc4a // fmla v10, v2, v2
+	VMOV V7.B16, V11.B16
+	WORD $0x4e23cc6b // fmla v11, v3, v3
+	MOVD precision+72(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F12
+	MOVD precision+72(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 16(R12), F13
+	MOVD precision+72(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 32(R12), F14
+	MOVD precision+72(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 48(R12), F15
+	WORD $0x6e2cdd08 // fmul v8, v8, v12
+	WORD $0x6e2ddd29 // fmul v9, v9, v13
+	WORD $0x6e2edd4a // fmul v10, v10, v14
+	WORD $0x6e2fdd6b // fmul v11, v11, v15
+	MOVD cost+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F16
+	MOVD cost+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 16(R12), F17
+	MOVD cost+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 32(R12), F18
+	MOVD cost+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 48(R12), F19
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F20
+	FMOVQ 16(R12), F21
+	FMOVQ 32(R12), F22
+	FMOVQ 48(R12), F23
+	WORD $0x4eb4d610 // fsub v16, v16, v20
+	WORD $0x4eb5d631 // fsub v17, v17, v21
+	WORD $0x4eb6d652 // fsub v18, v18, v22
+	WORD $0x4eb7d673 // fsub v19, v19, v23
+	WORD $0x4e3fcd10 // fmla v16, v8, v31
+	WORD $0x4e3fcd31 // fmla v17, v9, v31
+	WORD $0x4e3fcd52 // fmla v18, v10, v31
+	WORD $0x4e3fcd73 // fmla v19, v11, v31
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F8
+	FMOVQ 16(R12), F9
+	FMOVQ 32(R12), F10
+	FMOVQ 48(R12), F11
+	MOVD share+88(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F20
+	MOVD share+88(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 16(R12), F21
+	MOVD share+88(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 32(R12), F22
+	MOVD share+88(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 48(R12), F23
+	WORD $0x6e34dd14 // fmul v20, v8, v20
+	WORD $0x6e35dd35 // fmul v21, v9, v21
+	WORD $0x6e36dd56 // fmul v22, v10, v22
+	WORD $0x6e37dd77 // fmul v23, v11, v23
+	WORD $0x6e3ede94 // fmul v20, v20, v30
+	WORD $0x6e3edeb5 // fmul v21, v21, v30
+	WORD $0x6e3eded6 // fmul v22, v22, v30
+	WORD $0x6e3edef7 // fmul v23, v23, v30
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2ddc21 // fmul v1, v1, v13
+	WORD $0x6e2edc42 // fmul v2, v2, v14
+	WORD $0x6e2fdc63 // fmul v3, v3, v15
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F24
+	FMOVQ 16(R12), F25
+	FMOVQ 32(R12), F26
+	FMOVQ 48(R12), F27
+	WORD $0x4e34cc18 // fmla v24, v0, v20
+	WORD $0x4e35cc39 // fmla v25, v1, v21
+	WORD $0x4e36cc5a // fmla v26, v2, v22
+	WORD $0x4e37cc7b // fmla v27, v3, v23
+	FMOVQ F24, 0(R12)
+	FMOVQ F25, 16(R12)
+	FMOVQ F26, 32(R12)
+	FMOVQ F27, 48(R12)
+	VMOV V29.B16, V0.B16
+	WORD $0x4e2ccc80 // fmla v0, v4, v12
+	VMOV V29.B16, V1.B16
+	WORD $0x4e2dcca1 // fmla v1, v5, v13
+	VMOV V29.B16, V2.B16
+	WORD $0x4e2eccc2 // fmla v2, v6, v14
+	VMOV V29.B16, V3.B16
+	WORD $0x4e2fcce3 // fmla v3, v7, v15
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F4
+	FMOVQ 16(R12), F5
+	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F7
+	WORD $0x4e34cc04 // fmla v4, v0, v20
+	WORD $0x4e35cc25 // fmla v5, v1, v21
+	WORD $0x4e36cc46 // fmla v6, v2, v22
+	WORD $0x4e37cc67 // fmla v7, v3, v23
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
+	WORD $0x4ea8d788 // fsub v8, v28, v8
+	WORD $0x4ea9d789 // fsub v9, v28, v9
+	WORD $0x4eaad78a // fsub v10, v28, v10
+	WORD $0x4eabd78b // fsub v11, v28, v11
+	ADD R0, R8, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	WORD $0x4e20d610 // fadd v16, v16, v0
+	WORD $0x4e21d631 // fadd v17, v17, v1
+	WORD $0x4e22d652 // fadd v18, v18, v2
+	WORD $0x4e23d673 // fadd v19, v19, v3
+	WORD $0x6e30dd08 // fmul v8, v8, v16
+	WORD $0x6e31dd29 // fmul v9, v9, v17
+	WORD $0x6e32dd4a // fmul v10, v10, v18
+	WORD $0x6e33dd6b // fmul v11, v11, v19
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	WORD $0x4e34cd00 // fmla v0, v8, v20
+	WORD $0x4e35cd21 // fmla v1, v9, v21
+	WORD $0x4e36cd42 // fmla v2, v10, v22
+	WORD $0x4e37cd63 // fmla v3, v11, v23
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE many
+
+manyDone:
+	CMP $4, R1
+	BLT oneDone
+
+one:
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F0
+	ADD R0, R11, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4ea1d400 // fsub v0, v0, v1
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F1
+	VMOV V1.B16, V2.B16
+	WORD $0x4e20cc02 // fmla v2, v0, v0
+	MOVD precision+72(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F3
+	WORD $0x6e23dc42 // fmul v2, v2, v3
+	MOVD cost+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F4
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F5
+	WORD $0x4ea5d484 // fsub v4, v4, v5
+	WORD $0x4e3fcc44 // fmla v4, v2, v31
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F2
+	MOVD share+88(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F5
+	WORD $0x6e25dc45 // fmul v5, v2, v5
+	WORD $0x6e3edca5 // fmul v5, v5, v30
+	WORD $0x6e23dc00 // fmul v0, v0, v3
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F6
+	WORD $0x4e25cc06 // fmla v6, v0, v5
+	FMOVQ F6, 0(R12)
+	VMOV V29.B16, V0.B16
+	WORD $0x4e23cc20 // fmla v0, v1, v3
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4e25cc01 // fmla v1, v0, v5
+	FMOVQ F1, 0(R12)
+	WORD $0x4ea2d782 // fsub v2, v28, v2
+	ADD R0, R8, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4e20d484 // fadd v4, v4, v0
+	WORD $0x6e24dc42 // fmul v2, v2, v4
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4e25cc40 // fmla v0, v2, v5
+	FMOVQ F0, 0(R12)
+	ADD $16, R0
+	SUB $4, R1
+	CMP $4, R1
+	BGE one
+
+oneDone:
+	CMP $0, R1
+	BEQ done
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R1<<2, R12
+	FMOVQ (R12), F27
+	VMOVI $0, V0.B16
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part145
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part145
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part145
+	VLD1.P 4(R12), V0.S[3]
+part145:
+	VMOVI $0, V1.B16
+	ADD R0, R11, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part146
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part146
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part146
+	VLD1.P 4(R12), V1.S[3]
+part146:
+	WORD $0x4ea1d400 // fsub v0, v0, v1
+	VMOVI $0, V1.B16
+	ADD R0, R9, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part147
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part147
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part147
+	VLD1.P 4(R12), V1.S[3]
+part147:
+	VMOV V1.B16, V2.B16
+	WORD $0x4e20cc02 // fmla v2, v0, v0
+	MOVD precision+72(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part148
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part148
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part148
+	VLD1.P 4(R12), V3.S[3]
+part148:
+	WORD $0x6e23dc42 // fmul v2, v2, v3
+	MOVD cost+80(FP), R2
+	VMOVI $0, V4.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V4.S[0]
+	CMP $1, R1
+	BEQ part149
+	VLD1.P 4(R12), V4.S[1]
+	CMP $2, R1
+	BEQ part149
+	VLD1.P 4(R12), V4.S[2]
+	CMP $3, R1
+	BEQ part149
+	VLD1.P 4(R12), V4.S[3]
+part149:
+	VMOVI $0, V5.B16
+	ADD R0, R7, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R1
+	BEQ part150
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R1
+	BEQ part150
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R1
+	BEQ part150
+	VLD1.P 4(R12), V5.S[3]
+part150:
+	WORD $0x4ea5d484 // fsub v4, v4, v5
+	WORD $0x4e3fcc44 // fmla v4, v2, v31
+	VMOVI $0, V2.B16
+	ADD R0, R10, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V2.S[0]
+	CMP $1, R1
+	BEQ part151
+	VLD1.P 4(R12), V2.S[1]
+	CMP $2, R1
+	BEQ part151
+	VLD1.P 4(R12), V2.S[2]
+	CMP $3, R1
+	BEQ part151
+	VLD1.P 4(R12), V2.S[3]
+part151:
+	MOVD share+88(FP), R2
+	VMOVI $0, V5.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R1
+	BEQ part152
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R1
+	BEQ part152
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R1
+	BEQ part152
+	VLD1.P 4(R12), V5.S[3]
+part152:
+	WORD $0x6e25dc45 // fmul v5, v2, v5
+	WORD $0x6e3edca5 // fmul v5, v5, v30
+	WORD $0x6e23dc00 // fmul v0, v0, v3
+	VMOVI $0, V6.B16
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V6.S[0]
+	CMP $1, R1
+	BEQ part153
+	VLD1.P 4(R12), V6.S[1]
+	CMP $2, R1
+	BEQ part153
+	VLD1.P 4(R12), V6.S[2]
+	CMP $3, R1
+	BEQ part153
+	VLD1.P 4(R12), V6.S[3]
+part153:
+	WORD $0x4e25cc06 // fmla v6, v0, v5
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V6.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part154
+	VST1.P V6.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part154
+	VST1.P V6.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part154
+	VST1.P V6.S[3], 4(R12)
+part154:
+	VMOV V29.B16, V0.B16
+	WORD $0x4e23cc20 // fmla v0, v1, v3
+	VMOVI $0, V1.B16
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part155
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part155
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part155
+	VLD1.P 4(R12), V1.S[3]
+part155:
+	WORD $0x4e25cc01 // fmla v1, v0, v5
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VST1.P V1.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part156
+	VST1.P V1.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part156
+	VST1.P V1.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part156
+	VST1.P V1.S[3], 4(R12)
+part156:
+	WORD $0x4ea2d782 // fsub v2, v28, v2
+	VMOVI $0, V0.B16
+	ADD R0, R8, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part157
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part157
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part157
+	VLD1.P 4(R12), V0.S[3]
+part157:
+	WORD $0x4e20d484 // fadd v4, v4, v0
+	WORD $0x6e24dc42 // fmul v2, v2, v4
+	VMOVI $0, V0.B16
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part158
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part158
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part158
+	VLD1.P 4(R12), V0.S[3]
+part158:
+	WORD $0x4e25cc40 // fmla v0, v2, v5
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part159
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part159
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part159
+	VST1.P V0.S[3], 4(R12)
+part159:
+
+done:
+	RET
+
+// func gatedKLNEON(dst, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int)
+TEXT ·gatedKLNEON(SB), NOSPLIT, $0-80
+	MOVD $0, R0
+	MOVD n+72(FP), R1
+	MOVD dst+0(FP), R3
+	MOVD mean+8(FP), R4
+	MOVD logSD+16(FP), R5
+	MOVD logit+24(FP), R6
+	MOVD variance+32(FP), R7
+	MOVD gate+40(FP), R8
+	MOVD priorMean+48(FP), R9
+	MOVD precision+56(FP), R10
+	MOVD cost+64(FP), R11
+	MOVD $pool<>(SB), R13
+	FMOVQ 544(R13), F31
+	FMOVQ 224(R13), F30
+	FMOVQ 272(R13), F29
+	FMOVQ 304(R13), F28
+	FMOVQ 320(R13), F27
+	FMOVQ 336(R13), F26
+	FMOVQ 352(R13), F25
+	FMOVQ 368(R13), F24
+	FMOVQ 384(R13), F23
+	FMOVQ 400(R13), F22
+	CMP $16, R1
+	BLT manyDone
+
+many:
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F4
+	FMOVQ 16(R12), F5
+	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F7
+	WORD $0x4ea4d400 // fsub v0, v0, v4
+	WORD $0x4ea5d421 // fsub v1, v1, v5
+	WORD $0x4ea6d442 // fsub v2, v2, v6
+	WORD $0x4ea7d463 // fsub v3, v3, v7
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F4
+	FMOVQ 16(R12), F5
+	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F7
+	WORD $0x4e20cc04 // fmla v4, v0, v0
+	WORD $0x4e21cc25 // fmla v5, v1, v1
+	WORD $0x4e22cc46 // fmla v6, v2, v2
+	WORD $0x4e23cc67 // fmla v7, v3, v3
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	WORD $0x6e20dc84 // fmul v4, v4, v0
+	WORD $0x6e21dca5 // fmul v5, v5, v1
+	WORD $0x6e22dcc6 // fmul v6, v6, v2
+	WORD $0x6e23dce7 // fmul v7, v7, v3
+	ADD R0, R11, R12
+	FMOVQ 0(R12), F0
+	FMOVQ 16(R12), F1
+	FMOVQ 32(R12), F2
+	FMOVQ 48(R12), F3
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F8
+	FMOVQ 16(R12), F9
+	FMOVQ 32(R12), F10
+	FMOVQ 48(R12), F11
+	WORD $0x4ea8d400 // fsub v0, v0, v8
+	WORD $0x4ea9d421 // fsub v1, v1, v9
+	WORD $0x4eaad442 // fsub v2, v2, v10
+	WORD $0x4eabd463 // fsub v3, v3, v11
+	WORD $0x4e3fcc80 // fmla v0, v4, v31
+	WORD $0x4e3fcca1 // fmla v1, v5, v31
+	WORD $0x4e3fccc2 // fmla v2, v6, v31
+	WORD $0x4e3fcce3 // fmla v3, v7, v31
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F4
+	FMOVQ 16(R12), F5
+	FMOVQ 32(R12), F6
+	FMOVQ 48(R12), F7
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	WORD $0x4e25d421 // fadd v1, v1, v5
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	WORD $0x4e27d463 // fadd v3, v3, v7
+	ADD R0, R8, R12
+	FMOVQ 0(R12), F8
+	FMOVQ 16(R12), F9
+	FMOVQ 32(R12), F10
+	FMOVQ 48(R12), F11
+	WORD $0x6e20dd08 // fmul v8, v8, v0
+	WORD $0x6e21dd29 // fmul v9, v9, v1
+	WORD $0x6e22dd4a // fmul v10, v10, v2
+	WORD $0x6e23dd6b // fmul v11, v11, v3
+	WORD $0x4ebe1c80 // orr v0, v4, v30
+	WORD $0x4ebe1ca1 // orr v1, v5, v30
+	WORD $0x4ebe1cc2 // orr v2, v6, v30
+	WORD $0x4ebe1ce3 // orr v3, v7, v30
+	WORD $0x4e3df400 // fmax v0, v0, v29
+	WORD $0x4e3df421 // fmax v1, v1, v29
+	WORD $0x4e3df442 // fmax v2, v2, v29
+	WORD $0x4e3df463 // fmax v3, v3, v29
+	VMOV V27.B16, V12.B16
+	WORD $0x4e3ccc0c // fmla v12, v0, v28
+	VMOV V27.B16, V13.B16
+	WORD $0x4e3ccc2d // fmla v13, v1, v28
+	VMOV V27.B16, V14.B16
+	WORD $0x4e3ccc4e // fmla v14, v2, v28
+	VMOV V27.B16, V15.B16
+	WORD $0x4e3ccc6f // fmla v15, v3, v28
+	WORD $0x4ebbd590 // fsub v16, v12, v27
+	WORD $0x4ebbd5b1 // fsub v17, v13, v27
+	WORD $0x4ebbd5d2 // fsub v18, v14, v27
+	WORD $0x4ebbd5f3 // fsub v19, v15, v27
+	VSHL $23, V12.S4, V12.S4
+	VSHL $23, V13.S4, V13.S4
+	VSHL $23, V14.S4, V14.S4
+	VSHL $23, V15.S4, V15.S4
+	WORD $0x4ebace00 // fmls v0, v16, v26
+	WORD $0x4ebace21 // fmls v1, v17, v26
+	WORD $0x4ebace42 // fmls v2, v18, v26
+	WORD $0x4ebace63 // fmls v3, v19, v26
+	WORD $0x4eb9ce00 // fmls v0, v16, v25
+	WORD $0x4eb9ce21 // fmls v1, v17, v25
+	WORD $0x4eb9ce42 // fmls v2, v18, v25
+	WORD $0x4eb9ce63 // fmls v3, v19, v25
+	VMOV V23.B16, V16.B16
+	WORD $0x4e20cf10 // fmla v16, v24, v0
+	VMOV V23.B16, V17.B16
+	WORD $0x4e21cf11 // fmla v17, v24, v1
+	VMOV V23.B16, V18.B16
+	WORD $0x4e22cf12 // fmla v18, v24, v2
+	VMOV V23.B16, V19.B16
+	WORD $0x4e23cf13 // fmla v19, v24, v3
+	VMOV V22.B16, V20.B16
+	WORD $0x4e20ce14 // fmla v20, v16, v0
+	VMOV V22.B16, V16.B16
+	WORD $0x4e21ce30 // fmla v16, v17, v1
+	VMOV V22.B16, V17.B16
+	WORD $0x4e22ce51 // fmla v17, v18, v2
+	VMOV V22.B16, V18.B16
+	WORD $0x4e23ce72 // fmla v18, v19, v3
+	MOVD $pool<>(SB), R13
+	FMOVQ 416(R13), F19
+	VMOV V19.B16, V21.B16
+	WORD $0x4e20ce95 // fmla v21, v20, v0
+	VMOV V19.B16, V20.B16
+	WORD $0x4e21ce14 // fmla v20, v16, v1
+	VMOV V19.B16, V16.B16
+	WORD $0x4e22ce30 // fmla v16, v17, v2
+	WORD $0x4e23ce53 // fmla v19, v18, v3
+	FMOVQ 432(R13), F17
+	VMOV V17.B16, V18.B16
+	WORD $0x4e20ceb2 // fmla v18, v21, v0
+	VMOV V17.B16, V21.B16
+	WORD $0x4e21ce95 // fmla v21, v20, v1
+	VMOV V17.B16, V20.B16
+	WORD $0x4e22ce14 // fmla v20, v16, v2
+	WORD $0x4e23ce71 // fmla v17, v19, v3
+	FMOVQ 448(R13), F16
+	VMOV V16.B16, V19.B16
+	WORD $0x4e20ce53 // fmla v19, v18, v0
+	VMOV V16.B16, V18.B16
+	WORD $0x4e21ceb2 // fmla v18, v21, v1
+	VMOV V16.B16, V21.B16
+	WORD $0x4e22ce95 // fmla v21, v20, v2
+	VMOV V16.B16, V20.B16
+	WORD $0x4e23ce34 // fmla v20, v17, v3
+	VMOV V16.B16, V17.B16
+	WORD $0x4e20ce71 // fmla v17, v19, v0
+	VMOV V16.B16, V0.B16
+	WORD $0x4e21ce40 // fmla v0, v18, v1
+	VMOV V16.B16, V1.B16
+	WORD $0x4e22cea1 // fmla v1, v21, v2
+	WORD $0x4e23ce90 // fmla v16, v20, v3
+	WORD $0x6e2cde31 // fmul v17, v17, v12
+	WORD $0x6e2ddc00 // fmul v0, v0, v13
+	WORD $0x6e2edc21 // fmul v1, v1, v14
+	WORD $0x6e2fde10 // fmul v16, v16, v15
+	FMOVQ 816(R13), F2
+	FMOVQ 832(R13), F3
+	VMOV V3.B16, V12.B16
+	WORD $0x4e31cc4c // fmla v12, v2, v17
+	VMOV V3.B16, V13.B16
+	WORD $0x4e20cc4d // fmla v13, v2, v0
+	VMOV V3.B16, V14.B16
+	WORD $0x4e21cc4e // fmla v14, v2, v1
+	WORD $0x4e30cc43 // fmla v3, v2, v16
+	FMOVQ 848(R13), F2
+	VMOV V2.B16, V15.B16
+	WORD $0x4e31cd8f // fmla v15, v12, v17
+	VMOV V2.B16, V12.B16
+	WORD $0x4e20cdac // fmla v12, v13, v0
+	VMOV V2.B16, V13.B16
+	WORD $0x4e21cdcd // fmla v13, v14, v1
+	WORD $0x4e30cc62 // fmla v2, v3, v16
+	FMOVQ 864(R13), F3
+	VMOV V3.B16, V14.B16
+	WORD $0x4e31cdee // fmla v14, v15, v17
+	VMOV V3.B16, V15.B16
+	WORD $0x4e20cd8f // fmla v15, v12, v0
+	VMOV V3.B16, V12.B16
+	WORD $0x4e21cdac // fmla v12, v13, v1
+	WORD $0x4e30cc43 // fmla v3, v2, v16
+	FMOVQ 880(R13), F2
+	VMOV V2.B16, V13.B16
+	WORD $0x4e31cdcd // fmla v13, v14, v17
+	VMOV V2.B16, V14.B16
+	WORD $0x4e20cdee // fmla v14, v15, v0
+	VMOV V2.B16, V15.B16
+	WORD $0x4e21cd8f // fmla v15, v12, v1
+	WORD $0x4e30cc62 // fmla v2, v3, v16
+	FMOVQ 896(R13), F3
+	VMOV V3.B16, V12.B16
+	WORD $0x4e31cdac // fmla v12, v13, v17
+	VMOV V3.B16, V13.B16
+	WORD $0x4e20cdcd // fmla v13, v14, v0
+	VMOV V3.B16, V14.B16
+	WORD $0x4e21cdee // fmla v14, v15, v1
+	WORD $0x4e30cc43 // fmla v3, v2, v16
+	FMOVQ 912(R13), F2
+	VMOV V2.B16, V15.B16
+	WORD $0x4e31cd8f // fmla v15, v12, v17
+	VMOV V2.B16, V12.B16
+	WORD $0x4e20cdac // fmla v12, v13, v0
+	VMOV V2.B16, V13.B16
+	WORD $0x4e21cdcd // fmla v13, v14, v1
+	WORD $0x4e30cc62 // fmla v2, v3, v16
+	FMOVQ 928(R13), F3
+	VMOV V3.B16, V14.B16
+	WORD $0x4e31cdee // fmla v14, v15, v17
+	VMOV V3.B16, V15.B16
+	WORD $0x4e20cd8f // fmla v15, v12, v0
+	VMOV V3.B16, V12.B16
+	WORD $0x4e21cdac // fmla v12, v13, v1
+	WORD $0x4e30cc43 // fmla v3, v2, v16
+	FMOVQ 944(R13), F2
+	VMOV V2.B16, V13.B16
+	WORD $0x4e31cdcd // fmla v13, v14, v17
+	VMOV V2.B16, V14.B16
+	WORD $0x4e20cdee // fmla v14, v15, v0
+	VMOV V2.B16, V15.B16
+	WORD $0x4e21cd8f // fmla v15, v12, v1
+	WORD $0x4e30cc62 // fmla v2, v3, v16
+	FMOVQ 192(R13), F3
+	VMOV V3.B16, V12.B16
+	WORD $0x4e31cdac // fmla v12, v13, v17
+	VMOV V3.B16, V13.B16
+	WORD $0x4e20cdcd // fmla v13, v14, v0
+	VMOV V3.B16, V14.B16
+	WORD $0x4e21cdee // fmla v14, v15, v1
+	WORD $0x4e30cc43 // fmla v3, v2, v16
+	FMOVQ 208(R13), F2
+	WORD $0x4e22f484 // fmax v4, v4, v2
+	WORD $0x4e22f4a5 // fmax v5, v5, v2
+	WORD $0x4e22f4c6 // fmax v6, v6, v2
+	WORD $0x4e22f4e7 // fmax v7, v7, v2
+	WORD $0x4e2cce24 // fmla v4, v17, v12
+	WORD $0x4e2dcc05 // fmla v5, v0, v13
+	WORD $0x4e2ecc26 // fmla v6, v1, v14
+	WORD $0x4e23ce07 // fmla v7, v16, v3
+	WORD $0x4ea4d508 // fsub v8, v8, v4
+	WORD $0x4ea5d529 // fsub v9, v9, v5
+	WORD $0x4ea6d54a // fsub v10, v10, v6
+	WORD $0x4ea7d56b // fsub v11, v11, v7
+	ADD R0, R3, R12
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F11, 48(R12)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE many
+
+manyDone:
+	CMP $4, R1
+	BLT oneDone
+
+one:
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F0
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4ea1d400 // fsub v0, v0, v1
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4e20cc01 // fmla v1, v0, v0
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F0
+	WORD $0x6e20dc21 // fmul v1, v1, v0
+	ADD R0, R11, R12
+	FMOVQ 0(R12), F0
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F2
+	WORD $0x4ea2d400 // fsub v0, v0, v2
+	WORD $0x4e3fcc20 // fmla v0, v1, v31
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R0, R8, R12
+	FMOVQ 0(R12), F2
+	WORD $0x6e20dc42 // fmul v2, v2, v0
+	WORD $0x4ebe1c20 // orr v0, v1, v30
+	WORD $0x4e3df400 // fmax v0, v0, v29
+	VMOV V27.B16, V3.B16
+	WORD $0x4e3ccc03 // fmla v3, v0, v28
+	WORD $0x4ebbd464 // fsub v4, v3, v27
+	VSHL $23, V3.S4, V3.S4
+	WORD $0x4ebacc80 // fmls v0, v4, v26
+	WORD $0x4eb9cc80 // fmls v0, v4, v25
+	VMOV V23.B16, V4.B16
+	WORD $0x4e20cf04 // fmla v4, v24, v0
+	VMOV V22.B16, V5.B16
+	WORD $0x4e20cc85 // fmla v5, v4, v0
+	MOVD $pool<>(SB), R13
+	FMOVQ 416(R13), F4
+	WORD $0x4e20cca4 // fmla v4, v5, v0
+	FMOVQ 432(R13), F5
+	WORD $0x4e20cc85 // fmla v5, v4, v0
+	FMOVQ 448(R13), F4
+	VMOV V4.B16, V6.B16
+	WORD $0x4e20cca6 // fmla v6, v5, v0
+	WORD $0x4e20ccc4 // fmla v4, v6, v0
+	WORD $0x6e23dc84 // fmul v4, v4, v3
+	FMOVQ 816(R13), F0
+	FMOVQ 832(R13), F3
+	WORD $0x4e24cc03 // fmla v3, v0, v4
+	FMOVQ 848(R13), F0
+	WORD $0x4e24cc60 // fmla v0, v3, v4
+	FMOVQ 864(R13), F3
+	WORD $0x4e24cc03 // fmla v3, v0, v4
+	FMOVQ 880(R13), F0
+	WORD $0x4e24cc60 // fmla v0, v3, v4
+	FMOVQ 896(R13), F3
+	WORD $0x4e24cc03 // fmla v3, v0, v4
+	FMOVQ 912(R13), F0
+	WORD $0x4e24cc60 // fmla v0, v3, v4
+	FMOVQ 928(R13), F3
+	WORD $0x4e24cc03 // fmla v3, v0, v4
+	FMOVQ 944(R13), F0
+	WORD $0x4e24cc60 // fmla v0, v3, v4
+	FMOVQ 192(R13), F3
+	WORD $0x4e24cc03 // fmla v3, v0, v4
+	FMOVQ 208(R13), F0
+	WORD $0x4e20f421 // fmax v1, v1, v0
+	WORD $0x4e23cc81 // fmla v1, v4, v3
+	WORD $0x4ea1d442 // fsub v2, v2, v1
+	ADD R0, R3, R12
+	FMOVQ F2, 0(R12)
+	ADD $16, R0
+	SUB $4, R1
+	CMP $4, R1
+	BGE one
+
+oneDone:
+	CMP $0, R1
+	BEQ done
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R1<<2, R12
+	FMOVQ (R12), F21
+	VMOVI $0, V0.B16
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part160
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part160
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part160
+	VLD1.P 4(R12), V0.S[3]
+part160:
+	VMOVI $0, V1.B16
+	ADD R0, R9, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part161
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part161
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part161
+	VLD1.P 4(R12), V1.S[3]
+part161:
+	WORD $0x4ea1d400 // fsub v0, v0, v1
+	VMOVI $0, V1.B16
+	ADD R0, R7, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part162
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part162
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part162
+	VLD1.P 4(R12), V1.S[3]
+part162:
+	WORD $0x4e20cc01 // fmla v1, v0, v0
+	VMOVI $0, V0.B16
+	ADD R0, R10, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part163
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part163
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part163
+	VLD1.P 4(R12), V0.S[3]
+part163:
+	WORD $0x6e20dc21 // fmul v1, v1, v0
+	VMOVI $0, V0.B16
+	ADD R0, R11, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part164
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part164
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part164
+	VLD1.P 4(R12), V0.S[3]
+part164:
+	VMOVI $0, V2.B16
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V2.S[0]
+	CMP $1, R1
+	BEQ part165
+	VLD1.P 4(R12), V2.S[1]
+	CMP $2, R1
+	BEQ part165
+	VLD1.P 4(R12), V2.S[2]
+	CMP $3, R1
+	BEQ part165
+	VLD1.P 4(R12), V2.S[3]
+part165:
+	WORD $0x4ea2d400 // fsub v0, v0, v2
+	WORD $0x4e3fcc20 // fmla v0, v1, v31
+	VMOVI $0, V1.B16
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part166
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part166
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part166
+	VLD1.P 4(R12), V1.S[3]
+part166:
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	VMOVI $0, V2.B16
+	ADD R0, R8, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V2.S[0]
+	CMP $1, R1
+	BEQ part167
+	VLD1.P 4(R12), V2.S[1]
+	CMP $2, R1
+	BEQ part167
+	VLD1.P 4(R12), V2.S[2]
+	CMP $3, R1
+	BEQ part167
+	VLD1.P 4(R12), V2.S[3]
+part167:
+	WORD $0x6e20dc42 // fmul v2, v2, v0
+	WORD $0x4ebe1c20 // orr v0, v1, v30
+	WORD $0x4e3df400 // fmax v0, v0, v29
+	VMOV V27.B16, V3.B16
+	WORD $0x4e3ccc03 // fmla v3, v0, v28
+	WORD $0x4ebbd464 // fsub v4, v3, v27
+	VSHL $23, V3.S4, V3.S4
+	WORD $0x4ebacc80 // fmls v0, v4, v26
+	WORD $0x4eb9cc80 // fmls v0, v4, v25
+	VMOV V23.B16, V4.B16
+	WORD $0x4e20cf04 // fmla v4, v24, v0
+	VMOV V22.B16, V5.B16
+	WORD $0x4e20cc85 // fmla v5, v4, v0
+	FMOVQ 416(R13), F4
+	WORD $0x4e20cca4 // fmla v4, v5, v0
+	FMOVQ 432(R13), F5
+	WORD $0x4e20cc85 // fmla v5, v4, v0
+	FMOVQ 448(R13), F4
+	VMOV V4.B16, V6.B16
+	WORD $0x4e20cca6 // fmla v6, v5, v0
+	WORD $0x4e20ccc4 // fmla v4, v6, v0
+	WORD $0x6e23dc84 // fmul v4, v4, v3
+	FMOVQ 816(R13), F0
+	FMOVQ 832(R13), F3
+	WORD $0x4e24cc03 // fmla v3, v0, v4
+	FMOVQ 848(R13), F0
+	WORD $0x4e24cc60 // fmla v0, v3, v4
+	FMOVQ 864(R13), F3
+	WORD $0x4e24cc03 // fmla v3, v0, v4
+	FMOVQ 880(R13), F0
+	WORD $0x4e24cc60 // fmla v0, v3, v4
+	FMOVQ 896(R13), F3
+	WORD $0x4e24cc03 // fmla v3, v0, v4
+	FMOVQ 912(R13), F0
+	WORD $0x4e24cc60 // fmla v0, v3, v4
+	FMOVQ 928(R13), F3
+	WORD $0x4e24cc03 // fmla v3, v0, v4
+	FMOVQ 944(R13), F0
+	WORD $0x4e24cc60 // fmla v0, v3, v4
+	FMOVQ 192(R13), F3
+	WORD $0x4e24cc03 // fmla v3, v0, v4
+	FMOVQ 208(R13), F0
+	WORD $0x4e20f421 // fmax v1, v1, v0
+	WORD $0x4e23cc81 // fmla v1, v4, v3
+	WORD $0x4ea1d442 // fsub v2, v2, v1
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V2.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part168
+	VST1.P V2.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part168
+	VST1.P V2.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part168
+	VST1.P V2.S[3], 4(R12)
+part168:
+
+done:
+	RET
+
 // func panelNEON(c *float32, cStride int, a *float32, aStride, aStep int, b *float32, bStride int, bias *float32, biasStep, rows, cols, depth int)
 TEXT ·panelNEON(SB), NOSPLIT, $0-96
 	MOVD aStep+32(FP), R7
@@ -7406,85 +10051,85 @@ width1Rows6:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part104
+	BEQ part169
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part104
+	BEQ part169
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part104
+	BEQ part169
 	VLD1.P 4(R12), V0.S[3]
-part104:
+part169:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part105
+	BEQ part170
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part105
+	BEQ part170
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part105
+	BEQ part170
 	VLD1.P 4(R12), V1.S[3]
-part105:
+part170:
 	ADD R1, R0
 	VMOVI $0, V2.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part106
+	BEQ part171
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part106
+	BEQ part171
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part106
+	BEQ part171
 	VLD1.P 4(R12), V2.S[3]
-part106:
+part171:
 	ADD R1, R0
 	VMOVI $0, V3.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part107
+	BEQ part172
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part107
+	BEQ part172
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part107
+	BEQ part172
 	VLD1.P 4(R12), V3.S[3]
-part107:
+part172:
 	ADD R1, R0
 	VMOVI $0, V4.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R2
-	BEQ part108
+	BEQ part173
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R2
-	BEQ part108
+	BEQ part173
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R2
-	BEQ part108
+	BEQ part173
 	VLD1.P 4(R12), V4.S[3]
-part108:
+part173:
 	ADD R1, R0
 	VMOVI $0, V5.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part109
+	BEQ part174
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part109
+	BEQ part174
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part109
+	BEQ part174
 	VLD1.P 4(R12), V5.S[3]
-part109:
+part174:
 	ADD R1, R0
 	B width1Rows6Started
 
@@ -7562,80 +10207,80 @@ width1Rows6Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part110
+	BEQ part175
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part110
+	BEQ part175
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part110
+	BEQ part175
 	VST1.P V0.S[3], 4(R12)
-part110:
+part175:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part111
+	BEQ part176
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part111
+	BEQ part176
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part111
+	BEQ part176
 	VST1.P V1.S[3], 4(R12)
-part111:
+part176:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part112
+	BEQ part177
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part112
+	BEQ part177
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part112
+	BEQ part177
 	VST1.P V2.S[3], 4(R12)
-part112:
+part177:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part113
+	BEQ part178
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part113
+	BEQ part178
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part113
+	BEQ part178
 	VST1.P V3.S[3], 4(R12)
-part113:
+part178:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part114
+	BEQ part179
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part114
+	BEQ part179
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part114
+	BEQ part179
 	VST1.P V4.S[3], 4(R12)
-part114:
+part179:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part115
+	BEQ part180
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part115
+	BEQ part180
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part115
+	BEQ part180
 	VST1.P V5.S[3], 4(R12)
-part115:
+part180:
 	ADD R1, R0
 	B width1Rows6Stored
 
@@ -7677,71 +10322,71 @@ width1Rows5:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part116
+	BEQ part181
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part116
+	BEQ part181
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part116
+	BEQ part181
 	VLD1.P 4(R12), V0.S[3]
-part116:
+part181:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part117
+	BEQ part182
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part117
+	BEQ part182
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part117
+	BEQ part182
 	VLD1.P 4(R12), V1.S[3]
-part117:
+part182:
 	ADD R1, R0
 	VMOVI $0, V2.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part118
+	BEQ part183
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part118
+	BEQ part183
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part118
+	BEQ part183
 	VLD1.P 4(R12), V2.S[3]
-part118:
+part183:
 	ADD R1, R0
 	VMOVI $0, V3.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part119
+	BEQ part184
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part119
+	BEQ part184
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part119
+	BEQ part184
 	VLD1.P 4(R12), V3.S[3]
-part119:
+part184:
 	ADD R1, R0
 	VMOVI $0, V4.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R2
-	BEQ part120
+	BEQ part185
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R2
-	BEQ part120
+	BEQ part185
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R2
-	BEQ part120
+	BEQ part185
 	VLD1.P 4(R12), V4.S[3]
-part120:
+part185:
 	ADD R1, R0
 	B width1Rows5Started
 
@@ -7812,67 +10457,67 @@ width1Rows5Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part121
+	BEQ part186
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part121
+	BEQ part186
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part121
+	BEQ part186
 	VST1.P V0.S[3], 4(R12)
-part121:
+part186:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part122
+	BEQ part187
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part122
+	BEQ part187
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part122
+	BEQ part187
 	VST1.P V1.S[3], 4(R12)
-part122:
+part187:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part123
+	BEQ part188
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part123
+	BEQ part188
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part123
+	BEQ part188
 	VST1.P V2.S[3], 4(R12)
-part123:
+part188:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part124
+	BEQ part189
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part124
+	BEQ part189
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part124
+	BEQ part189
 	VST1.P V3.S[3], 4(R12)
-part124:
+part189:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part125
+	BEQ part190
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part125
+	BEQ part190
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part125
+	BEQ part190
 	VST1.P V4.S[3], 4(R12)
-part125:
+part190:
 	ADD R1, R0
 	B width1Rows5Stored
 
@@ -7912,57 +10557,57 @@ width1Rows4:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part126
+	BEQ part191
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part126
+	BEQ part191
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part126
+	BEQ part191
 	VLD1.P 4(R12), V0.S[3]
-part126:
+part191:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part127
+	BEQ part192
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part127
+	BEQ part192
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part127
+	BEQ part192
 	VLD1.P 4(R12), V1.S[3]
-part127:
+part192:
 	ADD R1, R0
 	VMOVI $0, V2.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part128
+	BEQ part193
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part128
+	BEQ part193
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part128
+	BEQ part193
 	VLD1.P 4(R12), V2.S[3]
-part128:
+part193:
 	ADD R1, R0
 	VMOVI $0, V3.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part129
+	BEQ part194
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part129
+	BEQ part194
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part129
+	BEQ part194
 	VLD1.P 4(R12), V3.S[3]
-part129:
+part194:
 	ADD R1, R0
 	B width1Rows4Started
 
@@ -8026,54 +10671,54 @@ width1Rows4Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part130
+	BEQ part195
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part130
+	BEQ part195
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part130
+	BEQ part195
 	VST1.P V0.S[3], 4(R12)
-part130:
+part195:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part131
+	BEQ part196
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part131
+	BEQ part196
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part131
+	BEQ part196
 	VST1.P V1.S[3], 4(R12)
-part131:
+part196:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part132
+	BEQ part197
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part132
+	BEQ part197
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part132
+	BEQ part197
 	VST1.P V2.S[3], 4(R12)
-part132:
+part197:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part133
+	BEQ part198
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part133
+	BEQ part198
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part133
+	BEQ part198
 	VST1.P V3.S[3], 4(R12)
-part133:
+part198:
 	ADD R1, R0
 	B width1Rows4Stored
 
@@ -8111,43 +10756,43 @@ width1Rows3:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part134
+	BEQ part199
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part134
+	BEQ part199
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part134
+	BEQ part199
 	VLD1.P 4(R12), V0.S[3]
-part134:
+part199:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part135
+	BEQ part200
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part135
+	BEQ part200
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part135
+	BEQ part200
 	VLD1.P 4(R12), V1.S[3]
-part135:
+part200:
 	ADD R1, R0
 	VMOVI $0, V2.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part136
+	BEQ part201
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part136
+	BEQ part201
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part136
+	BEQ part201
 	VLD1.P 4(R12), V2.S[3]
-part136:
+part201:
 	ADD R1, R0
 	B width1Rows3Started
 
@@ -8204,41 +10849,41 @@ width1Rows3Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part137
+	BEQ part202
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part137
+	BEQ part202
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part137
+	BEQ part202
 	VST1.P V0.S[3], 4(R12)
-part137:
+part202:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part138
+	BEQ part203
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part138
+	BEQ part203
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part138
+	BEQ part203
 	VST1.P V1.S[3], 4(R12)
-part138:
+part203:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part139
+	BEQ part204
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part139
+	BEQ part204
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part139
+	BEQ part204
 	VST1.P V2.S[3], 4(R12)
-part139:
+part204:
 	ADD R1, R0
 	B width1Rows3Stored
 
@@ -8274,29 +10919,29 @@ width1Rows2:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part140
+	BEQ part205
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part140
+	BEQ part205
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part140
+	BEQ part205
 	VLD1.P 4(R12), V0.S[3]
-part140:
+part205:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part141
+	BEQ part206
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part141
+	BEQ part206
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part141
+	BEQ part206
 	VLD1.P 4(R12), V1.S[3]
-part141:
+part206:
 	ADD R1, R0
 	B width1Rows2Started
 
@@ -8346,28 +10991,28 @@ width1Rows2Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part142
+	BEQ part207
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part142
+	BEQ part207
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part142
+	BEQ part207
 	VST1.P V0.S[3], 4(R12)
-part142:
+part207:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part143
+	BEQ part208
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part143
+	BEQ part208
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part143
+	BEQ part208
 	VST1.P V1.S[3], 4(R12)
-part143:
+part208:
 	ADD R1, R0
 	B width1Rows2Stored
 
@@ -8401,15 +11046,15 @@ width1Rows1:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part144
+	BEQ part209
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part144
+	BEQ part209
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part144
+	BEQ part209
 	VLD1.P 4(R12), V0.S[3]
-part144:
+part209:
 	ADD R1, R0
 	B width1Rows1Started
 
@@ -8452,15 +11097,15 @@ width1Rows1Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part145
+	BEQ part210
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part145
+	BEQ part210
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part145
+	BEQ part210
 	VST1.P V0.S[3], 4(R12)
-part145:
+part210:
 	ADD R1, R0
 	B width1Rows1Stored
 
@@ -8521,90 +11166,90 @@ width2Rows6:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part146
+	BEQ part211
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part146
+	BEQ part211
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part146
+	BEQ part211
 	VLD1.P 4(R12), V1.S[3]
-part146:
+part211:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part147
+	BEQ part212
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part147
+	BEQ part212
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part147
+	BEQ part212
 	VLD1.P 4(R12), V3.S[3]
-part147:
+part212:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	VMOVI $0, V5.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part148
+	BEQ part213
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part148
+	BEQ part213
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part148
+	BEQ part213
 	VLD1.P 4(R12), V5.S[3]
-part148:
+part213:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	VMOVI $0, V7.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part149
+	BEQ part214
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part149
+	BEQ part214
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part149
+	BEQ part214
 	VLD1.P 4(R12), V7.S[3]
-part149:
+part214:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	VMOVI $0, V9.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R2
-	BEQ part150
+	BEQ part215
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R2
-	BEQ part150
+	BEQ part215
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R2
-	BEQ part150
+	BEQ part215
 	VLD1.P 4(R12), V9.S[3]
-part150:
+part215:
 	ADD R1, R0
 	FMOVQ 0(R0), F10
 	VMOVI $0, V11.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part151
+	BEQ part216
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part151
+	BEQ part216
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part151
+	BEQ part216
 	VLD1.P 4(R12), V11.S[3]
-part151:
+part216:
 	ADD R1, R0
 	B width2Rows6Started
 
@@ -8696,85 +11341,85 @@ width2Rows6Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part152
+	BEQ part217
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part152
+	BEQ part217
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part152
+	BEQ part217
 	VST1.P V1.S[3], 4(R12)
-part152:
+part217:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part153
+	BEQ part218
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part153
+	BEQ part218
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part153
+	BEQ part218
 	VST1.P V3.S[3], 4(R12)
-part153:
+part218:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part154
+	BEQ part219
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part154
+	BEQ part219
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part154
+	BEQ part219
 	VST1.P V5.S[3], 4(R12)
-part154:
+part219:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part155
+	BEQ part220
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part155
+	BEQ part220
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part155
+	BEQ part220
 	VST1.P V7.S[3], 4(R12)
-part155:
+part220:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V9.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part156
+	BEQ part221
 	VST1.P V9.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part156
+	BEQ part221
 	VST1.P V9.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part156
+	BEQ part221
 	VST1.P V9.S[3], 4(R12)
-part156:
+part221:
 	ADD R1, R0
 	FMOVQ F10, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part157
+	BEQ part222
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part157
+	BEQ part222
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part157
+	BEQ part222
 	VST1.P V11.S[3], 4(R12)
-part157:
+part222:
 	ADD R1, R0
 	B width2Rows6Stored
 
@@ -8823,75 +11468,75 @@ width2Rows5:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part158
+	BEQ part223
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part158
+	BEQ part223
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part158
+	BEQ part223
 	VLD1.P 4(R12), V1.S[3]
-part158:
+part223:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part159
+	BEQ part224
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part159
+	BEQ part224
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part159
+	BEQ part224
 	VLD1.P 4(R12), V3.S[3]
-part159:
+part224:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	VMOVI $0, V5.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part160
+	BEQ part225
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part160
+	BEQ part225
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part160
+	BEQ part225
 	VLD1.P 4(R12), V5.S[3]
-part160:
+part225:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	VMOVI $0, V7.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part161
+	BEQ part226
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part161
+	BEQ part226
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part161
+	BEQ part226
 	VLD1.P 4(R12), V7.S[3]
-part161:
+part226:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	VMOVI $0, V9.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R2
-	BEQ part162
+	BEQ part227
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R2
-	BEQ part162
+	BEQ part227
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R2
-	BEQ part162
+	BEQ part227
 	VLD1.P 4(R12), V9.S[3]
-part162:
+part227:
 	ADD R1, R0
 	B width2Rows5Started
 
@@ -8974,71 +11619,71 @@ width2Rows5Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part163
+	BEQ part228
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part163
+	BEQ part228
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part163
+	BEQ part228
 	VST1.P V1.S[3], 4(R12)
-part163:
+part228:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part164
+	BEQ part229
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part164
+	BEQ part229
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part164
+	BEQ part229
 	VST1.P V3.S[3], 4(R12)
-part164:
+part229:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part165
+	BEQ part230
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part165
+	BEQ part230
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part165
+	BEQ part230
 	VST1.P V5.S[3], 4(R12)
-part165:
+part230:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part166
+	BEQ part231
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part166
+	BEQ part231
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part166
+	BEQ part231
 	VST1.P V7.S[3], 4(R12)
-part166:
+part231:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V9.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part167
+	BEQ part232
 	VST1.P V9.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part167
+	BEQ part232
 	VST1.P V9.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part167
+	BEQ part232
 	VST1.P V9.S[3], 4(R12)
-part167:
+part232:
 	ADD R1, R0
 	B width2Rows5Stored
 
@@ -9084,60 +11729,60 @@ width2Rows4:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part168
+	BEQ part233
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part168
+	BEQ part233
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part168
+	BEQ part233
 	VLD1.P 4(R12), V1.S[3]
-part168:
+part233:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part169
+	BEQ part234
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part169
+	BEQ part234
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part169
+	BEQ part234
 	VLD1.P 4(R12), V3.S[3]
-part169:
+part234:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	VMOVI $0, V5.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part170
+	BEQ part235
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part170
+	BEQ part235
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part170
+	BEQ part235
 	VLD1.P 4(R12), V5.S[3]
-part170:
+part235:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	VMOVI $0, V7.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part171
+	BEQ part236
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part171
+	BEQ part236
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part171
+	BEQ part236
 	VLD1.P 4(R12), V7.S[3]
-part171:
+part236:
 	ADD R1, R0
 	B width2Rows4Started
 
@@ -9211,57 +11856,57 @@ width2Rows4Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part172
+	BEQ part237
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part172
+	BEQ part237
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part172
+	BEQ part237
 	VST1.P V1.S[3], 4(R12)
-part172:
+part237:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part173
+	BEQ part238
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part173
+	BEQ part238
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part173
+	BEQ part238
 	VST1.P V3.S[3], 4(R12)
-part173:
+part238:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part174
+	BEQ part239
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part174
+	BEQ part239
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part174
+	BEQ part239
 	VST1.P V5.S[3], 4(R12)
-part174:
+part239:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part175
+	BEQ part240
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part175
+	BEQ part240
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part175
+	BEQ part240
 	VST1.P V7.S[3], 4(R12)
-part175:
+part240:
 	ADD R1, R0
 	B width2Rows4Stored
 
@@ -9304,45 +11949,45 @@ width2Rows3:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part176
+	BEQ part241
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part176
+	BEQ part241
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part176
+	BEQ part241
 	VLD1.P 4(R12), V1.S[3]
-part176:
+part241:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part177
+	BEQ part242
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part177
+	BEQ part242
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part177
+	BEQ part242
 	VLD1.P 4(R12), V3.S[3]
-part177:
+part242:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	VMOVI $0, V5.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part178
+	BEQ part243
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part178
+	BEQ part243
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part178
+	BEQ part243
 	VLD1.P 4(R12), V5.S[3]
-part178:
+part243:
 	ADD R1, R0
 	B width2Rows3Started
 
@@ -9407,43 +12052,43 @@ width2Rows3Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part179
+	BEQ part244
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part179
+	BEQ part244
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part179
+	BEQ part244
 	VST1.P V1.S[3], 4(R12)
-part179:
+part244:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part180
+	BEQ part245
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part180
+	BEQ part245
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part180
+	BEQ part245
 	VST1.P V3.S[3], 4(R12)
-part180:
+part245:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part181
+	BEQ part246
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part181
+	BEQ part246
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part181
+	BEQ part246
 	VST1.P V5.S[3], 4(R12)
-part181:
+part246:
 	ADD R1, R0
 	B width2Rows3Stored
 
@@ -9483,30 +12128,30 @@ width2Rows2:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part182
+	BEQ part247
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part182
+	BEQ part247
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part182
+	BEQ part247
 	VLD1.P 4(R12), V1.S[3]
-part182:
+part247:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part183
+	BEQ part248
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part183
+	BEQ part248
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part183
+	BEQ part248
 	VLD1.P 4(R12), V3.S[3]
-part183:
+part248:
 	ADD R1, R0
 	B width2Rows2Started
 
@@ -9562,29 +12207,29 @@ width2Rows2Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part184
+	BEQ part249
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part184
+	BEQ part249
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part184
+	BEQ part249
 	VST1.P V1.S[3], 4(R12)
-part184:
+part249:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part185
+	BEQ part250
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part185
+	BEQ part250
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part185
+	BEQ part250
 	VST1.P V3.S[3], 4(R12)
-part185:
+part250:
 	ADD R1, R0
 	B width2Rows2Stored
 
@@ -9621,15 +12266,15 @@ width2Rows1:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part186
+	BEQ part251
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part186
+	BEQ part251
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part186
+	BEQ part251
 	VLD1.P 4(R12), V1.S[3]
-part186:
+part251:
 	ADD R1, R0
 	B width2Rows1Started
 
@@ -9676,15 +12321,15 @@ width2Rows1Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part187
+	BEQ part252
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part187
+	BEQ part252
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part187
+	BEQ part252
 	VST1.P V1.S[3], 4(R12)
-part187:
+part252:
 	ADD R1, R0
 	B width2Rows1Stored
 
@@ -9747,15 +12392,15 @@ width3Rows6:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part188
+	BEQ part253
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part188
+	BEQ part253
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part188
+	BEQ part253
 	VLD1.P 4(R12), V2.S[3]
-part188:
+part253:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -9763,15 +12408,15 @@ part188:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part189
+	BEQ part254
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part189
+	BEQ part254
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part189
+	BEQ part254
 	VLD1.P 4(R12), V5.S[3]
-part189:
+part254:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	FMOVQ 16(R0), F7
@@ -9779,15 +12424,15 @@ part189:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R2
-	BEQ part190
+	BEQ part255
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R2
-	BEQ part190
+	BEQ part255
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R2
-	BEQ part190
+	BEQ part255
 	VLD1.P 4(R12), V8.S[3]
-part190:
+part255:
 	ADD R1, R0
 	FMOVQ 0(R0), F9
 	FMOVQ 16(R0), F10
@@ -9795,15 +12440,15 @@ part190:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part191
+	BEQ part256
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part191
+	BEQ part256
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part191
+	BEQ part256
 	VLD1.P 4(R12), V11.S[3]
-part191:
+part256:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -9811,15 +12456,15 @@ part191:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V14.S[0]
 	CMP $1, R2
-	BEQ part192
+	BEQ part257
 	VLD1.P 4(R12), V14.S[1]
 	CMP $2, R2
-	BEQ part192
+	BEQ part257
 	VLD1.P 4(R12), V14.S[2]
 	CMP $3, R2
-	BEQ part192
+	BEQ part257
 	VLD1.P 4(R12), V14.S[3]
-part192:
+part257:
 	ADD R1, R0
 	FMOVQ 0(R0), F15
 	FMOVQ 16(R0), F16
@@ -9827,15 +12472,15 @@ part192:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V17.S[0]
 	CMP $1, R2
-	BEQ part193
+	BEQ part258
 	VLD1.P 4(R12), V17.S[1]
 	CMP $2, R2
-	BEQ part193
+	BEQ part258
 	VLD1.P 4(R12), V17.S[2]
 	CMP $3, R2
-	BEQ part193
+	BEQ part258
 	VLD1.P 4(R12), V17.S[3]
-part193:
+part258:
 	ADD R1, R0
 	B width3Rows6Started
 
@@ -9941,90 +12586,90 @@ width3Rows6Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part194
+	BEQ part259
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part194
+	BEQ part259
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part194
+	BEQ part259
 	VST1.P V2.S[3], 4(R12)
-part194:
+part259:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part195
+	BEQ part260
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part195
+	BEQ part260
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part195
+	BEQ part260
 	VST1.P V5.S[3], 4(R12)
-part195:
+part260:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	FMOVQ F7, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part196
+	BEQ part261
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part196
+	BEQ part261
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part196
+	BEQ part261
 	VST1.P V8.S[3], 4(R12)
-part196:
+part261:
 	ADD R1, R0
 	FMOVQ F9, 0(R0)
 	FMOVQ F10, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part197
+	BEQ part262
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part197
+	BEQ part262
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part197
+	BEQ part262
 	VST1.P V11.S[3], 4(R12)
-part197:
+part262:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V14.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part198
+	BEQ part263
 	VST1.P V14.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part198
+	BEQ part263
 	VST1.P V14.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part198
+	BEQ part263
 	VST1.P V14.S[3], 4(R12)
-part198:
+part263:
 	ADD R1, R0
 	FMOVQ F15, 0(R0)
 	FMOVQ F16, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V17.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part199
+	BEQ part264
 	VST1.P V17.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part199
+	BEQ part264
 	VST1.P V17.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part199
+	BEQ part264
 	VST1.P V17.S[3], 4(R12)
-part199:
+part264:
 	ADD R1, R0
 	B width3Rows6Stored
 
@@ -10080,15 +12725,15 @@ width3Rows5:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part200
+	BEQ part265
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part200
+	BEQ part265
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part200
+	BEQ part265
 	VLD1.P 4(R12), V2.S[3]
-part200:
+part265:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -10096,15 +12741,15 @@ part200:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part201
+	BEQ part266
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part201
+	BEQ part266
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part201
+	BEQ part266
 	VLD1.P 4(R12), V5.S[3]
-part201:
+part266:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	FMOVQ 16(R0), F7
@@ -10112,15 +12757,15 @@ part201:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R2
-	BEQ part202
+	BEQ part267
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R2
-	BEQ part202
+	BEQ part267
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R2
-	BEQ part202
+	BEQ part267
 	VLD1.P 4(R12), V8.S[3]
-part202:
+part267:
 	ADD R1, R0
 	FMOVQ 0(R0), F9
 	FMOVQ 16(R0), F10
@@ -10128,15 +12773,15 @@ part202:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part203
+	BEQ part268
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part203
+	BEQ part268
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part203
+	BEQ part268
 	VLD1.P 4(R12), V11.S[3]
-part203:
+part268:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -10144,15 +12789,15 @@ part203:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V14.S[0]
 	CMP $1, R2
-	BEQ part204
+	BEQ part269
 	VLD1.P 4(R12), V14.S[1]
 	CMP $2, R2
-	BEQ part204
+	BEQ part269
 	VLD1.P 4(R12), V14.S[2]
 	CMP $3, R2
-	BEQ part204
+	BEQ part269
 	VLD1.P 4(R12), V14.S[3]
-part204:
+part269:
 	ADD R1, R0
 	B width3Rows5Started
 
@@ -10247,75 +12892,75 @@ width3Rows5Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part205
+	BEQ part270
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part205
+	BEQ part270
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part205
+	BEQ part270
 	VST1.P V2.S[3], 4(R12)
-part205:
+part270:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part206
+	BEQ part271
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part206
+	BEQ part271
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part206
+	BEQ part271
 	VST1.P V5.S[3], 4(R12)
-part206:
+part271:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	FMOVQ F7, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part207
+	BEQ part272
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part207
+	BEQ part272
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part207
+	BEQ part272
 	VST1.P V8.S[3], 4(R12)
-part207:
+part272:
 	ADD R1, R0
 	FMOVQ F9, 0(R0)
 	FMOVQ F10, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part208
+	BEQ part273
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part208
+	BEQ part273
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part208
+	BEQ part273
 	VST1.P V11.S[3], 4(R12)
-part208:
+part273:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V14.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part209
+	BEQ part274
 	VST1.P V14.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part209
+	BEQ part274
 	VST1.P V14.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part209
+	BEQ part274
 	VST1.P V14.S[3], 4(R12)
-part209:
+part274:
 	ADD R1, R0
 	B width3Rows5Stored
 
@@ -10367,15 +13012,15 @@ width3Rows4:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part210
+	BEQ part275
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part210
+	BEQ part275
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part210
+	BEQ part275
 	VLD1.P 4(R12), V2.S[3]
-part210:
+part275:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -10383,15 +13028,15 @@ part210:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part211
+	BEQ part276
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part211
+	BEQ part276
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part211
+	BEQ part276
 	VLD1.P 4(R12), V5.S[3]
-part211:
+part276:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	FMOVQ 16(R0), F7
@@ -10399,15 +13044,15 @@ part211:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R2
-	BEQ part212
+	BEQ part277
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R2
-	BEQ part212
+	BEQ part277
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R2
-	BEQ part212
+	BEQ part277
 	VLD1.P 4(R12), V8.S[3]
-part212:
+part277:
 	ADD R1, R0
 	FMOVQ 0(R0), F9
 	FMOVQ 16(R0), F10
@@ -10415,15 +13060,15 @@ part212:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part213
+	BEQ part278
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part213
+	BEQ part278
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part213
+	BEQ part278
 	VLD1.P 4(R12), V11.S[3]
-part213:
+part278:
 	ADD R1, R0
 	B width3Rows4Started
 
@@ -10507,60 +13152,60 @@ width3Rows4Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part214
+	BEQ part279
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part214
+	BEQ part279
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part214
+	BEQ part279
 	VST1.P V2.S[3], 4(R12)
-part214:
+part279:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part215
+	BEQ part280
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part215
+	BEQ part280
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part215
+	BEQ part280
 	VST1.P V5.S[3], 4(R12)
-part215:
+part280:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	FMOVQ F7, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part216
+	BEQ part281
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part216
+	BEQ part281
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part216
+	BEQ part281
 	VST1.P V8.S[3], 4(R12)
-part216:
+part281:
 	ADD R1, R0
 	FMOVQ F9, 0(R0)
 	FMOVQ F10, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part217
+	BEQ part282
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part217
+	BEQ part282
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part217
+	BEQ part282
 	VST1.P V11.S[3], 4(R12)
-part217:
+part282:
 	ADD R1, R0
 	B width3Rows4Stored
 
@@ -10608,15 +13253,15 @@ width3Rows3:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part218
+	BEQ part283
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part218
+	BEQ part283
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part218
+	BEQ part283
 	VLD1.P 4(R12), V2.S[3]
-part218:
+part283:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -10624,15 +13269,15 @@ part218:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part219
+	BEQ part284
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part219
+	BEQ part284
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part219
+	BEQ part284
 	VLD1.P 4(R12), V5.S[3]
-part219:
+part284:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	FMOVQ 16(R0), F7
@@ -10640,15 +13285,15 @@ part219:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R2
-	BEQ part220
+	BEQ part285
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R2
-	BEQ part220
+	BEQ part285
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R2
-	BEQ part220
+	BEQ part285
 	VLD1.P 4(R12), V8.S[3]
-part220:
+part285:
 	ADD R1, R0
 	B width3Rows3Started
 
@@ -10721,45 +13366,45 @@ width3Rows3Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part221
+	BEQ part286
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part221
+	BEQ part286
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part221
+	BEQ part286
 	VST1.P V2.S[3], 4(R12)
-part221:
+part286:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part222
+	BEQ part287
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part222
+	BEQ part287
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part222
+	BEQ part287
 	VST1.P V5.S[3], 4(R12)
-part222:
+part287:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	FMOVQ F7, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part223
+	BEQ part288
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part223
+	BEQ part288
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part223
+	BEQ part288
 	VST1.P V8.S[3], 4(R12)
-part223:
+part288:
 	ADD R1, R0
 	B width3Rows3Stored
 
@@ -10803,15 +13448,15 @@ width3Rows2:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part224
+	BEQ part289
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part224
+	BEQ part289
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part224
+	BEQ part289
 	VLD1.P 4(R12), V2.S[3]
-part224:
+part289:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -10819,15 +13464,15 @@ part224:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part225
+	BEQ part290
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part225
+	BEQ part290
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part225
+	BEQ part290
 	VLD1.P 4(R12), V5.S[3]
-part225:
+part290:
 	ADD R1, R0
 	B width3Rows2Started
 
@@ -10889,30 +13534,30 @@ width3Rows2Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part226
+	BEQ part291
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part226
+	BEQ part291
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part226
+	BEQ part291
 	VST1.P V2.S[3], 4(R12)
-part226:
+part291:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part227
+	BEQ part292
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part227
+	BEQ part292
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part227
+	BEQ part292
 	VST1.P V5.S[3], 4(R12)
-part227:
+part292:
 	ADD R1, R0
 	B width3Rows2Stored
 
@@ -10952,15 +13597,15 @@ width3Rows1:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part228
+	BEQ part293
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part228
+	BEQ part293
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part228
+	BEQ part293
 	VLD1.P 4(R12), V2.S[3]
-part228:
+part293:
 	ADD R1, R0
 	B width3Rows1Started
 
@@ -11011,15 +13656,15 @@ width3Rows1Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part229
+	BEQ part294
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part229
+	BEQ part294
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part229
+	BEQ part294
 	VST1.P V2.S[3], 4(R12)
-part229:
+part294:
 	ADD R1, R0
 	B width3Rows1Stored
 
@@ -11082,15 +13727,15 @@ width4Rows6:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part230
+	BEQ part295
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part230
+	BEQ part295
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part230
+	BEQ part295
 	VLD1.P 4(R12), V3.S[3]
-part230:
+part295:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -11099,15 +13744,15 @@ part230:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part231
+	BEQ part296
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part231
+	BEQ part296
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part231
+	BEQ part296
 	VLD1.P 4(R12), V7.S[3]
-part231:
+part296:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	FMOVQ 16(R0), F9
@@ -11116,15 +13761,15 @@ part231:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part232
+	BEQ part297
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part232
+	BEQ part297
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part232
+	BEQ part297
 	VLD1.P 4(R12), V11.S[3]
-part232:
+part297:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -11133,15 +13778,15 @@ part232:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V15.S[0]
 	CMP $1, R2
-	BEQ part233
+	BEQ part298
 	VLD1.P 4(R12), V15.S[1]
 	CMP $2, R2
-	BEQ part233
+	BEQ part298
 	VLD1.P 4(R12), V15.S[2]
 	CMP $3, R2
-	BEQ part233
+	BEQ part298
 	VLD1.P 4(R12), V15.S[3]
-part233:
+part298:
 	ADD R1, R0
 	FMOVQ 0(R0), F16
 	FMOVQ 16(R0), F17
@@ -11150,15 +13795,15 @@ part233:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V19.S[0]
 	CMP $1, R2
-	BEQ part234
+	BEQ part299
 	VLD1.P 4(R12), V19.S[1]
 	CMP $2, R2
-	BEQ part234
+	BEQ part299
 	VLD1.P 4(R12), V19.S[2]
 	CMP $3, R2
-	BEQ part234
+	BEQ part299
 	VLD1.P 4(R12), V19.S[3]
-part234:
+part299:
 	ADD R1, R0
 	FMOVQ 0(R0), F20
 	FMOVQ 16(R0), F21
@@ -11167,15 +13812,15 @@ part234:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V23.S[0]
 	CMP $1, R2
-	BEQ part235
+	BEQ part300
 	VLD1.P 4(R12), V23.S[1]
 	CMP $2, R2
-	BEQ part235
+	BEQ part300
 	VLD1.P 4(R12), V23.S[2]
 	CMP $3, R2
-	BEQ part235
+	BEQ part300
 	VLD1.P 4(R12), V23.S[3]
-part235:
+part300:
 	ADD R1, R0
 	B width4Rows6Started
 
@@ -11295,15 +13940,15 @@ width4Rows6Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part236
+	BEQ part301
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part236
+	BEQ part301
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part236
+	BEQ part301
 	VST1.P V3.S[3], 4(R12)
-part236:
+part301:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -11311,15 +13956,15 @@ part236:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part237
+	BEQ part302
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part237
+	BEQ part302
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part237
+	BEQ part302
 	VST1.P V7.S[3], 4(R12)
-part237:
+part302:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	FMOVQ F9, 16(R0)
@@ -11327,15 +13972,15 @@ part237:
 	MOVD $48(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part238
+	BEQ part303
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part238
+	BEQ part303
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part238
+	BEQ part303
 	VST1.P V11.S[3], 4(R12)
-part238:
+part303:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
@@ -11343,15 +13988,15 @@ part238:
 	MOVD $48(R0), R12
 	VST1.P V15.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part239
+	BEQ part304
 	VST1.P V15.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part239
+	BEQ part304
 	VST1.P V15.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part239
+	BEQ part304
 	VST1.P V15.S[3], 4(R12)
-part239:
+part304:
 	ADD R1, R0
 	FMOVQ F16, 0(R0)
 	FMOVQ F17, 16(R0)
@@ -11359,15 +14004,15 @@ part239:
 	MOVD $48(R0), R12
 	VST1.P V19.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part240
+	BEQ part305
 	VST1.P V19.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part240
+	BEQ part305
 	VST1.P V19.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part240
+	BEQ part305
 	VST1.P V19.S[3], 4(R12)
-part240:
+part305:
 	ADD R1, R0
 	FMOVQ F20, 0(R0)
 	FMOVQ F21, 16(R0)
@@ -11375,15 +14020,15 @@ part240:
 	MOVD $48(R0), R12
 	VST1.P V23.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part241
+	BEQ part306
 	VST1.P V23.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part241
+	BEQ part306
 	VST1.P V23.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part241
+	BEQ part306
 	VST1.P V23.S[3], 4(R12)
-part241:
+part306:
 	ADD R1, R0
 	B width4Rows6Stored
 
@@ -11446,15 +14091,15 @@ width4Rows5:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part242
+	BEQ part307
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part242
+	BEQ part307
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part242
+	BEQ part307
 	VLD1.P 4(R12), V3.S[3]
-part242:
+part307:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -11463,15 +14108,15 @@ part242:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part243
+	BEQ part308
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part243
+	BEQ part308
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part243
+	BEQ part308
 	VLD1.P 4(R12), V7.S[3]
-part243:
+part308:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	FMOVQ 16(R0), F9
@@ -11480,15 +14125,15 @@ part243:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part244
+	BEQ part309
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part244
+	BEQ part309
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part244
+	BEQ part309
 	VLD1.P 4(R12), V11.S[3]
-part244:
+part309:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -11497,15 +14142,15 @@ part244:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V15.S[0]
 	CMP $1, R2
-	BEQ part245
+	BEQ part310
 	VLD1.P 4(R12), V15.S[1]
 	CMP $2, R2
-	BEQ part245
+	BEQ part310
 	VLD1.P 4(R12), V15.S[2]
 	CMP $3, R2
-	BEQ part245
+	BEQ part310
 	VLD1.P 4(R12), V15.S[3]
-part245:
+part310:
 	ADD R1, R0
 	FMOVQ 0(R0), F16
 	FMOVQ 16(R0), F17
@@ -11514,15 +14159,15 @@ part245:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V19.S[0]
 	CMP $1, R2
-	BEQ part246
+	BEQ part311
 	VLD1.P 4(R12), V19.S[1]
 	CMP $2, R2
-	BEQ part246
+	BEQ part311
 	VLD1.P 4(R12), V19.S[2]
 	CMP $3, R2
-	BEQ part246
+	BEQ part311
 	VLD1.P 4(R12), V19.S[3]
-part246:
+part311:
 	ADD R1, R0
 	B width4Rows5Started
 
@@ -11629,15 +14274,15 @@ width4Rows5Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part247
+	BEQ part312
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part247
+	BEQ part312
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part247
+	BEQ part312
 	VST1.P V3.S[3], 4(R12)
-part247:
+part312:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -11645,15 +14290,15 @@ part247:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part248
+	BEQ part313
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part248
+	BEQ part313
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part248
+	BEQ part313
 	VST1.P V7.S[3], 4(R12)
-part248:
+part313:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	FMOVQ F9, 16(R0)
@@ -11661,15 +14306,15 @@ part248:
 	MOVD $48(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part249
+	BEQ part314
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part249
+	BEQ part314
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part249
+	BEQ part314
 	VST1.P V11.S[3], 4(R12)
-part249:
+part314:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
@@ -11677,15 +14322,15 @@ part249:
 	MOVD $48(R0), R12
 	VST1.P V15.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part250
+	BEQ part315
 	VST1.P V15.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part250
+	BEQ part315
 	VST1.P V15.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part250
+	BEQ part315
 	VST1.P V15.S[3], 4(R12)
-part250:
+part315:
 	ADD R1, R0
 	FMOVQ F16, 0(R0)
 	FMOVQ F17, 16(R0)
@@ -11693,15 +14338,15 @@ part250:
 	MOVD $48(R0), R12
 	VST1.P V19.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part251
+	BEQ part316
 	VST1.P V19.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part251
+	BEQ part316
 	VST1.P V19.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part251
+	BEQ part316
 	VST1.P V19.S[3], 4(R12)
-part251:
+part316:
 	ADD R1, R0
 	B width4Rows5Stored
 
@@ -11759,15 +14404,15 @@ width4Rows4:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part252
+	BEQ part317
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part252
+	BEQ part317
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part252
+	BEQ part317
 	VLD1.P 4(R12), V3.S[3]
-part252:
+part317:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -11776,15 +14421,15 @@ part252:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part253
+	BEQ part318
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part253
+	BEQ part318
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part253
+	BEQ part318
 	VLD1.P 4(R12), V7.S[3]
-part253:
+part318:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	FMOVQ 16(R0), F9
@@ -11793,15 +14438,15 @@ part253:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part254
+	BEQ part319
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part254
+	BEQ part319
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part254
+	BEQ part319
 	VLD1.P 4(R12), V11.S[3]
-part254:
+part319:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -11810,15 +14455,15 @@ part254:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V15.S[0]
 	CMP $1, R2
-	BEQ part255
+	BEQ part320
 	VLD1.P 4(R12), V15.S[1]
 	CMP $2, R2
-	BEQ part255
+	BEQ part320
 	VLD1.P 4(R12), V15.S[2]
 	CMP $3, R2
-	BEQ part255
+	BEQ part320
 	VLD1.P 4(R12), V15.S[3]
-part255:
+part320:
 	ADD R1, R0
 	B width4Rows4Started
 
@@ -11912,15 +14557,15 @@ width4Rows4Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part256
+	BEQ part321
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part256
+	BEQ part321
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part256
+	BEQ part321
 	VST1.P V3.S[3], 4(R12)
-part256:
+part321:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -11928,15 +14573,15 @@ part256:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part257
+	BEQ part322
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part257
+	BEQ part322
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part257
+	BEQ part322
 	VST1.P V7.S[3], 4(R12)
-part257:
+part322:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	FMOVQ F9, 16(R0)
@@ -11944,15 +14589,15 @@ part257:
 	MOVD $48(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part258
+	BEQ part323
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part258
+	BEQ part323
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part258
+	BEQ part323
 	VST1.P V11.S[3], 4(R12)
-part258:
+part323:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
@@ -11960,15 +14605,15 @@ part258:
 	MOVD $48(R0), R12
 	VST1.P V15.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part259
+	BEQ part324
 	VST1.P V15.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part259
+	BEQ part324
 	VST1.P V15.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part259
+	BEQ part324
 	VST1.P V15.S[3], 4(R12)
-part259:
+part324:
 	ADD R1, R0
 	B width4Rows4Stored
 
@@ -12021,15 +14666,15 @@ width4Rows3:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part260
+	BEQ part325
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part260
+	BEQ part325
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part260
+	BEQ part325
 	VLD1.P 4(R12), V3.S[3]
-part260:
+part325:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -12038,15 +14683,15 @@ part260:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part261
+	BEQ part326
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part261
+	BEQ part326
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part261
+	BEQ part326
 	VLD1.P 4(R12), V7.S[3]
-part261:
+part326:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	FMOVQ 16(R0), F9
@@ -12055,15 +14700,15 @@ part261:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part262
+	BEQ part327
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part262
+	BEQ part327
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part262
+	BEQ part327
 	VLD1.P 4(R12), V11.S[3]
-part262:
+part327:
 	ADD R1, R0
 	B width4Rows3Started
 
@@ -12144,15 +14789,15 @@ width4Rows3Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part263
+	BEQ part328
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part263
+	BEQ part328
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part263
+	BEQ part328
 	VST1.P V3.S[3], 4(R12)
-part263:
+part328:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -12160,15 +14805,15 @@ part263:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part264
+	BEQ part329
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part264
+	BEQ part329
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part264
+	BEQ part329
 	VST1.P V7.S[3], 4(R12)
-part264:
+part329:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	FMOVQ F9, 16(R0)
@@ -12176,15 +14821,15 @@ part264:
 	MOVD $48(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part265
+	BEQ part330
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part265
+	BEQ part330
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part265
+	BEQ part330
 	VST1.P V11.S[3], 4(R12)
-part265:
+part330:
 	ADD R1, R0
 	B width4Rows3Stored
 
@@ -12232,15 +14877,15 @@ width4Rows2:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part266
+	BEQ part331
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part266
+	BEQ part331
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part266
+	BEQ part331
 	VLD1.P 4(R12), V3.S[3]
-part266:
+part331:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -12249,15 +14894,15 @@ part266:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part267
+	BEQ part332
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part267
+	BEQ part332
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part267
+	BEQ part332
 	VLD1.P 4(R12), V7.S[3]
-part267:
+part332:
 	ADD R1, R0
 	B width4Rows2Started
 
@@ -12325,15 +14970,15 @@ width4Rows2Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part268
+	BEQ part333
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part268
+	BEQ part333
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part268
+	BEQ part333
 	VST1.P V3.S[3], 4(R12)
-part268:
+part333:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -12341,15 +14986,15 @@ part268:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part269
+	BEQ part334
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part269
+	BEQ part334
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part269
+	BEQ part334
 	VST1.P V7.S[3], 4(R12)
-part269:
+part334:
 	ADD R1, R0
 	B width4Rows2Stored
 
@@ -12392,15 +15037,15 @@ width4Rows1:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part270
+	BEQ part335
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part270
+	BEQ part335
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part270
+	BEQ part335
 	VLD1.P 4(R12), V3.S[3]
-part270:
+part335:
 	ADD R1, R0
 	B width4Rows1Started
 
@@ -12455,15 +15100,15 @@ width4Rows1Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part271
+	BEQ part336
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part271
+	BEQ part336
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part271
+	BEQ part336
 	VST1.P V3.S[3], 4(R12)
-part271:
+part336:
 	ADD R1, R0
 	B width4Rows1Stored
 
@@ -12511,15 +15156,15 @@ width1:
 	MOVD $0(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part272
+	BEQ part337
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part272
+	BEQ part337
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part272
+	BEQ part337
 	VLD1.P 4(R12), V0.S[3]
-part272:
+part337:
 	FMOVQ F0, 0(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -12549,15 +15194,15 @@ width2:
 	MOVD $16(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part273
+	BEQ part338
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part273
+	BEQ part338
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part273
+	BEQ part338
 	VLD1.P 4(R12), V0.S[3]
-part273:
+part338:
 	FMOVQ F0, 16(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -12589,15 +15234,15 @@ width3:
 	MOVD $32(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part274
+	BEQ part339
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part274
+	BEQ part339
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part274
+	BEQ part339
 	VLD1.P 4(R12), V0.S[3]
-part274:
+part339:
 	FMOVQ F0, 32(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -12629,15 +15274,15 @@ width4:
 	MOVD $48(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part275
+	BEQ part340
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part275
+	BEQ part340
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part275
+	BEQ part340
 	VLD1.P 4(R12), V0.S[3]
-part275:
+part340:
 	FMOVQ F0, 48(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -13036,15 +15681,15 @@ partEntry:
 	MOVD $0(R11), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R10
-	BEQ part276
+	BEQ part341
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R10
-	BEQ part276
+	BEQ part341
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R10
-	BEQ part276
+	BEQ part341
 	VLD1.P 4(R12), V9.S[3]
-part276:
+part341:
 	WORD $0x4f881120 // fmla by lane 0 v0, v9, v8
 	ADD $4, R4
 	CMP R5, R4
@@ -13054,15 +15699,15 @@ partStore:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R10
-	BEQ part277
+	BEQ part342
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R10
-	BEQ part277
+	BEQ part342
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R10
-	BEQ part277
+	BEQ part342
 	VST1.P V0.S[3], 4(R12)
-part277:
+part342:
 	ADD $4, R3
 	MOVD cStride+8(FP), R11
 	LSL $2, R11
@@ -13143,60 +15788,60 @@ rows4ColsDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part278
+	BEQ part343
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part278
+	BEQ part343
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part278
+	BEQ part343
 	VLD1.P 4(R12), V5.S[3]
-part278:
+part343:
 	WORD $0x4e20d4a0 // fadd v0, v5, v0
 	VMOVI $0, V5.B16
 	ADD R8, R1, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part279
+	BEQ part344
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part279
+	BEQ part344
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part279
+	BEQ part344
 	VLD1.P 4(R12), V5.S[3]
-part279:
+part344:
 	WORD $0x4e21d4a1 // fadd v1, v5, v1
 	VMOVI $0, V5.B16
 	ADD R8, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part280
+	BEQ part345
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part280
+	BEQ part345
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part280
+	BEQ part345
 	VLD1.P 4(R12), V5.S[3]
-part280:
+part345:
 	WORD $0x4e22d4a2 // fadd v2, v5, v2
 	VMOVI $0, V5.B16
 	ADD R8, R3, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part281
+	BEQ part346
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part281
+	BEQ part346
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part281
+	BEQ part346
 	VLD1.P 4(R12), V5.S[3]
-part281:
+part346:
 	WORD $0x4e23d4a3 // fadd v3, v5, v3
 
 rows4Store:
@@ -13254,15 +15899,15 @@ rows1ColsDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part282
+	BEQ part347
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part282
+	BEQ part347
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part282
+	BEQ part347
 	VLD1.P 4(R12), V5.S[3]
-part282:
+part347:
 	WORD $0x4e20d4a0 // fadd v0, v5, v0
 
 rows1Store:
@@ -13340,74 +15985,74 @@ rows4ColsDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R10
-	BEQ part283
+	BEQ part348
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R10
-	BEQ part283
+	BEQ part348
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R10
-	BEQ part283
+	BEQ part348
 	VLD1.P 4(R12), V4.S[3]
-part283:
+part348:
 	VMOVI $0, V5.B16
 	ADD R8, R0, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part284
+	BEQ part349
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part284
+	BEQ part349
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part284
+	BEQ part349
 	VLD1.P 4(R12), V5.S[3]
-part284:
+part349:
 	WORD $0x4e24cca0 // fmla v0, v5, v4
 	VMOVI $0, V5.B16
 	ADD R8, R1, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part285
+	BEQ part350
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part285
+	BEQ part350
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part285
+	BEQ part350
 	VLD1.P 4(R12), V5.S[3]
-part285:
+part350:
 	WORD $0x4e24cca1 // fmla v1, v5, v4
 	VMOVI $0, V5.B16
 	ADD R8, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part286
+	BEQ part351
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part286
+	BEQ part351
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part286
+	BEQ part351
 	VLD1.P 4(R12), V5.S[3]
-part286:
+part351:
 	WORD $0x4e24cca2 // fmla v2, v5, v4
 	VMOVI $0, V5.B16
 	ADD R8, R3, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part287
+	BEQ part352
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part287
+	BEQ part352
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part287
+	BEQ part352
 	VLD1.P 4(R12), V5.S[3]
-part287:
+part352:
 	WORD $0x4e24cca3 // fmla v3, v5, v4
 
 rows4Store:
@@ -13467,29 +16112,29 @@ rows1ColsDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R10
-	BEQ part288
+	BEQ part353
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R10
-	BEQ part288
+	BEQ part353
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R10
-	BEQ part288
+	BEQ part353
 	VLD1.P 4(R12), V4.S[3]
-part288:
+part353:
 	VMOVI $0, V5.B16
 	ADD R8, R0, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part289
+	BEQ part354
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part289
+	BEQ part354
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part289
+	BEQ part354
 	VLD1.P 4(R12), V5.S[3]
-part289:
+part354:
 	WORD $0x4e24cca0 // fmla v0, v5, v4
 
 rows1Store:
@@ -13918,4 +16563,8 @@ DATA pool<>+1632(SB)/8, $0x46b5cfcd46b5cfcd
 DATA pool<>+1640(SB)/8, $0x46b5cfcd46b5cfcd
 DATA pool<>+1648(SB)/8, $0x0ea242600ea24260
 DATA pool<>+1656(SB)/8, $0x0ea242600ea24260
-GLOBL pool<>(SB), RODATA|NOPTR, $1664
+DATA pool<>+1664(SB)/8, $0x219392ef219392ef
+DATA pool<>+1672(SB)/8, $0x219392ef219392ef
+DATA pool<>+1680(SB)/8, $0x179abe15179abe15
+DATA pool<>+1688(SB)/8, $0x179abe15179abe15
+GLOBL pool<>(SB), RODATA|NOPTR, $1696

@@ -717,3 +717,223 @@ func perturbGradGo(dst, variance, eps, dy []float32) {
 		dst[i] = _6
 	}
 }
+
+func adamGo(x, moment1, moment2, grad []float32, rate, beta1, beta2, lo, hi float32) {
+	for i := range x {
+		_0 := grad[i]
+		_1 := _0 + 1e-18
+		_2 := moment1[i]
+		_3 := _2 - _1
+		_4 := fma(_3, beta1, _1)
+		moment1[i] = _4
+		_6 := fma(_1, _1, 1e-24)
+		_7 := moment2[i]
+		_8 := _7 - _6
+		_9 := fma(_8, beta2, _6)
+		moment2[i] = _9
+		_11 := float32(math.Sqrt(float64(_9)))
+		_12 := _4 / _11
+		_13 := x[i]
+		_14 := fma(-(_12), rate, _13)
+		_15 := max(_14, lo)
+		_16 := min(_15, hi)
+		x[i] = _16
+	}
+}
+
+func varianceGo(dst, logSD []float32) {
+	for i := range dst {
+		_0 := logSD[i]
+		_1 := _0 + _0
+		_2 := max(_1, -87.3)
+		_3 := min(_2, 89)
+		_4 := fma(_3, 1.442695, 1.2583038e+07)
+		_5 := _4 - 1.2583038e+07
+		_6 := math.Float32bits(_4) << 23
+		_7 := fma(-(_5), 0.6931472, _3)
+		_8 := fma(-(_5), -1.9046542e-09, _7)
+		_9 := fma(0.0027741292, _8, 0.016732518)
+		_10 := fma(_9, _8, 0.08333487)
+		_11 := fma(_10, _8, 0.33333093)
+		_12 := fma(_11, _8, 0.99999994)
+		_13 := fma(_12, _8, 2)
+		_14 := fma(_13, _8, 2)
+		_15 := float32(_14 * math.Float32frombits(_6))
+		dst[i] = _15
+	}
+}
+
+func belowGo(dst, x []float32, limit float32) {
+	for i := range dst {
+		_0 := x[i]
+		_1 := choose(_0 < limit, 1, 0)
+		dst[i] = _1
+	}
+}
+
+func gaussianGradGo(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision []float32, factor, weight float32) {
+	for i := range dMean {
+		_0 := dSpread[i]
+		_1 := spread[i]
+		_2 := float32(_0 * _1)
+		_3 := float32(_2 * factor)
+		_4 := mean[i]
+		_5 := priorMean[i]
+		_6 := _4 - _5
+		_7 := precision[i]
+		_8 := float32(_6 * _7)
+		_9 := dValue[i]
+		_10 := fma(_8, weight, _9)
+		_11 := variance[i]
+		_12 := fma(_11, _7, -1)
+		_13 := fma(_12, weight, _3)
+		dMean[i] = _10
+		dLogSD[i] = _13
+	}
+}
+
+func gatedMomentsGo(value, spread, mean, variance, gate []float32) {
+	for i := range value {
+		_0 := gate[i]
+		_1 := mean[i]
+		_2 := float32(_0 * _1)
+		_3 := 1 - _0
+		_4 := float32(_3 * _1)
+		_5 := variance[i]
+		_6 := fma(_4, _1, _5)
+		_7 := float32(_0 * _6)
+		value[i] = _2
+		spread[i] = _7
+	}
+}
+
+func gatedMomentsGradGo(dMean, dLogSD, dLogit, dValue, dSpread, mean, variance, gate []float32) {
+	for i := range dMean {
+		_0 := gate[i]
+		_1 := 1 - _0
+		_2 := dSpread[i]
+		_3 := _2 + _2
+		_4 := float32(_3 * _0)
+		_5 := mean[i]
+		_6 := float32(_1 * _5)
+		_7 := dValue[i]
+		_8 := float32(_7 * _0)
+		_9 := fma(_6, _4, _8)
+		_10 := variance[i]
+		_11 := float32(_4 * _10)
+		_12 := _1 - _0
+		_13 := float32(_12 * _5)
+		_14 := fma(_13, _5, _10)
+		_15 := float32(_7 * _5)
+		_16 := fma(_14, _2, _15)
+		_17 := float32(_0 * _1)
+		_18 := float32(_17 * _16)
+		dMean[i] = _9
+		dLogSD[i] = _11
+		dLogit[i] = _18
+	}
+}
+
+func gatedDrawGradGo(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate []float32) {
+	for i := range dMean {
+		_0 := value[i]
+		_1 := choose(_0 == 0, 0, 1)
+		_2 := dValue[i]
+		_3 := float32(_2 * _1)
+		_4 := slab[i]
+		_5 := mean[i]
+		_6 := _4 - _5
+		_7 := float32(_3 * _6)
+		_8 := gate[i]
+		_9 := _1 - _8
+		_10 := math.Float32bits(_9) & 0x7fffffff
+		_11 := float32(math.Float32frombits(_10) * 0.5)
+		_12 := float32(_2 * _4)
+		_13 := float32(_11 * _12)
+		dMean[i] = _3
+		dLogSD[i] = _7
+		dLogit[i] = _13
+	}
+}
+
+func gatedKLGradGo(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost, share []float32, weight float32) {
+	for i := range dMean {
+		_0 := mean[i]
+		_1 := priorMean[i]
+		_2 := _0 - _1
+		_3 := variance[i]
+		_4 := fma(_2, _2, _3)
+		_5 := precision[i]
+		_6 := float32(_4 * _5)
+		_7 := cost[i]
+		_8 := logSD[i]
+		_9 := _7 - _8
+		_10 := fma(_6, 0.5, _9)
+		_11 := gate[i]
+		_12 := share[i]
+		_13 := float32(_11 * _12)
+		_14 := float32(_13 * weight)
+		_15 := float32(_2 * _5)
+		_16 := dMean[i]
+		_17 := fma(_15, _14, _16)
+		dMean[i] = _17
+		_19 := fma(_3, _5, -1)
+		_20 := dLogSD[i]
+		_21 := fma(_19, _14, _20)
+		dLogSD[i] = _21
+		_23 := 1 - _11
+		_24 := logit[i]
+		_25 := _10 + _24
+		_26 := float32(_23 * _25)
+		_27 := dLogit[i]
+		_28 := fma(_26, _14, _27)
+		dLogit[i] = _28
+	}
+}
+
+func gatedKLGo(dst, mean, logSD, logit, variance, gate, priorMean, precision, cost []float32) {
+	for i := range dst {
+		_0 := mean[i]
+		_1 := priorMean[i]
+		_2 := _0 - _1
+		_3 := variance[i]
+		_4 := fma(_2, _2, _3)
+		_5 := precision[i]
+		_6 := float32(_4 * _5)
+		_7 := cost[i]
+		_8 := logSD[i]
+		_9 := _7 - _8
+		_10 := fma(_6, 0.5, _9)
+		_11 := logit[i]
+		_12 := _10 + _11
+		_13 := gate[i]
+		_14 := float32(_13 * _12)
+		_15 := math.Float32bits(_11) | 0x80000000
+		_16 := max(math.Float32frombits(_15), -87.3)
+		_17 := fma(_16, 1.442695, 1.2583038e+07)
+		_18 := _17 - 1.2583038e+07
+		_19 := math.Float32bits(_17) << 23
+		_20 := fma(-(_18), 0.6931472, _16)
+		_21 := fma(-(_18), -1.9046542e-09, _20)
+		_22 := fma(0.0027741292, _21, 0.016732518)
+		_23 := fma(_22, _21, 0.08333487)
+		_24 := fma(_23, _21, 0.33333093)
+		_25 := fma(_24, _21, 0.99999994)
+		_26 := fma(_25, _21, 2)
+		_27 := fma(_26, _21, 2)
+		_28 := float32(_27 * math.Float32frombits(_19))
+		_29 := fma(-0.003310628, _28, 0.020168265)
+		_30 := fma(_29, _28, -0.057594087)
+		_31 := fma(_30, _28, 0.10673169)
+		_32 := fma(_31, _28, -0.1535085)
+		_33 := fma(_32, _28, 0.19693746)
+		_34 := fma(_33, _28, -0.24958247)
+		_35 := fma(_34, _28, 0.33330476)
+		_36 := fma(_35, _28, -0.4999993)
+		_37 := fma(_36, _28, 1)
+		_38 := max(_11, 0)
+		_39 := fma(_28, _37, _38)
+		_40 := _14 - _39
+		dst[i] = _40
+	}
+}

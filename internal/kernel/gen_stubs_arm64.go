@@ -93,6 +93,36 @@ func perturbAVX512(dst, mean, variance, eps *float32, n int) { panic(absent) }
 
 func perturbGradAVX512(dst, variance, eps, dy *float32, n int) { panic(absent) }
 
+func adamAVX512(x, moment1, moment2, grad *float32, n int, rate, beta1, beta2, lo, hi float32) {
+	panic(absent)
+}
+
+func varianceAVX512(dst, logSD *float32, n int) { panic(absent) }
+
+func belowAVX512(dst, x *float32, n int, limit float32) { panic(absent) }
+
+func gaussianGradAVX512(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision *float32, n int, factor, weight float32) {
+	panic(absent)
+}
+
+func gatedMomentsAVX512(value, spread, mean, variance, gate *float32, n int) { panic(absent) }
+
+func gatedMomentsGradAVX512(dMean, dLogSD, dLogit, dValue, dSpread, mean, variance, gate *float32, n int) {
+	panic(absent)
+}
+
+func gatedDrawGradAVX512(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate *float32, n int) {
+	panic(absent)
+}
+
+func gatedKLGradAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost, share *float32, n int, weight float32) {
+	panic(absent)
+}
+
+func gatedKLAVX512(dst, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int) {
+	panic(absent)
+}
+
 func panelAVX512(c *float32, cStride int, a *float32, aStride, aStep int, b *float32, bStride int, bias *float32, biasStep, rows, cols, depth int) {
 	panic(absent)
 }
@@ -196,6 +226,36 @@ func normalAVX2(dst *float32, n int, keyStart, keyStep uint32) { panic(absent) }
 func perturbAVX2(dst, mean, variance, eps *float32, n int) { panic(absent) }
 
 func perturbGradAVX2(dst, variance, eps, dy *float32, n int) { panic(absent) }
+
+func adamAVX2(x, moment1, moment2, grad *float32, n int, rate, beta1, beta2, lo, hi float32) {
+	panic(absent)
+}
+
+func varianceAVX2(dst, logSD *float32, n int) { panic(absent) }
+
+func belowAVX2(dst, x *float32, n int, limit float32) { panic(absent) }
+
+func gaussianGradAVX2(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision *float32, n int, factor, weight float32) {
+	panic(absent)
+}
+
+func gatedMomentsAVX2(value, spread, mean, variance, gate *float32, n int) { panic(absent) }
+
+func gatedMomentsGradAVX2(dMean, dLogSD, dLogit, dValue, dSpread, mean, variance, gate *float32, n int) {
+	panic(absent)
+}
+
+func gatedDrawGradAVX2(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate *float32, n int) {
+	panic(absent)
+}
+
+func gatedKLGradAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost, share *float32, n int, weight float32) {
+	panic(absent)
+}
+
+func gatedKLAVX2(dst, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int) {
+	panic(absent)
+}
 
 func panelAVX2(c *float32, cStride int, a *float32, aStride, aStep int, b *float32, bStride int, bias *float32, biasStep, rows, cols, depth int) {
 	panic(absent)
@@ -355,6 +415,33 @@ func perturbNEON(dst, mean, variance, eps *float32, n int)
 
 //go:noescape
 func perturbGradNEON(dst, variance, eps, dy *float32, n int)
+
+//go:noescape
+func adamNEON(x, moment1, moment2, grad *float32, n int, rate, beta1, beta2, lo, hi float32)
+
+//go:noescape
+func varianceNEON(dst, logSD *float32, n int)
+
+//go:noescape
+func belowNEON(dst, x *float32, n int, limit float32)
+
+//go:noescape
+func gaussianGradNEON(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision *float32, n int, factor, weight float32)
+
+//go:noescape
+func gatedMomentsNEON(value, spread, mean, variance, gate *float32, n int)
+
+//go:noescape
+func gatedMomentsGradNEON(dMean, dLogSD, dLogit, dValue, dSpread, mean, variance, gate *float32, n int)
+
+//go:noescape
+func gatedDrawGradNEON(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate *float32, n int)
+
+//go:noescape
+func gatedKLGradNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost, share *float32, n int, weight float32)
+
+//go:noescape
+func gatedKLNEON(dst, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int)
 
 //go:noescape
 func panelNEON(c *float32, cStride int, a *float32, aStride, aStep int, b *float32, bStride int, bias *float32, biasStep, rows, cols, depth int)

@@ -49,4 +49,34 @@ var elementwise = []entry{
 	{"Normal", 1, 0, 0, false, func(s [][]float32, c []float32, offset int) float64 { Normal(s[0], 1, offset); return 0 }},
 	{"Perturb", 1, 3, 0, false, func(s [][]float32, c []float32, offset int) float64 { Perturb(s[0], s[1], s[2], s[3]); return 0 }},
 	{"PerturbGrad", 1, 3, 0, false, func(s [][]float32, c []float32, offset int) float64 { PerturbGrad(s[0], s[1], s[2], s[3]); return 0 }},
+	{"Adam", 0, 4, 5, true, func(s [][]float32, c []float32, offset int) float64 {
+		Adam(s[0], s[1], s[2], s[3], c[0], c[1], c[2], c[3], c[4])
+		return 0
+	}},
+	{"Variance", 1, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { Variance(s[0], s[1]); return 0 }},
+	{"Below", 1, 1, 1, false, func(s [][]float32, c []float32, offset int) float64 { Below(s[0], s[1], c[0]); return 0 }},
+	{"GaussianGrad", 2, 7, 2, false, func(s [][]float32, c []float32, offset int) float64 {
+		GaussianGrad(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], c[0], c[1])
+		return 0
+	}},
+	{"GatedMoments", 2, 3, 0, false, func(s [][]float32, c []float32, offset int) float64 {
+		GatedMoments(s[0], s[1], s[2], s[3], s[4])
+		return 0
+	}},
+	{"GatedMomentsGrad", 3, 5, 0, false, func(s [][]float32, c []float32, offset int) float64 {
+		GatedMomentsGrad(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7])
+		return 0
+	}},
+	{"GatedDrawGrad", 3, 5, 0, false, func(s [][]float32, c []float32, offset int) float64 {
+		GatedDrawGrad(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7])
+		return 0
+	}},
+	{"GatedKLGrad", 0, 12, 1, true, func(s [][]float32, c []float32, offset int) float64 {
+		GatedKLGrad(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], c[0])
+		return 0
+	}},
+	{"GatedKL", 1, 8, 0, false, func(s [][]float32, c []float32, offset int) float64 {
+		GatedKL(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8])
+		return 0
+	}},
 }
