@@ -1,0 +1,94 @@
+// Package engine runs a gorgonia graph as a flat plan of kernel calls over preallocated buffers.
+//
+// gorgonia builds the graph and differentiates it. The graph holds no randomness and no state:
+// whatever changes between runs is a leaf, whose storage the caller writes.
+package engine
+
+import (
+	"fmt"
+	"sync"
+
+	_ "go4.org/unsafe/assume-no-moving-gc" // gorgonia panics at start-up with an older version
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/temper/temper/internal/kernel"
+)
+
+// building serialises work on graphs, since gorgonia shares pools and constants between them.
+var building sync.Mutex
+
+// Graph is a graph under construction. Its methods panic on misuse, and Compile recovers.
+type Graph struct {
+	expr    *gorgonia.ExprGraph
+	leaves  map[*gorgonia.Node][]float32
+	values  gorgonia.Nodes // what Plan.Forward computes
+	derived gorgonia.Nodes // what Plan.Backward computes
+}
+
+// Compile lets build describe a graph and returns its plan, which runs large steps on team.
+// A panic in build comes back as an error.
+func Compile(team *kernel.Team, build func(*Graph) error) (plan *Plan, err error) {
+	building.Lock()
+	defer building.Unlock()
+	defer Recover(&err)
+	g := &Graph{expr: gorgonia.NewGraph(), leaves: map[*gorgonia.Node][]float32{}}
+	if err := build(g); err != nil {
+		return nil, err
+	}
+	return newPlan(g, team), nil
+}
+
+// Recover, when deferred, turns a panic into *err.
+func Recover(err *error) {
+	switch r := recover().(type) {
+	case nil:
+	case error:
+		*err = r
+	default:
+		*err = fmt.Errorf("panic: %v", r)
+	}
+}
+
+// Leaf returns a node that reads data, as a scalar, a vector or a row-major matrix of the given shape.
+func (g *Graph) Leaf(data []float32, shape ...int) *gorgonia.Node {
+	name := gorgonia.WithName(fmt.Sprint("leaf", len(g.leaves))) // gorgonia merges leaves of one name
+	var n *gorgonia.Node
+	if len(shape) == 0 {
+		n = gorgonia.NewScalar(g.expr, tensor.Float32, name)
+	} else {
+		n = gorgonia.NewTensor(g.expr, tensor.Float32, len(shape), gorgonia.WithShape(shape...), name)
+	}
+	if size(n) != len(data) {
+		panic(fmt.Errorf("engine: %d numbers for a leaf of shape %v", len(data), shape))
+	}
+	g.leaves[n] = data
+	return n
+}
+
+// Keep makes Plan.Forward compute the nodes and Plan.Value return them.
+func (g *Graph) Keep(nodes ...*gorgonia.Node) { g.values = append(g.values, nodes...) }
+
+// Gradients returns, for each node of wrt, the gradient of the sum of out·weight.
+// Plan.Backward computes them. List wrt from the inputs towards out.
+func (g *Graph) Gradients(out, weight *gorgonia.Node, wrt gorgonia.Nodes) (gorgonia.Nodes, error) {
+	grads, err := gorgonia.Backpropagate(gorgonia.Nodes{out}, gorgonia.Nodes{weight}, wrt)
+	if err != nil {
+		return nil, fmt.Errorf("the loss cannot be differentiated in every parameter: %w", err)
+	}
+	g.Keep(out)
+	for i := range grads {
+		g.derived = append(g.derived, grads[len(grads)-1-i]) // last layer first, while it is in cache
+	}
+	return grads, nil
+}
+
+func (g *Graph) children(n *gorgonia.Node) gorgonia.Nodes {
+	var nodes gorgonia.Nodes
+	for from := g.expr.From(n.ID()); from != nil && from.Next(); {
+		nodes = append(nodes, from.Node().(*gorgonia.Node))
+	}
+	return nodes
+}
+
+func size(n *gorgonia.Node) int { return n.Shape().TotalSize() }

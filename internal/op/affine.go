@@ -1,0 +1,117 @@
+package op
+
+import (
+	"fmt"
+
+	"gorgonia.org/gorgonia"
+
+	"github.com/temper/temper/internal/engine"
+	"github.com/temper/temper/internal/kernel"
+)
+
+// Affine returns W·h + b for a batch h. The vector weights holds W, a row for each unit, and then b.
+func Affine(weights, h Node) Node {
+	inputs, batch := h.Shape()[0], h.Shape()[1]
+	l := layer{inputs: inputs, units: weights.Shape()[0] / (inputs + 1), batch: batch}
+	return engine.Op{
+		Name: "affine", Shape: []int{l.units, batch}, Bind: l.forward,
+		Grad: func(in gorgonia.Nodes, _, grad Node) gorgonia.Nodes {
+			return gorgonia.Nodes{
+				engine.Op{Name: "affine/weights", Shape: weights.Shape(), Bind: l.weightGrad}.Apply(grad, in[1]),
+				engine.Op{Name: "affine/input", Shape: h.Shape(), Bind: l.inputGrad}.Apply(grad, in[0]),
+			}
+		},
+	}.Apply(weights, h)
+}
+
+type layer struct{ inputs, units, batch int }
+
+func (l layer) split(weights []float32) (kernel.Matrix, []float32) {
+	return kernel.Dense(weights[:l.units*l.inputs], l.units, l.inputs), weights[l.units*l.inputs:]
+}
+
+func (l layer) forward(m *engine.Machine, out []float32, in [][]float32) func() {
+	w, bias := l.split(in[0])
+	y, h := kernel.Dense(out, l.units, l.batch), kernel.Dense(in[1], l.inputs, l.batch)
+	return func() { m.Mul(m.Team, y, w, h, bias) }
+}
+
+func (l layer) weightGrad(m *engine.Machine, out []float32, in [][]float32) func() {
+	dw, dbias := l.split(out)
+	dy, h := kernel.Dense(in[0], l.units, l.batch), kernel.Dense(in[1], l.inputs, l.batch)
+	return func() {
+		m.Mul(m.Team, dw, dy, h.T(), nil)
+		kernel.RowSums(dbias, dy.Data, l.units, l.batch)
+	}
+}
+
+func (l layer) inputGrad(m *engine.Machine, out []float32, in [][]float32) func() {
+	w, _ := l.split(in[1])
+	dh, dy := kernel.Dense(out, l.inputs, l.batch), kernel.Dense(in[0], l.units, l.batch)
+	return func() { m.Mul(m.Team, dh, w.T(), dy, nil) }
+}
+
+// Row returns row k of the matrix x, as a vector.
+func Row(x Node, k int) Node {
+	rows, cols := x.Shape()[0], x.Shape()[1]
+	if k < 0 || k >= rows {
+		panic(fmt.Errorf("there is no column %d: the batch has %d, numbered from 0", k, rows))
+	}
+	return engine.Op{
+		Name: fmt.Sprint("row ", k), Shape: []int{cols},
+		Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
+			return func() { copy(out, in[0][k*cols:]) }
+		},
+		Grad: func(_ gorgonia.Nodes, _, grad Node) gorgonia.Nodes {
+			return gorgonia.Nodes{engine.Op{
+				Name: fmt.Sprint("row' ", k), Shape: x.Shape(),
+				Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
+					return func() {
+						clear(out)
+						copy(out[k*cols:], in[0])
+					}
+				},
+			}.Apply(grad)}
+		},
+	}.Apply(x)
+}
+
+// Stack returns the matrix whose rows are the given vectors.
+func Stack(rows ...Node) Node {
+	cols := rows[0].Shape().TotalSize()
+	return engine.Op{
+		Name: "stack", Shape: []int{len(rows), cols},
+		Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
+			return func() {
+				for k, row := range in {
+					copy(out[k*cols:], row)
+				}
+			}
+		},
+		Grad: func(in gorgonia.Nodes, _, grad Node) gorgonia.Nodes {
+			grads := make(gorgonia.Nodes, len(in))
+			for k := range in {
+				grads[k] = Row(grad, k)
+			}
+			return grads
+		},
+	}.Apply(rows...)
+}
+
+// Repeat returns a vector that holds the one number of x n times.
+func Repeat(x Node, n int) Node {
+	return engine.Op{
+		Name: "repeat", Shape: []int{n},
+		Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
+			return func() { kernel.Fill(out, in[0][0]) }
+		},
+		Grad: func(_ gorgonia.Nodes, _, grad Node) gorgonia.Nodes {
+			return gorgonia.Nodes{engine.Op{
+				Name: "repeat'", Shape: x.Shape(),
+				Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
+					return func() { out[0] = float32(kernel.Sum(in[0])) }
+				},
+			}.Apply(grad)}
+		},
+	}.Apply(x)
+}
