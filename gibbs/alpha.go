@@ -1,0 +1,49 @@
+package gibbs
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/loss"
+	"github.com/temper/temper/nn"
+	"github.com/temper/temper/variational"
+)
+
+// DefaultAlpha returns the natural α for a loss: 1 for a likelihood, and otherwise 1 over the sd
+// of the rows' losses under the best constant prediction. So it does not depend on the loss's units.
+func DefaultAlpha(ctx context.Context, d datasets.Data, l loss.Loss) (float64, error) {
+	if _, ok := l.(loss.Likelihood); ok {
+		return 1, nil
+	}
+	constant := Problem{Data: d, Model: nn.Network{Features: []nn.Feature{}}, Loss: l, Prior: variational.Normal{SD: 10}, Alpha: 1}
+	f, err := NewFitter(ctx, constant, Settings{Steps: 512, Batch: 256, Rate: 0.05, Threads: 1})
+	if err != nil {
+		return 0, err
+	}
+	// Measure at the start too, since Adam needs a loss of about unit size. A large α keeps the prior out of it.
+	alpha, err := f.inverseSpread()
+	if err != nil {
+		return 0, err
+	}
+	f.SetAlpha(alpha * max(1, 1e6/float64(d.Len())))
+	if err := f.Run(ctx, f.settings.Steps); err != nil {
+		return 0, err
+	}
+	return f.inverseSpread()
+}
+
+// inverseSpread returns 1 over the sd of the rows' losses, or 1 if they do not vary.
+func (f *Fitter) inverseSpread() (float64, error) {
+	graph, err := f.posterior.compile(f.problem.Data, f.settings.Batch, f.learner(variational.Local))
+	if err != nil {
+		return 0, err
+	}
+	losses := make([]float64, f.posterior.Rows)
+	graph.sweep(0, func(row int, loss float64) { losses[row] = loss })
+	if alpha := 1 / stat.PopStdDev(losses, nil); finite(alpha) && alpha > 0 {
+		return alpha, nil
+	}
+	return 1, nil
+}

@@ -1,0 +1,108 @@
+package gibbs
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/loss"
+	"github.com/temper/temper/nn"
+	"github.com/temper/temper/variational"
+)
+
+// Posterior is a fitted approximation ρ to a Gibbs posterior. It is safe for concurrent use.
+type Posterior struct {
+	Model nn.Model  `json:"-"`
+	Loss  loss.Loss `json:"-"`
+	// Q holds ρ and the prior π.
+	Q *variational.Distribution `json:"q"`
+	// Inputs is the number of inputs in a row, and Features are what the model sees of them.
+	Inputs   int          `json:"inputs"`
+	Features []nn.Feature `json:"-"`
+	// Outputs map the model's numbers to the loss's.
+	Outputs []loss.Output `json:"outputs"`
+	// Seed fixes the draws that predictions use.
+	Seed uint64 `json:"seed"`
+
+	// Alpha and Rows are α and n.
+	Alpha float64 `json:"alpha"`
+	Rows  int     `json:"rows"`
+	// Risk is E_ρ R_n, by Monte Carlo. KL is KL(ρ‖π), exactly. ELBO is −α·n·Risk − KL, a lower bound
+	// on log ∫exp(−α·n·R_n)dπ. ELBOs compare only at equal data, loss and α.
+	Risk float64 `json:"risk"`
+	KL   float64 `json:"kl"`
+	ELBO float64 `json:"elbo"`
+	// Inclusion holds, for each source column of a network's inputs, the probability that it has an
+	// open path to an output. Pruning keeps those above ½, and these are from just before it.
+	Inclusion []float64 `json:"inclusion"`
+	Trace     Trace     `json:"trace"`
+	// Converged is false if the fit was too short, or its risk was still falling fast near the end.
+	Converged bool `json:"converged"`
+}
+
+// newPosterior returns the posterior from which a fit starts. Without a warm start it has no parameters yet.
+func newPosterior(p Problem, s Settings) (*Posterior, error) {
+	outputs, err := p.Loss.Outputs(p.Data)
+	if err != nil {
+		return nil, err
+	}
+	post := &Posterior{
+		Model: p.Model, Loss: p.Loss, Q: &variational.Distribution{}, Inputs: p.Data.Inputs, Outputs: outputs,
+		Seed: s.Seed, Alpha: p.Alpha, Rows: p.Data.Len(), Trace: make(Trace, 0, tracePoints+1),
+	}
+	network, isNetwork := p.Model.(nn.Network)
+	switch {
+	case s.Start != nil:
+		if s.Start.Inputs != post.Inputs || len(s.Start.Outputs) != len(outputs) {
+			return nil, errors.New("the fit to start from has other inputs or outputs")
+		}
+		post.Q, post.Features, post.Outputs = s.Start.Q.Clone(), s.Start.Features, s.Start.Outputs
+	case !isNetwork:
+		post.Features = nn.Raw(p.Data.Inputs)
+		for k := range post.modelOutputs() {
+			post.Outputs[k] = loss.Output{Name: outputs[k].Name, Scale: 1}
+		}
+	case network.Features == nil:
+		post.Features = nn.Standard(p.Data)
+	default:
+		post.Features = network.Features
+	}
+	return post, post.checkFeatures()
+}
+
+func (p *Posterior) checkFeatures() error {
+	for j, f := range p.Features {
+		if f.Input < 0 || f.Input >= p.Inputs || !finite(f.Centre+f.Scale) {
+			return fmt.Errorf("feature %d is %+v: it must be finite and read one of the %d inputs", j, f, p.Inputs)
+		}
+	}
+	return nil
+}
+
+func (p *Posterior) isNetwork() bool {
+	_, ok := p.Model.(nn.Network)
+	return ok
+}
+
+// Weights returns the number of weights and biases in the model's layers, and how many are kept.
+func (p *Posterior) Weights() (all, kept int) { return p.Q.Count() }
+
+// inclusion returns the inclusion probability of each of d's source columns, for a network.
+func (p *Posterior) inclusion(d datasets.Data) []float64 {
+	if !p.isNetwork() || len(p.Features) == 0 {
+		return nil
+	}
+	columns := d.Inputs
+	if d.Column != nil {
+		columns = slices.Max(d.Column) + 1
+	}
+	inclusion := make([]float64, columns)
+	for j, chance := range p.Q.Inclusion(true) {
+		if f := p.Features[j]; f.Scale != 0 {
+			column := sourceColumn(d, f.Input)
+			inclusion[column] = max(inclusion[column], chance)
+		}
+	}
+	return inclusion
+}

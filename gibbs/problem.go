@@ -1,0 +1,116 @@
+// Package gibbs fits Gibbs posteriors. A loss gives the risk R_n, the mean loss over n rows, and the
+// risk and a prior π give the posterior exp(−α·n·R_n)·π. Fit finds the member ρ of a family that minimises
+//
+//	α·E_ρ R_n + KL(ρ‖π)/n.
+//
+// With a likelihood as the loss, α = 1 is Bayesian inference. A larger α trusts the data more.
+package gibbs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+
+	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/loss"
+	"github.com/temper/temper/nn"
+	"github.com/temper/temper/variational"
+)
+
+// Problem says what to fit. Only Data is required.
+type Problem struct {
+	Data datasets.Data
+	// Model defaults to a linear one. An nn.Network sees standardised inputs, and its outputs are
+	// scaled to the targets. Any other model works in the data's own units.
+	Model nn.Model
+	// Loss defaults to a Gaussian likelihood with a learnt noise level.
+	Loss loss.Loss
+	// Prior defaults to a normal with a learnt scale for each layer.
+	Prior variational.Prior
+	// Family defaults to variational.Gaussian.
+	Family variational.Family
+	// Alpha is taken literally. Zero means DefaultAlpha.
+	Alpha float64
+}
+
+// Settings says how to fit. The zero value is ready to use.
+type Settings struct {
+	// Seed fixes the result, to the last bit on one kind of processor, whatever Threads is.
+	Seed uint64
+	// Steps defaults to 200 passes over the rows, but at least 5,000 and at most 50,000.
+	Steps int
+	// Batch is the number of rows in a step. It defaults to 128, and is at most all of them.
+	Batch int
+	// Rate is Adam's peak learning rate, which decays along a cosine. It defaults to 0.01.
+	Rate float64
+	// Ramp is the share of the steps over which the KL's weight rises to its full value, so that a network
+	// learns before it is regularised. It defaults to 0.3; a negative number means none.
+	Ramp float64
+	// Estimator defaults to variational.Local.
+	Estimator variational.Estimator
+	// Threads defaults to runtime.GOMAXPROCS. Small models use one.
+	Threads int
+	// Start, if not nil, is an earlier fit of the same model. This one starts from its distribution and
+	// keeps its prior and its scaling of inputs and outputs. If Start is pruned and the family
+	// is now Gaussian, the gates stay as they are.
+	Start *Posterior
+	// Progress, if not nil, is called now and then with the steps done and the steps in all.
+	Progress func(done, total int)
+}
+
+// complete checks the problem and fills in its defaults.
+func (p Problem) complete(ctx context.Context) (_ Problem, err error) {
+	if err := p.Data.Check(); err != nil {
+		return p, err
+	}
+	if p.Data.Len() == 0 || p.Data.Targets == 0 {
+		return p, errors.New("the data has no rows with a target")
+	}
+	if err := checkNotNegative("alpha", p.Alpha); err != nil {
+		return p, err
+	}
+	switch model := p.Model.(type) {
+	case nil:
+		p.Model = nn.Network{}
+	case *nn.Network:
+		p.Model = *model
+	}
+	if p.Loss == nil {
+		p.Loss = loss.Gaussian{}
+	}
+	if p.Prior == nil {
+		p.Prior = variational.Normal{}
+	}
+	if p.Family == nil {
+		p.Family = variational.Gaussian{}
+	}
+	if p.Alpha == 0 {
+		p.Alpha, err = DefaultAlpha(ctx, p.Data, p.Loss)
+	}
+	return p, err
+}
+
+// complete checks the settings and fills in their defaults, for a fit to n rows.
+func (s Settings) complete(n int) (Settings, error) {
+	err := errors.Join(
+		checkNotNegative("the number of steps", float64(s.Steps)),
+		checkNotNegative("the batch size", float64(s.Batch)),
+		checkNotNegative("the learning rate", s.Rate),
+		checkNotNegative("the number of threads", float64(s.Threads)))
+	s.Batch = max(min(cmp.Or(s.Batch, 128), n), 2) // gorgonia takes a batch of one for a scalar
+	s.Steps = cmp.Or(s.Steps, min(max(200*n/s.Batch, 5_000), 50_000))
+	s.Rate = cmp.Or(s.Rate, 0.01)
+	s.Ramp = cmp.Or(s.Ramp, 0.3)
+	s.Threads = cmp.Or(s.Threads, runtime.GOMAXPROCS(0))
+	return s, err
+}
+
+func checkNotNegative(name string, x float64) error {
+	if !(x >= 0) || math.IsInf(x, 0) {
+		return fmt.Errorf("%s is %v: it must be a positive number, or 0 for the default", name, x)
+	}
+	return nil
+}

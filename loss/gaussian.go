@@ -1,0 +1,69 @@
+package loss
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/stat/distuv"
+	"gorgonia.org/gorgonia"
+
+	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/internal/op"
+)
+
+// Gaussian is the likelihood y ~ N(f, s²). Its outputs are f and, unless SD fixes it, s.
+type Gaussian struct {
+	// SD, if positive, is s. Otherwise s is learnt.
+	SD float64
+	// Varying lets a learnt s depend on the inputs.
+	Varying bool
+}
+
+func (g Gaussian) String() string {
+	switch {
+	case g.SD > 0:
+		return fmt.Sprint("gaussian:", g.SD)
+	case g.Varying:
+		return "heteroscedastic"
+	}
+	return "gaussian"
+}
+
+// Outputs implements Loss.
+func (g Gaussian) Outputs(d datasets.Data) ([]Output, error) {
+	if err := checkTarget(d, "a finite number", finite); err != nil {
+		return nil, err
+	}
+	f := location(d, 0)
+	if g.SD > 0 {
+		return []Output{f}, nil
+	}
+	return []Output{f, spread(f, !g.Varying)}, nil
+}
+
+// Rows implements Loss.
+func (g Gaussian) Rows(b Batch) (*gorgonia.Node, error) {
+	residual, constant := op.Sub(b.Y[0], b.F[0]), math.Log(2*math.Pi)/2
+	if g.SD > 0 {
+		return op.ScaleShift(op.Square(op.ScaleShift(residual, 1/g.SD, 0)), 0.5, constant+math.Log(g.SD)), nil
+	}
+	return op.Add(op.ScaleShift(op.Square(op.Div(residual, b.F[1])), 0.5, constant), op.Log(b.F[1])), nil
+}
+
+func (g Gaussian) law(outputs []float64) distuv.Normal {
+	if g.SD > 0 {
+		return distuv.Normal{Mu: outputs[0], Sigma: g.SD}
+	}
+	return distuv.Normal{Mu: outputs[0], Sigma: outputs[1]}
+}
+
+// LogProb implements Likelihood.
+func (g Gaussian) LogProb(y float64, outputs []float64) float64 { return g.law(outputs).LogProb(y) }
+
+// CDF implements Likelihood.
+func (g Gaussian) CDF(y float64, outputs []float64) float64 { return g.law(outputs).CDF(y) }
+
+// Moments implements Likelihood.
+func (g Gaussian) Moments(outputs []float64) (mean, variance float64) {
+	return outputs[0], g.law(outputs).Variance()
+}

@@ -1,0 +1,186 @@
+package variational
+
+import (
+	"math"
+	"slices"
+
+	"github.com/temper/temper/internal/kernel"
+	"github.com/temper/temper/variational/divergence"
+)
+
+// Distribution is a member of a family, together with its prior.
+type Distribution struct {
+	// Blocks are in the order in which the model asked for them.
+	Blocks []*Block `json:"blocks"`
+}
+
+// Block is the distribution of one layer or one named parameter.
+// A layer's parameters are its weights, a row for each unit, and then its biases.
+// A named parameter is like a layer with no inputs.
+type Block struct {
+	Name   string     `json:"name"`
+	Inputs int        `json:"inputs"`
+	Units  int        `json:"units"`
+	Prior  BlockPrior `json:"prior"`
+
+	// Mean and LogSD describe each parameter's normal slab.
+	Mean, LogSD []float32 `json:"-"`
+	// Logit, if not nil, holds the log-odds that each parameter's gate is open.
+	Logit []float32 `json:"-"`
+	// Group, if not nil, numbers the group of each input, and GroupLogit holds the
+	// log-odds that each group's gate is open.
+	Group      []int32   `json:"-"`
+	GroupLogit []float32 `json:"-"`
+}
+
+// Open and Closed are the logits of gates whose probability is exactly 1 and exactly 0.
+const (
+	Open   = 1000
+	Closed = -Open
+)
+
+// Size returns the number of parameters.
+func (b *Block) Size() int { return b.Units * (b.Inputs + 1) }
+
+// Gate returns the probability that the gate of parameter i itself is open.
+func (b *Block) Gate(i int) float64 {
+	if b.Logit == nil {
+		return 1
+	}
+	return sigmoid(b.Logit[i])
+}
+
+// groupOf returns the group of parameter i, or −1 if it has none.
+func (b *Block) groupOf(i int) int {
+	if b.Group == nil || i >= b.Units*b.Inputs {
+		return -1
+	}
+	return int(b.Group[i%b.Inputs])
+}
+
+// Kept reports whether the gates on parameter i are likelier open than closed.
+func (b *Block) Kept(i int) bool {
+	group := b.groupOf(i)
+	return (b.Logit == nil || b.Logit[i] > 0) && (group < 0 || b.GroupLogit[group] > 0)
+}
+
+// KL returns the KL divergence of the block from its prior.
+func (b *Block) KL() float64 {
+	var sum float64
+	share := make([]float64, len(b.GroupLogit))
+	for k, l := range b.GroupLogit {
+		share[k] = sigmoid(l)
+		sum += divergence.Bernoulli(share[k]).KL(divergence.Bernoulli(b.Prior.group(k)))
+	}
+	for i := range b.Mean {
+		if group := b.groupOf(i); group < 0 {
+			sum += b.parameterKL(i)
+		} else if share[group] > 0 {
+			sum += share[group] * b.parameterKL(i)
+		}
+	}
+	return sum
+}
+
+func (b *Block) parameterKL(i int) float64 {
+	slab := divergence.Normal{Mean: float64(b.Mean[i]), Var: math.Exp(2 * float64(b.LogSD[i]))}
+	prior := b.Prior.slab(i)
+	if b.Logit == nil {
+		return slab.KL(prior)
+	}
+	return divergence.SpikeSlab{Inclusion: b.Gate(i), Slab: slab}.KL(divergence.SpikeSlab{Inclusion: b.Prior.gate(i), Slab: prior})
+}
+
+// KL returns the KL divergence of q from its prior: a sum over every parameter and gate.
+func (q *Distribution) KL() float64 {
+	var sum float64
+	for _, b := range q.Blocks {
+		sum += b.KL()
+	}
+	return sum
+}
+
+// Count returns the number of the layers' weights and biases, and how many of them are kept.
+func (q *Distribution) Count() (weights, kept int) {
+	for _, b := range q.Blocks {
+		if b.Inputs == 0 {
+			continue
+		}
+		weights += b.Size()
+		for i := range b.Mean {
+			if b.Kept(i) {
+				kept++
+			}
+		}
+	}
+	return weights, kept
+}
+
+// Block returns the block of the given name, or nil.
+func (q *Distribution) Block(name string) *Block {
+	if i := slices.IndexFunc(q.Blocks, func(b *Block) bool { return b.Name == name }); i >= 0 {
+		return q.Blocks[i]
+	}
+	return nil
+}
+
+// Clone returns a copy of q that a fit can change.
+func (q *Distribution) Clone() *Distribution {
+	clone := &Distribution{}
+	for _, b := range q.Blocks {
+		c := *b
+		c.Mean, c.LogSD = slices.Clone(b.Mean), slices.Clone(b.LogSD)
+		c.Logit, c.GroupLogit = slices.Clone(b.Logit), slices.Clone(b.GroupLogit)
+		clone.Blocks = append(clone.Blocks, &c)
+	}
+	return clone
+}
+
+// Sample returns draw number index of a seed's stream: the parameters of each block, with hard gates.
+// Draws 2k and 2k+1 mirror each other about the mean, so that averages over them converge quickly.
+func (q *Distribution) Sample(seed uint64, index int) [][]float32 {
+	draws := make([][]float32, len(q.Blocks))
+	for k, b := range q.Blocks {
+		draws[k] = b.sample(kernel.Key(seed, uint64(index/2), uint64(k)), float32(1-2*(index%2)))
+	}
+	return draws
+}
+
+func (b *Block) sample(key uint64, sign float32) []float32 {
+	w, x, y := kernel.Alloc(b.Size()), kernel.Alloc(b.Size()), kernel.Alloc(b.Size())
+	kernel.Normal(x, kernel.Key(key, slabStream), 0)
+	kernel.ScaleShift(x, x, sign, 0)
+	kernel.Exp(y, b.LogSD)
+	kernel.MulAdd(w, x, y, b.Mean)
+	if b.Logit != nil {
+		kernel.Mul(w, w, flip(x, y, b.Logit, kernel.Key(key, gateStream)))
+	}
+	if b.Group != nil {
+		open := flip(kernel.Alloc(len(b.GroupLogit)), kernel.Alloc(len(b.GroupLogit)), b.GroupLogit, kernel.Key(key, groupStream))
+		for i, group := range b.Group {
+			x[i] = open[group]
+		}
+		for u := range b.Units {
+			row := w[u*b.Inputs:][:b.Inputs]
+			kernel.Mul(row, row, x[:b.Inputs])
+		}
+	}
+	return w
+}
+
+// flip sets each element of dst to 1 with probability sigmoid(logit), and otherwise to 0.
+func flip(dst, scratch, logit []float32, key uint64) []float32 {
+	kernel.Sigmoid(scratch, logit)
+	kernel.Uniform(dst, key, 0)
+	kernel.Less(dst, dst, scratch)
+	return dst
+}
+
+// The streams of noise under one key.
+const (
+	slabStream = iota
+	gateStream
+	groupStream
+)
+
+func groupCount(groups []int32) int { return int(slices.Max(groups)) + 1 }

@@ -1,0 +1,122 @@
+package variational
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/temper/temper/variational/divergence"
+)
+
+// Prior is a distribution over a model's parameters before the data.
+type Prior interface {
+	// start sets the slab of a new block's prior.
+	start(b *Block) error
+}
+
+// Normal gives every parameter of a layer the prior N(0, σ²). By default each layer learns its σ,
+// as the value that minimises the KL, and a named parameter has σ = 10.
+type Normal struct {
+	// SD, if positive, fixes every σ.
+	SD float64
+	// Gain, if positive, fixes a layer's σ at Gain/√inputs.
+	Gain float64
+}
+
+func (p Normal) start(b *Block) error {
+	switch {
+	case !(p.SD >= 0 && p.Gain >= 0) || math.IsInf(p.SD+p.Gain, 0):
+		return fmt.Errorf("the prior's sd is %v and its gain %v: both must be finite and not negative", p.SD, p.Gain)
+	case p.SD > 0:
+		b.Prior.SD = p.SD
+	case b.Inputs == 0:
+		b.Prior.SD = 10
+	case p.Gain > 0:
+		b.Prior.SD = p.Gain / math.Sqrt(float64(b.Inputs))
+	default:
+		b.Prior.SD, b.Prior.LearnSD = 1, true
+	}
+	return nil
+}
+
+// BlockPrior is the prior of one block.
+type BlockPrior struct {
+	// SD is the sd of every parameter's slab, whose mean is 0.
+	SD float64 `json:"sd"`
+	// Inclusion and GroupInclusion are the probabilities that a gate on a weight and on a group is open.
+	Inclusion      float64 `json:"inclusion,omitempty"`
+	GroupInclusion float64 `json:"group_inclusion,omitempty"`
+	// LearnSD and LearnInclusion let a fit change SD, and Inclusion and GroupInclusion.
+	LearnSD        bool `json:"learn_sd,omitempty"`
+	LearnInclusion bool `json:"learn_inclusion,omitempty"`
+
+	// Mean, LogSD and Logit, where not nil, give each parameter a prior of its own, and GroupLogit each
+	// group. They take the place of 0, SD, Inclusion and GroupInclusion, and a fit never changes them.
+	Mean, LogSD, Logit, GroupLogit []float32 `json:"-"`
+}
+
+// slab returns the prior of parameter i, given that its gates are open.
+func (p *BlockPrior) slab(i int) divergence.Normal {
+	slab := divergence.Normal{Var: p.SD * p.SD}
+	if p.Mean != nil {
+		slab.Mean = float64(p.Mean[i])
+	}
+	if p.LogSD != nil {
+		slab.Var = math.Exp(2 * float64(p.LogSD[i]))
+	}
+	return slab
+}
+
+// gate returns the prior probability that the gate of parameter i is open.
+func (p *BlockPrior) gate(i int) float64 {
+	if p.Logit != nil {
+		return sigmoid(p.Logit[i])
+	}
+	return p.Inclusion
+}
+
+// group returns the prior probability that the gate of group k is open.
+func (p *BlockPrior) group(k int) float64 {
+	if p.GroupLogit != nil {
+		return sigmoid(p.GroupLogit[k])
+	}
+	return p.GroupInclusion
+}
+
+// uniform reports whether all parameters have the same prior.
+func (p *BlockPrior) uniform() bool { return p.Mean == nil && p.LogSD == nil && p.Logit == nil }
+
+// Limits on what a prior learns. On pure noise a wide-open gate on a vanishing slab fits as well as
+// a closed one, so without them nothing would say that an input is irrelevant.
+const (
+	maxInclusion = 0.5
+	minSlabSD    = 0.1
+	minSD        = 1e-3
+)
+
+// census holds sums over a block, each weighted by the probability that the group is open.
+type census struct {
+	weights    float64 // Σ 1
+	open       float64 // Σ g
+	squares    float64 // Σ g·(mean² + variance)
+	openGroups float64
+}
+
+// learn moves the learnt parts of the prior to the values that minimise the KL, within their limits.
+func (b *Block) learn(c census) {
+	if b.Prior.LearnSD && c.open > 0 {
+		floor := minSD
+		if b.Logit != nil {
+			floor = minSlabSD
+		}
+		b.Prior.SD = max(math.Sqrt(c.squares/c.open), floor)
+	}
+	if b.Prior.LearnInclusion {
+		b.Prior.Inclusion = rate(c.open, c.weights)
+		if b.Group != nil {
+			b.Prior.GroupInclusion = rate(c.openGroups, float64(len(b.GroupLogit)))
+		}
+	}
+}
+
+// rate returns open/all, kept away from 0 and capped.
+func rate(open, all float64) float64 { return min(max(open, 0.5)/max(all, 1), maxInclusion) }

@@ -1,0 +1,109 @@
+package variational
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// Arrays holds the bulk of a distribution by name, for a file. The rest of it is its JSON encoding.
+type Arrays struct {
+	Floats map[string][]float32
+	Ints   map[string][]int32
+}
+
+// Store adds the arrays of q to a. Of a pruned block it stores only what is kept, unless whole is set.
+func (q *Distribution) Store(a Arrays, whole bool) {
+	for _, b := range q.Blocks {
+		mean, logSD := b.Mean, b.LogSD
+		if b.Logit != nil && !whole && !slices.ContainsFunc(b.Logit, func(l float32) bool { return l != Open && l != Closed }) {
+			kept := []int32{}
+			mean, logSD = []float32{}, []float32{}
+			for i, l := range b.Logit {
+				if l == Open {
+					kept, mean, logSD = append(kept, int32(i)), append(mean, b.Mean[i]), append(logSD, b.LogSD[i])
+				}
+			}
+			a.Ints[b.Name+".kept"] = kept
+		} else if b.Logit != nil {
+			a.Floats[b.Name+".logit"] = b.Logit
+		}
+		a.Floats[b.Name+".mean"], a.Floats[b.Name+".log_sd"] = mean, logSD
+		for name, x := range b.Prior.arrays() {
+			if *x != nil {
+				a.Floats[b.Name+name] = *x
+			}
+		}
+		if b.Group != nil {
+			a.Ints[b.Name+".group"], a.Floats[b.Name+".group_logit"] = b.Group, b.GroupLogit
+		}
+	}
+}
+
+// Load completes a distribution that was decoded from JSON with the arrays that Store gave, and checks it.
+func (q *Distribution) Load(a Arrays) error {
+	var total float64
+	for _, b := range q.Blocks {
+		if b == nil || b.Inputs < 0 || b.Units < 1 {
+			return errors.New("a block has no shape")
+		}
+		if total += float64(b.Units) * (float64(b.Inputs) + 1); total > MaxParameters {
+			return fmt.Errorf("the model has more than %d parameters", MaxParameters)
+		}
+		if !b.load(a) || !b.valid() {
+			return fmt.Errorf("the parameters of %s are missing or impossible", b.Name)
+		}
+	}
+	return nil
+}
+
+func (b *Block) load(a Arrays) bool {
+	b.Mean, b.LogSD, b.Logit = a.Floats[b.Name+".mean"], a.Floats[b.Name+".log_sd"], a.Floats[b.Name+".logit"]
+	b.Group, b.GroupLogit = a.Ints[b.Name+".group"], a.Floats[b.Name+".group_logit"]
+	for name, x := range b.Prior.arrays() {
+		*x = a.Floats[b.Name+name]
+	}
+	kept, pruned := a.Ints[b.Name+".kept"]
+	if !pruned {
+		return true
+	}
+	mean, logSD := b.Mean, b.LogSD
+	if len(mean) != len(kept) || len(logSD) != len(kept) || !within(kept, b.Size()) {
+		return false
+	}
+	b.Mean, b.LogSD, b.Logit = filled(b.Size(), 0), filled(b.Size(), startLogSD), filled(b.Size(), Closed)
+	for k, i := range kept {
+		b.Mean[i], b.LogSD[i], b.Logit[i] = mean[k], logSD[k], Open
+	}
+	return true
+}
+
+func (b *Block) valid() bool {
+	isChance := func(p float64) bool { return p > 0 && p < 1 }
+	for _, x := range [][]float32{b.Prior.Mean, b.Prior.LogSD, b.Prior.Logit} {
+		if x != nil && len(x) != b.Size() {
+			return false
+		}
+	}
+	for _, x := range [][]float32{b.Mean, b.LogSD, b.Logit, b.GroupLogit, b.Prior.Mean, b.Prior.LogSD, b.Prior.Logit, b.Prior.GroupLogit} {
+		if slices.ContainsFunc(x, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }) {
+			return false
+		}
+	}
+	return len(b.Mean) == b.Size() && len(b.LogSD) == b.Size() && b.Prior.SD > 0 &&
+		(b.Prior.GroupLogit == nil || len(b.Prior.GroupLogit) == len(b.GroupLogit)) &&
+		(b.Logit == nil || len(b.Logit) == b.Size() && isChance(b.Prior.Inclusion)) &&
+		(b.Group == nil && b.GroupLogit == nil ||
+			b.Logit != nil && len(b.Group) == b.Inputs && within(b.Group, len(b.GroupLogit)) && isChance(b.Prior.GroupInclusion))
+}
+
+func (p *BlockPrior) arrays() map[string]*[]float32 {
+	return map[string]*[]float32{
+		".prior_mean": &p.Mean, ".prior_log_sd": &p.LogSD, ".prior_logit": &p.Logit, ".prior_group_logit": &p.GroupLogit,
+	}
+}
+
+func within(indices []int32, n int) bool {
+	return !slices.ContainsFunc(indices, func(i int32) bool { return i < 0 || int(i) >= n })
+}
