@@ -1,0 +1,132 @@
+package calibrate
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/integrate/quad"
+	"gonum.org/v1/gonum/stat/distuv"
+	"pgregory.net/rapid"
+)
+
+func near(t *testing.T, what string, got, want, tolerance float64) {
+	t.Helper()
+	if !(math.Abs(got-want) <= tolerance) {
+		t.Errorf("%s is %v, want %v ± %v", what, got, want, tolerance)
+	}
+}
+
+// residuals have 9 times the noise variance that they claim.
+func residuals(n int, seed uint64, draw func() float64) []Residual {
+	rng := rand.New(rand.NewPCG(seed, 1))
+	rows := make([]Residual, n)
+	for i := range rows {
+		noise := math.Exp(rng.NormFloat64())
+		rows[i] = Residual{3 * math.Sqrt(noise) * draw(), noise, rng.Float64(), 1}
+	}
+	return rows
+}
+
+func TestErrorsComeCloseToTheTrueLaw(t *testing.T) {
+	src := rand.NewPCG(1, 2)
+	for name, law := range map[string]distuv.RandLogProber{
+		"normal":  distuv.Normal{Sigma: 1, Src: src},
+		"student": distuv.StudentsT{Sigma: 1, Nu: 3, Src: src},
+		"laplace": distuv.Laplace{Scale: 1, Src: src},
+	} {
+		e := FitErrors(residuals(2000, 1, law.Rand))
+		gap, covered := 0.0, 0.0
+		fresh := residuals(10000, 2, law.Rand)
+		radius := e.Shape.Radius(0.9)
+		for _, r := range fresh {
+			sd, scale := math.Sqrt(e.Variance(r.Noise, r.Model)), 3*math.Sqrt(r.Noise)
+			gap += law.LogProb(r.Error/scale) - math.Log(scale) - e.Shape.LogDensity(r.Error/sd) + math.Log(sd)
+			if math.Abs(r.Error) <= radius*sd {
+				covered++
+			}
+		}
+		near(t, name+": log-likelihood lost", gap/10000, 0, 0.015)
+		near(t, name+": coverage", covered/10000, 0.9, 0.02)
+		density := func(z float64) float64 { return math.Exp(e.Shape.LogDensity(z)) }
+		near(t, name+": mass within the radius", quad.Fixed(density, -radius, radius, 200, nil, 0), 0.9, 1e-6)
+		near(t, name+": variance", quad.Fixed(func(z float64) float64 { return z * z * density(z) }, -60, 60, 3000, nil, 0), 1, 1e-4)
+	}
+}
+
+func TestObjectiveGradient(t *testing.T) {
+	rows := residuals(50, 1, rand.New(rand.NewPCG(3, 4)).NormFloat64)
+	rows[0].Error, rows[1].Weight = 1e6, 3
+	x, _ := prior()
+	x[4] += 0.3
+	_, got := objective(rows, x)
+	want := fd.Gradient(nil, func(x []float64) float64 {
+		value, _ := objective(rows, [parameters]float64(x))
+		return value
+	}, x[:], &fd.Settings{Formula: fd.Central})
+	for j := range want {
+		near(t, "a derivative", got[j], want[j], 1e-6)
+	}
+}
+
+func TestOddResidualsGiveAProperLaw(t *testing.T) {
+	wild := residuals(500, 1, rand.New(rand.NewPCG(3, 4)).NormFloat64)
+	wild[7].Error = 1e30
+	for _, rows := range [][]Residual{{{0, 0, 0, 1}}, {{1e-9, 1, 0, 1}, {5, 0, 0, 1}}, wild} {
+		if v := FitErrors(rows).Variance(1, 0.5); !(v > 0 && v < 1e40) || len(rows) == 500 && v > 20 {
+			t.Errorf("%d rows gave variance %v", len(rows), v)
+		}
+	}
+}
+
+func TestLevels(t *testing.T) {
+	needed := make([]float64, 5000)
+	for i := range needed {
+		needed[i] = math.Sqrt((float64(i) + 0.5) / 5000)
+	}
+	near(t, "the level for 81%", FitLevels(needed, slices.Repeat([]float64{1}, 5000)).Nominal(0.81), 0.9, 1e-3)
+	rapid.Check(t, func(t *rapid.T) {
+		needed := rapid.SliceOf(rapid.Float64Range(0, 1)).Draw(t, "needed")
+		weight := rapid.SliceOfN(rapid.Float64Range(0, 5), len(needed), len(needed)).Draw(t, "weight")
+		levels := FitLevels(needed, weight)
+		for k := 1; k < len(levels); k++ {
+			if !(levels[k] > levels[k-1] && levels[k] <= 1) {
+				t.Fatalf("the levels do not rise to 1: %v", levels)
+			}
+		}
+	})
+}
+
+func TestConformalRank(t *testing.T) {
+	scores := make([]float64, 19)
+	for i := range scores {
+		scores[i] = float64(i + 1)
+	}
+	for level, want := range map[float64]float64{0.95: 19, 0.9: 18, 0.51: 11, 0.01: 1} {
+		if got, err := Conformal(scores, level); got != want {
+			t.Errorf("level %v: got %v, %v, want %v", level, got, err, want)
+		}
+	}
+	if _, err := Conformal(scores[:18], 0.95); err == nil || !strings.Contains(err.Error(), "needs 19") {
+		t.Errorf("18 rows gave %v", err)
+	}
+}
+
+func TestTemperatureUndoesOverconfidence(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	rows, p := make([]Guess, 5000), make([]float64, 3)
+	for i := range rows {
+		scores := []float64{5 * rng.NormFloat64(), 5 * rng.NormFloat64(), 0}
+		Temperature{Sharpness: 0.4}.Apply(p, scores)
+		rows[i] = Guess{scores, int(distuv.NewCategorical(p, rng).Rand()), 1}
+	}
+	got := FitTemperature(rows)
+	near(t, "the sharpness", got.Sharpness, 0.4, 0.03)
+	near(t, "the floor", got.Floor, 0, 0.02)
+	if sure := FitTemperature(slices.Repeat([]Guess{{[]float64{9, 0}, 0, 1}}, 30)); sure.Floor < 1e-3 || sure.Sharpness > 3 {
+		t.Errorf("30 right guesses gave %+v", sure)
+	}
+}

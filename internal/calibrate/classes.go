@@ -1,0 +1,84 @@
+package calibrate
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// Guess is a held-out prediction of a class.
+type Guess struct {
+	// Scores are the logs of the classes' probabilities, up to a constant.
+	Scores []float64
+	// Class is the true class.
+	Class int
+	// Weight is the row's weight, on a scale where the mean is about 1.
+	Weight float64
+}
+
+// Temperature turns K scores into the probabilities (1 − Floor)·softmax(Sharpness·scores) + Floor/K.
+type Temperature struct {
+	Sharpness float64 `json:"sharpness"`
+	Floor     float64 `json:"floor"`
+}
+
+// Apply writes the probabilities to p, which may be scores itself.
+func (t Temperature) Apply(p, scores []float64) {
+	top, total := slices.Max(scores), 0.0
+	for k, s := range scores {
+		p[k] = math.Exp(t.Sharpness * (s - top))
+		total += p[k]
+	}
+	floats.Scale((1-t.Floor)/total, p)
+	floats.AddConst(t.Floor/float64(len(p)), p)
+}
+
+// FitTemperature returns the most probable temperature for the guesses, of which there must be one or more.
+// A prior holds the sharpness near 1 and the floor above 0, which matters when no guess is wrong.
+func FitTemperature(rows []Guess) Temperature {
+	p := make([]float64, len(rows[0].Scores))
+	rows = thin(rows, max(1000, 100_000/len(p)))
+	cost := func(t Temperature) float64 {
+		u := math.Log(t.Sharpness) / 0.5
+		sum := u*u/2 - 0.2*math.Log(t.Floor) - 20*math.Log1p(-t.Floor)
+		for _, r := range rows {
+			t.Apply(p, r.Scores)
+			sum -= r.Weight * math.Log(p[r.Class])
+		}
+		return sum
+	}
+	t := Temperature{1, 0.5 / float64(len(rows)+1)}
+	for range 2 {
+		t.Sharpness = minimise(func(x float64) float64 { return cost(Temperature{x, t.Floor}) }, 0.01, 10)
+		t.Floor = minimise(func(x float64) float64 { return cost(Temperature{t.Sharpness, x}) }, 1e-7, 0.5)
+	}
+	return t
+}
+
+// minimise searches between two positive bounds by golden sections of the logarithm.
+func minimise(f func(float64) float64, low, high float64) float64 {
+	section := func(from, to float64) float64 { return from * math.Pow(to/from, 1/math.Phi) }
+	best := section(low, high)
+	lowest := f(best)
+	for range 12 { // best is always the golden section from low to high, which swap as needed
+		x := section(high, low)
+		if value := f(x); value < lowest {
+			high, best, lowest = best, x, value
+		} else {
+			low, high = high, x
+		}
+	}
+	return best
+}
+
+// MassAbove returns the total probability of the classes that are likelier than class k.
+// A set at a nominal level holds the classes for which this is at most the level, so it is never empty.
+func MassAbove(p []float64, k int) (mass float64) {
+	for _, other := range p {
+		if other > p[k] {
+			mass += other
+		}
+	}
+	return min(mass, 1)
+}

@@ -1,0 +1,64 @@
+package calibrate
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+// Levels maps the coverage that is wanted to the nominal level that attains it on held-out rows.
+// It holds the nominal levels for evenly spaced coverages from 0 to 1; nil changes no level.
+type Levels []float64
+
+// FitLevels takes for each held-out row the lowest nominal level that covers it, and its weight.
+// It sorts both slices. The result leans towards the identity when rows are few.
+func FitLevels(needed, weight []float64) Levels {
+	const knots, priorRows = 200, 20
+	stat.SortWeighted(needed, weight)
+	// A fresh row falls below the i-th of n with chance i/(n+1).
+	places, total := make([]float64, len(needed)), 1.0
+	for i, w := range weight {
+		places[i] = total + (w-1)/2
+		total += w
+	}
+	places = slices.Concat([]float64{0}, places, []float64{total})
+	values := slices.Concat([]float64{0}, needed, []float64{1})
+	levels := make(Levels, knots+1)
+	for k := 1; k <= knots; k++ {
+		wanted := float64(k) / knots
+		i, _ := slices.BinarySearch(places, wanted*total)
+		seen := between(values[i-1], values[i], (wanted*total-places[i-1])/(places[i]-places[i-1]))
+		levels[k] = between(seen, wanted, priorRows/(priorRows+total))
+	}
+	return levels
+}
+
+func between(a, b, share float64) float64 { return a + share*(b-a) }
+
+// Nominal returns the nominal level for a coverage between 0 and 1. It never falls as coverage rises.
+func (l Levels) Nominal(coverage float64) float64 {
+	if len(l) < 2 {
+		return coverage
+	}
+	place := coverage * float64(len(l)-1)
+	i := min(int(place), len(l)-2)
+	return between(l[i], l[i+1], place-float64(i))
+}
+
+// slack keeps rounding from raising a rank: (18+1)·0.95 must not count as above 18.05, nor 20·0.95 as above 19.
+const slack = 1e-9
+
+// ConformalRows returns the fewest calibration rows that give a finite bound at the level.
+func ConformalRows(level float64) int { return max(1, int(math.Ceil(level/(1-level)-slack))) }
+
+// Conformal returns the ⌈(n+1)·level⌉-th of n sorted scores. A fresh score that is exchangeable
+// with them is at most that with probability level or more.
+func Conformal(sorted []float64, level float64) (float64, error) {
+	rank := max(1, int(math.Ceil(float64(len(sorted)+1)*level-slack)))
+	if rank > len(sorted) {
+		return 0, fmt.Errorf("a guarantee at %.6g%% needs %d conformal rows, and there are %d", 100*level, ConformalRows(level), len(sorted))
+	}
+	return sorted[rank-1], nil
+}
