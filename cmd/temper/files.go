@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/temper/temper/datasets/table"
+	"github.com/temper/temper/internal/atomicfile"
+	"github.com/temper/temper/model"
+)
+
+// readFlags adds the flags that settle how a table is read.
+func readFlags(cmd *cobra.Command, o *table.Options) {
+	flags := cmd.Flags()
+	flags.StringVar(&o.Sheet, "sheet", "", "`NAME` or number of a workbook's sheet (default the first)")
+	flags.StringVar(&o.Separator, "separator", "", "the `CHAR` between cells, or tab or space")
+	choiceFlag(cmd, &o.Decimal, "decimal", "the decimal mark", ".", ",")
+	choiceFlag(cmd, &o.Dates, "dates", "the order of dates such as 01/02/2024", "dmy", "mdy")
+	flags.StringVar(&o.Encoding, "encoding", "", "`CHARSET` of text that is not UTF-8, such as windows-1252")
+	flags.StringArrayVar(&o.NA, "na", nil, "a further `MARK` for a missing value, or COL=MARK; may be repeated")
+	flags.BoolVar(&o.NoHeader, "no-header", false, "no line holds names: the columns are c1, c2, ...")
+	flags.Var(positive(&o.Header), "header", "the line that holds the names")
+	flags.StringVar(&o.Labels, "labels", "", "IDX `FILE` of labels, when DATA is IDX images")
+	flags.Var(positive(&o.MaxCells), "max-cells", "most cells to hold in memory (default 250 million)")
+	cmd.MarkFlagsMutuallyExclusive("header", "no-header")
+}
+
+// withRows calls use with a stream of the rows of DATA, and reports the notes from reading it.
+func (a *app) withRows(ctx context.Context, path string, o table.Options, use func(*table.Reader) error) error {
+	open := func() (*table.Reader, error) { return table.Open(path, o) }
+	if path == "-" { // through a pipe, so that Ctrl-C ends a wait for input
+		r, w := io.Pipe()
+		defer context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })()
+		defer r.CloseWithError(nil)
+		go func() {
+			_, err := io.Copy(w, a.stdin)
+			w.CloseWithError(err)
+		}()
+		open = func() (*table.Reader, error) { return table.NewReader(r, "standard input", o) }
+	}
+	rows, err := open()
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(use(rows), rows.Close()); err != nil {
+		return err
+	}
+	a.note(model.TableNotes(rows.Notes())...)
+	return nil
+}
+
+// readTable reads the whole of DATA.
+func (a *app) readTable(ctx context.Context, path string, o table.Options) (t *table.Table, err error) {
+	err = a.withRows(ctx, path, o, func(rows *table.Reader) error {
+		t, err = rows.ReadAll(ctx)
+		return err
+	})
+	return t, err
+}
+
+// checkOutput makes sure, before any long work, that a path can be written and is none of the
+// command's other files. Empty paths are passed over, and "-" among the others is standard input.
+func (a *app) checkOutput(path string, others ...string) error {
+	if path == "" {
+		return nil
+	}
+	for _, other := range others {
+		if other != "" && a.sameFile(path, other) {
+			return usagef("writing %s would overwrite a file that this command needs; choose another name", path)
+		}
+	}
+	return atomicfile.Check(path)
+}
+
+func (a *app) sameFile(output, other string) bool {
+	out, err := os.Stat(output)
+	if err != nil { // two outputs may be the same file, though it is not there yet
+		dir, _ := os.Stat(filepath.Dir(output))
+		otherDir, _ := os.Stat(filepath.Dir(other))
+		return filepath.Base(output) == filepath.Base(other) && os.SameFile(dir, otherDir)
+	}
+	in, _ := os.Stat(other)
+	if stdin, ok := a.stdin.(*os.File); ok && other == "-" {
+		in, _ = stdin.Stat()
+	}
+	return out.Mode().IsRegular() && os.SameFile(out, in)
+}
+
+// saveModel saves a model that was just fitted, unless the path is empty, and prints its summary.
+// The members of each of extra, a struct or a map, are added to the JSON.
+func (a *app) saveModel(path string, m model.Model, extra ...any) error {
+	if path != "" {
+		if err := model.SaveFile(path, m); err != nil {
+			return err
+		}
+	}
+	err := a.summarise(m, extra...)
+	if path != "" {
+		a.status("saved the model as %s", path)
+	}
+	return err
+}
+
+// summarise prints a model's summary, with the warnings after it so that they are seen.
+func (a *app) summarise(m model.Model, extra ...any) error {
+	summary, notes := m.Summary()
+	if a.json {
+		a.note(notes...)
+	} else {
+		defer a.note(notes...)
+	}
+	return a.print(summary, extra...)
+}

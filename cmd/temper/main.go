@@ -1,0 +1,147 @@
+// Temper fits models with honest uncertainty to tables. Run "temper demo" to see it work,
+// and "temper --help" for its commands.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/temper/temper/internal/kernel"
+	"github.com/temper/temper/model"
+)
+
+// commands returns every command, in the order in which help lists them.
+func (a *app) commands() []*cobra.Command {
+	return []*cobra.Command{
+		a.predictCommand(),
+		a.evalCommand(),
+		a.inspectCommand(),
+		a.versionCommand(),
+	}
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// The exit codes other than 0.
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+// app holds what every command shares: the streams, the common flags and the notes so far.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+
+	json, quiet bool
+	seed        uint64
+	threads     int // 0 means all
+
+	started bool // whether the call was well formed enough for its command to start
+	notes   []model.Note
+	bar     progressBar
+}
+
+// run carries out a call and returns its exit code.
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (code int) {
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	defer func() {
+		if cause := recover(); cause != nil {
+			fmt.Fprintf(stderr, "temper: internal error: %v\nPlease report this, with the command that caused it.\n", cause)
+			code = exitFailed
+		}
+	}()
+	root := a.rootCommand()
+	root.SetArgs(append([]string{}, args...)) // nil would stand for the process's own
+	cmd, err := root.ExecuteContextC(ctx)
+	a.bar.clear()
+	_, wrongOption := errors.AsType[*model.OptionError](err)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		fmt.Fprintln(stderr, "temper: interrupted")
+		return exitInterrupted
+	case wrongOption || !a.started:
+		fmt.Fprintf(stderr, "temper: %s\nRun '%s --help' for an example.\n", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())
+		return exitUsage
+	}
+	if path, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%s: there is no such file; check its name and folder", path.Path)
+	}
+	fmt.Fprintln(stderr, "temper:", err)
+	return exitFailed
+}
+
+// usagef returns the error for a wrong call.
+func usagef(format string, args ...any) error {
+	return &model.OptionError{Message: fmt.Sprintf(format, args...)}
+}
+
+// helpTemplate puts a command's example first.
+const helpTemplate = `{{if .HasExample}}Example:
+{{.Example}}
+
+{{end}}{{or .Long .Short | trimTrailingWhitespaces}}
+
+Usage:
+  {{if .HasAvailableSubCommands}}{{.CommandPath}} COMMAND{{else}}{{.UseLine}}{{end}}
+{{if .HasAvailableSubCommands}}
+Commands:
+{{range .Commands}}{{if .IsAvailableCommand}}  {{rpad .Name .NamePadding}} {{.Short}}
+{{end}}{{end}}{{end}}
+Flags:
+{{.LocalFlags.FlagUsages}}{{if .HasAvailableInheritedFlags}}
+Flags of every command:
+{{.InheritedFlags.FlagUsages}}{{end}}`
+
+func init() { cobra.EnableCommandSorting = false }
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "temper",
+		Short: "Temper fits models with honest uncertainty to tables.",
+		Example: `  temper demo
+  temper train houses.csv --target price -o houses.temper
+  temper predict houses.temper new-houses.csv`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), kernel.Check())
+			a.started = err == nil
+			return err
+		},
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetHelpTemplate(helpTemplate)
+	flags := root.PersistentFlags()
+	flags.BoolVar(&a.json, "json", false, "print one JSON object in place of the summary")
+	flags.BoolVarP(&a.quiet, "quiet", "q", false, "show no progress or notes, only warnings")
+	flags.Uint64Var(&a.seed, "seed", 1, "seed of all that is random")
+	flags.Var(positive(&a.threads), "threads", "most cores to use (default all); it changes no result")
+	for _, cmd := range a.commands() {
+		cmd.Flags().SortFlags = false
+		root.AddCommand(cmd)
+	}
+	root.InitDefaultCompletionCmd()
+	if cmd, _, err := root.Find([]string{"completion"}); err == nil {
+		cmd.Short, cmd.Example = "Print a script that completes commands in a shell", "  source <(temper completion bash)"
+	}
+	return root
+}
