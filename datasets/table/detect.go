@@ -11,7 +11,7 @@ import (
 
 var (
 	wordBreak    = regexp.MustCompile(`(\p{Ll})(\p{Lu})|[^\pL\pN]+`)
-	subjectName  = regexp.MustCompile(`^(customer|cust|client|user|patient|subject|participant|respondent|person|individual|student|employee|household|account|session|device|speaker|player|animal) ?(id|no|nr|num|number|name|code|key)?$`)
+	subjectName  = regexp.MustCompile(`^(customer|cust|client|user|patient|subject|participant|respondent|speaker|player) ?(id|no|nr|num|number|name|code|key)?$|^(person|individual|student|employee|household|account|animal) ?(id|no|nr|num|number)$`)
 	idName       = regexp.MustCompile(`\b(id|uuid|guid|identifier)$|^id\b`)
 	dateName     = regexp.MustCompile(`\b(date|datetime|timestamp|when|datum|fecha)\b`)
 	rowName      = regexp.MustCompile(`^(index|idx|row|row ?(no|num|number)|unnamed 0|index level 0)$`)
@@ -65,7 +65,7 @@ func (t *Table) FindGroup(except ...string) string {
 		switch {
 		case !t.holdsIDs(j, isIDName(name)):
 			continue
-		case subject:
+		case subject && strings.ContainsFunc(t.Text(0, j), unicode.IsDigit): // a few names may be kinds of customer
 			least = 5
 		case isIDName(name):
 			least = 20
@@ -162,7 +162,7 @@ var (
 // sentinel returns an error if the least or greatest value of a column stands for a missing
 // one: it is a customary mark such as −999, and lies where the other values never go.
 func (l *learner) sentinel(r Rule, values []float64, s summary) error {
-	if s.distinct < 6 || s.low > -9 && s.high < 999 {
+	if s.distinct < 3 || s.low > -9 && s.high < 99 {
 		return nil
 	}
 	for _, mark := range []float64{s.low, s.high} {
@@ -182,9 +182,10 @@ func (l *learner) sentinel(r Rule, values []float64, s summary) error {
 				zeros++
 			}
 		}
-		below := mark <= -9 && mark < low && (count > 1 || customary && mark <= -99) && (low-mark > 2*(high-low) || customary && low >= 0 && low-mark > (high-low)/20)
-		below = below || mark <= -99 && customary && count > 2 && low >= 0
-		above := mark >= 999 && mark-high > 5*(high-low) && mark > 2*high && 2*zeros < len(values) // amounts that are mostly zero are often capped at nines
+		span, plain := high-low, customary && mark <= -99
+		below := mark < low && (plain || count > 1 && s.distinct > 5) && (low-mark > 2*span || customary && low >= 0 && (count > 2 || low-mark > span/20))
+		// Amounts that are mostly zero are often capped at nines.
+		above := mark >= 99 && (mark >= 999 || count > 2) && mark-high > 5*span && mark > 2*high && 2*zeros < len(values)
 		if below || above {
 			return l.t.errorf(l.t.Line(l.rows[first]), r.Name, "%s looks like a mark for a missing value: it is in %s, and the others lie from %s; pass --na=%[1]s, or --numeric %[4]s if it is a real value",
 				text, counted(count, "row"), fmt.Sprintf("%.6g to %.6g", low, high), quote(r.Name))

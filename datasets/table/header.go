@@ -186,14 +186,14 @@ func (r *Reader) findHeader(head []record) (names []string, first record, data [
 	if r.opt.Header == 0 && shape[h].numbers > 0 && shape[h].words == 0 && !isSeries(names) {
 		return nil, first, nil, r.errorf(first.line, "", "this looks like data, not column names; pass --no-header, or --header %d if they are names", first.line)
 	}
-	if len(data) > 1 && shape[h+1].numbers == 0 && shape[h+1].words > 1 {
+	if len(data) > 1 && shape[h+1].numbers == 0 && (shape[h+1].words > 1 || shape[h+1].words == 1 && 2*shape[h+1].filled <= typical) {
 		r.notes.add("units-row", "", 0, fmt.Sprintf("line %d has words where the rows below have numbers; it was taken for units and left out", data[0].line), "")
 		data = data[1:]
 	}
 	return names, first, data, nil
 }
 
-// isSeries reports whether the names that are numbers count up in ones, from 0 or over years.
+// isSeries reports whether the names that are numbers go in even steps: from 0, over years, or for long.
 func isSeries(names []string) bool {
 	var series []float64
 	for _, name := range names {
@@ -204,9 +204,10 @@ func isSeries(names []string) bool {
 		}
 	}
 	for i, v := range series {
-		if v != series[0]+float64(i) {
+		if i > 0 && (v <= series[i-1] || v-series[i-1] != series[1]-series[0]) {
 			return false
 		}
 	}
-	return len(series) > 2 && series[0] == 0 || len(series) > 1 && series[0] >= 1900 && series[0] < 2100
+	n := len(series)
+	return n >= 8 || n > 2 && series[0] == 0 && series[1] == 1 || n > 1 && series[0] >= 1900 && series[1] == series[0]+1 && series[1] < 2100
 }

@@ -40,6 +40,7 @@ type survey struct {
 	groupedBy                     [2]int // numbers that may have points, or commas, between thousands
 	units                         map[string]int
 	dmy, mdy, dotted              int // dates that need an order, and those with dots
+	zeros                         int // with no unit
 	integers, padded              int // strings of digits, and those with a leading zero
 	widths                        uint64
 	low, high                     float64          // of the numbers, read with a point
@@ -61,6 +62,9 @@ func (s *survey) addNumber(n numeral, count int) {
 		v = n.comma
 	case n.point != n.comma:
 		s.dubious += count
+	}
+	if v == 0 && n.unit == "" {
+		s.zeros += count
 	}
 	if n.grouped != 0 {
 		s.groupedBy[strings.IndexByte(".,", n.grouped)] += count
@@ -133,7 +137,7 @@ func (l *learner) survey(j int) *survey {
 }
 
 // unit returns the column's unit, and the number of cells that are numbers in it.
-// A currency sign may be left out, but any other unit must be on most cells.
+// A currency sign may be left out, but any other unit only from a zero.
 func (s *survey) unit() (unit string, numbers int) {
 	bare := s.numbers
 	for _, u := range slices.Sorted(maps.Keys(s.units)) {
@@ -141,11 +145,10 @@ func (s *survey) unit() (unit string, numbers int) {
 			unit = u
 		}
 	}
-	switch n := s.units[unit]; {
-	case isCurrency(unit) || n >= 4*bare:
+	if n := s.units[unit]; isCurrency(unit) {
 		return unit, n + bare
-	case n > bare:
-		return unit, n
+	} else if n > bare-s.zeros {
+		return unit, n + s.zeros
 	}
 	return "", bare
 }
@@ -154,7 +157,7 @@ func (s *survey) unit() (unit string, numbers int) {
 func (l *learner) rule(j int, want Kind) (Rule, error) {
 	t := l.t
 	r := Rule{Name: t.names[j], Kind: Category, NA: t.marks(j)}
-	if want == Category {
+	if want == Category || want == "" && l.plainlyLabels(j) {
 		return r, nil
 	}
 	s := l.survey(j)
@@ -201,6 +204,20 @@ func (l *learner) rule(j int, want Kind) (Rule, error) {
 		return r, l.stray(r, j, want == "")
 	}
 	return r, nil
+}
+
+// plainlyLabels reports whether a sample from a long column is nearly all words, which saves parsing the rest.
+func (l *learner) plainlyLabels(j int) bool {
+	const size = 500
+	if len(l.rows) < 4*size {
+		return false
+	}
+	sample := learner{t: l.t}
+	for k := range size {
+		sample.rows = append(sample.rows, l.rows[k*len(l.rows)/size])
+	}
+	s := sample.survey(j)
+	return s.words > few && 10*(s.numbers+s.dates+s.clocks) < s.cells
 }
 
 // hasLabels reports whether a column with no number holds marks, such as "None", that may be labels.

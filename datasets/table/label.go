@@ -11,9 +11,17 @@ import (
 
 // tidy composes accents, drops invisible characters, and leaves single spaces between words.
 func tidy(text string) string {
+	if isWord(text) {
+		return text
+	}
 	return strings.Join(strings.FieldsFunc(norm.NFC.String(invisible.Replace(text)), func(r rune) bool {
 		return unicode.IsSpace(r) || unicode.IsControl(r)
 	}), " ")
+}
+
+// isWord reports whether a text is only ASCII letters, digits and signs.
+func isWord(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' })
 }
 
 var invisible = strings.NewReplacer("\ufeff", "", "\u200b", "", "\u200e", "", "\u200f", "", "\u00ad", "")

@@ -20,7 +20,7 @@ const (
 	MaxColumns  = 100_000     // columns in a table, and inputs after encoding
 	MaxCellSize = 1<<20 - 1   // bytes in a cell
 	MaxLineSize = 16 << 20    // bytes in a row of text
-	MaxCells    = 250_000_000 // cells in memory at once, unless Options says otherwise
+	MaxCells    = 200_000_000 // cells in memory at once, unless Options says otherwise
 	MaxText     = 1 << 30     // bytes of text in memory at once, and of an unpacked workbook
 	MaxClasses  = 1000        // classes of a target
 	MaxLevels   = 200         // labels of a column that get an input each; the rest are pooled
