@@ -1,0 +1,205 @@
+// Package latent holds what the models with hidden variables share: one driver
+// for tempered coordinate ascent, and one set of conjugate components. The
+// models themselves are in the subpackages mixture, hmm and completion.
+//
+// Each maximises, over a posterior ρ of the parameters and q of the hidden variables z,
+//
+//	ELBO = α·(E log p(x, z | θ) + entropy of q) − KL(ρ‖prior)
+//
+// which is at most the log of the tempered evidence. Every constant is kept, so
+// models of different sizes can be compared on the same data at the same α.
+package latent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/temper/temper/latent/internal/parallel"
+)
+
+// Settings controls a fit. The zero value is ready to use.
+type Settings struct {
+	// Alpha is the power of the likelihood. Zero means 1, which is Bayes.
+	Alpha float64
+	// Starts is the number of random starts at each size. Zero means 8 for a
+	// mixture or a hidden Markov model, and 1 for matrix completion.
+	Starts int
+	// MaxSweeps ends a fit that has not converged. Zero means 1000.
+	MaxSweeps int
+	// Tolerance is the gain in ELBO/α for each row below which a sweep counts
+	// as converged. Zero means 1e-6; a negative one is never met.
+	Tolerance float64
+	// Seed fixes the starts.
+	Seed uint64
+	// Threads limits the threads, and never changes the result. Zero means GOMAXPROCS.
+	Threads int
+	// Progress, if not nil, is called after each sweep, one call at a time.
+	Progress func(Progress)
+}
+
+// WithDefaults returns s with its zero fields filled in, or what is wrong with it.
+func (s Settings) WithDefaults() (Settings, error) {
+	switch {
+	case !(s.Alpha >= 0 && s.Alpha <= 1e6):
+		return s, fmt.Errorf("alpha is %v: it must be above 0 and at most 1e6", s.Alpha)
+	case s.Starts < 0 || s.Starts > 1000:
+		return s, fmt.Errorf("%d starts: there must be from 1 to 1000", s.Starts)
+	case s.MaxSweeps < 0 || s.Threads < 0 || math.IsNaN(s.Tolerance):
+		return s, errors.New("sweeps and threads must not be negative, and the tolerance must be a number")
+	}
+	s.Alpha = cmp.Or(s.Alpha, 1)
+	s.Starts = cmp.Or(s.Starts, 8)
+	s.MaxSweeps = cmp.Or(s.MaxSweeps, 1000)
+	s.Tolerance = cmp.Or(s.Tolerance, 1e-6)
+	s.Threads = cmp.Or(s.Threads, runtime.GOMAXPROCS(0))
+	return s, nil
+}
+
+// Progress says how far a search has come.
+type Progress struct {
+	// Sweeps counts the sweeps of all starts and sizes so far.
+	Sweeps int
+	// Size and ELBO belong to the fit that made the last sweep.
+	Size int
+	ELBO float64
+}
+
+// Ascent is the record of a search.
+type Ascent struct {
+	// ELBO is that of the chosen fit, and Trace its value after each sweep.
+	ELBO  float64   `json:"elbo"`
+	Trace []float64 `json:"trace"`
+	// Converged is false if the chosen fit was stopped by MaxSweeps.
+	Converged bool `json:"converged"`
+	// Candidates holds the best fit of each size.
+	Candidates []Candidate `json:"candidates"`
+}
+
+// Candidate is the best fit of one size.
+type Candidate struct {
+	Size      int     `json:"size"`
+	ELBO      float64 `json:"elbo"`
+	Converged bool    `json:"converged"`
+}
+
+// State is a fit in progress.
+type State interface {
+	// Sweep updates every factor once, in place, and returns the ELBO.
+	// The result must not depend on the number of threads.
+	Sweep(threads int) float64
+}
+
+// run is one start at one size.
+type run[S State] struct {
+	state       S
+	size, start int
+	trace       []float64
+	converged   bool
+}
+
+func (r *run[S]) elbo() float64 { return r.trace[len(r.trace)-1] }
+
+// Ascend fits a model of each size to data of the given number of rows, and
+// returns the fit with the highest ELBO. It calls begin, concurrently, for each
+// start at each size. Starts race in rounds of 25, 50, 100, ... sweeps in all;
+// after each the worse half drops out, and the last one runs until it converges.
+func Ascend[S State](ctx context.Context, rows int, sizes []int, s Settings, begin func(size, start int, rng *rand.Rand) S) (S, Ascent, error) {
+	var none S
+	s, err := s.WithDefaults()
+	if err != nil {
+		return none, Ascent{}, err
+	}
+	if len(sizes) == 0 {
+		return none, Ascent{}, errors.New("there are no sizes to try")
+	}
+	var fields [][]*run[S]
+	for _, size := range slices.Compact(slices.Sorted(slices.Values(sizes))) {
+		field := make([]*run[S], s.Starts)
+		for i := range field {
+			field[i] = &run[S]{size: size, start: i}
+		}
+		fields = append(fields, field)
+	}
+
+	c := climber[S]{Settings: s, begin: begin, gain: s.Tolerance * s.Alpha * float64(rows)}
+	for until, left := 25, s.Starts; ; until, left = 2*until, (left+1)/2 {
+		if left == 1 {
+			until = s.MaxSweeps
+		}
+		if err := c.round(ctx, slices.Concat(fields...), min(until, s.MaxSweeps)); err != nil {
+			return none, Ascent{}, err
+		}
+		if left == 1 {
+			break
+		}
+		for i, field := range fields {
+			slices.SortStableFunc(field, func(a, b *run[S]) int { return cmp.Compare(b.elbo(), a.elbo()) })
+			fields[i] = slices.Delete(field, (left+1)/2, left)
+		}
+	}
+
+	winners := slices.Concat(fields...)
+	best := slices.MaxFunc(winners, func(a, b *run[S]) int { return cmp.Compare(a.elbo(), b.elbo()) })
+	ascent := Ascent{ELBO: best.elbo(), Trace: best.trace, Converged: best.converged}
+	for _, r := range winners {
+		ascent.Candidates = append(ascent.Candidates, Candidate{r.size, r.elbo(), r.converged})
+	}
+	return best.state, ascent, nil
+}
+
+// climber advances runs.
+type climber[S State] struct {
+	Settings
+	begin func(size, start int, rng *rand.Rand) S
+	gain  float64 // a sweep that gains less has converged
+
+	mu     sync.Mutex
+	sweeps int
+}
+
+// round takes each run to the given number of sweeps, or to convergence.
+func (c *climber[S]) round(ctx context.Context, runs []*run[S], until int) error {
+	runs = slices.DeleteFunc(runs, func(r *run[S]) bool { return r.converged })
+	slices.Reverse(runs) // the largest first, so that the threads finish together
+	errs := make([]error, len(runs))
+	var left atomic.Int64
+	left.Store(int64(len(runs)))
+	parallel.For(c.Threads, len(runs), func(i int) {
+		defer left.Add(-1)
+		for r := runs[i]; errs[i] == nil && !r.converged && len(r.trace) < until; {
+			// Threads that have no run of their own help those that do.
+			errs[i] = c.step(ctx, r, max(1, c.Threads/int(left.Load())))
+		}
+	})
+	return cmp.Or(errs...)
+}
+
+func (c *climber[S]) step(ctx context.Context, r *run[S], threads int) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if r.trace == nil {
+		r.state = c.begin(r.size, r.start, rand.New(rand.NewPCG(c.Seed, uint64(r.size)<<32|uint64(r.start))))
+	}
+	elbo := r.state.Sweep(threads)
+	if math.IsNaN(elbo) || math.IsInf(elbo, 0) {
+		return fmt.Errorf("the ELBO at size %d is not finite: look for extreme values in the data or the prior", r.size)
+	}
+	r.converged = r.trace != nil && math.Abs(elbo-r.elbo()) < c.gain
+	r.trace = append(r.trace, elbo)
+	if c.Progress != nil {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.sweeps++
+		c.Progress(Progress{c.sweeps, r.size, elbo})
+	}
+	return nil
+}
