@@ -1,0 +1,211 @@
+package hmm
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/temper/temper/latent"
+	"github.com/temper/temper/latent/internal/block"
+	"github.com/temper/temper/latent/internal/parallel"
+)
+
+// sequences says how the steps are divided.
+type sequences struct {
+	n     int
+	first []bool // whether each step, or the end, begins a sequence
+	cuts  []int  // the bounds of runs of whole sequences that are worth a thread
+}
+
+func newSequences(n int, lengths []int) (*sequences, error) {
+	if lengths == nil {
+		lengths = []int{n}
+	}
+	s, end := &sequences{n: n, first: make([]bool, n+1), cuts: []int{0}}, 0
+	s.first[0] = true
+	for _, length := range lengths {
+		if length < 1 || length > n-end {
+			end = -1
+			break
+		}
+		end += length
+		s.first[end] = true
+		if end-s.cuts[len(s.cuts)-1] >= worthAThread || end == n {
+			s.cuts = append(s.cuts, end)
+		}
+	}
+	if end != n {
+		return nil, fmt.Errorf("the sequences' lengths must be positive and add up to the %d rows", n)
+	}
+	return s, nil
+}
+
+const worthAThread = 4096 // steps
+
+// trellis sums over the paths of k states. Its arrays hold, for one block of steps
+// after another, a vector for each state; a step's values may have any common factor.
+type trellis struct {
+	*sequences
+	k int
+	// move[j*k+i] weighs a move from j to i, and move[k*k+i] a start at i.
+	move []float64
+	into []float64 // the moves, transposed
+
+	emit   []block.Vec // the weight of the step's observation; the largest is 1
+	before []block.Vec // of all earlier steps, by the previous state; 0 at a start
+	after  []block.Vec // of this step and all later ones
+}
+
+func (tr *trellis) reset(s *sequences, k int, move []float64) {
+	tr.sequences, tr.k, tr.move = s, k, move
+	size := block.Count(s.n) * k
+	for _, array := range []*[]block.Vec{&tr.emit, &tr.before, &tr.after} {
+		*array = slices.Grow((*array)[:0], size)[:size]
+		clear((*array)[size-k:]) // beyond the last step
+	}
+	tr.into = make([]float64, k*k)
+	for j := range k {
+		for i := range k {
+			tr.into[i*k+j] = move[j*k+i]
+		}
+	}
+}
+
+// emitted returns where the emission weights of block b go.
+func (tr *trellis) emitted(b int) []block.Vec { return tr.emit[b*tr.k:][:tr.k] }
+
+// pass runs forwards and backwards, at once if there are threads to spare,
+// and returns the log of the total weight of all paths.
+func (tr *trellis) pass(threads int) float64 {
+	if tr.n < worthAThread {
+		threads = 1
+	}
+	logs := make([]float64, len(tr.cuts)-1)
+	parallel.For(threads, 2*len(logs), func(task int) {
+		if i := task / 2; task%2 == 0 {
+			logs[i] = tr.forward(tr.cuts[i], tr.cuts[i+1])
+		} else {
+			tr.backward(tr.cuts[i], tr.cuts[i+1])
+		}
+	})
+	return floats.Sum(logs)
+}
+
+// small is the total below which a step's weights are scaled back to 1. One step
+// shrinks them by no more than the lightest move, so they never underflow.
+const small = 1e-30
+
+// scratch returns two vectors of k weights, padded so that threads share no cache line.
+func (tr *trellis) scratch() (a, b []float64) {
+	both := make([]float64, 2*tr.k+16)
+	return both[8:][:tr.k], both[8+tr.k:][:tr.k]
+}
+
+func (tr *trellis) forward(from, to int) (logZ float64) {
+	k := tr.k
+	last, next := tr.scratch()
+	for t := from; t < to; t++ {
+		at, lane := t/block.Size*k, uint(t)%block.Size
+		emit, before := tr.emit[at:][:k], tr.before[at:][:k]
+		if tr.first[t] {
+			clear(last)
+			copy(next, tr.move[k*k:])
+		} else {
+			multiply(next, tr.move, last)
+		}
+		var total float64
+		for i := range last {
+			before[i][lane] = last[i]
+			last[i] = next[i] * emit[i][lane]
+			total += last[i]
+		}
+		if total < small || tr.first[t+1] {
+			logZ += math.Log(total)
+			floats.Scale(1/total, last)
+		}
+	}
+	return logZ
+}
+
+func (tr *trellis) backward(from, to int) {
+	k := tr.k
+	last, next := tr.scratch()
+	for t := to - 1; t >= from; t-- {
+		at, lane := t/block.Size*k, uint(t)%block.Size
+		emit, after := tr.emit[at:][:k], tr.after[at:][:k]
+		if tr.first[t+1] {
+			for i := range next {
+				next[i] = 1
+			}
+		} else {
+			multiply(next, tr.into, last)
+		}
+		var total float64
+		for i := range last {
+			last[i] = next[i] * emit[i][lane]
+			after[i][lane] = last[i]
+			total += last[i]
+		}
+		if total < small {
+			floats.Scale(1/total, last)
+		}
+	}
+}
+
+// multiply sets dst to x'a, for a square matrix a. It sums four columns at a time in registers.
+func multiply(dst, a, x []float64) {
+	k, i := len(x), 0
+	for ; i+4 <= k; i += 4 {
+		var s0, s1, s2, s3 float64
+		for j, v := range x {
+			row := (*[4]float64)(a[j*k+i:])
+			s0, s1, s2, s3 = s0+v*row[0], s1+v*row[1], s2+v*row[2], s3+v*row[3]
+		}
+		*(*[4]float64)(dst[i:]) = [4]float64{s0, s1, s2, s3}
+	}
+	for ; i < k; i++ {
+		var sum float64
+		for j, v := range x {
+			sum += v * a[j*k+i]
+		}
+		dst[i] = sum
+	}
+}
+
+// smooth, once for each block after a pass, returns the probability of each state
+// at each step of block b, and adds the expected moves to counts, laid out like move.
+func (tr *trellis) smooth(b int, counts []float64) []block.Vec {
+	k := tr.k
+	prob, before, after := tr.emitted(b), tr.before[b*k:][:k], tr.after[b*k:][:k]
+	first := tr.first[b*block.Size : min(tr.n, (b+1)*block.Size)]
+	clear(prob)
+	for lane, is := range first {
+		for i := 0; is && i < k; i++ {
+			prob[i][lane] = tr.move[k*k+i]
+		}
+	}
+	for i := range prob {
+		block.Combine(&prob[i], tr.into[i*k:], before)
+		block.Mul(&prob[i], &prob[i], &after[i])
+	}
+	var scale block.Vec
+	block.Normalise(prob, len(first), &scale)
+	for lane, is := range first {
+		for i := 0; is && i < k; i++ {
+			counts[k*k+i] += prob[i][lane]
+		}
+	}
+
+	var pairs [latent.MaxSize]float64
+	for j := range before {
+		block.Mul(&before[j], &before[j], &scale)
+		clear(pairs[:k])
+		block.Dots(pairs[:], &before[j], after)
+		for i, pair := range pairs[:k] {
+			counts[j*k+i] += pair * tr.move[j*k+i]
+		}
+	}
+	return prob
+}
