@@ -13,6 +13,9 @@ func All() []Entry {
 		entry("toy", "a normal mean under a Cauchy prior, beside the theorems' bounds", NewToy),
 		entry("misspecified", "the same model on rows that it cannot fit", NewMisspecified),
 		entry("selection", "nested regressions chosen by the ELBO, beside the selection bound", NewSelection),
+		entry("mixture-rate", "the risk of a mixture chosen by the ELBO, as n grows", NewMixtureRate),
+		entry("hmm-rate", "the same for a hidden Markov model of one sequence", NewHMMRate),
+		entry("completion-rate", "the same for a matrix of low rank", NewCompletionRate),
 		entry("alpha", "temperatures from 0.1 to 1, with a right and a wrong likelihood", NewAlpha),
 	}
 }
