@@ -10,6 +10,7 @@ type Entry struct {
 // All lists the built-in experiments.
 func All() []Entry {
 	return []Entry{
+		entry("holder", "rates of networks and smoothers on rough functions", NewHolder),
 		entry("toy", "a normal mean under a Cauchy prior, beside the theorems' bounds", NewToy),
 		entry("misspecified", "the same model on rows that it cannot fit", NewMisspecified),
 		entry("selection", "nested regressions chosen by the ELBO, beside the selection bound", NewSelection),

@@ -31,6 +31,9 @@ func (e Estimate) String() string {
 		return number(e.Value)
 	}
 	decimals := max(0, 1-int(math.Floor(math.Log10(e.SE))))
+	if decimals > 8 {
+		return fmt.Sprintf("%.3g ± %.2g", e.Value, e.SE)
+	}
 	return fmt.Sprintf("%.*f ± %.*f", decimals, e.Value, decimals, e.SE)
 }
 

@@ -112,7 +112,7 @@ func Merge(e Experiment, g *grid.Grid) (Report, error) {
 
 func describe(failures []grid.Failure) (lines []string) {
 	for _, f := range failures {
-		lines = append(lines, fmt.Sprintf("%v: %v", f.Key, f.Err))
+		lines = append(lines, f.String())
 	}
 	return lines
 }

@@ -1,6 +1,7 @@
 package experiments
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -34,6 +35,9 @@ func (r Report) String() string {
 	}
 	return strings.Join(parts, "\n")
 }
+
+// MarshalJSON returns the Summary.
+func (r Report) MarshalJSON() ([]byte, error) { return json.Marshal(r.Summary) }
 
 // Table holds rows of texts, numbers and [Estimate] values. A figure that is missing or
 // not finite is left out.

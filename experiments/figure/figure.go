@@ -131,42 +131,50 @@ func (p Panel) plot(key legend) *plot.Plot {
 	return out
 }
 
-// visible returns the points that the panel's axes can show.
+// visible returns the points that the panel's axes can show, in the axes' coordinates.
 func (p Panel) visible(xs, ys []float64) (points plotter.XYs) {
 	for i, y := range ys {
-		if x := xs[i]; plotter.CheckFloats(x, y) == nil && (x > 0 || !p.LogX) && (y > 0 || !p.LogY) {
-			points = append(points, plotter.XY{X: x, Y: y})
+		point := plotter.XY{X: xs[i], Y: y}
+		if p.LogX {
+			point.X = math.Log10(point.X)
+		}
+		if p.LogY {
+			point.Y = math.Log10(point.Y)
+		}
+		if plotter.CheckFloats(point.X, point.Y) == nil {
+			points = append(points, point)
 		}
 	}
 	return points
 }
 
-// scale makes an axis logarithmic if asked, with a margin around the data.
+// scale leaves a margin around an axis's data, and gives a logarithmic one its ticks.
 func scale(a *plot.Axis, log bool) {
-	if !log {
-		return
+	if a.Min < a.Max {
+		margin := (a.Max - a.Min) / 40
+		a.Min, a.Max = a.Min-margin, a.Max+margin
 	}
-	if a.Min > a.Max {
-		a.Min, a.Max = 1, 10
+	if log {
+		a.Tick.Marker = plot.TickerFunc(logTicks)
 	}
-	a.Min, a.Max = a.Min/1.12, a.Max*1.12
-	a.Scale, a.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
 }
 
-// logTicks labels the powers of ten, and more digits the shorter the axis is.
+// logTicks labels the powers of ten from 10^lo to 10^hi, and more numbers the shorter the axis is.
 func logTicks(lo, hi float64) (ticks []plot.Tick) {
-	decades := math.Log10(hi / lo)
-	if decades < 0.7 {
-		return plot.DefaultTicks{}.Ticks(lo, hi)
+	if hi-lo < 0.7 {
+		ticks = plot.DefaultTicks{}.Ticks(math.Pow(10, lo), math.Pow(10, hi))
+		for i := range ticks {
+			ticks[i].Value = math.Log10(ticks[i].Value)
+		}
+		return ticks
 	}
-	for power := math.Floor(math.Log10(lo)); power <= math.Log10(hi); power++ {
-		for digit := 1; digit <= 9; digit++ {
-			value, _ := strconv.ParseFloat(strconv.Itoa(digit)+"e"+strconv.Itoa(int(power)), 64)
-			tick := plot.Tick{Value: value}
-			if digit == 1 || decades < 2.2 && (digit == 2 || digit == 5) {
-				tick.Label = strconv.FormatFloat(value, 'g', -1, 64)
+	for power := math.Floor(lo); power <= hi; power++ {
+		for digit := 1.0; digit <= 9; digit++ {
+			tick := plot.Tick{Value: power + math.Log10(digit)}
+			if digit == 1 || hi-lo < 2.2 && (digit == 2 || digit == 5) {
+				tick.Label = strconv.FormatFloat(math.Pow(10, tick.Value), 'g', 6, 64)
 			}
-			if value >= lo && value <= hi {
+			if tick.Value >= lo && tick.Value <= hi {
 				ticks = append(ticks, tick)
 			}
 		}

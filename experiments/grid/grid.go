@@ -61,7 +61,8 @@ type Options struct {
 // Grid is a list of cells, with the folder that holds their results.
 type Grid struct {
 	Options
-	cells []cell
+	cells []*cell
+	queue []*cell // the same, dearest first
 }
 
 // cell is a Cell with its seed and the file that it is saved in.
@@ -69,6 +70,8 @@ type cell struct {
 	Cell
 	seed uint64
 	path string
+	// turn is its place in the queue. Dealing cells out by it gives each shard a like share.
+	turn int
 }
 
 // New identifies the cells. It writes nothing.
@@ -103,7 +106,11 @@ func New(cells []Cell, o Options) (*Grid, error) {
 			return nil, fmt.Errorf("cell %v is listed twice; give each value once", c.Key)
 		}
 		seen[path] = true
-		g.cells = append(g.cells, cell{c, binary.LittleEndian.Uint64(seed[:]), path})
+		g.cells = append(g.cells, &cell{c, binary.LittleEndian.Uint64(seed[:]), path, 0})
+	}
+	g.queue = slices.SortedStableFunc(slices.Values(g.cells), func(a, b *cell) int { return cmp.Compare(b.Cost, a.Cost) })
+	for turn, c := range g.queue {
+		c.turn = turn
 	}
 	return g, nil
 }
@@ -130,6 +137,8 @@ func (g *Grid) Len() int { return len(g.cells) }
 // Shard is share Index of Count, numbered from 1. The zero value is the whole grid.
 type Shard struct{ Index, Count int }
 
+func (s Shard) has(turn int) bool { return s.Count == 0 || turn%s.Count == s.Index-1 }
+
 // ParseShard reads a shard such as "2/8".
 func ParseShard(text string) (Shard, error) {
 	var s Shard
@@ -146,10 +155,9 @@ func (g *Grid) Run(ctx context.Context, s Shard) error {
 	if err := os.MkdirAll(filepath.Join(g.Dir, "cells"), 0o777); err != nil {
 		return err
 	}
-	// Dealing the cells out by cost gives each shard a like share.
-	var todo []cell
-	for i, c := range slices.SortedStableFunc(slices.Values(g.cells), func(a, b cell) int { return cmp.Compare(b.Cost, a.Cost) }) {
-		if s.Count == 0 || i%s.Count == s.Index-1 {
+	var todo []*cell
+	for _, c := range g.queue {
+		if s.has(c.turn) {
 			if _, err := c.load(); err != nil {
 				todo = append(todo, c)
 			}
@@ -182,7 +190,7 @@ type saved struct {
 	Error string `json:"error,omitempty"`
 }
 
-func (c cell) runAndSave(ctx context.Context) error {
+func (c *cell) runAndSave(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -196,7 +204,7 @@ func (c cell) runAndSave(ctx context.Context) error {
 	return atomicfile.WriteBytes(c.path, text)
 }
 
-func (c cell) run(ctx context.Context) (text []byte, err error) {
+func (c *cell) run(ctx context.Context) (text []byte, err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("panic: %v", p)
@@ -219,7 +227,7 @@ func (c cell) run(ctx context.Context) (text []byte, err error) {
 // ErrNotRun marks a cell with no saved outcome.
 var ErrNotRun = errors.New("it has not run, or was killed")
 
-func (c cell) load() (Rows, error) {
+func (c *cell) load() (Rows, error) {
 	var s saved
 	text, err := os.ReadFile(c.path)
 	if err != nil || json.Unmarshal(text, &s) != nil {
@@ -236,9 +244,16 @@ func (c cell) load() (Rows, error) {
 
 // Failure is a cell without a result, and the reason.
 type Failure struct {
-	Key Row
-	Err error
+	Key  Row
+	Err  error
+	turn int
 }
+
+// In reports whether the cell belongs to the shard.
+func (f Failure) In(s Shard) bool { return s.has(f.turn) }
+
+// String returns the key and the reason.
+func (f Failure) String() string { return fmt.Sprintf("%v: %v", f.Key, f.Err) }
 
 // Collect returns the saved rows in the order of the cells, and the cells that have none.
 func (g *Grid) Collect() (Rows, []Failure) {
@@ -247,7 +262,7 @@ func (g *Grid) Collect() (Rows, []Failure) {
 	for _, c := range g.cells {
 		rows, err := c.load()
 		if err != nil {
-			failures = append(failures, Failure{c.Key, err})
+			failures = append(failures, Failure{c.Key, err, c.turn})
 		}
 		all = append(all, rows...)
 	}

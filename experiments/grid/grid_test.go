@@ -124,7 +124,7 @@ func TestFailuresAreReportedAndRetried(t *testing.T) {
 	list[1] = cells(2, func(int) error { panic("bug") })[1]
 	list[2].Run = func(context.Context, uint64) (grid.Rows, error) { return grid.Rows{{"risk": math.NaN()}}, nil }
 	rows, failures := run(t, list, o, grid.Shard{})
-	for _, want := range []string{"i=0 diverged", "i=1 panic: bug", "i=2 its risk"} {
+	for _, want := range []string{"i=0: diverged", "i=1: panic: bug", "i=2: its risk"} {
 		if len(rows) != 1 || !strings.Contains(fmt.Sprint(failures), want) {
 			t.Errorf("no %q in %v", want, failures)
 		}
@@ -226,7 +226,7 @@ func TestSlurm(t *testing.T) {
 			return log
 		}
 		if !strings.Contains(name, `\`) {
-			if log := submit("3"); !strings.Contains(log, "[{i=3 "+grid.ErrNotRun.Error()+"}]") {
+			if log := submit("3"); !strings.Contains(log, "[i=3: "+grid.ErrNotRun.Error()+"]") {
 				t.Errorf("after a kill the merge job said %q", log)
 			}
 		}

@@ -40,6 +40,12 @@ type Jobs struct {
 	Logs string `json:"logs"`
 }
 
+// String says what was submitted.
+func (j Jobs) String() string {
+	return fmt.Sprintf("Submitted job array %s, of %d tasks, and merge job %s.\nThe merge job's log in %s will hold the results, or name the cells that failed.\n",
+		j.Array, j.Tasks, j.Merge, j.Logs)
+}
+
 // Submit submits the job array, and a merge job that depends on it.
 func (g *Grid) Submit(ctx context.Context, s Slurm) (Jobs, error) {
 	if _, err := exec.LookPath("sbatch"); err != nil {
