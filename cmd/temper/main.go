@@ -25,6 +25,7 @@ func (a *app) commands() []*cobra.Command {
 		a.predictCommand(),
 		a.evalCommand(),
 		a.inspectCommand(),
+		a.experimentCommand(),
 		a.versionCommand(),
 	}
 }

@@ -1,0 +1,251 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/temper/temper/experiments"
+	"github.com/temper/temper/experiments/grid"
+)
+
+func (a *app) experimentCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "experiment NAME",
+		Short: "Measure a rate, a theorem or a published table, and plot it",
+		Example: `  temper experiment holder --quick
+  temper experiment holder --beta 0.6 --seeds 20 -o rough --slurm --sbatch=--partition=short`,
+	}
+	var names []string
+	for _, entry := range experiments.All() {
+		cmd.AddCommand(a.oneExperiment(entry))
+		names = append(names, entry.Name)
+	}
+	// A wrong name matters more than the flags that come with it.
+	cmd.FParseErrWhitelist.UnknownFlags = true
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return usagef("NAME is missing: give one of %s", strings.Join(names, ", "))
+		}
+		return usagef("there is no experiment %q: give one of %s", args[0], strings.Join(names, ", "))
+	}
+	return cmd
+}
+
+// experimentFlags are the flags that every experiment has.
+type experimentFlags struct {
+	dir                 string
+	quick, merge, slurm bool
+	shard               grid.Shard
+	cluster             grid.Slurm
+}
+
+func (a *app) oneExperiment(entry experiments.Entry) *cobra.Command {
+	var f experimentFlags
+	cmd := &cobra.Command{
+		Use:   entry.Name,
+		Short: entry.About,
+		Long: entry.Name + ": " + entry.About + ".\n" +
+			"It writes results.csv, summary.json and its plots, and skips the cells that are already done.",
+		Example: fmt.Sprintf("  temper experiment %s --quick\n  temper experiment %[1]s -o results/%[1]s --shard 1/4", entry.Name),
+		Args:    arguments(),
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&f.dir, "output", "o", filepath.Join("results", entry.Name), "folder `DIR` for the results")
+	flags.BoolVar(&f.quick, "quick", false, "use smaller defaults, for a first look")
+	e := entry.New(false)
+	for name, field := range settingsOf(e) {
+		field.declare(flags, name)
+	}
+	if flags.Lookup("data") == nil {
+		flags.String("data", "", "not used: this experiment simulates its data")
+		flags.Lookup("data").Hidden = true
+	}
+	flags.Var(&value{kind: "I/N", set: func(text string) (err error) {
+		f.shard, err = grid.ParseShard(text)
+		return err
+	}}, "shard", "run only share I of N; whichever ends last writes the results")
+	flags.BoolVar(&f.merge, "merge", false, "run nothing: write the results, or list the cells that lack one")
+	flags.BoolVar(&f.slurm, "slurm", false, "submit a Slurm job array, and a job that merges its results")
+	flags.StringArrayVar(&f.cluster.Sbatch, "sbatch", nil, "pass one `OPTION` to sbatch, as in --sbatch=--time=30; may be repeated")
+	flags.Var(positive(&f.cluster.Tasks), "tasks", "size of the job array (default a task for each cell, up to 100)")
+	flags.BoolVar(&f.cluster.Wait, "wait", false, "wait for the Slurm jobs, and print their results")
+	cmd.MarkFlagsMutuallyExclusive("shard", "merge", "slurm")
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		for _, name := range slurmFlags[1:] {
+			if flags.Changed(name) && !f.slurm {
+				return usagef("--%s needs --slurm", name)
+			}
+		}
+		if f.quick {
+			e = quickened(entry, e, flags)
+		}
+		g, err := experiments.Plan(e, grid.Options{
+			Dir: f.dir, Settings: version(), Seed: a.seed, Workers: a.threads,
+			Progress: func(done, total int) { a.progress(entry.Name, done, total) },
+		})
+		if _, badFile := errors.AsType[*fs.PathError](err); badFile {
+			return err
+		} else if err != nil {
+			return usagef("%v", err)
+		}
+		if f.slurm {
+			return a.submit(cmd, e, g, f.cluster)
+		}
+		return a.runExperiment(cmd.Context(), e, g, f)
+	}
+	return cmd
+}
+
+// slurmFlags are the flags that only the submitting call takes.
+var slurmFlags = []string{"slurm", "sbatch", "tasks", "wait"}
+
+func (a *app) runExperiment(ctx context.Context, e experiments.Experiment, g *grid.Grid, f experimentFlags) error {
+	if !f.merge {
+		if err := g.Run(ctx, f.shard); err != nil {
+			return err
+		}
+	}
+	if f.shard.Count > 1 {
+		_, failures := g.Collect()
+		failed := slices.IndexFunc(failures, func(c grid.Failure) bool { return c.In(f.shard) })
+		if failed >= 0 {
+			return fmt.Errorf("cell %v failed: %w", failures[failed].Key, failures[failed].Err)
+		}
+		if len(failures) > 0 {
+			return a.print(shardDone{g.Len(), g.Len() - len(failures)})
+		}
+	}
+	report, err := experiments.Merge(e, g)
+	if err != nil {
+		return err
+	}
+	a.status("Results are in %s.", g.Dir)
+	return a.print(report)
+}
+
+type shardDone struct {
+	Cells int `json:"cells"`
+	Done  int `json:"done"`
+}
+
+func (s shardDone) String() string {
+	return fmt.Sprintf("%d of %d cells are done. The shard that ends last writes the results.\n", s.Done, s.Cells)
+}
+
+// submit has Slurm repeat this call in shards, and then with --merge.
+func (a *app) submit(cmd *cobra.Command, e experiments.Experiment, g *grid.Grid, cluster grid.Slurm) error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if strings.Contains(program, filepath.Join("b001", "exe")) && !cluster.Wait {
+		return usagef("go run deletes the program before Slurm can start it: build or install temper first")
+	}
+	call := []string{program, "experiment", cmd.Name()}
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		text := flag.Value.String()
+		if _, isList := flag.Value.(pflag.SliceValue); isList {
+			text = text[1 : len(text)-1] // less its brackets
+		}
+		if !slices.Contains(slurmFlags, flag.Name) {
+			call = append(call, "--"+flag.Name+"="+text)
+		}
+	})
+	cluster.Shard, cluster.Merge = append(slices.Clone(call), "--shard"), append(call, "--merge")
+	jobs, err := g.Submit(cmd.Context(), cluster)
+	if err != nil {
+		return err
+	}
+	if cluster.Wait {
+		return a.runExperiment(cmd.Context(), e, g, experimentFlags{merge: true})
+	}
+	return a.print(jobs)
+}
+
+// setting is a field of an experiment that has a flag.
+type setting struct {
+	reflect.Value
+	help string
+}
+
+// settingsOf yields an experiment's settings by the names of their flags.
+func settingsOf(e experiments.Experiment) iter.Seq2[string, setting] {
+	return func(yield func(string, setting) bool) {
+		v := reflect.ValueOf(e).Elem()
+		for _, field := range reflect.VisibleFields(v.Type()) {
+			if name, ok := field.Tag.Lookup("flag"); ok && !yield(name, setting{v.FieldByIndex(field.Index), field.Tag.Get("help")}) {
+				return
+			}
+		}
+	}
+}
+
+func (s setting) declare(flags *pflag.FlagSet, name string) {
+	switch p := s.Addr().Interface().(type) {
+	case *bool:
+		flags.BoolVar(p, name, *p, s.help)
+	case *int:
+		flags.IntVar(p, name, *p, s.help)
+	case *float64:
+		flags.Float64Var(p, name, *p, s.help)
+	case *string:
+		flags.StringVar(p, name, *p, s.help)
+	case *[]int:
+		flags.IntSliceVar(p, name, *p, s.help)
+	case *[]float64:
+		flags.Var(numberList(p), name, s.help)
+	case *[]string:
+		flags.StringSliceVar(p, name, *p, s.help)
+	default:
+		panic(fmt.Sprintf("the flag --%s cannot be a %v", name, s.Type()))
+	}
+}
+
+// numberList is a flag for numbers between commas, which may be repeated.
+// Unlike pflag's own, it prints them with all their digits.
+func numberList(p *[]float64) *value {
+	v, given := &value{kind: "floats"}, false
+	show := func() { v.text = strings.ReplaceAll(strings.Trim(fmt.Sprint(*p), "[]"), " ", ",") }
+	v.set = func(text string) error {
+		if !given {
+			*p, given = nil, true
+		}
+		for item := range strings.SplitSeq(text, ",") {
+			x, err := strconv.ParseFloat(strings.TrimSpace(item), 64)
+			if err != nil {
+				return errors.New("give numbers between commas, such as 0.5,0.75")
+			}
+			*p = append(*p, x)
+		}
+		show()
+		return nil
+	}
+	show()
+	return v
+}
+
+// quickened returns the experiment's quick defaults, with the flags that were given for e.
+func quickened(entry experiments.Entry, e experiments.Experiment, flags *pflag.FlagSet) experiments.Experiment {
+	quick, given := entry.New(true), maps.Collect(settingsOf(e))
+	for name, field := range settingsOf(quick) {
+		if flags.Changed(name) {
+			field.Set(given[name].Value)
+		}
+	}
+	return quick
+}
