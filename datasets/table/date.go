@@ -2,10 +2,10 @@ package table
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // The orders of a date such as 01/02/2024.
@@ -18,15 +18,20 @@ const secondsPerDay = 86400
 
 var (
 	// Hours, minutes, seconds, a half of the day and a zone, at the end of a text.
-	clockPattern = regexp.MustCompile(`(?i)(?:^|[ T])(\d{1,3}):([0-5]\d)(?::([0-6]\d(?:[.,]\d+)?))? ?([ap]m)? ?(?:z|utc|gmt)?(?:([-+]\d\d):?(\d\d)?)?$`)
-	dottedClock  = regexp.MustCompile(`(^| )([0-2]?\d)\.([0-5]\d)\.([0-5]\d)$`)
-	dateFrills   = regexp.MustCompile(`(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(\d)(?:st|nd|rd|th)\b|(sep)t\b`)
+	clockPattern = pattern(`(?i)^(\d{1,3}):([0-5]\d)(?::([0-6]\d(?:[.,]\d+)?))? ?([ap]m)? ?(?:z|utc|gmt)?(?:([-+]\d\d):?(\d\d)?)?$`)
+	dottedClock  = pattern(`(^| )([0-2]?\d)\.([0-5]\d)\.([0-5]\d)$`)
+	dateFrills   = pattern(`(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(\d)(?:st|nd|rd|th)\b|(sep)t\b`)
 	dateLayouts  = []string{"2006 1 2", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2006 Jan 2", "2 Jan 06", "Jan 2 06", "2006 1", "1 2006", "Jan 2006", "January 2006"}
 )
 
 // cutClock splits off a final time of day, in days. An offset from UTC is taken away.
 func cutClock(text string) (rest string, days float64, ok bool) {
-	m := clockPattern.FindStringSubmatch(text)
+	hour, _, found := strings.Cut(text, ":")
+	if !found {
+		return text, 0, false
+	}
+	rest = strings.TrimRight(hour, "0123456789")
+	m := clockPattern().FindStringSubmatch(text[len(rest):])
 	if m == nil {
 		return text, 0, false
 	}
@@ -41,16 +46,24 @@ func cutClock(text string) (rest string, days float64, ok bool) {
 		}
 	}
 	minutes := 60*(hours-number(m[5])) + number(m[2]) - math.Copysign(number(m[6]), number(m[5]))
-	return text[:len(text)-len(m[0])], (60*minutes + number(m[3])) / secondsPerDay, true
+	return strings.TrimSuffix(rest, "T"), (60*minutes + number(m[3])) / secondsPerDay, true
 }
 
 // parseClock reads a time of day or a duration, in days.
 func parseClock(text string) (days float64, ok bool) {
-	if len(text) > 32 {
+	if i := strings.IndexAny(text, ":."); i < 1 || i > 4 {
 		return 0, false
 	}
-	rest, days, ok := cutClock(dottedClock.ReplaceAllString(widen(text), "$1$2:$3:$4"))
+	rest, days, ok := cutClock(undot(widen(text)))
 	return days, ok && rest == ""
+}
+
+// undot writes a final 18.00.00 as 18:00:00.
+func undot(text string) string {
+	if strings.Contains(text, ":") || !strings.Contains(text, ".") {
+		return text
+	}
+	return dottedClock().ReplaceAllString(text, "$1$2:$3:$4")
 }
 
 // parseDate reads a date with an optional time, as days since 1970, taking the day or the
@@ -60,15 +73,20 @@ func parseDate(text string) (dmy, mdy float64, ok bool) {
 		return 0, 0, false
 	}
 	for _, layout := range []string{time.DateOnly, time.DateTime, time.RFC3339} {
-		if date, err := time.Parse(layout, text); err == nil {
+		if text[4] != '-' {
+			break
+		} else if date, err := time.Parse(layout, text); err == nil {
 			return daysOf(date), daysOf(date), true
 		}
 	}
 	if text = widen(text); strings.Contains(text, " ") {
-		text = dottedClock.ReplaceAllString(text, "$1$2:$3:$4")
+		text = undot(text)
 	}
 	text, clock, _ := cutClock(text)
-	text = strings.Join(strings.FieldsFunc(dateFrills.ReplaceAllString(text, "$1$2"), func(r rune) bool { return strings.ContainsRune("-/., 年月日", r) }), " ")
+	if strings.ContainsFunc(text, unicode.IsLetter) {
+		text = dateFrills().ReplaceAllString(text, "$1$2")
+	}
+	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("-/., 年月日", r) }), " ")
 	try := func(layouts ...string) float64 {
 		for _, layout := range layouts {
 			if date, err := time.Parse(layout, text); err == nil && date.Year() >= 1600 && date.Year() < 2300 {

@@ -3,31 +3,30 @@ package table
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 )
 
 var (
-	wordBreak    = regexp.MustCompile(`(\p{Ll})(\p{Lu})|[^\pL\pN]+`)
-	subjectName  = regexp.MustCompile(`^(customer|cust|client|user|patient|subject|participant|respondent|speaker|player) ?(id|no|nr|num|number|name|code|key)?$|^(person|individual|student|employee|household|account|animal) ?(id|no|nr|num|number)$`)
-	idName       = regexp.MustCompile(`\b(id|uuid|guid|identifier)$|^id\b`)
-	dateName     = regexp.MustCompile(`\b(date|datetime|timestamp|when|datum|fecha)\b`)
-	rowName      = regexp.MustCompile(`^(index|idx|row|row ?(no|num|number)|unnamed 0|index level 0)$`)
-	quantityName = regexp.MustCompile(`^[a-bd-z]\d*$|\b(year|month|week|day|hour|minute|second|time|age|period|step|size|dose|level)s?\b`)
+	wordBreak    = pattern(`(\p{Ll})(\p{Lu})|[^\pL\pN]+`)
+	subjectName  = pattern(`^(customer|cust|client|user|patient|subject|participant|respondent|speaker|player) ?(id|no|nr|num|number|name|code|key)?$|^(person|individual|student|employee|household|account|animal) ?(id|no|nr|num|number)$`)
+	idName       = pattern(`\b(id|uuid|guid|identifier)$|^id\b`)
+	dateName     = pattern(`\b(date|datetime|timestamp|when|datum|fecha)\b`)
+	rowName      = pattern(`^(index|idx|row|row ?(no|num|number)|unnamed 0|index level 0)$`)
+	quantityName = pattern(`^[a-bd-z]\d*$|\b(year|month|week|day|hour|minute|second|time|age|period|step|size|dose|level)s?\b`)
 )
 
 // words spells a column's name in lower case, with single spaces: CustomerID is "customer id".
 func words(name string) string {
-	return strings.TrimSpace(strings.ToLower(wordBreak.ReplaceAllString(name, "$1 $2")))
+	return strings.TrimSpace(strings.ToLower(wordBreak().ReplaceAllString(name, "$1 $2")))
 }
 
-func isDateName(name string) bool { return dateName.MatchString(words(name)) }
+func isDateName(name string) bool { return dateName().MatchString(words(name)) }
 
 func isIDName(name string) bool {
 	name = words(name)
-	return idName.MatchString(name) || subjectName.MatchString(name)
+	return idName().MatchString(name) || subjectName().MatchString(name)
 }
 
 // Groups numbers the labels of a column from 0, for [datasets.Splitter.Group]. A missing label is −1.
@@ -61,7 +60,7 @@ func (t *Table) FindGroup(except ...string) string {
 	found := ""
 	for _, j := range t.others(except) {
 		name, least := t.names[j], max(30, t.rows/100)
-		subject := subjectName.MatchString(words(name))
+		subject := subjectName().MatchString(words(name))
 		switch {
 		case !t.holdsIDs(j, isIDName(name)):
 			continue
@@ -106,7 +105,7 @@ func (t *Table) holdsIDs(j int, named bool) bool {
 // FindTime returns the first column of dates that is in order, rising or falling, or "" if there is none.
 // [Table.Numbers] gives its values for [datasets.Splitter.Time]. The columns in except are passed over.
 func (t *Table) FindTime(except ...string) string {
-	first := learner{t: t, rows: t.all()[:min(t.rows, 200)]}
+	first := learner{t: t, rows: firstRows(min(t.rows, 200))}
 	for _, j := range t.others(except) {
 		if r, _ := first.rule(j, ""); r.Kind != Date {
 			continue
@@ -145,8 +144,8 @@ func (t *Table) others(except []string) (columns []int) {
 // numbersRows reports whether whole numbers, none missing, only number the rows.
 func (l *learner) numbersRows(name string, values []float64, s summary) bool {
 	name = words(name)
-	named := rowName.MatchString(name)
-	if !named && (len(values) < 10 || s.high-s.low > 1.05*float64(l.t.rows) || quantityName.MatchString(name)) || s.high-s.low+1 < float64(len(values)) {
+	named := rowName().MatchString(name)
+	if !named && (len(values) < 10 || s.high-s.low > 1.05*float64(l.t.rows) || quantityName().MatchString(name)) || s.high-s.low+1 < float64(len(values)) {
 		return false
 	}
 	sorted := slices.Sorted(slices.Values(values))
@@ -155,8 +154,8 @@ func (l *learner) numbersRows(name string, values []float64, s summary) bool {
 }
 
 var (
-	nines       = regexp.MustCompile(`^-?9+(\.9+)?$`)
-	roundNumber = regexp.MustCompile(`^-([1-9]00+|888+|777+|99+[78])$`)
+	nines       = pattern(`^-?9+(\.9+)?$`)
+	roundNumber = pattern(`^-([1-9]00+|888+|777+|99+[78])$`)
 )
 
 // sentinel returns an error if the least or greatest value of a column stands for a missing
@@ -167,8 +166,8 @@ func (l *learner) sentinel(r Rule, values []float64, s summary) error {
 	}
 	for _, mark := range []float64{s.low, s.high} {
 		text := formatNumber(mark)
-		customary := nines.MatchString(text) || mark == -200 || mark == -32768
-		if !customary && !roundNumber.MatchString(text) {
+		customary := nines().MatchString(text) || mark == -200 || mark == -32768
+		if !customary && !roundNumber().MatchString(text) {
 			continue
 		}
 		low, high, count, zeros, first := math.Inf(1), math.Inf(-1), 0, 0, 0

@@ -114,6 +114,13 @@ func (l *learner) survey(j int) *survey {
 			texts[l.t.spell(c, j)]++
 			continue
 		}
+		if v := c.float(); c.isPlain() && v != math.Trunc(v) && len(s.values) > few && read.naNumbers == nil { // the usual case, in brief
+			s.cells, s.numbers, s.points = s.cells+1, s.numbers+1, s.points+1
+			if v < s.low || v > s.high {
+				s.low, s.high = min(s.low, v), max(s.high, v)
+			}
+			continue
+		}
 		n := c.numeral()
 		if slices.Contains(read.naNumbers, n.point) || slices.Contains(read.naNumbers, n.comma) {
 			continue
@@ -246,7 +253,7 @@ func (l *learner) stray(r Rule, j int, mayBeLabels bool) error {
 // decimalMark returns the decimal mark that a column's cells show or, if they show
 // too little, the one that the whole table shows. It is "" if there is no telling.
 func (l *learner) decimalMark(s *survey) string {
-	clear := func(points, commas int) string {
+	evident := func(points, commas int) string {
 		switch {
 		case points > 10*commas:
 			return "."
@@ -256,7 +263,7 @@ func (l *learner) decimalMark(s *survey) string {
 		return ""
 	}
 	if 10*(s.points+s.commas) >= s.dubious {
-		return clear(s.points, s.commas)
+		return evident(s.points, s.commas)
 	}
 	if l.decimal == nil {
 		sample := learner{t: l.t, rows: l.rows[:min(len(l.rows), 2000)]}
@@ -267,7 +274,7 @@ func (l *learner) decimalMark(s *survey) string {
 				points, commas = points+other.points, commas+other.commas
 			}
 		}
-		l.decimal = new(clear(points, commas))
+		l.decimal = new(evident(points, commas))
 	}
 	if *l.decimal == "" && l.t.separator == ',' {
 		return "."

@@ -2,12 +2,19 @@ package table
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 )
+
+// pattern compiles an expression on its first use, so that a program starts quickly.
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
 
 // tidy composes accents, drops invisible characters, and leaves single spaces between words.
 func tidy(text string) string {

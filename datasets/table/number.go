@@ -2,7 +2,6 @@ package table
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -39,22 +38,22 @@ func (c cell) numeral() numeral {
 
 var (
 	// A sign, a currency, a sign, digits and marks, an exponent, a unit and a last minus.
-	numberPattern = regexp.MustCompile(`^([-+]?) ?([A-Z]{0,2}\p{Sc}|(?:USD|EUR|GBP|CHF|JPY|INR|CAD|AUD) ?)? ?([-+]?)([.,]?\d(?:[\d.,' ]*[\d.,])?)([eE][-+]?\d+)? ?(\p{Sc}|[%‰°]\pL?|\pL[\pL/]{0,11}[23]?)?(-?)$`)
+	numberPattern = pattern(`^([-+]?) ?([A-Z]{0,2}\p{Sc}|(?:USD|EUR|GBP|CHF|JPY|INR|CAD|AUD) ?)? ?([-+]?)([.,]?\d(?:[\d.,' ]*[\d.,])?)([eE][-+]?\d+)? ?(\p{Sc}|[%‰°]\pL?|\pL[\pL/]{0,11}[23]?)?(-?)$`)
 	// Whole numbers in groups of three, or in lakhs and crores.
-	groupsPattern = regexp.MustCompile(`^[1-9]\d{0,2}(_\d{3})+$|^[1-9]\d?(_\d\d)+_\d{3}$`)
+	groupsPattern = pattern(`^[1-9]\d{0,2}(_\d{3})+$|^[1-9]\d?(_\d\d)+_\d{3}$`)
 	plainSigns    = strings.NewReplacer("−", "-", "–", "-", "’", "'")
 )
 
 // parseNumber reads a number with any of the signs, separators and units that people type.
 func parseNumber(text string) (n numeral, ok bool) {
-	if len(text) > 400 || !strings.ContainsFunc(text, unicode.IsDigit) {
+	if len(text) > 400 || strings.Contains(text, ":") || !strings.ContainsFunc(text, unicode.IsDigit) {
 		return n, false
 	}
 	text = plainSigns.Replace(widen(text))
 	if len(text) > 2 && strings.HasSuffix(text, ")") && strings.Count(text, "(") == 1 && !strings.ContainsAny(text[:strings.Index(text, "(")], "0123456789") {
 		text = strings.Replace(text[:len(text)-1], "(", "-", 1)
 	}
-	m := numberPattern.FindStringSubmatch(text)
+	m := numberPattern().FindStringSubmatch(text)
 	if m == nil || len(m[1]+m[3]+m[7]) > 1 {
 		return n, false
 	}
@@ -62,7 +61,7 @@ func parseNumber(text string) (n numeral, ok bool) {
 	value := func(decimal, thousands string) float64 {
 		whole, fraction, _ := strings.Cut(digits, decimal)
 		if i := strings.IndexAny(whole, thousands+"' "); i >= 0 {
-			if exponent != "" || !groupsPattern.MatchString(strings.ReplaceAll(whole, whole[i:i+1], "_")) {
+			if exponent != "" || !groupsPattern().MatchString(strings.ReplaceAll(whole, whole[i:i+1], "_")) {
 				return math.NaN()
 			}
 			if whole[i] == thousands[0] {

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"math/big"
@@ -13,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 )
 
@@ -28,6 +28,9 @@ func (r *Reader) openParquet(src io.ReaderAt, size int64) error {
 	unpacked := 0.0
 	for _, group := range file.Metadata().RowGroups {
 		for _, chunk := range group.Columns {
+			if !pagesFit(src, size, chunk.MetaData) {
+				return errors.New("the file is damaged: a page does not fit its column")
+			}
 			unpacked += float64(chunk.MetaData.TotalUncompressedSize)
 		}
 	}
@@ -82,14 +85,48 @@ func (r *Reader) openParquet(src io.ReaderAt, size int64) error {
 				return err
 			}
 		}
-		if len(waiting[0]) < len(names) {
-			return fmt.Errorf("row %d is damaged", line)
+		for j := range t.columns {
+			if c := &t.columns[j]; len(c.full)*chunkRows+len(c.last) != t.rows+1 {
+				return r.errorf(line, r.names[j], "the file is damaged: the row does not have one value")
+			}
 		}
 		waiting = waiting[1:]
 		t.endRow(line)
 		return nil
 	}
 	return r.setNames(names)
+}
+
+// pagesFit reports whether the pages of a column claim no more than the column holds.
+// The library allocates whatever they claim.
+func pagesFit(src io.ReaderAt, size int64, column format.ColumnMetaData) bool {
+	at := column.DataPageOffset
+	if column.DictionaryPageOffset > 0 {
+		at = column.DictionaryPageOffset
+	}
+	end := at + column.TotalCompressedSize
+	if at < 0 || end < at || end > size || column.TotalUncompressedSize < 0 {
+		return false
+	}
+	for window := int64(256); at < end; {
+		b := make([]byte, min(window, end-at))
+		n, _ := src.ReadAt(b, at) // too few bytes fail to decode
+		in := new(thrift.CompactProtocol).NewReaderFromBytes(b[:n])
+		var page format.PageHeader
+		if thrift.NewDecoder(in).Decode(&page) != nil {
+			if window *= 16; window > MaxLineSize {
+				return false
+			}
+			continue
+		}
+		values := max(page.DataPageHeader.V.NumValues, page.DataPageHeaderV2.V.NumValues)
+		at, window = at+int64(in.BytesRead())+int64(page.CompressedPageSize), 256
+		if page.CompressedPageSize < 0 || at > end || int64(values) > column.NumValues ||
+			int64(max(page.UncompressedPageSize, page.DictionaryPageHeader.V.NumValues)) > max(freeBytes, column.TotalUncompressedSize) {
+			return false
+		}
+	}
+	return true
 }
 
 // parquetConverter returns what turns a value of the given logical type into a Go value.

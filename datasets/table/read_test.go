@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -258,6 +259,19 @@ func TestParquet(t *testing.T) {
 	}
 }
 
+func TestDamagedParquetClaimsNoMemory(t *testing.T) {
+	const huge = "\xfe\xff\xff\xff\x07" // 2 GB, as a length
+	file := parquetFile()
+	var before, after runtime.MemStats
+	for i := 4; i < 200; i++ {
+		runtime.ReadMemStats(&before)
+		exercise(t, file[:i]+huge+file[i+len(huge):], Options{})
+		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 2*freeBytes {
+			t.Fatalf("damage at byte %d took %d bytes", i, after.TotalAlloc-before.TotalAlloc)
+		}
+	}
+}
+
 const (
 	idxImages = "\x00\x00\x08\x03\x00\x00\x00\x03\x00\x00\x00\x01\x00\x00\x00\x02\x00\xff\x00\x33\x00\x00"
 	idxLabels = "\x00\x00\x08\x01\x00\x00\x00\x03\x0a\x02\x07"
@@ -312,7 +326,7 @@ func exercise(t *testing.T, text string, o Options) {
 	o.MaxCells = 1 << 16
 	table, err := parse(text, o)
 	if err != nil {
-		if strings.Contains(err.Error(), "runtime error") && !strings.HasPrefix(text, "P") {
+		if strings.Contains(err.Error(), "runtime error") && !strings.HasPrefix(text, "P") { // only the libraries for xlsx and Parquet may panic
 			t.Fatal(err)
 		}
 		return
@@ -333,6 +347,7 @@ func FuzzTable(f *testing.F) {
 	for _, seed := range []string{
 		"a,b,y\n1,x,2\n2.5,\"y\"\"\",3\n,NA,4\n", "Title\n\nd;t;y\n31/01/2024;18.00.00;1.234,5 €\n01/02/2024;6:00 pm;(2,5)\r",
 		"id x y\n007 -999 a\n7 1e-300 b\n8 3 A\n", zipped("a,y\n1,2\n3,4\n"), parquetFile(), workbook(),
+		strings.ReplaceAll(parquetFile(), "paid", "city"),
 	} {
 		f.Add(seed, false)
 	}

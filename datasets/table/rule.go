@@ -77,8 +77,10 @@ func (t *Table) Labels(name string) ([]string, error) {
 	return Rule{Name: name, Kind: Category}.Labels(t)
 }
 
-func (t *Table) all() []int {
-	rows := make([]int, t.rows)
+func (t *Table) all() []int { return firstRows(t.rows) }
+
+func firstRows(n int) []int {
+	rows := make([]int, n)
 	for i := range rows {
 		rows[i] = i
 	}

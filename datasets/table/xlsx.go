@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +14,7 @@ import (
 )
 
 // shownAsDate matches a number as a date or time format shows it.
-var shownAsDate = regexp.MustCompile(`(?i)^\d{1,4}([-/]\d\d?[-/]\d|\.\d\d?\.\d)|^\d\d?[-/]\d{4}$|^\d{4}[-/]\d\d?$|\d:\d\d|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)|年|月`)
+var shownAsDate = pattern(`(?i)^\d{1,4}([-/]\d\d?[-/]\d|\.\d\d?\.\d)|^\d\d?[-/]\d{4}$|^\d{4}[-/]\d\d?$|\d:\d\d|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)|年|月`)
 
 func (r *Reader) openWorkbook(in io.Reader) error {
 	all, err := slurp(in)
@@ -111,7 +110,7 @@ func sheetCell(value, look string, from1904 bool) string {
 		return look
 	case strings.HasSuffix(look, "%"):
 		return strconv.FormatFloat(100*v, 'e', 14, 64) + "%"
-	case shownAsDate.MatchString(look):
+	case shownAsDate().MatchString(look):
 		if seconds := int(v*secondsPerDay + 0.5); v >= 0 && v < 40 && strings.Contains(look, ":") {
 			return fmt.Sprintf("%02d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
 		}
