@@ -36,12 +36,12 @@ func DefaultAlpha(ctx context.Context, d datasets.Data, l loss.Loss) (float64, e
 
 // inverseSpread returns 1 over the sd of the rows' losses, or 1 if they do not vary.
 func (f *Fitter) inverseSpread() (float64, error) {
-	graph, err := f.posterior.compile(f.problem.Data, f.settings.Batch, f.learner(variational.Local))
-	if err != nil {
+	defer f.stop()
+	if err := f.compile(variational.Local, nil); err != nil {
 		return 0, err
 	}
 	losses := make([]float64, f.posterior.Rows)
-	graph.sweep(0, func(row int, loss float64) { losses[row] = loss })
+	f.graph.sweep(0, func(row int, loss float64) { losses[row] = loss })
 	if alpha := 1 / stat.PopStdDev(losses, nil); finite(alpha) && alpha > 0 {
 		return alpha, nil
 	}

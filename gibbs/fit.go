@@ -30,13 +30,14 @@ type Fitter struct {
 	posterior  *Posterior // changed in place
 	moments    map[string][]float32
 	step       int
-	phase      phase
+	reviewed   int // the number of reviews behind it
 	batches    *batches
 	meanWeight float64
 
 	// Only while running.
 	team  *kernel.Team
 	graph *riskGraph
+	part  *variational.Part // what the graph trains, if not the whole
 }
 
 // NewFitter checks a problem and returns its fit before the first step.
@@ -58,7 +59,8 @@ func NewFitter(ctx context.Context, p Problem, s Settings) (f *Fitter, err error
 	if f.meanWeight == 0 {
 		return nil, errors.New("every row has weight 0")
 	}
-	_, err = f.posterior.compile(p.Data, s.Batch, f.learner(s.Estimator)) // which creates the parameters
+	err = f.compile(s.Estimator, nil) // which creates the parameters
+	f.stop()
 	return f, err
 }
 
@@ -69,7 +71,12 @@ func (f *Fitter) Steps() (done, total int) { return f.step, f.settings.Steps }
 func (f *Fitter) SetAlpha(alpha float64) { f.posterior.Alpha = alpha }
 
 // Current returns the posterior as it stands, without its Risk, KL and ELBO. Later steps change it.
-func (f *Fitter) Current() *Posterior { return f.posterior }
+func (f *Fitter) Current() *Posterior {
+	if f.part != nil {
+		f.part.WriteBack()
+	}
+	return f.posterior
+}
 
 // Run takes about the given number of steps: it stops only between rounds of variational.Round steps,
 // and at the end of the fit. However a fit is cut into runs, its result is the same. After ctx is
@@ -77,10 +84,7 @@ func (f *Fitter) Current() *Posterior { return f.posterior }
 func (f *Fitter) Run(ctx context.Context, steps int) (err error) {
 	defer engine.Recover(&err)
 	f.team = kernel.NewTeam(f.settings.Threads)
-	defer func() {
-		f.team.Close()
-		f.team, f.graph = nil, nil
-	}()
+	defer f.stop()
 	for end := f.step + min(steps, f.settings.Steps-f.step); f.step < end; {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -98,40 +102,42 @@ func (f *Fitter) Run(ctx context.Context, steps int) (err error) {
 	return nil
 }
 
-// prepare makes sure that the graph suits the next step.
-func (f *Fitter) prepare() (err error) {
-	if f.enterPhase() || f.graph == nil {
-		learner := f.learner(f.settings.Estimator)
-		learner.Moments = f.moments
-		if f.graph, err = f.posterior.compile(f.problem.Data, f.settings.Batch, learner); err != nil {
+// stop releases what the fit holds only while it runs.
+func (f *Fitter) stop() {
+	f.Current()
+	f.team.Close()
+	f.team, f.graph, f.part = nil, nil, nil
+}
+
+// prepare holds the review that is due, if any, and makes sure that the graph suits the next step.
+func (f *Fitter) prepare() error {
+	if f.graph == nil {
+		if err := f.compile(f.settings.Estimator, f.moments); err != nil {
 			return err
 		}
+	}
+	due := f.reviewsDue(f.step)
+	if due == f.reviewed {
+		return nil
+	}
+	f.review()
+	if f.reviewed, f.part = due, nil; !f.learnsGates() {
+		f.posterior.Q.Prune()
+	}
+	return f.compile(f.settings.Estimator, f.moments)
+}
+
+// compile builds the graph of the posterior as it stands, for training if there are moments.
+func (f *Fitter) compile(e variational.Estimator, moments map[string][]float32) (err error) {
+	p := f.open()
+	learner := &variational.Learner{
+		Q: p.Q, Family: f.problem.Family, Prior: f.problem.Prior,
+		Moments: moments, Estimator: e, Seed: f.settings.Seed, Team: f.team,
+	}
+	if f.graph, err = p.compile(f.problem.Data, f.settings.Batch, learner); err == nil {
 		learner.Draw(f.step)
 	}
-	return nil
-}
-
-// enterPhase starts the phase of the next step, and reports whether it is a new one.
-func (f *Fitter) enterPhase() bool {
-	next := f.phaseAt(f.step)
-	if next == f.phase {
-		return false
-	}
-	switch f.phase = next; next {
-	case allGates:
-		f.posterior.Q.LoosenGroups()
-	case pruned:
-		f.posterior.Inclusion = f.posterior.inclusion(f.problem.Data)
-		f.posterior.Q.Prune(f.posterior.isNetwork())
-	}
-	return true
-}
-
-func (f *Fitter) learner(e variational.Estimator) *variational.Learner {
-	return &variational.Learner{
-		Q: f.posterior.Q, Family: f.problem.Family, Prior: f.problem.Prior,
-		Estimator: e, Groups: f.phase == allGates, Seed: f.settings.Seed, Team: f.team,
-	}
+	return err
 }
 
 // round takes the steps up to the next multiple of variational.Round. They allocate nothing.
@@ -169,20 +175,23 @@ func (f *Fitter) Finish(ctx context.Context) (_ *Posterior, err error) {
 	if err := f.Run(ctx, f.settings.Steps); err != nil {
 		return nil, err
 	}
-	f.enterPhase()
-	p, estimator := f.posterior, variational.Local
-	if f.phase != pruned {
-		p.Inclusion = p.inclusion(f.problem.Data)
-		if _, gated := f.problem.Family.(variational.SpikeSlab); gated {
-			estimator = variational.Weights // the local estimator would match only the moments
+	defer f.stop()
+	if f.reviewsDue(f.step) > f.reviewed { // a fit of very few steps
+		if err := f.prepare(); err != nil {
+			return nil, err
 		}
 	}
-	if f.graph, err = p.compile(f.problem.Data, f.settings.Batch, f.learner(estimator)); err != nil {
+	p, estimator := f.posterior, variational.Local
+	if f.learnsGates() {
+		estimator = variational.Weights // the local estimator would match only the gates' moments
+	}
+	if err := f.compile(estimator, nil); err != nil {
 		return nil, err
 	}
-	defer func() { f.graph = nil }()
-	f.graph.learner.Draw(-1)
 	f.graph.learner.LearnPrior()
+	if f.learnsGates() || f.reviewed == 0 {
+		p.Inclusion = f.Current().inclusion(f.problem.Data)
+	}
 
 	// The risk takes a twentieth of the passes that training took, and each is a third of the work.
 	passes := min(max(f.settings.Steps*f.settings.Batch/(20*p.Rows), 1), 256)
@@ -194,7 +203,7 @@ func (f *Fitter) Finish(ctx context.Context) (_ *Posterior, err error) {
 		f.graph.sweep(pass, func(row int, loss float64) { p.Risk += f.problem.Data.RowWeight(row) * loss })
 	}
 	p.Risk /= float64(passes*p.Rows) * f.meanWeight
-	p.KL = p.Q.KL()
+	p.KL = f.Current().Q.KL()
 	p.ELBO = -p.Alpha*float64(p.Rows)*p.Risk - p.KL
 	if !finite(p.ELBO) {
 		return nil, f.diverged()

@@ -200,8 +200,8 @@ func TestStepsDoNotAllocate(t *testing.T) {
 			t.Fatal(err)
 		}
 		f.step, f.team = 14*variational.Round, kernel.NewTeam(2)
-		if err := f.prepare(); err != nil || f.phase != allGates {
-			t.Fatal(err, f.phase)
+		if err := f.prepare(); err != nil {
+			t.Fatal(err)
 		}
 		if n := testing.AllocsPerRun(3, func() { err = f.round() }); n > 0 || err != nil {
 			t.Errorf("%v: a round allocates %v times (error %v)", estimator, n, err)
@@ -312,6 +312,28 @@ func TestSelectPrefersTheModelThatTheDataNeeds(t *testing.T) {
 		fitted, best, err := Select(t.Context(), Problem{Data: simulate(t, 300, 2, f)}, Settings{Steps: 3000}, candidates)
 		if err != nil || best != want || fitted[best].LogWeight != -math.Ln2 {
 			t.Errorf("chose %d, want %d (error %v)", best, want, err)
+		}
+	}
+}
+
+// The risk is flat in such an input's gate both where it is open and where it is closed.
+func TestInputsWithNoLinearEffectStayOpen(t *testing.T) {
+	d := simulate(t, 1000, 10, func(x []float64, noise float64) float64 { return math.Cos(2*x[0]) + x[1]*x[2] + 0.3*noise })
+	post := mustFit(t, Problem{Data: d, Model: nn.MLP(16, 16), Family: variational.SpikeSlab{}}, Settings{Steps: 4000})
+	for j, inclusion := range post.Inclusion {
+		if (inclusion > 0.5) != (j < 3) {
+			t.Errorf("input %d has inclusion %v", j, inclusion)
+		}
+	}
+}
+
+func TestPureNoiseGivesAConstant(t *testing.T) {
+	d := simulate(t, 500, 20, func(_ []float64, noise float64) float64 { return noise })
+	for _, steps := range []int{1, 3000} {
+		post := mustFit(t, Problem{Data: d, Model: nn.MLP(8, 8), Family: variational.SpikeSlab{}}, Settings{Steps: steps})
+		pred, err := post.Predict(d)
+		if err != nil || steps > 1 && (slices.Max(post.Inclusion) > 0.5 || pred.Mean[0][0] != pred.Mean[0][1]) {
+			t.Errorf("%d steps: inclusion %v, error %v", steps, post.Inclusion, err)
 		}
 	}
 }

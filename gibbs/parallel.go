@@ -13,6 +13,8 @@ import (
 type Job struct {
 	Problem  Problem
 	Settings Settings
+	// Run, if not nil, takes the place of Fitter.Finish, for a caller that saves and restores fits.
+	Run func(context.Context, *Fitter) (*Posterior, error)
 }
 
 // FitAll fits the jobs in parallel and returns their posteriors, in order. Threads and progress, which
@@ -33,8 +35,14 @@ func FitAll(ctx context.Context, jobs []Job, threads int, progress func(done, to
 	for i, job := range jobs {
 		job.Settings.Threads = max(threads/len(jobs), 1)
 		job.Settings.Progress = func(done, _ int) { meter.set(i, done) }
-		group.Go(func() (err error) {
-			posteriors[i], err = Fit(ctx, job.Problem, job.Settings)
+		if job.Run == nil {
+			job.Run = func(ctx context.Context, f *Fitter) (*Posterior, error) { return f.Finish(ctx) }
+		}
+		group.Go(func() error {
+			f, err := NewFitter(ctx, job.Problem, job.Settings)
+			if err == nil {
+				posteriors[i], err = job.Run(ctx, f)
+			}
 			return err
 		})
 	}

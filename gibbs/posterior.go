@@ -47,11 +47,11 @@ func newPosterior(p Problem, s Settings) (*Posterior, error) {
 	if err != nil {
 		return nil, err
 	}
+	network, isNetwork := p.Model.(nn.Network)
 	post := &Posterior{
-		Model: p.Model, Loss: p.Loss, Q: &variational.Distribution{}, Inputs: p.Data.Inputs, Outputs: outputs,
+		Model: p.Model, Loss: p.Loss, Q: &variational.Distribution{Chain: isNetwork}, Inputs: p.Data.Inputs, Outputs: outputs,
 		Seed: s.Seed, Alpha: p.Alpha, Rows: p.Data.Len(), Trace: make(Trace, 0, tracePoints+1),
 	}
-	network, isNetwork := p.Model.(nn.Network)
 	switch {
 	case s.Start != nil:
 		if s.Start.Inputs != post.Inputs || len(s.Start.Outputs) != len(outputs) {
@@ -80,17 +80,12 @@ func (p *Posterior) checkFeatures() error {
 	return nil
 }
 
-func (p *Posterior) isNetwork() bool {
-	_, ok := p.Model.(nn.Network)
-	return ok
-}
-
 // Weights returns the number of weights and biases in the model's layers, and how many are kept.
 func (p *Posterior) Weights() (all, kept int) { return p.Q.Count() }
 
 // inclusion returns the inclusion probability of each of d's source columns, for a network.
 func (p *Posterior) inclusion(d datasets.Data) []float64 {
-	if !p.isNetwork() || len(p.Features) == 0 {
+	if !p.Q.Chain || len(p.Features) == 0 {
 		return nil
 	}
 	columns := d.Inputs
@@ -98,7 +93,7 @@ func (p *Posterior) inclusion(d datasets.Data) []float64 {
 		columns = slices.Max(d.Column) + 1
 	}
 	inclusion := make([]float64, columns)
-	for j, chance := range p.Q.Inclusion(true) {
+	for j, chance := range p.Q.Inclusion() {
 		if f := p.Features[j]; f.Scale != 0 {
 			column := sourceColumn(d, f.Input)
 			inclusion[column] = max(inclusion[column], chance)

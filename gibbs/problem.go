@@ -47,7 +47,7 @@ type Settings struct {
 	// Rate is Adam's peak learning rate, which decays along a cosine. It defaults to 0.01.
 	Rate float64
 	// Ramp is the share of the steps over which the KL's weight rises to its full value, so that a network
-	// learns before it is regularised. It defaults to 0.3; a negative number means none.
+	// learns before it is regularised. It defaults to 0.25; a negative number means none.
 	Ramp float64
 	// Estimator defaults to variational.Local.
 	Estimator variational.Estimator
@@ -103,7 +103,7 @@ func (s Settings) complete(n int) (Settings, error) {
 	s.Batch = max(min(cmp.Or(s.Batch, 128), n), 2) // gorgonia takes a batch of one for a scalar
 	s.Steps = cmp.Or(s.Steps, min(max(200*n/s.Batch, 5_000), 50_000))
 	s.Rate = cmp.Or(s.Rate, 0.01)
-	s.Ramp = cmp.Or(s.Ramp, 0.3)
+	s.Ramp = cmp.Or(s.Ramp, 0.25)
 	s.Threads = cmp.Or(s.Threads, runtime.GOMAXPROCS(0))
 	return s, err
 }

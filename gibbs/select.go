@@ -32,7 +32,7 @@ func Select(ctx context.Context, p Problem, s Settings, candidates []Candidate) 
 	jobs := make([]Job, len(fitted))
 	for k, c := range fitted {
 		uniform = uniform && c.LogWeight == 0
-		jobs[k] = Job{p, s}
+		jobs[k] = Job{Problem: p, Settings: s}
 		jobs[k].Problem.Model = c.Model
 	}
 	posteriors, err := FitAll(ctx, jobs, s.Threads, s.Progress)

@@ -24,7 +24,7 @@ type header struct {
 	Network  *nn.Network  `json:"network,omitempty"`
 	Features []nn.Feature `json:"features"`
 	Step     int          `json:"step,omitempty"`
-	Phase    phase        `json:"phase,omitempty"`
+	Reviewed int          `json:"reviewed,omitempty"`
 }
 
 // Snapshot returns p as plain data, which shares its storage. It leaves out the loss, and any model
@@ -92,9 +92,9 @@ const momentPrefix = "adam."
 
 // Snapshot returns a copy of all that the fit needs to go on.
 func (f *Fitter) Snapshot() (Snapshot, error) {
-	p := *f.posterior
+	p := *f.Current()
 	p.Q = p.Q.Clone()
-	s, err := p.snapshot(header{Step: f.step, Phase: f.phase}, true)
+	s, err := p.snapshot(header{Step: f.step, Reviewed: f.reviewed}, true)
 	for name, moments := range f.moments {
 		s.Floats[momentPrefix+name] = slices.Clone(moments)
 	}
@@ -112,7 +112,7 @@ func (f *Fitter) Restore(s Snapshot) error {
 		return errors.New("the snapshot is of another fit")
 	}
 	h.Q, h.Trace = h.Q.Clone(), slices.Grow(h.Trace, tracePoints)
-	f.posterior, f.step, f.phase = h.Posterior, h.Step, h.Phase
+	f.posterior, f.step, f.reviewed = h.Posterior, h.Step, h.Reviewed
 	clear(f.moments)
 	for name := range maps.Keys(s.Floats) {
 		if short, ok := strings.CutPrefix(name, momentPrefix); ok {

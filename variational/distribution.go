@@ -12,6 +12,9 @@ import (
 type Distribution struct {
 	// Blocks are in the order in which the model asked for them.
 	Blocks []*Block `json:"blocks"`
+	// Chain says that each layer feeds the next and nothing else. Then the gate on a hidden
+	// unit covers the weights that enter it, as well as those that leave.
+	Chain bool `json:"chain,omitempty"`
 }
 
 // Block is the distribution of one layer or one named parameter.
@@ -58,28 +61,43 @@ func (b *Block) groupOf(i int) int {
 	return int(b.Group[i%b.Inputs])
 }
 
+// unitOf returns the unit that parameter i enters.
+func (b *Block) unitOf(i int) int {
+	if weights := b.Units * b.Inputs; i >= weights {
+		return i - weights
+	}
+	return i / b.Inputs
+}
+
 // Kept reports whether the gates on parameter i are likelier open than closed.
 func (b *Block) Kept(i int) bool {
 	group := b.groupOf(i)
 	return (b.Logit == nil || b.Logit[i] > 0) && (group < 0 || b.GroupLogit[group] > 0)
 }
 
-// KL returns the KL divergence of the block from its prior.
-func (b *Block) KL() float64 {
-	var sum float64
-	share := make([]float64, len(b.GroupLogit))
-	for k, l := range b.GroupLogit {
-		share[k] = sigmoid(l)
-		sum += divergence.Bernoulli(share[k]).KL(divergence.Bernoulli(b.Prior.group(k)))
-	}
+// eachKL calls add with the group of each parameter of block k, and with its KL times the
+// probability that the gates on its input and its unit are open.
+func (q *Distribution) eachKL(k int, add func(group int, kl float64)) {
+	b, groups, units := q.Blocks[k], chances(q.Blocks[k].GroupLogit), chances(q.unitGates(k))
 	for i := range b.Mean {
-		if group := b.groupOf(i); group < 0 {
-			sum += b.parameterKL(i)
-		} else if share[group] > 0 {
-			sum += share[group] * b.parameterKL(i)
+		share, group := 1.0, b.groupOf(i)
+		if group >= 0 {
+			share = groups[group]
+		}
+		if units != nil {
+			share *= units[b.unitOf(i)]
+		}
+		if share > 0 {
+			add(group, share*b.parameterKL(i))
 		}
 	}
-	return sum
+}
+
+func chances(logits []float32) (p []float64) {
+	for _, l := range logits {
+		p = append(p, sigmoid(l))
+	}
+	return p
 }
 
 func (b *Block) parameterKL(i int) float64 {
@@ -94,8 +112,11 @@ func (b *Block) parameterKL(i int) float64 {
 // KL returns the KL divergence of q from its prior: a sum over every parameter and gate.
 func (q *Distribution) KL() float64 {
 	var sum float64
-	for _, b := range q.Blocks {
-		sum += b.KL()
+	for k, b := range q.Blocks {
+		for group, l := range b.GroupLogit {
+			sum += divergence.Bernoulli(sigmoid(l)).KL(divergence.Bernoulli(b.Prior.group(group)))
+		}
+		q.eachKL(k, func(_ int, kl float64) { sum += kl })
 	}
 	return sum
 }
@@ -126,7 +147,7 @@ func (q *Distribution) Block(name string) *Block {
 
 // Clone returns a copy of q that a fit can change.
 func (q *Distribution) Clone() *Distribution {
-	clone := &Distribution{}
+	clone := &Distribution{Chain: q.Chain}
 	for _, b := range q.Blocks {
 		c := *b
 		c.Mean, c.LogSD = slices.Clone(b.Mean), slices.Clone(b.LogSD)

@@ -33,8 +33,6 @@ type factor struct {
 	// A standard normal for each unit and row, under the local estimator.
 	noise []float32
 
-	groups                       *groupGates
-	share                        []float32 // the probability that each parameter's group is open
 	meanAdam, sdAdam, logitAdam  adam
 	prior                        priorArrays
 	draw, update, drawNoiseTiles func()
@@ -99,7 +97,7 @@ func (l *Learner) newFactor(b *Block, e Estimator) *factor {
 		f.value, f.slab = kernel.Alloc(n), kernel.Alloc(n)
 	}
 	if b.Logit != nil {
-		f.gate, f.share = kernel.Alloc(n), filled(n, 1)
+		f.gate = kernel.Alloc(n)
 	}
 	f.draw = engine.Tiled(l.Team, n, f.drawTile)
 	f.update = engine.Tiled(l.Team, n, func(part, lo, hi int) {
@@ -116,9 +114,6 @@ func (f *factor) allocateMoments() {
 	if f.Logit != nil {
 		f.logitAdam = f.learner.adam(f.Name+".logit", f.Size())
 	}
-	if f.groups != nil {
-		f.groups.adam = f.learner.adam(f.Name+".group_logit", len(f.GroupLogit))
-	}
 }
 
 // leaf adds data to the graph, and arranges for its gradient to arrive in grad.
@@ -131,10 +126,6 @@ func (f *factor) leaf(grad *[]float32, data []float32, shape ...int) *gorgonia.N
 // affine adds the layer to the graph.
 func (f *factor) affine(h *gorgonia.Node) *gorgonia.Node {
 	l, batch := f.learner, h.Shape()[1]
-	if l.Groups && f.Group != nil {
-		f.groups = newGroupGates(f, batch)
-		h = op.Mul(h, f.leaf(&f.groups.dOpen, f.groups.open, f.Inputs, batch))
-	}
 	mean := op.Affine(f.leaf(&f.dValue, f.value, f.Size()), h)
 	if f.estimator == Weights {
 		return mean
@@ -153,9 +144,6 @@ func (f *factor) key(stream uint64) uint64 { return kernel.Key(f.learner.next, f
 func (f *factor) drawRows() {
 	if f.noise != nil {
 		f.drawNoiseTiles()
-	}
-	if f.groups != nil {
-		f.groups.draw()
 	}
 }
 
@@ -211,15 +199,12 @@ func (f *factor) gradient(g scratch, lo, hi int) scratch {
 		kernel.GatedDrawGrad(g.mean, g.logSD, g.logit, dValue, f.value[lo:hi], f.slab[lo:hi], mean, f.gate[lo:hi])
 	}
 	kernel.GatedKLGrad(g.mean, g.logSD, g.logit, mean, f.LogSD[lo:hi], f.Logit[lo:hi], variance, f.gate[lo:hi],
-		prior.mean, prior.precision, prior.cost, f.share[lo:hi], weight)
+		prior.mean, prior.precision, prior.cost, weight)
 	return g
 }
 
-// review does the work that can wait for a round: it learns the prior, and finds each group's KL.
+// review does the work that can wait for a round: it learns the prior.
 func (f *factor) review() {
-	if f.Group != nil {
-		f.spreadShares()
-	}
 	if f.Prior.LearnSD || f.Prior.LearnInclusion {
 		f.learn(f.census())
 	}
@@ -227,20 +212,6 @@ func (f *factor) review() {
 		f.prior.set(&f.Prior, 0)
 		kernel.Fill(f.prior.precision, f.prior.precision[0])
 		kernel.Fill(f.prior.cost, f.prior.cost[0])
-	}
-	if f.groups != nil {
-		f.groups.measure()
-	}
-}
-
-func (f *factor) spreadShares() {
-	first := f.share[:f.Inputs]
-	for i, group := range f.Group {
-		first[i] = f.GroupLogit[group]
-	}
-	kernel.Sigmoid(first, first)
-	for u := 1; u < f.Units; u++ {
-		copy(f.share[u*f.Inputs:], first)
 	}
 }
 
@@ -253,14 +224,10 @@ func (f *factor) census() (c census) {
 		if f.Logit == nil {
 			kernel.Fill(open, 1)
 		} else {
-			kernel.Mul(open, f.gate[lo:hi], f.share[lo:hi])
-			c.weights += kernel.Sum(f.share[lo:hi])
+			open = f.gate[lo:hi]
 		}
 		c.open += kernel.Sum(open)
 		c.squares += kernel.Dot(open, squares)
-	}
-	for _, l := range f.GroupLogit {
-		c.openGroups += sigmoid(l)
 	}
 	return c
 }

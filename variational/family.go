@@ -22,7 +22,7 @@ func (Gaussian) String() string              { return "gaussian" }
 func (Gaussian) start(*Block, []int32) error { return nil }
 
 // SpikeSlab is the sparse family: a weight is zero unless its gate is open, and then it is normal.
-// One more gate covers all the weights that leave an input or a hidden unit. The prior has the same
+// One more gate covers all the weights of an input or a hidden unit. The prior has the same
 // form, with Prior as its slab. Named parameters have no gates.
 type SpikeSlab struct {
 	// Inclusion is the prior probability that a weight's gate is open.
@@ -30,7 +30,7 @@ type SpikeSlab struct {
 	Inclusion float64
 	// NoGroups leaves out the gates on inputs and units.
 	NoGroups bool
-	// Soft leaves the gates random. By default a fit prunes: it fixes each gate at its likelier
+	// Soft leaves the gates on weights random. By default a fit prunes: it fixes each gate at its likelier
 	// value, pays for that in the KL, and spends its last steps on the weights that remain.
 	Soft bool
 }

@@ -14,9 +14,8 @@ import (
 
 // Where a new block starts: nearly a plain network, with every gate open and little noise.
 const (
-	startLogSD      = -5
-	startLogit      = 4
-	startGroupLogit = 6
+	startLogSD = -5
+	startLogit = 4
 )
 
 // Learner moves a Distribution by Adam. Package gibbs drives it; programs seldom need it.
@@ -32,10 +31,7 @@ type Learner struct {
 	// Moments holds Adam's state, by name, and is filled in as needed.
 	Moments   map[string][]float32
 	Estimator Estimator
-	// Groups makes the gates on groups random and learnt. Otherwise they are taken as open,
-	// which is right while they all are, and after Prune.
-	Groups bool
-	Seed   uint64
+	Seed      uint64
 	// Input is the node of the model's inputs, and Columns numbers the group of each.
 	Input   *gorgonia.Node
 	Columns []int32
@@ -60,7 +56,7 @@ type Step struct {
 	KLWeight float64
 }
 
-// Round is the number of steps between updates of the learnt priors and of each group's KL.
+// Round is the number of steps between updates of the learnt priors.
 // A fit that stops and resumes at a multiple of it continues exactly.
 const Round = 32
 
@@ -182,9 +178,6 @@ func (l *Learner) Update(s Step) {
 			f.review()
 		}
 		f.update()
-		if f.groups != nil {
-			f.groups.update()
-		}
 		f.drawRows()
 	}
 }

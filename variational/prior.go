@@ -93,12 +93,10 @@ const (
 	minSD        = 1e-3
 )
 
-// census holds sums over a block, each weighted by the probability that the group is open.
+// census holds sums over a block, in which g is the probability that a gate is open.
 type census struct {
-	weights    float64 // Σ 1
-	open       float64 // Σ g
-	squares    float64 // Σ g·(mean² + variance)
-	openGroups float64
+	open    float64 // Σ g
+	squares float64 // Σ g·(mean² + variance)
 }
 
 // learn moves the learnt parts of the prior to the values that minimise the KL, within their limits.
@@ -111,10 +109,7 @@ func (b *Block) learn(c census) {
 		b.Prior.SD = max(math.Sqrt(c.squares/c.open), floor)
 	}
 	if b.Prior.LearnInclusion {
-		b.Prior.Inclusion = rate(c.open, c.weights)
-		if b.Group != nil {
-			b.Prior.GroupInclusion = rate(c.openGroups, float64(len(b.GroupLogit)))
-		}
+		b.Prior.Inclusion = rate(c.open, float64(b.Size()))
 	}
 }
 

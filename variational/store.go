@@ -17,7 +17,7 @@ type Arrays struct {
 func (q *Distribution) Store(a Arrays, whole bool) {
 	for _, b := range q.Blocks {
 		mean, logSD := b.Mean, b.LogSD
-		if b.Logit != nil && !whole && !slices.ContainsFunc(b.Logit, func(l float32) bool { return l != Open && l != Closed }) {
+		if b.pruned() && !whole {
 			kept := []int32{}
 			mean, logSD = []float32{}, []float32{}
 			for i, l := range b.Logit {
@@ -53,6 +53,11 @@ func (q *Distribution) Load(a Arrays) error {
 		}
 		if !b.load(a) || !b.valid() {
 			return fmt.Errorf("the parameters of %s are missing or impossible", b.Name)
+		}
+	}
+	for k, b := range q.Blocks {
+		if gates := q.unitGates(k); gates != nil && len(gates) != b.Units {
+			return fmt.Errorf("the units of %s do not have a gate each", b.Name)
 		}
 	}
 	return nil

@@ -813,24 +813,6 @@ func Variance(dst, logSD []float32) {
 	}
 }
 
-// Below sets dst to 1 where x < limit, and to 0 elsewhere.
-func Below(dst, x []float32, limit float32) {
-	n := len(dst)
-	if len(x) < n {
-		panic("kernel: an argument of Below is shorter than dst")
-	}
-	switch active {
-	case avx512:
-		belowAVX512(first(dst), first(x), n, limit)
-	case avx2:
-		belowAVX2(first(dst), first(x), n, limit)
-	case neon:
-		belowNEON(first(dst), first(x), n, limit)
-	default:
-		belowGo(dst, x, limit)
-	}
-}
-
 // GaussianGrad sets the gradients of risk + weight·KL in a slab's mean and log sd.
 // Those of the risk alone are dValue, and factor·dSpread·spread.
 func GaussianGrad(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision []float32, factor, weight float32) {
@@ -905,39 +887,21 @@ func GatedDrawGrad(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate []floa
 	}
 }
 
-// GatedKLGrad adds the gradients of weight·share·KL to dMean, dLogSD and dLogit.
+// GatedKLGrad adds the gradients of weight·KL to dMean, dLogSD and dLogit.
 // Cost is log σ − ½ − logit λ, for a prior with slab sd σ and inclusion λ.
-func GatedKLGrad(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost, share []float32, weight float32) {
+func GatedKLGrad(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost []float32, weight float32) {
 	n := len(dMean)
-	if len(dLogSD) < n || len(dLogit) < n || len(mean) < n || len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(priorMean) < n || len(precision) < n || len(cost) < n || len(share) < n {
+	if len(dLogSD) < n || len(dLogit) < n || len(mean) < n || len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(priorMean) < n || len(precision) < n || len(cost) < n {
 		panic("kernel: an argument of GatedKLGrad is shorter than dMean")
 	}
 	switch active {
 	case avx512:
-		gatedKLGradAVX512(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(priorMean), first(precision), first(cost), first(share), n, weight)
+		gatedKLGradAVX512(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(priorMean), first(precision), first(cost), n, weight)
 	case avx2:
-		gatedKLGradAVX2(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(priorMean), first(precision), first(cost), first(share), n, weight)
+		gatedKLGradAVX2(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(priorMean), first(precision), first(cost), n, weight)
 	case neon:
-		gatedKLGradNEON(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(priorMean), first(precision), first(cost), first(share), n, weight)
+		gatedKLGradNEON(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(priorMean), first(precision), first(cost), n, weight)
 	default:
-		gatedKLGradGo(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost, share, weight)
-	}
-}
-
-// GatedKL sets dst to a gated parameter's KL plus log(1−λ). Cost is as for GatedKLGrad.
-func GatedKL(dst, mean, logSD, logit, variance, gate, priorMean, precision, cost []float32) {
-	n := len(dst)
-	if len(mean) < n || len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(priorMean) < n || len(precision) < n || len(cost) < n {
-		panic("kernel: an argument of GatedKL is shorter than dst")
-	}
-	switch active {
-	case avx512:
-		gatedKLAVX512(first(dst), first(mean), first(logSD), first(logit), first(variance), first(gate), first(priorMean), first(precision), first(cost), n)
-	case avx2:
-		gatedKLAVX2(first(dst), first(mean), first(logSD), first(logit), first(variance), first(gate), first(priorMean), first(precision), first(cost), n)
-	case neon:
-		gatedKLNEON(first(dst), first(mean), first(logSD), first(logit), first(variance), first(gate), first(priorMean), first(precision), first(cost), n)
-	default:
-		gatedKLGo(dst, mean, logSD, logit, variance, gate, priorMean, precision, cost)
+		gatedKLGradGo(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost, weight)
 	}
 }

@@ -7843,100 +7843,6 @@ part112:
 done:
 	RET
 
-// func belowNEON(dst, x *float32, n int, limit float32)
-TEXT ·belowNEON(SB), NOSPLIT, $0-28
-	MOVD $0, R0
-	MOVD n+16(FP), R1
-	MOVD dst+0(FP), R3
-	MOVD x+8(FP), R4
-	FMOVS limit+24(FP), F31
-	VDUP V31.S[0], V31.S4
-	MOVD $pool<>(SB), R13
-	FMOVQ 192(R13), F30
-	FMOVQ 208(R13), F29
-	CMP $16, R1
-	BLT manyDone
-
-many:
-	ADD R0, R4, R12
-	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	WORD $0x6ea0e7e0 // fcmgt v0, v31, v0
-	VBSL V29.B16, V30.B16, V0.B16
-	WORD $0x6ea1e7e1 // fcmgt v1, v31, v1
-	VBSL V29.B16, V30.B16, V1.B16
-	WORD $0x6ea2e7e2 // fcmgt v2, v31, v2
-	VBSL V29.B16, V30.B16, V2.B16
-	WORD $0x6ea3e7e3 // fcmgt v3, v31, v3
-	VBSL V29.B16, V30.B16, V3.B16
-	ADD R0, R3, R12
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	ADD $64, R0
-	SUB $16, R1
-	CMP $16, R1
-	BGE many
-
-manyDone:
-	CMP $4, R1
-	BLT oneDone
-
-one:
-	ADD R0, R4, R12
-	FMOVQ 0(R12), F0
-	WORD $0x6ea0e7e0 // fcmgt v0, v31, v0
-	VBSL V29.B16, V30.B16, V0.B16
-	ADD R0, R3, R12
-	FMOVQ F0, 0(R12)
-	ADD $16, R0
-	SUB $4, R1
-	CMP $4, R1
-	BGE one
-
-oneDone:
-	CMP $0, R1
-	BEQ done
-	MOVD $pool<>(SB), R13
-	MOVD $128(R13), R12
-	SUB R1<<2, R12
-	FMOVQ (R12), F28
-	VMOVI $0, V0.B16
-	ADD R0, R4, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V0.S[0]
-	CMP $1, R1
-	BEQ part113
-	VLD1.P 4(R12), V0.S[1]
-	CMP $2, R1
-	BEQ part113
-	VLD1.P 4(R12), V0.S[2]
-	CMP $3, R1
-	BEQ part113
-	VLD1.P 4(R12), V0.S[3]
-part113:
-	WORD $0x6ea0e7e0 // fcmgt v0, v31, v0
-	VBSL V29.B16, V30.B16, V0.B16
-	ADD R0, R3, R12
-	MOVD $0(R12), R12
-	VST1.P V0.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part114
-	VST1.P V0.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part114
-	VST1.P V0.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part114
-	VST1.P V0.S[3], 4(R12)
-part114:
-
-done:
-	RET
-
 // func gaussianGradNEON(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision *float32, n int, factor, weight float32)
 TEXT ·gaussianGradNEON(SB), NOSPLIT, $0-88
 	MOVD $0, R0
@@ -8090,29 +7996,29 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part115
+	BEQ part113
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part115
+	BEQ part113
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part115
+	BEQ part113
 	VLD1.P 4(R12), V0.S[3]
-part115:
+part113:
 	VMOVI $0, V1.B16
 	ADD R0, R7, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part116
+	BEQ part114
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part116
+	BEQ part114
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part116
+	BEQ part114
 	VLD1.P 4(R12), V1.S[3]
-part116:
+part114:
 	WORD $0x6e21dc00 // fmul v0, v0, v1
 	WORD $0x6e3fdc00 // fmul v0, v0, v31
 	VMOVI $0, V1.B16
@@ -8120,74 +8026,74 @@ part116:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part117
+	BEQ part115
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part117
+	BEQ part115
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part117
+	BEQ part115
 	VLD1.P 4(R12), V1.S[3]
-part117:
+part115:
 	VMOVI $0, V2.B16
 	ADD R0, R10, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part118
+	BEQ part116
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part118
+	BEQ part116
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part118
+	BEQ part116
 	VLD1.P 4(R12), V2.S[3]
-part118:
+part116:
 	WORD $0x4ea2d421 // fsub v1, v1, v2
 	VMOVI $0, V2.B16
 	ADD R0, R11, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part119
+	BEQ part117
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part119
+	BEQ part117
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part119
+	BEQ part117
 	VLD1.P 4(R12), V2.S[3]
-part119:
+part117:
 	WORD $0x6e22dc21 // fmul v1, v1, v2
 	VMOVI $0, V3.B16
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part120
+	BEQ part118
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part120
+	BEQ part118
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part120
+	BEQ part118
 	VLD1.P 4(R12), V3.S[3]
-part120:
+part118:
 	WORD $0x4e3ecc23 // fmla v3, v1, v30
 	VMOVI $0, V1.B16
 	ADD R0, R9, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part121
+	BEQ part119
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part121
+	BEQ part119
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part121
+	BEQ part119
 	VLD1.P 4(R12), V1.S[3]
-part121:
+part119:
 	VMOV V29.B16, V4.B16
 	WORD $0x4e22cc24 // fmla v4, v1, v2
 	WORD $0x4e3ecc80 // fmla v0, v4, v30
@@ -8195,28 +8101,28 @@ part121:
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part122
+	BEQ part120
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part122
+	BEQ part120
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part122
+	BEQ part120
 	VST1.P V3.S[3], 4(R12)
-part122:
+part120:
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part123
+	BEQ part121
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part123
+	BEQ part121
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part123
+	BEQ part121
 	VST1.P V0.S[3], 4(R12)
-part123:
+part121:
 
 done:
 	RET
@@ -8323,29 +8229,29 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part124
+	BEQ part122
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part124
+	BEQ part122
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part124
+	BEQ part122
 	VLD1.P 4(R12), V0.S[3]
-part124:
+part122:
 	VMOVI $0, V1.B16
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part125
+	BEQ part123
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part125
+	BEQ part123
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part125
+	BEQ part123
 	VLD1.P 4(R12), V1.S[3]
-part125:
+part123:
 	WORD $0x6e21dc02 // fmul v2, v0, v1
 	WORD $0x4ea0d7e3 // fsub v3, v31, v0
 	WORD $0x6e21dc63 // fmul v3, v3, v1
@@ -8354,43 +8260,43 @@ part125:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part126
+	BEQ part124
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part126
+	BEQ part124
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part126
+	BEQ part124
 	VLD1.P 4(R12), V4.S[3]
-part126:
+part124:
 	WORD $0x4e21cc64 // fmla v4, v3, v1
 	WORD $0x6e24dc00 // fmul v0, v0, v4
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part127
+	BEQ part125
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part127
+	BEQ part125
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part127
+	BEQ part125
 	VST1.P V2.S[3], 4(R12)
-part127:
+part125:
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part128
+	BEQ part126
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part128
+	BEQ part126
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part128
+	BEQ part126
 	VST1.P V0.S[3], 4(R12)
-part128:
+part126:
 
 done:
 	RET
@@ -8576,15 +8482,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part129
+	BEQ part127
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part129
+	BEQ part127
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part129
+	BEQ part127
 	VLD1.P 4(R12), V0.S[3]
-part129:
+part127:
 	FMOVQ 192(R13), F1
 	WORD $0x4ea0d421 // fsub v1, v1, v0
 	VMOVI $0, V2.B16
@@ -8592,15 +8498,15 @@ part129:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part130
+	BEQ part128
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part130
+	BEQ part128
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part130
+	BEQ part128
 	VLD1.P 4(R12), V2.S[3]
-part130:
+part128:
 	WORD $0x4e22d443 // fadd v3, v2, v2
 	WORD $0x6e20dc63 // fmul v3, v3, v0
 	VMOVI $0, V4.B16
@@ -8608,30 +8514,30 @@ part130:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part131
+	BEQ part129
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part131
+	BEQ part129
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part131
+	BEQ part129
 	VLD1.P 4(R12), V4.S[3]
-part131:
+part129:
 	WORD $0x6e24dc25 // fmul v5, v1, v4
 	VMOVI $0, V6.B16
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V6.S[0]
 	CMP $1, R1
-	BEQ part132
+	BEQ part130
 	VLD1.P 4(R12), V6.S[1]
 	CMP $2, R1
-	BEQ part132
+	BEQ part130
 	VLD1.P 4(R12), V6.S[2]
 	CMP $3, R1
-	BEQ part132
+	BEQ part130
 	VLD1.P 4(R12), V6.S[3]
-part132:
+part130:
 	WORD $0x6e20dcc7 // fmul v7, v6, v0
 	WORD $0x4e23cca7 // fmla v7, v5, v3
 	VMOVI $0, V5.B16
@@ -8639,15 +8545,15 @@ part132:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R1
-	BEQ part133
+	BEQ part131
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R1
-	BEQ part133
+	BEQ part131
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R1
-	BEQ part133
+	BEQ part131
 	VLD1.P 4(R12), V5.S[3]
-part133:
+part131:
 	WORD $0x6e25dc63 // fmul v3, v3, v5
 	WORD $0x4ea0d428 // fsub v8, v1, v0
 	WORD $0x6e24dd08 // fmul v8, v8, v4
@@ -8660,41 +8566,41 @@ part133:
 	MOVD $0(R12), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part134
+	BEQ part132
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part134
+	BEQ part132
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part134
+	BEQ part132
 	VST1.P V7.S[3], 4(R12)
-part134:
+part132:
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part135
+	BEQ part133
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part135
+	BEQ part133
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part135
+	BEQ part133
 	VST1.P V3.S[3], 4(R12)
-part135:
+part133:
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part136
+	BEQ part134
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part136
+	BEQ part134
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part136
+	BEQ part134
 	VST1.P V0.S[3], 4(R12)
-part136:
+part134:
 
 done:
 	RET
@@ -8853,15 +8759,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part137
+	BEQ part135
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part137
+	BEQ part135
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part137
+	BEQ part135
 	VLD1.P 4(R12), V0.S[3]
-part137:
+part135:
 	WORD $0x4e20e7e0 // fcmeq v0, v31, v0
 	VBSL V30.B16, V31.B16, V0.B16
 	VMOVI $0, V1.B16
@@ -8869,44 +8775,44 @@ part137:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part138
+	BEQ part136
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part138
+	BEQ part136
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part138
+	BEQ part136
 	VLD1.P 4(R12), V1.S[3]
-part138:
+part136:
 	WORD $0x6e20dc22 // fmul v2, v1, v0
 	VMOVI $0, V3.B16
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part139
+	BEQ part137
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part139
+	BEQ part137
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part139
+	BEQ part137
 	VLD1.P 4(R12), V3.S[3]
-part139:
+part137:
 	VMOVI $0, V4.B16
 	ADD R0, R9, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part140
+	BEQ part138
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part140
+	BEQ part138
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part140
+	BEQ part138
 	VLD1.P 4(R12), V4.S[3]
-part140:
+part138:
 	WORD $0x4ea4d464 // fsub v4, v3, v4
 	WORD $0x6e24dc44 // fmul v4, v2, v4
 	VMOVI $0, V5.B16
@@ -8914,15 +8820,15 @@ part140:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R1
-	BEQ part141
+	BEQ part139
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R1
-	BEQ part141
+	BEQ part139
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R1
-	BEQ part141
+	BEQ part139
 	VLD1.P 4(R12), V5.S[3]
-part141:
+part139:
 	WORD $0x4ea5d400 // fsub v0, v0, v5
 	WORD $0x4e3d1c00 // and v0, v0, v29
 	WORD $0x6e3cdc00 // fmul v0, v0, v28
@@ -8932,49 +8838,49 @@ part141:
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part142
+	BEQ part140
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part142
+	BEQ part140
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part142
+	BEQ part140
 	VST1.P V2.S[3], 4(R12)
-part142:
+part140:
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part143
+	BEQ part141
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part143
+	BEQ part141
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part143
+	BEQ part141
 	VST1.P V4.S[3], 4(R12)
-part143:
+part141:
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part144
+	BEQ part142
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part144
+	BEQ part142
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part144
+	BEQ part142
 	VST1.P V0.S[3], 4(R12)
-part144:
+part142:
 
 done:
 	RET
 
-// func gatedKLGradNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost, share *float32, n int, weight float32)
-TEXT ·gatedKLGradNEON(SB), NOSPLIT, $0-108
+// func gatedKLGradNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int, weight float32)
+TEXT ·gatedKLGradNEON(SB), NOSPLIT, $0-100
 	MOVD $0, R0
-	MOVD n+96(FP), R1
+	MOVD n+88(FP), R1
 	MOVD dMean+0(FP), R3
 	MOVD dLogSD+8(FP), R4
 	MOVD dLogit+16(FP), R5
@@ -8984,11 +8890,11 @@ TEXT ·gatedKLGradNEON(SB), NOSPLIT, $0-108
 	MOVD variance+48(FP), R9
 	MOVD gate+56(FP), R10
 	MOVD priorMean+64(FP), R11
+	FMOVS weight+96(FP), F31
+	VDUP V31.S[0], V31.S4
 	MOVD $pool<>(SB), R13
-	FMOVQ 544(R13), F31
-	FMOVS weight+104(FP), F30
-	VDUP V30.S[0], V30.S4
-	FMOVQ 256(R13), F29
+	FMOVQ 256(R13), F30
+	FMOVQ 544(R13), F29
 	FMOVQ 192(R13), F28
 	CMP $16, R1
 	BLT manyDone
@@ -9008,19 +8914,15 @@ many:
 	WORD $0x4ea5d421 // fsub v1, v1, v5
 	WORD $0x4ea6d442 // fsub v2, v2, v6
 	WORD $0x4ea7d463 // fsub v3, v3, v7
-	ADD R0, R9, R12
+	ADD R0, R10, R12
 	FMOVQ 0(R12), F4
 	FMOVQ 16(R12), F5
 	FMOVQ 32(R12), F6
 	FMOVQ 48(R12), F7
-	VMOV V4.B16, V8.B16
-	WORD $0x4e20cc08 // fmla v8, v0, v0
-	VMOV V5.B16, V9.B16
-	WORD $0x4e21cc29 // fmla v9, v1, v1
-	VMOV V6.B16, V10.B16
-	WORD $0x4e22cc4a // fmla v10, v2, v2
-	VMOV V7.B16, V11.B16
-	WORD $0x4e23cc6b // fmla v11, v3, v3
+	WORD $0x6e3fdc88 // fmul v8, v4, v31
+	WORD $0x6e3fdca9 // fmul v9, v5, v31
+	WORD $0x6e3fdcca // fmul v10, v6, v31
+	WORD $0x6e3fdceb // fmul v11, v7, v31
 	MOVD precision+72(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F12
@@ -9033,124 +8935,108 @@ many:
 	MOVD precision+72(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 48(R12), F15
-	WORD $0x6e2cdd08 // fmul v8, v8, v12
-	WORD $0x6e2ddd29 // fmul v9, v9, v13
-	WORD $0x6e2edd4a // fmul v10, v10, v14
-	WORD $0x6e2fdd6b // fmul v11, v11, v15
-	MOVD cost+80(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F16
-	MOVD cost+80(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 16(R12), F17
-	MOVD cost+80(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 32(R12), F18
-	MOVD cost+80(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 48(R12), F19
-	ADD R0, R7, R12
-	FMOVQ 0(R12), F20
-	FMOVQ 16(R12), F21
-	FMOVQ 32(R12), F22
-	FMOVQ 48(R12), F23
-	WORD $0x4eb4d610 // fsub v16, v16, v20
-	WORD $0x4eb5d631 // fsub v17, v17, v21
-	WORD $0x4eb6d652 // fsub v18, v18, v22
-	WORD $0x4eb7d673 // fsub v19, v19, v23
-	WORD $0x4e3fcd10 // fmla v16, v8, v31
-	WORD $0x4e3fcd31 // fmla v17, v9, v31
-	WORD $0x4e3fcd52 // fmla v18, v10, v31
-	WORD $0x4e3fcd73 // fmla v19, v11, v31
-	ADD R0, R10, R12
-	FMOVQ 0(R12), F8
-	FMOVQ 16(R12), F9
-	FMOVQ 32(R12), F10
-	FMOVQ 48(R12), F11
-	MOVD share+88(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F20
-	MOVD share+88(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 16(R12), F21
-	MOVD share+88(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 32(R12), F22
-	MOVD share+88(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 48(R12), F23
-	WORD $0x6e34dd14 // fmul v20, v8, v20
-	WORD $0x6e35dd35 // fmul v21, v9, v21
-	WORD $0x6e36dd56 // fmul v22, v10, v22
-	WORD $0x6e37dd77 // fmul v23, v11, v23
-	WORD $0x6e3ede94 // fmul v20, v20, v30
-	WORD $0x6e3edeb5 // fmul v21, v21, v30
-	WORD $0x6e3eded6 // fmul v22, v22, v30
-	WORD $0x6e3edef7 // fmul v23, v23, v30
-	WORD $0x6e2cdc00 // fmul v0, v0, v12
-	WORD $0x6e2ddc21 // fmul v1, v1, v13
-	WORD $0x6e2edc42 // fmul v2, v2, v14
-	WORD $0x6e2fdc63 // fmul v3, v3, v15
+	WORD $0x6e2cdc10 // fmul v16, v0, v12
+	WORD $0x6e2ddc31 // fmul v17, v1, v13
+	WORD $0x6e2edc52 // fmul v18, v2, v14
+	WORD $0x6e2fdc73 // fmul v19, v3, v15
 	ADD R0, R3, R12
+	FMOVQ 0(R12), F20
+	FMOVQ 16(R12), F21
+	FMOVQ 32(R12), F22
+	FMOVQ 48(R12), F23
+	WORD $0x4e28ce14 // fmla v20, v16, v8
+	WORD $0x4e29ce35 // fmla v21, v17, v9
+	WORD $0x4e2ace56 // fmla v22, v18, v10
+	WORD $0x4e2bce77 // fmla v23, v19, v11
+	FMOVQ F20, 0(R12)
+	FMOVQ F21, 16(R12)
+	FMOVQ F22, 32(R12)
+	FMOVQ F23, 48(R12)
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F16
+	FMOVQ 16(R12), F17
+	FMOVQ 32(R12), F18
+	FMOVQ 48(R12), F19
+	VMOV V30.B16, V20.B16
+	WORD $0x4e2cce14 // fmla v20, v16, v12
+	VMOV V30.B16, V21.B16
+	WORD $0x4e2dce35 // fmla v21, v17, v13
+	VMOV V30.B16, V22.B16
+	WORD $0x4e2ece56 // fmla v22, v18, v14
+	VMOV V30.B16, V23.B16
+	WORD $0x4e2fce77 // fmla v23, v19, v15
+	ADD R0, R4, R12
 	FMOVQ 0(R12), F24
 	FMOVQ 16(R12), F25
 	FMOVQ 32(R12), F26
 	FMOVQ 48(R12), F27
-	WORD $0x4e34cc18 // fmla v24, v0, v20
-	WORD $0x4e35cc39 // fmla v25, v1, v21
-	WORD $0x4e36cc5a // fmla v26, v2, v22
-	WORD $0x4e37cc7b // fmla v27, v3, v23
+	WORD $0x4e28ce98 // fmla v24, v20, v8
+	WORD $0x4e29ceb9 // fmla v25, v21, v9
+	WORD $0x4e2aceda // fmla v26, v22, v10
+	WORD $0x4e2bcefb // fmla v27, v23, v11
 	FMOVQ F24, 0(R12)
 	FMOVQ F25, 16(R12)
 	FMOVQ F26, 32(R12)
 	FMOVQ F27, 48(R12)
-	VMOV V29.B16, V0.B16
-	WORD $0x4e2ccc80 // fmla v0, v4, v12
-	VMOV V29.B16, V1.B16
-	WORD $0x4e2dcca1 // fmla v1, v5, v13
-	VMOV V29.B16, V2.B16
-	WORD $0x4e2eccc2 // fmla v2, v6, v14
-	VMOV V29.B16, V3.B16
-	WORD $0x4e2fcce3 // fmla v3, v7, v15
-	ADD R0, R4, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
-	WORD $0x4e34cc04 // fmla v4, v0, v20
-	WORD $0x4e35cc25 // fmla v5, v1, v21
-	WORD $0x4e36cc46 // fmla v6, v2, v22
-	WORD $0x4e37cc67 // fmla v7, v3, v23
-	FMOVQ F4, 0(R12)
-	FMOVQ F5, 16(R12)
-	FMOVQ F6, 32(R12)
-	FMOVQ F7, 48(R12)
-	WORD $0x4ea8d788 // fsub v8, v28, v8
-	WORD $0x4ea9d789 // fsub v9, v28, v9
-	WORD $0x4eaad78a // fsub v10, v28, v10
-	WORD $0x4eabd78b // fsub v11, v28, v11
-	ADD R0, R8, R12
+	WORD $0x4e20cc10 // fmla v16, v0, v0
+	WORD $0x4e21cc31 // fmla v17, v1, v1
+	WORD $0x4e22cc52 // fmla v18, v2, v2
+	WORD $0x4e23cc73 // fmla v19, v3, v3
+	WORD $0x6e2cde10 // fmul v16, v16, v12
+	WORD $0x6e2dde31 // fmul v17, v17, v13
+	WORD $0x6e2ede52 // fmul v18, v18, v14
+	WORD $0x6e2fde73 // fmul v19, v19, v15
+	MOVD cost+80(FP), R2
+	ADD R0, R2, R12
 	FMOVQ 0(R12), F0
+	MOVD cost+80(FP), R2
+	ADD R0, R2, R12
 	FMOVQ 16(R12), F1
+	MOVD cost+80(FP), R2
+	ADD R0, R2, R12
 	FMOVQ 32(R12), F2
+	MOVD cost+80(FP), R2
+	ADD R0, R2, R12
 	FMOVQ 48(R12), F3
-	WORD $0x4e20d610 // fadd v16, v16, v0
-	WORD $0x4e21d631 // fadd v17, v17, v1
-	WORD $0x4e22d652 // fadd v18, v18, v2
-	WORD $0x4e23d673 // fadd v19, v19, v3
-	WORD $0x6e30dd08 // fmul v8, v8, v16
-	WORD $0x6e31dd29 // fmul v9, v9, v17
-	WORD $0x6e32dd4a // fmul v10, v10, v18
-	WORD $0x6e33dd6b // fmul v11, v11, v19
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F12
+	FMOVQ 16(R12), F13
+	FMOVQ 32(R12), F14
+	FMOVQ 48(R12), F15
+	WORD $0x4eacd400 // fsub v0, v0, v12
+	WORD $0x4eadd421 // fsub v1, v1, v13
+	WORD $0x4eaed442 // fsub v2, v2, v14
+	WORD $0x4eafd463 // fsub v3, v3, v15
+	WORD $0x4e3dce00 // fmla v0, v16, v29
+	WORD $0x4e3dce21 // fmla v1, v17, v29
+	WORD $0x4e3dce42 // fmla v2, v18, v29
+	WORD $0x4e3dce63 // fmla v3, v19, v29
+	WORD $0x4ea4d784 // fsub v4, v28, v4
+	WORD $0x4ea5d785 // fsub v5, v28, v5
+	WORD $0x4ea6d786 // fsub v6, v28, v6
+	WORD $0x4ea7d787 // fsub v7, v28, v7
+	ADD R0, R8, R12
+	FMOVQ 0(R12), F12
+	FMOVQ 16(R12), F13
+	FMOVQ 32(R12), F14
+	FMOVQ 48(R12), F15
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2dd421 // fadd v1, v1, v13
+	WORD $0x4e2ed442 // fadd v2, v2, v14
+	WORD $0x4e2fd463 // fadd v3, v3, v15
+	WORD $0x6e20dc84 // fmul v4, v4, v0
+	WORD $0x6e21dca5 // fmul v5, v5, v1
+	WORD $0x6e22dcc6 // fmul v6, v6, v2
+	WORD $0x6e23dce7 // fmul v7, v7, v3
 	ADD R0, R5, R12
 	FMOVQ 0(R12), F0
 	FMOVQ 16(R12), F1
 	FMOVQ 32(R12), F2
 	FMOVQ 48(R12), F3
-	WORD $0x4e34cd00 // fmla v0, v8, v20
-	WORD $0x4e35cd21 // fmla v1, v9, v21
-	WORD $0x4e36cd42 // fmla v2, v10, v22
-	WORD $0x4e37cd63 // fmla v3, v11, v23
+	WORD $0x4e28cc80 // fmla v0, v4, v8
+	WORD $0x4e29cca1 // fmla v1, v5, v9
+	WORD $0x4e2accc2 // fmla v2, v6, v10
+	WORD $0x4e2bcce3 // fmla v3, v7, v11
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -9170,47 +9056,42 @@ one:
 	ADD R0, R11, R12
 	FMOVQ 0(R12), F1
 	WORD $0x4ea1d400 // fsub v0, v0, v1
-	ADD R0, R9, R12
+	ADD R0, R10, R12
 	FMOVQ 0(R12), F1
-	VMOV V1.B16, V2.B16
-	WORD $0x4e20cc02 // fmla v2, v0, v0
+	WORD $0x6e3fdc22 // fmul v2, v1, v31
 	MOVD precision+72(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F3
-	WORD $0x6e23dc42 // fmul v2, v2, v3
+	WORD $0x6e23dc04 // fmul v4, v0, v3
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F5
+	WORD $0x4e22cc85 // fmla v5, v4, v2
+	FMOVQ F5, 0(R12)
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F4
+	VMOV V30.B16, V5.B16
+	WORD $0x4e23cc85 // fmla v5, v4, v3
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F6
+	WORD $0x4e22cca6 // fmla v6, v5, v2
+	FMOVQ F6, 0(R12)
+	WORD $0x4e20cc04 // fmla v4, v0, v0
+	WORD $0x6e23dc84 // fmul v4, v4, v3
 	MOVD cost+80(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F4
-	ADD R0, R7, R12
-	FMOVQ 0(R12), F5
-	WORD $0x4ea5d484 // fsub v4, v4, v5
-	WORD $0x4e3fcc44 // fmla v4, v2, v31
-	ADD R0, R10, R12
-	FMOVQ 0(R12), F2
-	MOVD share+88(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F5
-	WORD $0x6e25dc45 // fmul v5, v2, v5
-	WORD $0x6e3edca5 // fmul v5, v5, v30
-	WORD $0x6e23dc00 // fmul v0, v0, v3
-	ADD R0, R3, R12
-	FMOVQ 0(R12), F6
-	WORD $0x4e25cc06 // fmla v6, v0, v5
-	FMOVQ F6, 0(R12)
-	VMOV V29.B16, V0.B16
-	WORD $0x4e23cc20 // fmla v0, v1, v3
-	ADD R0, R4, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4e25cc01 // fmla v1, v0, v5
-	FMOVQ F1, 0(R12)
-	WORD $0x4ea2d782 // fsub v2, v28, v2
-	ADD R0, R8, R12
 	FMOVQ 0(R12), F0
-	WORD $0x4e20d484 // fadd v4, v4, v0
-	WORD $0x6e24dc42 // fmul v2, v2, v4
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F3
+	WORD $0x4ea3d400 // fsub v0, v0, v3
+	WORD $0x4e3dcc80 // fmla v0, v4, v29
+	WORD $0x4ea1d781 // fsub v1, v28, v1
+	ADD R0, R8, R12
+	FMOVQ 0(R12), F3
+	WORD $0x4e23d400 // fadd v0, v0, v3
+	WORD $0x6e20dc21 // fmul v1, v1, v0
 	ADD R0, R5, R12
 	FMOVQ 0(R12), F0
-	WORD $0x4e25cc40 // fmla v0, v2, v5
+	WORD $0x4e22cc20 // fmla v0, v1, v2
 	FMOVQ F0, 0(R12)
 	ADD $16, R0
 	SUB $4, R1
@@ -9229,65 +9110,91 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part145
+	BEQ part143
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part145
+	BEQ part143
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part145
+	BEQ part143
 	VLD1.P 4(R12), V0.S[3]
-part145:
+part143:
 	VMOVI $0, V1.B16
 	ADD R0, R11, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part146
+	BEQ part144
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part146
+	BEQ part144
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part146
+	BEQ part144
 	VLD1.P 4(R12), V1.S[3]
-part146:
+part144:
 	WORD $0x4ea1d400 // fsub v0, v0, v1
 	VMOVI $0, V1.B16
-	ADD R0, R9, R12
+	ADD R0, R10, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part147
+	BEQ part145
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part147
+	BEQ part145
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part147
+	BEQ part145
 	VLD1.P 4(R12), V1.S[3]
-part147:
-	VMOV V1.B16, V2.B16
-	WORD $0x4e20cc02 // fmla v2, v0, v0
+part145:
+	WORD $0x6e3fdc22 // fmul v2, v1, v31
 	MOVD precision+72(FP), R2
 	VMOVI $0, V3.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part148
+	BEQ part146
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part148
+	BEQ part146
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part148
+	BEQ part146
 	VLD1.P 4(R12), V3.S[3]
+part146:
+	WORD $0x6e23dc04 // fmul v4, v0, v3
+	VMOVI $0, V5.B16
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R1
+	BEQ part147
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R1
+	BEQ part147
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R1
+	BEQ part147
+	VLD1.P 4(R12), V5.S[3]
+part147:
+	WORD $0x4e22cc85 // fmla v5, v4, v2
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V5.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part148
+	VST1.P V5.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part148
+	VST1.P V5.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part148
+	VST1.P V5.S[3], 4(R12)
 part148:
-	WORD $0x6e23dc42 // fmul v2, v2, v3
-	MOVD cost+80(FP), R2
 	VMOVI $0, V4.B16
-	ADD R0, R2, R12
+	ADD R0, R9, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
@@ -9300,701 +9207,114 @@ part148:
 	BEQ part149
 	VLD1.P 4(R12), V4.S[3]
 part149:
-	VMOVI $0, V5.B16
-	ADD R0, R7, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V5.S[0]
-	CMP $1, R1
-	BEQ part150
-	VLD1.P 4(R12), V5.S[1]
-	CMP $2, R1
-	BEQ part150
-	VLD1.P 4(R12), V5.S[2]
-	CMP $3, R1
-	BEQ part150
-	VLD1.P 4(R12), V5.S[3]
-part150:
-	WORD $0x4ea5d484 // fsub v4, v4, v5
-	WORD $0x4e3fcc44 // fmla v4, v2, v31
-	VMOVI $0, V2.B16
-	ADD R0, R10, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V2.S[0]
-	CMP $1, R1
-	BEQ part151
-	VLD1.P 4(R12), V2.S[1]
-	CMP $2, R1
-	BEQ part151
-	VLD1.P 4(R12), V2.S[2]
-	CMP $3, R1
-	BEQ part151
-	VLD1.P 4(R12), V2.S[3]
-part151:
-	MOVD share+88(FP), R2
-	VMOVI $0, V5.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V5.S[0]
-	CMP $1, R1
-	BEQ part152
-	VLD1.P 4(R12), V5.S[1]
-	CMP $2, R1
-	BEQ part152
-	VLD1.P 4(R12), V5.S[2]
-	CMP $3, R1
-	BEQ part152
-	VLD1.P 4(R12), V5.S[3]
-part152:
-	WORD $0x6e25dc45 // fmul v5, v2, v5
-	WORD $0x6e3edca5 // fmul v5, v5, v30
-	WORD $0x6e23dc00 // fmul v0, v0, v3
+	VMOV V30.B16, V5.B16
+	WORD $0x4e23cc85 // fmla v5, v4, v3
 	VMOVI $0, V6.B16
-	ADD R0, R3, R12
+	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V6.S[0]
 	CMP $1, R1
-	BEQ part153
+	BEQ part150
 	VLD1.P 4(R12), V6.S[1]
 	CMP $2, R1
-	BEQ part153
+	BEQ part150
 	VLD1.P 4(R12), V6.S[2]
 	CMP $3, R1
-	BEQ part153
+	BEQ part150
 	VLD1.P 4(R12), V6.S[3]
-part153:
-	WORD $0x4e25cc06 // fmla v6, v0, v5
-	ADD R0, R3, R12
+part150:
+	WORD $0x4e22cca6 // fmla v6, v5, v2
+	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V6.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part154
+	BEQ part151
 	VST1.P V6.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part154
+	BEQ part151
 	VST1.P V6.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part154
+	BEQ part151
 	VST1.P V6.S[3], 4(R12)
-part154:
-	VMOV V29.B16, V0.B16
-	WORD $0x4e23cc20 // fmla v0, v1, v3
-	VMOVI $0, V1.B16
-	ADD R0, R4, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V1.S[0]
-	CMP $1, R1
-	BEQ part155
-	VLD1.P 4(R12), V1.S[1]
-	CMP $2, R1
-	BEQ part155
-	VLD1.P 4(R12), V1.S[2]
-	CMP $3, R1
-	BEQ part155
-	VLD1.P 4(R12), V1.S[3]
-part155:
-	WORD $0x4e25cc01 // fmla v1, v0, v5
-	ADD R0, R4, R12
-	MOVD $0(R12), R12
-	VST1.P V1.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part156
-	VST1.P V1.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part156
-	VST1.P V1.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part156
-	VST1.P V1.S[3], 4(R12)
-part156:
-	WORD $0x4ea2d782 // fsub v2, v28, v2
+part151:
+	WORD $0x4e20cc04 // fmla v4, v0, v0
+	WORD $0x6e23dc84 // fmul v4, v4, v3
+	MOVD cost+80(FP), R2
 	VMOVI $0, V0.B16
-	ADD R0, R8, R12
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part157
+	BEQ part152
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part157
+	BEQ part152
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part157
+	BEQ part152
 	VLD1.P 4(R12), V0.S[3]
-part157:
-	WORD $0x4e20d484 // fadd v4, v4, v0
-	WORD $0x6e24dc42 // fmul v2, v2, v4
+part152:
+	VMOVI $0, V3.B16
+	ADD R0, R7, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part153
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part153
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part153
+	VLD1.P 4(R12), V3.S[3]
+part153:
+	WORD $0x4ea3d400 // fsub v0, v0, v3
+	WORD $0x4e3dcc80 // fmla v0, v4, v29
+	WORD $0x4ea1d781 // fsub v1, v28, v1
+	VMOVI $0, V3.B16
+	ADD R0, R8, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part154
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part154
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part154
+	VLD1.P 4(R12), V3.S[3]
+part154:
+	WORD $0x4e23d400 // fadd v0, v0, v3
+	WORD $0x6e20dc21 // fmul v1, v1, v0
 	VMOVI $0, V0.B16
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part158
+	BEQ part155
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part158
+	BEQ part155
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part158
+	BEQ part155
 	VLD1.P 4(R12), V0.S[3]
-part158:
-	WORD $0x4e25cc40 // fmla v0, v2, v5
+part155:
+	WORD $0x4e22cc20 // fmla v0, v1, v2
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part159
+	BEQ part156
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part159
+	BEQ part156
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part159
+	BEQ part156
 	VST1.P V0.S[3], 4(R12)
-part159:
-
-done:
-	RET
-
-// func gatedKLNEON(dst, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int)
-TEXT ·gatedKLNEON(SB), NOSPLIT, $0-80
-	MOVD $0, R0
-	MOVD n+72(FP), R1
-	MOVD dst+0(FP), R3
-	MOVD mean+8(FP), R4
-	MOVD logSD+16(FP), R5
-	MOVD logit+24(FP), R6
-	MOVD variance+32(FP), R7
-	MOVD gate+40(FP), R8
-	MOVD priorMean+48(FP), R9
-	MOVD precision+56(FP), R10
-	MOVD cost+64(FP), R11
-	MOVD $pool<>(SB), R13
-	FMOVQ 544(R13), F31
-	FMOVQ 224(R13), F30
-	FMOVQ 272(R13), F29
-	FMOVQ 304(R13), F28
-	FMOVQ 320(R13), F27
-	FMOVQ 336(R13), F26
-	FMOVQ 352(R13), F25
-	FMOVQ 368(R13), F24
-	FMOVQ 384(R13), F23
-	FMOVQ 400(R13), F22
-	CMP $16, R1
-	BLT manyDone
-
-many:
-	ADD R0, R4, R12
-	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	ADD R0, R9, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
-	WORD $0x4ea4d400 // fsub v0, v0, v4
-	WORD $0x4ea5d421 // fsub v1, v1, v5
-	WORD $0x4ea6d442 // fsub v2, v2, v6
-	WORD $0x4ea7d463 // fsub v3, v3, v7
-	ADD R0, R7, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
-	WORD $0x4e20cc04 // fmla v4, v0, v0
-	WORD $0x4e21cc25 // fmla v5, v1, v1
-	WORD $0x4e22cc46 // fmla v6, v2, v2
-	WORD $0x4e23cc67 // fmla v7, v3, v3
-	ADD R0, R10, R12
-	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	WORD $0x6e20dc84 // fmul v4, v4, v0
-	WORD $0x6e21dca5 // fmul v5, v5, v1
-	WORD $0x6e22dcc6 // fmul v6, v6, v2
-	WORD $0x6e23dce7 // fmul v7, v7, v3
-	ADD R0, R11, R12
-	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	ADD R0, R5, R12
-	FMOVQ 0(R12), F8
-	FMOVQ 16(R12), F9
-	FMOVQ 32(R12), F10
-	FMOVQ 48(R12), F11
-	WORD $0x4ea8d400 // fsub v0, v0, v8
-	WORD $0x4ea9d421 // fsub v1, v1, v9
-	WORD $0x4eaad442 // fsub v2, v2, v10
-	WORD $0x4eabd463 // fsub v3, v3, v11
-	WORD $0x4e3fcc80 // fmla v0, v4, v31
-	WORD $0x4e3fcca1 // fmla v1, v5, v31
-	WORD $0x4e3fccc2 // fmla v2, v6, v31
-	WORD $0x4e3fcce3 // fmla v3, v7, v31
-	ADD R0, R6, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
-	WORD $0x4e24d400 // fadd v0, v0, v4
-	WORD $0x4e25d421 // fadd v1, v1, v5
-	WORD $0x4e26d442 // fadd v2, v2, v6
-	WORD $0x4e27d463 // fadd v3, v3, v7
-	ADD R0, R8, R12
-	FMOVQ 0(R12), F8
-	FMOVQ 16(R12), F9
-	FMOVQ 32(R12), F10
-	FMOVQ 48(R12), F11
-	WORD $0x6e20dd08 // fmul v8, v8, v0
-	WORD $0x6e21dd29 // fmul v9, v9, v1
-	WORD $0x6e22dd4a // fmul v10, v10, v2
-	WORD $0x6e23dd6b // fmul v11, v11, v3
-	WORD $0x4ebe1c80 // orr v0, v4, v30
-	WORD $0x4ebe1ca1 // orr v1, v5, v30
-	WORD $0x4ebe1cc2 // orr v2, v6, v30
-	WORD $0x4ebe1ce3 // orr v3, v7, v30
-	WORD $0x4e3df400 // fmax v0, v0, v29
-	WORD $0x4e3df421 // fmax v1, v1, v29
-	WORD $0x4e3df442 // fmax v2, v2, v29
-	WORD $0x4e3df463 // fmax v3, v3, v29
-	VMOV V27.B16, V12.B16
-	WORD $0x4e3ccc0c // fmla v12, v0, v28
-	VMOV V27.B16, V13.B16
-	WORD $0x4e3ccc2d // fmla v13, v1, v28
-	VMOV V27.B16, V14.B16
-	WORD $0x4e3ccc4e // fmla v14, v2, v28
-	VMOV V27.B16, V15.B16
-	WORD $0x4e3ccc6f // fmla v15, v3, v28
-	WORD $0x4ebbd590 // fsub v16, v12, v27
-	WORD $0x4ebbd5b1 // fsub v17, v13, v27
-	WORD $0x4ebbd5d2 // fsub v18, v14, v27
-	WORD $0x4ebbd5f3 // fsub v19, v15, v27
-	VSHL $23, V12.S4, V12.S4
-	VSHL $23, V13.S4, V13.S4
-	VSHL $23, V14.S4, V14.S4
-	VSHL $23, V15.S4, V15.S4
-	WORD $0x4ebace00 // fmls v0, v16, v26
-	WORD $0x4ebace21 // fmls v1, v17, v26
-	WORD $0x4ebace42 // fmls v2, v18, v26
-	WORD $0x4ebace63 // fmls v3, v19, v26
-	WORD $0x4eb9ce00 // fmls v0, v16, v25
-	WORD $0x4eb9ce21 // fmls v1, v17, v25
-	WORD $0x4eb9ce42 // fmls v2, v18, v25
-	WORD $0x4eb9ce63 // fmls v3, v19, v25
-	VMOV V23.B16, V16.B16
-	WORD $0x4e20cf10 // fmla v16, v24, v0
-	VMOV V23.B16, V17.B16
-	WORD $0x4e21cf11 // fmla v17, v24, v1
-	VMOV V23.B16, V18.B16
-	WORD $0x4e22cf12 // fmla v18, v24, v2
-	VMOV V23.B16, V19.B16
-	WORD $0x4e23cf13 // fmla v19, v24, v3
-	VMOV V22.B16, V20.B16
-	WORD $0x4e20ce14 // fmla v20, v16, v0
-	VMOV V22.B16, V16.B16
-	WORD $0x4e21ce30 // fmla v16, v17, v1
-	VMOV V22.B16, V17.B16
-	WORD $0x4e22ce51 // fmla v17, v18, v2
-	VMOV V22.B16, V18.B16
-	WORD $0x4e23ce72 // fmla v18, v19, v3
-	MOVD $pool<>(SB), R13
-	FMOVQ 416(R13), F19
-	VMOV V19.B16, V21.B16
-	WORD $0x4e20ce95 // fmla v21, v20, v0
-	VMOV V19.B16, V20.B16
-	WORD $0x4e21ce14 // fmla v20, v16, v1
-	VMOV V19.B16, V16.B16
-	WORD $0x4e22ce30 // fmla v16, v17, v2
-	WORD $0x4e23ce53 // fmla v19, v18, v3
-	FMOVQ 432(R13), F17
-	VMOV V17.B16, V18.B16
-	WORD $0x4e20ceb2 // fmla v18, v21, v0
-	VMOV V17.B16, V21.B16
-	WORD $0x4e21ce95 // fmla v21, v20, v1
-	VMOV V17.B16, V20.B16
-	WORD $0x4e22ce14 // fmla v20, v16, v2
-	WORD $0x4e23ce71 // fmla v17, v19, v3
-	FMOVQ 448(R13), F16
-	VMOV V16.B16, V19.B16
-	WORD $0x4e20ce53 // fmla v19, v18, v0
-	VMOV V16.B16, V18.B16
-	WORD $0x4e21ceb2 // fmla v18, v21, v1
-	VMOV V16.B16, V21.B16
-	WORD $0x4e22ce95 // fmla v21, v20, v2
-	VMOV V16.B16, V20.B16
-	WORD $0x4e23ce34 // fmla v20, v17, v3
-	VMOV V16.B16, V17.B16
-	WORD $0x4e20ce71 // fmla v17, v19, v0
-	VMOV V16.B16, V0.B16
-	WORD $0x4e21ce40 // fmla v0, v18, v1
-	VMOV V16.B16, V1.B16
-	WORD $0x4e22cea1 // fmla v1, v21, v2
-	WORD $0x4e23ce90 // fmla v16, v20, v3
-	WORD $0x6e2cde31 // fmul v17, v17, v12
-	WORD $0x6e2ddc00 // fmul v0, v0, v13
-	WORD $0x6e2edc21 // fmul v1, v1, v14
-	WORD $0x6e2fde10 // fmul v16, v16, v15
-	FMOVQ 816(R13), F2
-	FMOVQ 832(R13), F3
-	VMOV V3.B16, V12.B16
-	WORD $0x4e31cc4c // fmla v12, v2, v17
-	VMOV V3.B16, V13.B16
-	WORD $0x4e20cc4d // fmla v13, v2, v0
-	VMOV V3.B16, V14.B16
-	WORD $0x4e21cc4e // fmla v14, v2, v1
-	WORD $0x4e30cc43 // fmla v3, v2, v16
-	FMOVQ 848(R13), F2
-	VMOV V2.B16, V15.B16
-	WORD $0x4e31cd8f // fmla v15, v12, v17
-	VMOV V2.B16, V12.B16
-	WORD $0x4e20cdac // fmla v12, v13, v0
-	VMOV V2.B16, V13.B16
-	WORD $0x4e21cdcd // fmla v13, v14, v1
-	WORD $0x4e30cc62 // fmla v2, v3, v16
-	FMOVQ 864(R13), F3
-	VMOV V3.B16, V14.B16
-	WORD $0x4e31cdee // fmla v14, v15, v17
-	VMOV V3.B16, V15.B16
-	WORD $0x4e20cd8f // fmla v15, v12, v0
-	VMOV V3.B16, V12.B16
-	WORD $0x4e21cdac // fmla v12, v13, v1
-	WORD $0x4e30cc43 // fmla v3, v2, v16
-	FMOVQ 880(R13), F2
-	VMOV V2.B16, V13.B16
-	WORD $0x4e31cdcd // fmla v13, v14, v17
-	VMOV V2.B16, V14.B16
-	WORD $0x4e20cdee // fmla v14, v15, v0
-	VMOV V2.B16, V15.B16
-	WORD $0x4e21cd8f // fmla v15, v12, v1
-	WORD $0x4e30cc62 // fmla v2, v3, v16
-	FMOVQ 896(R13), F3
-	VMOV V3.B16, V12.B16
-	WORD $0x4e31cdac // fmla v12, v13, v17
-	VMOV V3.B16, V13.B16
-	WORD $0x4e20cdcd // fmla v13, v14, v0
-	VMOV V3.B16, V14.B16
-	WORD $0x4e21cdee // fmla v14, v15, v1
-	WORD $0x4e30cc43 // fmla v3, v2, v16
-	FMOVQ 912(R13), F2
-	VMOV V2.B16, V15.B16
-	WORD $0x4e31cd8f // fmla v15, v12, v17
-	VMOV V2.B16, V12.B16
-	WORD $0x4e20cdac // fmla v12, v13, v0
-	VMOV V2.B16, V13.B16
-	WORD $0x4e21cdcd // fmla v13, v14, v1
-	WORD $0x4e30cc62 // fmla v2, v3, v16
-	FMOVQ 928(R13), F3
-	VMOV V3.B16, V14.B16
-	WORD $0x4e31cdee // fmla v14, v15, v17
-	VMOV V3.B16, V15.B16
-	WORD $0x4e20cd8f // fmla v15, v12, v0
-	VMOV V3.B16, V12.B16
-	WORD $0x4e21cdac // fmla v12, v13, v1
-	WORD $0x4e30cc43 // fmla v3, v2, v16
-	FMOVQ 944(R13), F2
-	VMOV V2.B16, V13.B16
-	WORD $0x4e31cdcd // fmla v13, v14, v17
-	VMOV V2.B16, V14.B16
-	WORD $0x4e20cdee // fmla v14, v15, v0
-	VMOV V2.B16, V15.B16
-	WORD $0x4e21cd8f // fmla v15, v12, v1
-	WORD $0x4e30cc62 // fmla v2, v3, v16
-	FMOVQ 192(R13), F3
-	VMOV V3.B16, V12.B16
-	WORD $0x4e31cdac // fmla v12, v13, v17
-	VMOV V3.B16, V13.B16
-	WORD $0x4e20cdcd // fmla v13, v14, v0
-	VMOV V3.B16, V14.B16
-	WORD $0x4e21cdee // fmla v14, v15, v1
-	WORD $0x4e30cc43 // fmla v3, v2, v16
-	FMOVQ 208(R13), F2
-	WORD $0x4e22f484 // fmax v4, v4, v2
-	WORD $0x4e22f4a5 // fmax v5, v5, v2
-	WORD $0x4e22f4c6 // fmax v6, v6, v2
-	WORD $0x4e22f4e7 // fmax v7, v7, v2
-	WORD $0x4e2cce24 // fmla v4, v17, v12
-	WORD $0x4e2dcc05 // fmla v5, v0, v13
-	WORD $0x4e2ecc26 // fmla v6, v1, v14
-	WORD $0x4e23ce07 // fmla v7, v16, v3
-	WORD $0x4ea4d508 // fsub v8, v8, v4
-	WORD $0x4ea5d529 // fsub v9, v9, v5
-	WORD $0x4ea6d54a // fsub v10, v10, v6
-	WORD $0x4ea7d56b // fsub v11, v11, v7
-	ADD R0, R3, R12
-	FMOVQ F8, 0(R12)
-	FMOVQ F9, 16(R12)
-	FMOVQ F10, 32(R12)
-	FMOVQ F11, 48(R12)
-	ADD $64, R0
-	SUB $16, R1
-	CMP $16, R1
-	BGE many
-
-manyDone:
-	CMP $4, R1
-	BLT oneDone
-
-one:
-	ADD R0, R4, R12
-	FMOVQ 0(R12), F0
-	ADD R0, R9, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4ea1d400 // fsub v0, v0, v1
-	ADD R0, R7, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4e20cc01 // fmla v1, v0, v0
-	ADD R0, R10, R12
-	FMOVQ 0(R12), F0
-	WORD $0x6e20dc21 // fmul v1, v1, v0
-	ADD R0, R11, R12
-	FMOVQ 0(R12), F0
-	ADD R0, R5, R12
-	FMOVQ 0(R12), F2
-	WORD $0x4ea2d400 // fsub v0, v0, v2
-	WORD $0x4e3fcc20 // fmla v0, v1, v31
-	ADD R0, R6, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4e21d400 // fadd v0, v0, v1
-	ADD R0, R8, R12
-	FMOVQ 0(R12), F2
-	WORD $0x6e20dc42 // fmul v2, v2, v0
-	WORD $0x4ebe1c20 // orr v0, v1, v30
-	WORD $0x4e3df400 // fmax v0, v0, v29
-	VMOV V27.B16, V3.B16
-	WORD $0x4e3ccc03 // fmla v3, v0, v28
-	WORD $0x4ebbd464 // fsub v4, v3, v27
-	VSHL $23, V3.S4, V3.S4
-	WORD $0x4ebacc80 // fmls v0, v4, v26
-	WORD $0x4eb9cc80 // fmls v0, v4, v25
-	VMOV V23.B16, V4.B16
-	WORD $0x4e20cf04 // fmla v4, v24, v0
-	VMOV V22.B16, V5.B16
-	WORD $0x4e20cc85 // fmla v5, v4, v0
-	MOVD $pool<>(SB), R13
-	FMOVQ 416(R13), F4
-	WORD $0x4e20cca4 // fmla v4, v5, v0
-	FMOVQ 432(R13), F5
-	WORD $0x4e20cc85 // fmla v5, v4, v0
-	FMOVQ 448(R13), F4
-	VMOV V4.B16, V6.B16
-	WORD $0x4e20cca6 // fmla v6, v5, v0
-	WORD $0x4e20ccc4 // fmla v4, v6, v0
-	WORD $0x6e23dc84 // fmul v4, v4, v3
-	FMOVQ 816(R13), F0
-	FMOVQ 832(R13), F3
-	WORD $0x4e24cc03 // fmla v3, v0, v4
-	FMOVQ 848(R13), F0
-	WORD $0x4e24cc60 // fmla v0, v3, v4
-	FMOVQ 864(R13), F3
-	WORD $0x4e24cc03 // fmla v3, v0, v4
-	FMOVQ 880(R13), F0
-	WORD $0x4e24cc60 // fmla v0, v3, v4
-	FMOVQ 896(R13), F3
-	WORD $0x4e24cc03 // fmla v3, v0, v4
-	FMOVQ 912(R13), F0
-	WORD $0x4e24cc60 // fmla v0, v3, v4
-	FMOVQ 928(R13), F3
-	WORD $0x4e24cc03 // fmla v3, v0, v4
-	FMOVQ 944(R13), F0
-	WORD $0x4e24cc60 // fmla v0, v3, v4
-	FMOVQ 192(R13), F3
-	WORD $0x4e24cc03 // fmla v3, v0, v4
-	FMOVQ 208(R13), F0
-	WORD $0x4e20f421 // fmax v1, v1, v0
-	WORD $0x4e23cc81 // fmla v1, v4, v3
-	WORD $0x4ea1d442 // fsub v2, v2, v1
-	ADD R0, R3, R12
-	FMOVQ F2, 0(R12)
-	ADD $16, R0
-	SUB $4, R1
-	CMP $4, R1
-	BGE one
-
-oneDone:
-	CMP $0, R1
-	BEQ done
-	MOVD $pool<>(SB), R13
-	MOVD $128(R13), R12
-	SUB R1<<2, R12
-	FMOVQ (R12), F21
-	VMOVI $0, V0.B16
-	ADD R0, R4, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V0.S[0]
-	CMP $1, R1
-	BEQ part160
-	VLD1.P 4(R12), V0.S[1]
-	CMP $2, R1
-	BEQ part160
-	VLD1.P 4(R12), V0.S[2]
-	CMP $3, R1
-	BEQ part160
-	VLD1.P 4(R12), V0.S[3]
-part160:
-	VMOVI $0, V1.B16
-	ADD R0, R9, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V1.S[0]
-	CMP $1, R1
-	BEQ part161
-	VLD1.P 4(R12), V1.S[1]
-	CMP $2, R1
-	BEQ part161
-	VLD1.P 4(R12), V1.S[2]
-	CMP $3, R1
-	BEQ part161
-	VLD1.P 4(R12), V1.S[3]
-part161:
-	WORD $0x4ea1d400 // fsub v0, v0, v1
-	VMOVI $0, V1.B16
-	ADD R0, R7, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V1.S[0]
-	CMP $1, R1
-	BEQ part162
-	VLD1.P 4(R12), V1.S[1]
-	CMP $2, R1
-	BEQ part162
-	VLD1.P 4(R12), V1.S[2]
-	CMP $3, R1
-	BEQ part162
-	VLD1.P 4(R12), V1.S[3]
-part162:
-	WORD $0x4e20cc01 // fmla v1, v0, v0
-	VMOVI $0, V0.B16
-	ADD R0, R10, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V0.S[0]
-	CMP $1, R1
-	BEQ part163
-	VLD1.P 4(R12), V0.S[1]
-	CMP $2, R1
-	BEQ part163
-	VLD1.P 4(R12), V0.S[2]
-	CMP $3, R1
-	BEQ part163
-	VLD1.P 4(R12), V0.S[3]
-part163:
-	WORD $0x6e20dc21 // fmul v1, v1, v0
-	VMOVI $0, V0.B16
-	ADD R0, R11, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V0.S[0]
-	CMP $1, R1
-	BEQ part164
-	VLD1.P 4(R12), V0.S[1]
-	CMP $2, R1
-	BEQ part164
-	VLD1.P 4(R12), V0.S[2]
-	CMP $3, R1
-	BEQ part164
-	VLD1.P 4(R12), V0.S[3]
-part164:
-	VMOVI $0, V2.B16
-	ADD R0, R5, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V2.S[0]
-	CMP $1, R1
-	BEQ part165
-	VLD1.P 4(R12), V2.S[1]
-	CMP $2, R1
-	BEQ part165
-	VLD1.P 4(R12), V2.S[2]
-	CMP $3, R1
-	BEQ part165
-	VLD1.P 4(R12), V2.S[3]
-part165:
-	WORD $0x4ea2d400 // fsub v0, v0, v2
-	WORD $0x4e3fcc20 // fmla v0, v1, v31
-	VMOVI $0, V1.B16
-	ADD R0, R6, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V1.S[0]
-	CMP $1, R1
-	BEQ part166
-	VLD1.P 4(R12), V1.S[1]
-	CMP $2, R1
-	BEQ part166
-	VLD1.P 4(R12), V1.S[2]
-	CMP $3, R1
-	BEQ part166
-	VLD1.P 4(R12), V1.S[3]
-part166:
-	WORD $0x4e21d400 // fadd v0, v0, v1
-	VMOVI $0, V2.B16
-	ADD R0, R8, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V2.S[0]
-	CMP $1, R1
-	BEQ part167
-	VLD1.P 4(R12), V2.S[1]
-	CMP $2, R1
-	BEQ part167
-	VLD1.P 4(R12), V2.S[2]
-	CMP $3, R1
-	BEQ part167
-	VLD1.P 4(R12), V2.S[3]
-part167:
-	WORD $0x6e20dc42 // fmul v2, v2, v0
-	WORD $0x4ebe1c20 // orr v0, v1, v30
-	WORD $0x4e3df400 // fmax v0, v0, v29
-	VMOV V27.B16, V3.B16
-	WORD $0x4e3ccc03 // fmla v3, v0, v28
-	WORD $0x4ebbd464 // fsub v4, v3, v27
-	VSHL $23, V3.S4, V3.S4
-	WORD $0x4ebacc80 // fmls v0, v4, v26
-	WORD $0x4eb9cc80 // fmls v0, v4, v25
-	VMOV V23.B16, V4.B16
-	WORD $0x4e20cf04 // fmla v4, v24, v0
-	VMOV V22.B16, V5.B16
-	WORD $0x4e20cc85 // fmla v5, v4, v0
-	FMOVQ 416(R13), F4
-	WORD $0x4e20cca4 // fmla v4, v5, v0
-	FMOVQ 432(R13), F5
-	WORD $0x4e20cc85 // fmla v5, v4, v0
-	FMOVQ 448(R13), F4
-	VMOV V4.B16, V6.B16
-	WORD $0x4e20cca6 // fmla v6, v5, v0
-	WORD $0x4e20ccc4 // fmla v4, v6, v0
-	WORD $0x6e23dc84 // fmul v4, v4, v3
-	FMOVQ 816(R13), F0
-	FMOVQ 832(R13), F3
-	WORD $0x4e24cc03 // fmla v3, v0, v4
-	FMOVQ 848(R13), F0
-	WORD $0x4e24cc60 // fmla v0, v3, v4
-	FMOVQ 864(R13), F3
-	WORD $0x4e24cc03 // fmla v3, v0, v4
-	FMOVQ 880(R13), F0
-	WORD $0x4e24cc60 // fmla v0, v3, v4
-	FMOVQ 896(R13), F3
-	WORD $0x4e24cc03 // fmla v3, v0, v4
-	FMOVQ 912(R13), F0
-	WORD $0x4e24cc60 // fmla v0, v3, v4
-	FMOVQ 928(R13), F3
-	WORD $0x4e24cc03 // fmla v3, v0, v4
-	FMOVQ 944(R13), F0
-	WORD $0x4e24cc60 // fmla v0, v3, v4
-	FMOVQ 192(R13), F3
-	WORD $0x4e24cc03 // fmla v3, v0, v4
-	FMOVQ 208(R13), F0
-	WORD $0x4e20f421 // fmax v1, v1, v0
-	WORD $0x4e23cc81 // fmla v1, v4, v3
-	WORD $0x4ea1d442 // fsub v2, v2, v1
-	ADD R0, R3, R12
-	MOVD $0(R12), R12
-	VST1.P V2.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part168
-	VST1.P V2.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part168
-	VST1.P V2.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part168
-	VST1.P V2.S[3], 4(R12)
-part168:
+part156:
 
 done:
 	RET
@@ -10051,85 +9371,85 @@ width1Rows6:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part169
+	BEQ part157
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part169
+	BEQ part157
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part169
+	BEQ part157
 	VLD1.P 4(R12), V0.S[3]
-part169:
+part157:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part170
+	BEQ part158
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part170
+	BEQ part158
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part170
+	BEQ part158
 	VLD1.P 4(R12), V1.S[3]
-part170:
+part158:
 	ADD R1, R0
 	VMOVI $0, V2.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part171
+	BEQ part159
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part171
+	BEQ part159
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part171
+	BEQ part159
 	VLD1.P 4(R12), V2.S[3]
-part171:
+part159:
 	ADD R1, R0
 	VMOVI $0, V3.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part172
+	BEQ part160
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part172
+	BEQ part160
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part172
+	BEQ part160
 	VLD1.P 4(R12), V3.S[3]
-part172:
+part160:
 	ADD R1, R0
 	VMOVI $0, V4.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R2
-	BEQ part173
+	BEQ part161
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R2
-	BEQ part173
+	BEQ part161
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R2
-	BEQ part173
+	BEQ part161
 	VLD1.P 4(R12), V4.S[3]
-part173:
+part161:
 	ADD R1, R0
 	VMOVI $0, V5.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part174
+	BEQ part162
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part174
+	BEQ part162
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part174
+	BEQ part162
 	VLD1.P 4(R12), V5.S[3]
-part174:
+part162:
 	ADD R1, R0
 	B width1Rows6Started
 
@@ -10207,80 +9527,80 @@ width1Rows6Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part175
+	BEQ part163
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part175
+	BEQ part163
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part175
+	BEQ part163
 	VST1.P V0.S[3], 4(R12)
-part175:
+part163:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part176
+	BEQ part164
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part176
+	BEQ part164
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part176
+	BEQ part164
 	VST1.P V1.S[3], 4(R12)
-part176:
+part164:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part177
+	BEQ part165
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part177
+	BEQ part165
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part177
+	BEQ part165
 	VST1.P V2.S[3], 4(R12)
-part177:
+part165:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part178
+	BEQ part166
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part178
+	BEQ part166
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part178
+	BEQ part166
 	VST1.P V3.S[3], 4(R12)
-part178:
+part166:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part179
+	BEQ part167
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part179
+	BEQ part167
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part179
+	BEQ part167
 	VST1.P V4.S[3], 4(R12)
-part179:
+part167:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part180
+	BEQ part168
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part180
+	BEQ part168
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part180
+	BEQ part168
 	VST1.P V5.S[3], 4(R12)
-part180:
+part168:
 	ADD R1, R0
 	B width1Rows6Stored
 
@@ -10322,71 +9642,71 @@ width1Rows5:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part181
+	BEQ part169
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part181
+	BEQ part169
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part181
+	BEQ part169
 	VLD1.P 4(R12), V0.S[3]
-part181:
+part169:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part182
+	BEQ part170
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part182
+	BEQ part170
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part182
+	BEQ part170
 	VLD1.P 4(R12), V1.S[3]
-part182:
+part170:
 	ADD R1, R0
 	VMOVI $0, V2.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part183
+	BEQ part171
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part183
+	BEQ part171
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part183
+	BEQ part171
 	VLD1.P 4(R12), V2.S[3]
-part183:
+part171:
 	ADD R1, R0
 	VMOVI $0, V3.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part184
+	BEQ part172
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part184
+	BEQ part172
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part184
+	BEQ part172
 	VLD1.P 4(R12), V3.S[3]
-part184:
+part172:
 	ADD R1, R0
 	VMOVI $0, V4.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R2
-	BEQ part185
+	BEQ part173
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R2
-	BEQ part185
+	BEQ part173
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R2
-	BEQ part185
+	BEQ part173
 	VLD1.P 4(R12), V4.S[3]
-part185:
+part173:
 	ADD R1, R0
 	B width1Rows5Started
 
@@ -10457,67 +9777,67 @@ width1Rows5Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part186
+	BEQ part174
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part186
+	BEQ part174
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part186
+	BEQ part174
 	VST1.P V0.S[3], 4(R12)
-part186:
+part174:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part187
+	BEQ part175
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part187
+	BEQ part175
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part187
+	BEQ part175
 	VST1.P V1.S[3], 4(R12)
-part187:
+part175:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part188
+	BEQ part176
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part188
+	BEQ part176
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part188
+	BEQ part176
 	VST1.P V2.S[3], 4(R12)
-part188:
+part176:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part189
+	BEQ part177
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part189
+	BEQ part177
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part189
+	BEQ part177
 	VST1.P V3.S[3], 4(R12)
-part189:
+part177:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part190
+	BEQ part178
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part190
+	BEQ part178
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part190
+	BEQ part178
 	VST1.P V4.S[3], 4(R12)
-part190:
+part178:
 	ADD R1, R0
 	B width1Rows5Stored
 
@@ -10557,57 +9877,57 @@ width1Rows4:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part191
+	BEQ part179
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part191
+	BEQ part179
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part191
+	BEQ part179
 	VLD1.P 4(R12), V0.S[3]
-part191:
+part179:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part192
+	BEQ part180
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part192
+	BEQ part180
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part192
+	BEQ part180
 	VLD1.P 4(R12), V1.S[3]
-part192:
+part180:
 	ADD R1, R0
 	VMOVI $0, V2.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part193
+	BEQ part181
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part193
+	BEQ part181
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part193
+	BEQ part181
 	VLD1.P 4(R12), V2.S[3]
-part193:
+part181:
 	ADD R1, R0
 	VMOVI $0, V3.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part194
+	BEQ part182
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part194
+	BEQ part182
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part194
+	BEQ part182
 	VLD1.P 4(R12), V3.S[3]
-part194:
+part182:
 	ADD R1, R0
 	B width1Rows4Started
 
@@ -10671,54 +9991,54 @@ width1Rows4Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part195
+	BEQ part183
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part195
+	BEQ part183
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part195
+	BEQ part183
 	VST1.P V0.S[3], 4(R12)
-part195:
+part183:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part196
+	BEQ part184
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part196
+	BEQ part184
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part196
+	BEQ part184
 	VST1.P V1.S[3], 4(R12)
-part196:
+part184:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part197
+	BEQ part185
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part197
+	BEQ part185
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part197
+	BEQ part185
 	VST1.P V2.S[3], 4(R12)
-part197:
+part185:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part198
+	BEQ part186
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part198
+	BEQ part186
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part198
+	BEQ part186
 	VST1.P V3.S[3], 4(R12)
-part198:
+part186:
 	ADD R1, R0
 	B width1Rows4Stored
 
@@ -10756,43 +10076,43 @@ width1Rows3:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part199
+	BEQ part187
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part199
+	BEQ part187
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part199
+	BEQ part187
 	VLD1.P 4(R12), V0.S[3]
-part199:
+part187:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part200
+	BEQ part188
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part200
+	BEQ part188
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part200
+	BEQ part188
 	VLD1.P 4(R12), V1.S[3]
-part200:
+part188:
 	ADD R1, R0
 	VMOVI $0, V2.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part201
+	BEQ part189
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part201
+	BEQ part189
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part201
+	BEQ part189
 	VLD1.P 4(R12), V2.S[3]
-part201:
+part189:
 	ADD R1, R0
 	B width1Rows3Started
 
@@ -10849,41 +10169,41 @@ width1Rows3Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part202
+	BEQ part190
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part202
+	BEQ part190
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part202
+	BEQ part190
 	VST1.P V0.S[3], 4(R12)
-part202:
+part190:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part203
+	BEQ part191
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part203
+	BEQ part191
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part203
+	BEQ part191
 	VST1.P V1.S[3], 4(R12)
-part203:
+part191:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part204
+	BEQ part192
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part204
+	BEQ part192
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part204
+	BEQ part192
 	VST1.P V2.S[3], 4(R12)
-part204:
+part192:
 	ADD R1, R0
 	B width1Rows3Stored
 
@@ -10919,29 +10239,29 @@ width1Rows2:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part205
+	BEQ part193
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part205
+	BEQ part193
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part205
+	BEQ part193
 	VLD1.P 4(R12), V0.S[3]
-part205:
+part193:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part206
+	BEQ part194
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part206
+	BEQ part194
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part206
+	BEQ part194
 	VLD1.P 4(R12), V1.S[3]
-part206:
+part194:
 	ADD R1, R0
 	B width1Rows2Started
 
@@ -10991,28 +10311,28 @@ width1Rows2Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part207
+	BEQ part195
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part207
+	BEQ part195
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part207
+	BEQ part195
 	VST1.P V0.S[3], 4(R12)
-part207:
+part195:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part208
+	BEQ part196
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part208
+	BEQ part196
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part208
+	BEQ part196
 	VST1.P V1.S[3], 4(R12)
-part208:
+part196:
 	ADD R1, R0
 	B width1Rows2Stored
 
@@ -11046,15 +10366,15 @@ width1Rows1:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part209
+	BEQ part197
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part209
+	BEQ part197
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part209
+	BEQ part197
 	VLD1.P 4(R12), V0.S[3]
-part209:
+part197:
 	ADD R1, R0
 	B width1Rows1Started
 
@@ -11097,15 +10417,15 @@ width1Rows1Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part210
+	BEQ part198
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part210
+	BEQ part198
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part210
+	BEQ part198
 	VST1.P V0.S[3], 4(R12)
-part210:
+part198:
 	ADD R1, R0
 	B width1Rows1Stored
 
@@ -11166,90 +10486,90 @@ width2Rows6:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part211
+	BEQ part199
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part211
+	BEQ part199
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part211
+	BEQ part199
 	VLD1.P 4(R12), V1.S[3]
-part211:
+part199:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part212
+	BEQ part200
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part212
+	BEQ part200
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part212
+	BEQ part200
 	VLD1.P 4(R12), V3.S[3]
-part212:
+part200:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	VMOVI $0, V5.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part213
+	BEQ part201
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part213
+	BEQ part201
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part213
+	BEQ part201
 	VLD1.P 4(R12), V5.S[3]
-part213:
+part201:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	VMOVI $0, V7.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part214
+	BEQ part202
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part214
+	BEQ part202
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part214
+	BEQ part202
 	VLD1.P 4(R12), V7.S[3]
-part214:
+part202:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	VMOVI $0, V9.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R2
-	BEQ part215
+	BEQ part203
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R2
-	BEQ part215
+	BEQ part203
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R2
-	BEQ part215
+	BEQ part203
 	VLD1.P 4(R12), V9.S[3]
-part215:
+part203:
 	ADD R1, R0
 	FMOVQ 0(R0), F10
 	VMOVI $0, V11.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part216
+	BEQ part204
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part216
+	BEQ part204
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part216
+	BEQ part204
 	VLD1.P 4(R12), V11.S[3]
-part216:
+part204:
 	ADD R1, R0
 	B width2Rows6Started
 
@@ -11341,85 +10661,85 @@ width2Rows6Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part217
+	BEQ part205
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part217
+	BEQ part205
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part217
+	BEQ part205
 	VST1.P V1.S[3], 4(R12)
-part217:
+part205:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part218
+	BEQ part206
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part218
+	BEQ part206
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part218
+	BEQ part206
 	VST1.P V3.S[3], 4(R12)
-part218:
+part206:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part219
+	BEQ part207
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part219
+	BEQ part207
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part219
+	BEQ part207
 	VST1.P V5.S[3], 4(R12)
-part219:
+part207:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part220
+	BEQ part208
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part220
+	BEQ part208
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part220
+	BEQ part208
 	VST1.P V7.S[3], 4(R12)
-part220:
+part208:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V9.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part221
+	BEQ part209
 	VST1.P V9.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part221
+	BEQ part209
 	VST1.P V9.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part221
+	BEQ part209
 	VST1.P V9.S[3], 4(R12)
-part221:
+part209:
 	ADD R1, R0
 	FMOVQ F10, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part222
+	BEQ part210
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part222
+	BEQ part210
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part222
+	BEQ part210
 	VST1.P V11.S[3], 4(R12)
-part222:
+part210:
 	ADD R1, R0
 	B width2Rows6Stored
 
@@ -11468,75 +10788,75 @@ width2Rows5:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part223
+	BEQ part211
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part223
+	BEQ part211
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part223
+	BEQ part211
 	VLD1.P 4(R12), V1.S[3]
-part223:
+part211:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part224
+	BEQ part212
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part224
+	BEQ part212
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part224
+	BEQ part212
 	VLD1.P 4(R12), V3.S[3]
-part224:
+part212:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	VMOVI $0, V5.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part225
+	BEQ part213
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part225
+	BEQ part213
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part225
+	BEQ part213
 	VLD1.P 4(R12), V5.S[3]
-part225:
+part213:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	VMOVI $0, V7.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part226
+	BEQ part214
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part226
+	BEQ part214
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part226
+	BEQ part214
 	VLD1.P 4(R12), V7.S[3]
-part226:
+part214:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	VMOVI $0, V9.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R2
-	BEQ part227
+	BEQ part215
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R2
-	BEQ part227
+	BEQ part215
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R2
-	BEQ part227
+	BEQ part215
 	VLD1.P 4(R12), V9.S[3]
-part227:
+part215:
 	ADD R1, R0
 	B width2Rows5Started
 
@@ -11619,71 +10939,71 @@ width2Rows5Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part228
+	BEQ part216
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part228
+	BEQ part216
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part228
+	BEQ part216
 	VST1.P V1.S[3], 4(R12)
-part228:
+part216:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part229
+	BEQ part217
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part229
+	BEQ part217
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part229
+	BEQ part217
 	VST1.P V3.S[3], 4(R12)
-part229:
+part217:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part230
+	BEQ part218
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part230
+	BEQ part218
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part230
+	BEQ part218
 	VST1.P V5.S[3], 4(R12)
-part230:
+part218:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part231
+	BEQ part219
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part231
+	BEQ part219
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part231
+	BEQ part219
 	VST1.P V7.S[3], 4(R12)
-part231:
+part219:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V9.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part232
+	BEQ part220
 	VST1.P V9.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part232
+	BEQ part220
 	VST1.P V9.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part232
+	BEQ part220
 	VST1.P V9.S[3], 4(R12)
-part232:
+part220:
 	ADD R1, R0
 	B width2Rows5Stored
 
@@ -11729,60 +11049,60 @@ width2Rows4:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part233
+	BEQ part221
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part233
+	BEQ part221
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part233
+	BEQ part221
 	VLD1.P 4(R12), V1.S[3]
-part233:
+part221:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part234
+	BEQ part222
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part234
+	BEQ part222
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part234
+	BEQ part222
 	VLD1.P 4(R12), V3.S[3]
-part234:
+part222:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	VMOVI $0, V5.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part235
+	BEQ part223
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part235
+	BEQ part223
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part235
+	BEQ part223
 	VLD1.P 4(R12), V5.S[3]
-part235:
+part223:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	VMOVI $0, V7.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part236
+	BEQ part224
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part236
+	BEQ part224
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part236
+	BEQ part224
 	VLD1.P 4(R12), V7.S[3]
-part236:
+part224:
 	ADD R1, R0
 	B width2Rows4Started
 
@@ -11856,57 +11176,57 @@ width2Rows4Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part237
+	BEQ part225
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part237
+	BEQ part225
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part237
+	BEQ part225
 	VST1.P V1.S[3], 4(R12)
-part237:
+part225:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part238
+	BEQ part226
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part238
+	BEQ part226
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part238
+	BEQ part226
 	VST1.P V3.S[3], 4(R12)
-part238:
+part226:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part239
+	BEQ part227
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part239
+	BEQ part227
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part239
+	BEQ part227
 	VST1.P V5.S[3], 4(R12)
-part239:
+part227:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part240
+	BEQ part228
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part240
+	BEQ part228
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part240
+	BEQ part228
 	VST1.P V7.S[3], 4(R12)
-part240:
+part228:
 	ADD R1, R0
 	B width2Rows4Stored
 
@@ -11949,45 +11269,45 @@ width2Rows3:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part241
+	BEQ part229
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part241
+	BEQ part229
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part241
+	BEQ part229
 	VLD1.P 4(R12), V1.S[3]
-part241:
+part229:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part242
+	BEQ part230
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part242
+	BEQ part230
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part242
+	BEQ part230
 	VLD1.P 4(R12), V3.S[3]
-part242:
+part230:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	VMOVI $0, V5.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part243
+	BEQ part231
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part243
+	BEQ part231
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part243
+	BEQ part231
 	VLD1.P 4(R12), V5.S[3]
-part243:
+part231:
 	ADD R1, R0
 	B width2Rows3Started
 
@@ -12052,43 +11372,43 @@ width2Rows3Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part244
+	BEQ part232
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part244
+	BEQ part232
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part244
+	BEQ part232
 	VST1.P V1.S[3], 4(R12)
-part244:
+part232:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part245
+	BEQ part233
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part245
+	BEQ part233
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part245
+	BEQ part233
 	VST1.P V3.S[3], 4(R12)
-part245:
+part233:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part246
+	BEQ part234
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part246
+	BEQ part234
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part246
+	BEQ part234
 	VST1.P V5.S[3], 4(R12)
-part246:
+part234:
 	ADD R1, R0
 	B width2Rows3Stored
 
@@ -12128,30 +11448,30 @@ width2Rows2:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part247
+	BEQ part235
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part247
+	BEQ part235
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part247
+	BEQ part235
 	VLD1.P 4(R12), V1.S[3]
-part247:
+part235:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part248
+	BEQ part236
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part248
+	BEQ part236
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part248
+	BEQ part236
 	VLD1.P 4(R12), V3.S[3]
-part248:
+part236:
 	ADD R1, R0
 	B width2Rows2Started
 
@@ -12207,29 +11527,29 @@ width2Rows2Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part249
+	BEQ part237
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part249
+	BEQ part237
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part249
+	BEQ part237
 	VST1.P V1.S[3], 4(R12)
-part249:
+part237:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part250
+	BEQ part238
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part250
+	BEQ part238
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part250
+	BEQ part238
 	VST1.P V3.S[3], 4(R12)
-part250:
+part238:
 	ADD R1, R0
 	B width2Rows2Stored
 
@@ -12266,15 +11586,15 @@ width2Rows1:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part251
+	BEQ part239
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part251
+	BEQ part239
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part251
+	BEQ part239
 	VLD1.P 4(R12), V1.S[3]
-part251:
+part239:
 	ADD R1, R0
 	B width2Rows1Started
 
@@ -12321,15 +11641,15 @@ width2Rows1Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part252
+	BEQ part240
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part252
+	BEQ part240
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part252
+	BEQ part240
 	VST1.P V1.S[3], 4(R12)
-part252:
+part240:
 	ADD R1, R0
 	B width2Rows1Stored
 
@@ -12392,15 +11712,15 @@ width3Rows6:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part253
+	BEQ part241
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part253
+	BEQ part241
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part253
+	BEQ part241
 	VLD1.P 4(R12), V2.S[3]
-part253:
+part241:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -12408,15 +11728,15 @@ part253:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part254
+	BEQ part242
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part254
+	BEQ part242
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part254
+	BEQ part242
 	VLD1.P 4(R12), V5.S[3]
-part254:
+part242:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	FMOVQ 16(R0), F7
@@ -12424,15 +11744,15 @@ part254:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R2
-	BEQ part255
+	BEQ part243
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R2
-	BEQ part255
+	BEQ part243
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R2
-	BEQ part255
+	BEQ part243
 	VLD1.P 4(R12), V8.S[3]
-part255:
+part243:
 	ADD R1, R0
 	FMOVQ 0(R0), F9
 	FMOVQ 16(R0), F10
@@ -12440,15 +11760,15 @@ part255:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part256
+	BEQ part244
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part256
+	BEQ part244
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part256
+	BEQ part244
 	VLD1.P 4(R12), V11.S[3]
-part256:
+part244:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -12456,15 +11776,15 @@ part256:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V14.S[0]
 	CMP $1, R2
-	BEQ part257
+	BEQ part245
 	VLD1.P 4(R12), V14.S[1]
 	CMP $2, R2
-	BEQ part257
+	BEQ part245
 	VLD1.P 4(R12), V14.S[2]
 	CMP $3, R2
-	BEQ part257
+	BEQ part245
 	VLD1.P 4(R12), V14.S[3]
-part257:
+part245:
 	ADD R1, R0
 	FMOVQ 0(R0), F15
 	FMOVQ 16(R0), F16
@@ -12472,15 +11792,15 @@ part257:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V17.S[0]
 	CMP $1, R2
-	BEQ part258
+	BEQ part246
 	VLD1.P 4(R12), V17.S[1]
 	CMP $2, R2
-	BEQ part258
+	BEQ part246
 	VLD1.P 4(R12), V17.S[2]
 	CMP $3, R2
-	BEQ part258
+	BEQ part246
 	VLD1.P 4(R12), V17.S[3]
-part258:
+part246:
 	ADD R1, R0
 	B width3Rows6Started
 
@@ -12586,90 +11906,90 @@ width3Rows6Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part259
+	BEQ part247
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part259
+	BEQ part247
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part259
+	BEQ part247
 	VST1.P V2.S[3], 4(R12)
-part259:
+part247:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part260
+	BEQ part248
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part260
+	BEQ part248
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part260
+	BEQ part248
 	VST1.P V5.S[3], 4(R12)
-part260:
+part248:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	FMOVQ F7, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part261
+	BEQ part249
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part261
+	BEQ part249
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part261
+	BEQ part249
 	VST1.P V8.S[3], 4(R12)
-part261:
+part249:
 	ADD R1, R0
 	FMOVQ F9, 0(R0)
 	FMOVQ F10, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part262
+	BEQ part250
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part262
+	BEQ part250
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part262
+	BEQ part250
 	VST1.P V11.S[3], 4(R12)
-part262:
+part250:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V14.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part263
+	BEQ part251
 	VST1.P V14.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part263
+	BEQ part251
 	VST1.P V14.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part263
+	BEQ part251
 	VST1.P V14.S[3], 4(R12)
-part263:
+part251:
 	ADD R1, R0
 	FMOVQ F15, 0(R0)
 	FMOVQ F16, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V17.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part264
+	BEQ part252
 	VST1.P V17.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part264
+	BEQ part252
 	VST1.P V17.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part264
+	BEQ part252
 	VST1.P V17.S[3], 4(R12)
-part264:
+part252:
 	ADD R1, R0
 	B width3Rows6Stored
 
@@ -12725,15 +12045,15 @@ width3Rows5:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part265
+	BEQ part253
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part265
+	BEQ part253
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part265
+	BEQ part253
 	VLD1.P 4(R12), V2.S[3]
-part265:
+part253:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -12741,15 +12061,15 @@ part265:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part266
+	BEQ part254
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part266
+	BEQ part254
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part266
+	BEQ part254
 	VLD1.P 4(R12), V5.S[3]
-part266:
+part254:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	FMOVQ 16(R0), F7
@@ -12757,15 +12077,15 @@ part266:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R2
-	BEQ part267
+	BEQ part255
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R2
-	BEQ part267
+	BEQ part255
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R2
-	BEQ part267
+	BEQ part255
 	VLD1.P 4(R12), V8.S[3]
-part267:
+part255:
 	ADD R1, R0
 	FMOVQ 0(R0), F9
 	FMOVQ 16(R0), F10
@@ -12773,15 +12093,15 @@ part267:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part268
+	BEQ part256
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part268
+	BEQ part256
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part268
+	BEQ part256
 	VLD1.P 4(R12), V11.S[3]
-part268:
+part256:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -12789,15 +12109,15 @@ part268:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V14.S[0]
 	CMP $1, R2
-	BEQ part269
+	BEQ part257
 	VLD1.P 4(R12), V14.S[1]
 	CMP $2, R2
-	BEQ part269
+	BEQ part257
 	VLD1.P 4(R12), V14.S[2]
 	CMP $3, R2
-	BEQ part269
+	BEQ part257
 	VLD1.P 4(R12), V14.S[3]
-part269:
+part257:
 	ADD R1, R0
 	B width3Rows5Started
 
@@ -12892,75 +12212,75 @@ width3Rows5Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part270
+	BEQ part258
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part270
+	BEQ part258
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part270
+	BEQ part258
 	VST1.P V2.S[3], 4(R12)
-part270:
+part258:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part271
+	BEQ part259
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part271
+	BEQ part259
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part271
+	BEQ part259
 	VST1.P V5.S[3], 4(R12)
-part271:
+part259:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	FMOVQ F7, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part272
+	BEQ part260
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part272
+	BEQ part260
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part272
+	BEQ part260
 	VST1.P V8.S[3], 4(R12)
-part272:
+part260:
 	ADD R1, R0
 	FMOVQ F9, 0(R0)
 	FMOVQ F10, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part273
+	BEQ part261
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part273
+	BEQ part261
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part273
+	BEQ part261
 	VST1.P V11.S[3], 4(R12)
-part273:
+part261:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V14.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part274
+	BEQ part262
 	VST1.P V14.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part274
+	BEQ part262
 	VST1.P V14.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part274
+	BEQ part262
 	VST1.P V14.S[3], 4(R12)
-part274:
+part262:
 	ADD R1, R0
 	B width3Rows5Stored
 
@@ -13012,15 +12332,15 @@ width3Rows4:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part275
+	BEQ part263
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part275
+	BEQ part263
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part275
+	BEQ part263
 	VLD1.P 4(R12), V2.S[3]
-part275:
+part263:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -13028,15 +12348,15 @@ part275:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part276
+	BEQ part264
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part276
+	BEQ part264
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part276
+	BEQ part264
 	VLD1.P 4(R12), V5.S[3]
-part276:
+part264:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	FMOVQ 16(R0), F7
@@ -13044,15 +12364,15 @@ part276:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R2
-	BEQ part277
+	BEQ part265
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R2
-	BEQ part277
+	BEQ part265
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R2
-	BEQ part277
+	BEQ part265
 	VLD1.P 4(R12), V8.S[3]
-part277:
+part265:
 	ADD R1, R0
 	FMOVQ 0(R0), F9
 	FMOVQ 16(R0), F10
@@ -13060,15 +12380,15 @@ part277:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part278
+	BEQ part266
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part278
+	BEQ part266
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part278
+	BEQ part266
 	VLD1.P 4(R12), V11.S[3]
-part278:
+part266:
 	ADD R1, R0
 	B width3Rows4Started
 
@@ -13152,60 +12472,60 @@ width3Rows4Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part279
+	BEQ part267
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part279
+	BEQ part267
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part279
+	BEQ part267
 	VST1.P V2.S[3], 4(R12)
-part279:
+part267:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part280
+	BEQ part268
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part280
+	BEQ part268
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part280
+	BEQ part268
 	VST1.P V5.S[3], 4(R12)
-part280:
+part268:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	FMOVQ F7, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part281
+	BEQ part269
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part281
+	BEQ part269
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part281
+	BEQ part269
 	VST1.P V8.S[3], 4(R12)
-part281:
+part269:
 	ADD R1, R0
 	FMOVQ F9, 0(R0)
 	FMOVQ F10, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part282
+	BEQ part270
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part282
+	BEQ part270
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part282
+	BEQ part270
 	VST1.P V11.S[3], 4(R12)
-part282:
+part270:
 	ADD R1, R0
 	B width3Rows4Stored
 
@@ -13253,15 +12573,15 @@ width3Rows3:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part283
+	BEQ part271
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part283
+	BEQ part271
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part283
+	BEQ part271
 	VLD1.P 4(R12), V2.S[3]
-part283:
+part271:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -13269,15 +12589,15 @@ part283:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part284
+	BEQ part272
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part284
+	BEQ part272
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part284
+	BEQ part272
 	VLD1.P 4(R12), V5.S[3]
-part284:
+part272:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	FMOVQ 16(R0), F7
@@ -13285,15 +12605,15 @@ part284:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R2
-	BEQ part285
+	BEQ part273
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R2
-	BEQ part285
+	BEQ part273
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R2
-	BEQ part285
+	BEQ part273
 	VLD1.P 4(R12), V8.S[3]
-part285:
+part273:
 	ADD R1, R0
 	B width3Rows3Started
 
@@ -13366,45 +12686,45 @@ width3Rows3Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part286
+	BEQ part274
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part286
+	BEQ part274
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part286
+	BEQ part274
 	VST1.P V2.S[3], 4(R12)
-part286:
+part274:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part287
+	BEQ part275
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part287
+	BEQ part275
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part287
+	BEQ part275
 	VST1.P V5.S[3], 4(R12)
-part287:
+part275:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	FMOVQ F7, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part288
+	BEQ part276
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part288
+	BEQ part276
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part288
+	BEQ part276
 	VST1.P V8.S[3], 4(R12)
-part288:
+part276:
 	ADD R1, R0
 	B width3Rows3Stored
 
@@ -13448,15 +12768,15 @@ width3Rows2:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part289
+	BEQ part277
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part289
+	BEQ part277
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part289
+	BEQ part277
 	VLD1.P 4(R12), V2.S[3]
-part289:
+part277:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -13464,15 +12784,15 @@ part289:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part290
+	BEQ part278
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part290
+	BEQ part278
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part290
+	BEQ part278
 	VLD1.P 4(R12), V5.S[3]
-part290:
+part278:
 	ADD R1, R0
 	B width3Rows2Started
 
@@ -13534,30 +12854,30 @@ width3Rows2Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part291
+	BEQ part279
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part291
+	BEQ part279
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part291
+	BEQ part279
 	VST1.P V2.S[3], 4(R12)
-part291:
+part279:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part292
+	BEQ part280
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part292
+	BEQ part280
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part292
+	BEQ part280
 	VST1.P V5.S[3], 4(R12)
-part292:
+part280:
 	ADD R1, R0
 	B width3Rows2Stored
 
@@ -13597,15 +12917,15 @@ width3Rows1:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part293
+	BEQ part281
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part293
+	BEQ part281
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part293
+	BEQ part281
 	VLD1.P 4(R12), V2.S[3]
-part293:
+part281:
 	ADD R1, R0
 	B width3Rows1Started
 
@@ -13656,15 +12976,15 @@ width3Rows1Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part294
+	BEQ part282
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part294
+	BEQ part282
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part294
+	BEQ part282
 	VST1.P V2.S[3], 4(R12)
-part294:
+part282:
 	ADD R1, R0
 	B width3Rows1Stored
 
@@ -13727,15 +13047,15 @@ width4Rows6:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part295
+	BEQ part283
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part295
+	BEQ part283
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part295
+	BEQ part283
 	VLD1.P 4(R12), V3.S[3]
-part295:
+part283:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -13744,15 +13064,15 @@ part295:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part296
+	BEQ part284
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part296
+	BEQ part284
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part296
+	BEQ part284
 	VLD1.P 4(R12), V7.S[3]
-part296:
+part284:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	FMOVQ 16(R0), F9
@@ -13761,15 +13081,15 @@ part296:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part297
+	BEQ part285
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part297
+	BEQ part285
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part297
+	BEQ part285
 	VLD1.P 4(R12), V11.S[3]
-part297:
+part285:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -13778,15 +13098,15 @@ part297:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V15.S[0]
 	CMP $1, R2
-	BEQ part298
+	BEQ part286
 	VLD1.P 4(R12), V15.S[1]
 	CMP $2, R2
-	BEQ part298
+	BEQ part286
 	VLD1.P 4(R12), V15.S[2]
 	CMP $3, R2
-	BEQ part298
+	BEQ part286
 	VLD1.P 4(R12), V15.S[3]
-part298:
+part286:
 	ADD R1, R0
 	FMOVQ 0(R0), F16
 	FMOVQ 16(R0), F17
@@ -13795,15 +13115,15 @@ part298:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V19.S[0]
 	CMP $1, R2
-	BEQ part299
+	BEQ part287
 	VLD1.P 4(R12), V19.S[1]
 	CMP $2, R2
-	BEQ part299
+	BEQ part287
 	VLD1.P 4(R12), V19.S[2]
 	CMP $3, R2
-	BEQ part299
+	BEQ part287
 	VLD1.P 4(R12), V19.S[3]
-part299:
+part287:
 	ADD R1, R0
 	FMOVQ 0(R0), F20
 	FMOVQ 16(R0), F21
@@ -13812,15 +13132,15 @@ part299:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V23.S[0]
 	CMP $1, R2
-	BEQ part300
+	BEQ part288
 	VLD1.P 4(R12), V23.S[1]
 	CMP $2, R2
-	BEQ part300
+	BEQ part288
 	VLD1.P 4(R12), V23.S[2]
 	CMP $3, R2
-	BEQ part300
+	BEQ part288
 	VLD1.P 4(R12), V23.S[3]
-part300:
+part288:
 	ADD R1, R0
 	B width4Rows6Started
 
@@ -13940,15 +13260,15 @@ width4Rows6Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part301
+	BEQ part289
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part301
+	BEQ part289
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part301
+	BEQ part289
 	VST1.P V3.S[3], 4(R12)
-part301:
+part289:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -13956,15 +13276,15 @@ part301:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part302
+	BEQ part290
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part302
+	BEQ part290
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part302
+	BEQ part290
 	VST1.P V7.S[3], 4(R12)
-part302:
+part290:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	FMOVQ F9, 16(R0)
@@ -13972,15 +13292,15 @@ part302:
 	MOVD $48(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part303
+	BEQ part291
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part303
+	BEQ part291
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part303
+	BEQ part291
 	VST1.P V11.S[3], 4(R12)
-part303:
+part291:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
@@ -13988,15 +13308,15 @@ part303:
 	MOVD $48(R0), R12
 	VST1.P V15.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part304
+	BEQ part292
 	VST1.P V15.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part304
+	BEQ part292
 	VST1.P V15.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part304
+	BEQ part292
 	VST1.P V15.S[3], 4(R12)
-part304:
+part292:
 	ADD R1, R0
 	FMOVQ F16, 0(R0)
 	FMOVQ F17, 16(R0)
@@ -14004,15 +13324,15 @@ part304:
 	MOVD $48(R0), R12
 	VST1.P V19.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part305
+	BEQ part293
 	VST1.P V19.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part305
+	BEQ part293
 	VST1.P V19.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part305
+	BEQ part293
 	VST1.P V19.S[3], 4(R12)
-part305:
+part293:
 	ADD R1, R0
 	FMOVQ F20, 0(R0)
 	FMOVQ F21, 16(R0)
@@ -14020,15 +13340,15 @@ part305:
 	MOVD $48(R0), R12
 	VST1.P V23.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part306
+	BEQ part294
 	VST1.P V23.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part306
+	BEQ part294
 	VST1.P V23.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part306
+	BEQ part294
 	VST1.P V23.S[3], 4(R12)
-part306:
+part294:
 	ADD R1, R0
 	B width4Rows6Stored
 
@@ -14091,15 +13411,15 @@ width4Rows5:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part307
+	BEQ part295
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part307
+	BEQ part295
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part307
+	BEQ part295
 	VLD1.P 4(R12), V3.S[3]
-part307:
+part295:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -14108,15 +13428,15 @@ part307:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part308
+	BEQ part296
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part308
+	BEQ part296
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part308
+	BEQ part296
 	VLD1.P 4(R12), V7.S[3]
-part308:
+part296:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	FMOVQ 16(R0), F9
@@ -14125,15 +13445,15 @@ part308:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part309
+	BEQ part297
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part309
+	BEQ part297
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part309
+	BEQ part297
 	VLD1.P 4(R12), V11.S[3]
-part309:
+part297:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -14142,15 +13462,15 @@ part309:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V15.S[0]
 	CMP $1, R2
-	BEQ part310
+	BEQ part298
 	VLD1.P 4(R12), V15.S[1]
 	CMP $2, R2
-	BEQ part310
+	BEQ part298
 	VLD1.P 4(R12), V15.S[2]
 	CMP $3, R2
-	BEQ part310
+	BEQ part298
 	VLD1.P 4(R12), V15.S[3]
-part310:
+part298:
 	ADD R1, R0
 	FMOVQ 0(R0), F16
 	FMOVQ 16(R0), F17
@@ -14159,15 +13479,15 @@ part310:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V19.S[0]
 	CMP $1, R2
-	BEQ part311
+	BEQ part299
 	VLD1.P 4(R12), V19.S[1]
 	CMP $2, R2
-	BEQ part311
+	BEQ part299
 	VLD1.P 4(R12), V19.S[2]
 	CMP $3, R2
-	BEQ part311
+	BEQ part299
 	VLD1.P 4(R12), V19.S[3]
-part311:
+part299:
 	ADD R1, R0
 	B width4Rows5Started
 
@@ -14274,15 +13594,15 @@ width4Rows5Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part312
+	BEQ part300
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part312
+	BEQ part300
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part312
+	BEQ part300
 	VST1.P V3.S[3], 4(R12)
-part312:
+part300:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -14290,15 +13610,15 @@ part312:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part313
+	BEQ part301
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part313
+	BEQ part301
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part313
+	BEQ part301
 	VST1.P V7.S[3], 4(R12)
-part313:
+part301:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	FMOVQ F9, 16(R0)
@@ -14306,15 +13626,15 @@ part313:
 	MOVD $48(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part314
+	BEQ part302
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part314
+	BEQ part302
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part314
+	BEQ part302
 	VST1.P V11.S[3], 4(R12)
-part314:
+part302:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
@@ -14322,15 +13642,15 @@ part314:
 	MOVD $48(R0), R12
 	VST1.P V15.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part315
+	BEQ part303
 	VST1.P V15.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part315
+	BEQ part303
 	VST1.P V15.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part315
+	BEQ part303
 	VST1.P V15.S[3], 4(R12)
-part315:
+part303:
 	ADD R1, R0
 	FMOVQ F16, 0(R0)
 	FMOVQ F17, 16(R0)
@@ -14338,15 +13658,15 @@ part315:
 	MOVD $48(R0), R12
 	VST1.P V19.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part316
+	BEQ part304
 	VST1.P V19.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part316
+	BEQ part304
 	VST1.P V19.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part316
+	BEQ part304
 	VST1.P V19.S[3], 4(R12)
-part316:
+part304:
 	ADD R1, R0
 	B width4Rows5Stored
 
@@ -14404,15 +13724,15 @@ width4Rows4:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part317
+	BEQ part305
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part317
+	BEQ part305
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part317
+	BEQ part305
 	VLD1.P 4(R12), V3.S[3]
-part317:
+part305:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -14421,15 +13741,15 @@ part317:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part318
+	BEQ part306
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part318
+	BEQ part306
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part318
+	BEQ part306
 	VLD1.P 4(R12), V7.S[3]
-part318:
+part306:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	FMOVQ 16(R0), F9
@@ -14438,15 +13758,15 @@ part318:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part319
+	BEQ part307
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part319
+	BEQ part307
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part319
+	BEQ part307
 	VLD1.P 4(R12), V11.S[3]
-part319:
+part307:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -14455,15 +13775,15 @@ part319:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V15.S[0]
 	CMP $1, R2
-	BEQ part320
+	BEQ part308
 	VLD1.P 4(R12), V15.S[1]
 	CMP $2, R2
-	BEQ part320
+	BEQ part308
 	VLD1.P 4(R12), V15.S[2]
 	CMP $3, R2
-	BEQ part320
+	BEQ part308
 	VLD1.P 4(R12), V15.S[3]
-part320:
+part308:
 	ADD R1, R0
 	B width4Rows4Started
 
@@ -14557,15 +13877,15 @@ width4Rows4Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part321
+	BEQ part309
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part321
+	BEQ part309
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part321
+	BEQ part309
 	VST1.P V3.S[3], 4(R12)
-part321:
+part309:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -14573,15 +13893,15 @@ part321:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part322
+	BEQ part310
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part322
+	BEQ part310
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part322
+	BEQ part310
 	VST1.P V7.S[3], 4(R12)
-part322:
+part310:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	FMOVQ F9, 16(R0)
@@ -14589,15 +13909,15 @@ part322:
 	MOVD $48(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part323
+	BEQ part311
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part323
+	BEQ part311
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part323
+	BEQ part311
 	VST1.P V11.S[3], 4(R12)
-part323:
+part311:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
@@ -14605,15 +13925,15 @@ part323:
 	MOVD $48(R0), R12
 	VST1.P V15.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part324
+	BEQ part312
 	VST1.P V15.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part324
+	BEQ part312
 	VST1.P V15.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part324
+	BEQ part312
 	VST1.P V15.S[3], 4(R12)
-part324:
+part312:
 	ADD R1, R0
 	B width4Rows4Stored
 
@@ -14666,15 +13986,15 @@ width4Rows3:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part325
+	BEQ part313
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part325
+	BEQ part313
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part325
+	BEQ part313
 	VLD1.P 4(R12), V3.S[3]
-part325:
+part313:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -14683,15 +14003,15 @@ part325:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part326
+	BEQ part314
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part326
+	BEQ part314
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part326
+	BEQ part314
 	VLD1.P 4(R12), V7.S[3]
-part326:
+part314:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	FMOVQ 16(R0), F9
@@ -14700,15 +14020,15 @@ part326:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part327
+	BEQ part315
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part327
+	BEQ part315
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part327
+	BEQ part315
 	VLD1.P 4(R12), V11.S[3]
-part327:
+part315:
 	ADD R1, R0
 	B width4Rows3Started
 
@@ -14789,15 +14109,15 @@ width4Rows3Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part328
+	BEQ part316
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part328
+	BEQ part316
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part328
+	BEQ part316
 	VST1.P V3.S[3], 4(R12)
-part328:
+part316:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -14805,15 +14125,15 @@ part328:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part329
+	BEQ part317
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part329
+	BEQ part317
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part329
+	BEQ part317
 	VST1.P V7.S[3], 4(R12)
-part329:
+part317:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	FMOVQ F9, 16(R0)
@@ -14821,15 +14141,15 @@ part329:
 	MOVD $48(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part330
+	BEQ part318
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part330
+	BEQ part318
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part330
+	BEQ part318
 	VST1.P V11.S[3], 4(R12)
-part330:
+part318:
 	ADD R1, R0
 	B width4Rows3Stored
 
@@ -14877,15 +14197,15 @@ width4Rows2:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part331
+	BEQ part319
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part331
+	BEQ part319
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part331
+	BEQ part319
 	VLD1.P 4(R12), V3.S[3]
-part331:
+part319:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -14894,15 +14214,15 @@ part331:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part332
+	BEQ part320
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part332
+	BEQ part320
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part332
+	BEQ part320
 	VLD1.P 4(R12), V7.S[3]
-part332:
+part320:
 	ADD R1, R0
 	B width4Rows2Started
 
@@ -14970,15 +14290,15 @@ width4Rows2Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part333
+	BEQ part321
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part333
+	BEQ part321
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part333
+	BEQ part321
 	VST1.P V3.S[3], 4(R12)
-part333:
+part321:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -14986,15 +14306,15 @@ part333:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part334
+	BEQ part322
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part334
+	BEQ part322
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part334
+	BEQ part322
 	VST1.P V7.S[3], 4(R12)
-part334:
+part322:
 	ADD R1, R0
 	B width4Rows2Stored
 
@@ -15037,15 +14357,15 @@ width4Rows1:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part335
+	BEQ part323
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part335
+	BEQ part323
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part335
+	BEQ part323
 	VLD1.P 4(R12), V3.S[3]
-part335:
+part323:
 	ADD R1, R0
 	B width4Rows1Started
 
@@ -15100,15 +14420,15 @@ width4Rows1Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part336
+	BEQ part324
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part336
+	BEQ part324
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part336
+	BEQ part324
 	VST1.P V3.S[3], 4(R12)
-part336:
+part324:
 	ADD R1, R0
 	B width4Rows1Stored
 
@@ -15156,15 +14476,15 @@ width1:
 	MOVD $0(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part337
+	BEQ part325
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part337
+	BEQ part325
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part337
+	BEQ part325
 	VLD1.P 4(R12), V0.S[3]
-part337:
+part325:
 	FMOVQ F0, 0(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -15194,15 +14514,15 @@ width2:
 	MOVD $16(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part338
+	BEQ part326
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part338
+	BEQ part326
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part338
+	BEQ part326
 	VLD1.P 4(R12), V0.S[3]
-part338:
+part326:
 	FMOVQ F0, 16(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -15234,15 +14554,15 @@ width3:
 	MOVD $32(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part339
+	BEQ part327
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part339
+	BEQ part327
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part339
+	BEQ part327
 	VLD1.P 4(R12), V0.S[3]
-part339:
+part327:
 	FMOVQ F0, 32(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -15274,15 +14594,15 @@ width4:
 	MOVD $48(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part340
+	BEQ part328
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part340
+	BEQ part328
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part340
+	BEQ part328
 	VLD1.P 4(R12), V0.S[3]
-part340:
+part328:
 	FMOVQ F0, 48(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -15681,15 +15001,15 @@ partEntry:
 	MOVD $0(R11), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R10
-	BEQ part341
+	BEQ part329
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R10
-	BEQ part341
+	BEQ part329
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R10
-	BEQ part341
+	BEQ part329
 	VLD1.P 4(R12), V9.S[3]
-part341:
+part329:
 	WORD $0x4f881120 // fmla by lane 0 v0, v9, v8
 	ADD $4, R4
 	CMP R5, R4
@@ -15699,15 +15019,15 @@ partStore:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R10
-	BEQ part342
+	BEQ part330
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R10
-	BEQ part342
+	BEQ part330
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R10
-	BEQ part342
+	BEQ part330
 	VST1.P V0.S[3], 4(R12)
-part342:
+part330:
 	ADD $4, R3
 	MOVD cStride+8(FP), R11
 	LSL $2, R11
@@ -15788,60 +15108,60 @@ rows4ColsDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part343
+	BEQ part331
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part343
+	BEQ part331
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part343
+	BEQ part331
 	VLD1.P 4(R12), V5.S[3]
-part343:
+part331:
 	WORD $0x4e20d4a0 // fadd v0, v5, v0
 	VMOVI $0, V5.B16
 	ADD R8, R1, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part344
+	BEQ part332
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part344
+	BEQ part332
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part344
+	BEQ part332
 	VLD1.P 4(R12), V5.S[3]
-part344:
+part332:
 	WORD $0x4e21d4a1 // fadd v1, v5, v1
 	VMOVI $0, V5.B16
 	ADD R8, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part345
+	BEQ part333
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part345
+	BEQ part333
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part345
+	BEQ part333
 	VLD1.P 4(R12), V5.S[3]
-part345:
+part333:
 	WORD $0x4e22d4a2 // fadd v2, v5, v2
 	VMOVI $0, V5.B16
 	ADD R8, R3, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part346
+	BEQ part334
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part346
+	BEQ part334
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part346
+	BEQ part334
 	VLD1.P 4(R12), V5.S[3]
-part346:
+part334:
 	WORD $0x4e23d4a3 // fadd v3, v5, v3
 
 rows4Store:
@@ -15899,15 +15219,15 @@ rows1ColsDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part347
+	BEQ part335
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part347
+	BEQ part335
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part347
+	BEQ part335
 	VLD1.P 4(R12), V5.S[3]
-part347:
+part335:
 	WORD $0x4e20d4a0 // fadd v0, v5, v0
 
 rows1Store:
@@ -15985,74 +15305,74 @@ rows4ColsDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R10
-	BEQ part348
+	BEQ part336
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R10
-	BEQ part348
+	BEQ part336
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R10
-	BEQ part348
+	BEQ part336
 	VLD1.P 4(R12), V4.S[3]
-part348:
+part336:
 	VMOVI $0, V5.B16
 	ADD R8, R0, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part349
+	BEQ part337
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part349
+	BEQ part337
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part349
+	BEQ part337
 	VLD1.P 4(R12), V5.S[3]
-part349:
+part337:
 	WORD $0x4e24cca0 // fmla v0, v5, v4
 	VMOVI $0, V5.B16
 	ADD R8, R1, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part350
+	BEQ part338
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part350
+	BEQ part338
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part350
+	BEQ part338
 	VLD1.P 4(R12), V5.S[3]
-part350:
+part338:
 	WORD $0x4e24cca1 // fmla v1, v5, v4
 	VMOVI $0, V5.B16
 	ADD R8, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part351
+	BEQ part339
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part351
+	BEQ part339
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part351
+	BEQ part339
 	VLD1.P 4(R12), V5.S[3]
-part351:
+part339:
 	WORD $0x4e24cca2 // fmla v2, v5, v4
 	VMOVI $0, V5.B16
 	ADD R8, R3, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part352
+	BEQ part340
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part352
+	BEQ part340
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part352
+	BEQ part340
 	VLD1.P 4(R12), V5.S[3]
-part352:
+part340:
 	WORD $0x4e24cca3 // fmla v3, v5, v4
 
 rows4Store:
@@ -16112,29 +15432,29 @@ rows1ColsDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R10
-	BEQ part353
+	BEQ part341
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R10
-	BEQ part353
+	BEQ part341
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R10
-	BEQ part353
+	BEQ part341
 	VLD1.P 4(R12), V4.S[3]
-part353:
+part341:
 	VMOVI $0, V5.B16
 	ADD R8, R0, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part354
+	BEQ part342
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part354
+	BEQ part342
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part354
+	BEQ part342
 	VLD1.P 4(R12), V5.S[3]
-part354:
+part342:
 	WORD $0x4e24cca0 // fmla v0, v5, v4
 
 rows1Store:

@@ -763,14 +763,6 @@ func varianceGo(dst, logSD []float32) {
 	}
 }
 
-func belowGo(dst, x []float32, limit float32) {
-	for i := range dst {
-		_0 := x[i]
-		_1 := choose(_0 < limit, 1, 0)
-		dst[i] = _1
-	}
-}
-
 func gaussianGradGo(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision []float32, factor, weight float32) {
 	for i := range dMean {
 		_0 := dSpread[i]
@@ -856,84 +848,35 @@ func gatedDrawGradGo(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate []fl
 	}
 }
 
-func gatedKLGradGo(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost, share []float32, weight float32) {
+func gatedKLGradGo(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost []float32, weight float32) {
 	for i := range dMean {
 		_0 := mean[i]
 		_1 := priorMean[i]
 		_2 := _0 - _1
-		_3 := variance[i]
-		_4 := fma(_2, _2, _3)
+		_3 := gate[i]
+		_4 := float32(_3 * weight)
 		_5 := precision[i]
-		_6 := float32(_4 * _5)
-		_7 := cost[i]
-		_8 := logSD[i]
-		_9 := _7 - _8
-		_10 := fma(_6, 0.5, _9)
-		_11 := gate[i]
-		_12 := share[i]
-		_13 := float32(_11 * _12)
-		_14 := float32(_13 * weight)
-		_15 := float32(_2 * _5)
-		_16 := dMean[i]
-		_17 := fma(_15, _14, _16)
-		dMean[i] = _17
-		_19 := fma(_3, _5, -1)
-		_20 := dLogSD[i]
-		_21 := fma(_19, _14, _20)
-		dLogSD[i] = _21
-		_23 := 1 - _11
-		_24 := logit[i]
-		_25 := _10 + _24
-		_26 := float32(_23 * _25)
-		_27 := dLogit[i]
-		_28 := fma(_26, _14, _27)
-		dLogit[i] = _28
-	}
-}
-
-func gatedKLGo(dst, mean, logSD, logit, variance, gate, priorMean, precision, cost []float32) {
-	for i := range dst {
-		_0 := mean[i]
-		_1 := priorMean[i]
-		_2 := _0 - _1
-		_3 := variance[i]
-		_4 := fma(_2, _2, _3)
-		_5 := precision[i]
-		_6 := float32(_4 * _5)
-		_7 := cost[i]
-		_8 := logSD[i]
-		_9 := _7 - _8
-		_10 := fma(_6, 0.5, _9)
-		_11 := logit[i]
-		_12 := _10 + _11
-		_13 := gate[i]
-		_14 := float32(_13 * _12)
-		_15 := math.Float32bits(_11) | 0x80000000
-		_16 := max(math.Float32frombits(_15), -87.3)
-		_17 := fma(_16, 1.442695, 1.2583038e+07)
-		_18 := _17 - 1.2583038e+07
-		_19 := math.Float32bits(_17) << 23
-		_20 := fma(-(_18), 0.6931472, _16)
-		_21 := fma(-(_18), -1.9046542e-09, _20)
-		_22 := fma(0.0027741292, _21, 0.016732518)
-		_23 := fma(_22, _21, 0.08333487)
-		_24 := fma(_23, _21, 0.33333093)
-		_25 := fma(_24, _21, 0.99999994)
-		_26 := fma(_25, _21, 2)
-		_27 := fma(_26, _21, 2)
-		_28 := float32(_27 * math.Float32frombits(_19))
-		_29 := fma(-0.003310628, _28, 0.020168265)
-		_30 := fma(_29, _28, -0.057594087)
-		_31 := fma(_30, _28, 0.10673169)
-		_32 := fma(_31, _28, -0.1535085)
-		_33 := fma(_32, _28, 0.19693746)
-		_34 := fma(_33, _28, -0.24958247)
-		_35 := fma(_34, _28, 0.33330476)
-		_36 := fma(_35, _28, -0.4999993)
-		_37 := fma(_36, _28, 1)
-		_38 := max(_11, 0)
-		_39 := fma(_28, _37, _38)
-		_40 := _14 - _39
-		dst[i] = _40
+		_6 := float32(_2 * _5)
+		_7 := dMean[i]
+		_8 := fma(_6, _4, _7)
+		dMean[i] = _8
+		_10 := variance[i]
+		_11 := fma(_10, _5, -1)
+		_12 := dLogSD[i]
+		_13 := fma(_11, _4, _12)
+		dLogSD[i] = _13
+		_15 := fma(_2, _2, _10)
+		_16 := float32(_15 * _5)
+		_17 := cost[i]
+		_18 := logSD[i]
+		_19 := _17 - _18
+		_20 := fma(_16, 0.5, _19)
+		_21 := 1 - _3
+		_22 := logit[i]
+		_23 := _20 + _22
+		_24 := float32(_21 * _23)
+		_25 := dLogit[i]
+		_26 := fma(_24, _4, _25)
+		dLogit[i] = _26
 	}
 }

@@ -143,9 +143,6 @@ func adamAVX512(x, moment1, moment2, grad *float32, n int, rate, beta1, beta2, l
 func varianceAVX512(dst, logSD *float32, n int)
 
 //go:noescape
-func belowAVX512(dst, x *float32, n int, limit float32)
-
-//go:noescape
 func gaussianGradAVX512(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision *float32, n int, factor, weight float32)
 
 //go:noescape
@@ -158,10 +155,7 @@ func gatedMomentsGradAVX512(dMean, dLogSD, dLogit, dValue, dSpread, mean, varian
 func gatedDrawGradAVX512(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate *float32, n int)
 
 //go:noescape
-func gatedKLGradAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost, share *float32, n int, weight float32)
-
-//go:noescape
-func gatedKLAVX512(dst, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int)
+func gatedKLGradAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
 func panelAVX512(c *float32, cStride int, a *float32, aStride, aStep int, b *float32, bStride int, bias *float32, biasStep, rows, cols, depth int)
@@ -317,9 +311,6 @@ func adamAVX2(x, moment1, moment2, grad *float32, n int, rate, beta1, beta2, lo,
 func varianceAVX2(dst, logSD *float32, n int)
 
 //go:noescape
-func belowAVX2(dst, x *float32, n int, limit float32)
-
-//go:noescape
 func gaussianGradAVX2(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision *float32, n int, factor, weight float32)
 
 //go:noescape
@@ -332,10 +323,7 @@ func gatedMomentsGradAVX2(dMean, dLogSD, dLogit, dValue, dSpread, mean, variance
 func gatedDrawGradAVX2(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate *float32, n int)
 
 //go:noescape
-func gatedKLGradAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost, share *float32, n int, weight float32)
-
-//go:noescape
-func gatedKLAVX2(dst, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int)
+func gatedKLGradAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
 func panelAVX2(c *float32, cStride int, a *float32, aStride, aStep int, b *float32, bStride int, bias *float32, biasStep, rows, cols, depth int)
@@ -459,8 +447,6 @@ func adamNEON(x, moment1, moment2, grad *float32, n int, rate, beta1, beta2, lo,
 
 func varianceNEON(dst, logSD *float32, n int) { panic(absent) }
 
-func belowNEON(dst, x *float32, n int, limit float32) { panic(absent) }
-
 func gaussianGradNEON(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision *float32, n int, factor, weight float32) {
 	panic(absent)
 }
@@ -475,11 +461,7 @@ func gatedDrawGradNEON(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate *f
 	panic(absent)
 }
 
-func gatedKLGradNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost, share *float32, n int, weight float32) {
-	panic(absent)
-}
-
-func gatedKLNEON(dst, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int) {
+func gatedKLGradNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int, weight float32) {
 	panic(absent)
 }
 

@@ -99,8 +99,6 @@ func adamAVX512(x, moment1, moment2, grad *float32, n int, rate, beta1, beta2, l
 
 func varianceAVX512(dst, logSD *float32, n int) { panic(absent) }
 
-func belowAVX512(dst, x *float32, n int, limit float32) { panic(absent) }
-
 func gaussianGradAVX512(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision *float32, n int, factor, weight float32) {
 	panic(absent)
 }
@@ -115,11 +113,7 @@ func gatedDrawGradAVX512(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate 
 	panic(absent)
 }
 
-func gatedKLGradAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost, share *float32, n int, weight float32) {
-	panic(absent)
-}
-
-func gatedKLAVX512(dst, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int) {
+func gatedKLGradAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int, weight float32) {
 	panic(absent)
 }
 
@@ -233,8 +227,6 @@ func adamAVX2(x, moment1, moment2, grad *float32, n int, rate, beta1, beta2, lo,
 
 func varianceAVX2(dst, logSD *float32, n int) { panic(absent) }
 
-func belowAVX2(dst, x *float32, n int, limit float32) { panic(absent) }
-
 func gaussianGradAVX2(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision *float32, n int, factor, weight float32) {
 	panic(absent)
 }
@@ -249,11 +241,7 @@ func gatedDrawGradAVX2(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate *f
 	panic(absent)
 }
 
-func gatedKLGradAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost, share *float32, n int, weight float32) {
-	panic(absent)
-}
-
-func gatedKLAVX2(dst, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int) {
+func gatedKLGradAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int, weight float32) {
 	panic(absent)
 }
 
@@ -423,9 +411,6 @@ func adamNEON(x, moment1, moment2, grad *float32, n int, rate, beta1, beta2, lo,
 func varianceNEON(dst, logSD *float32, n int)
 
 //go:noescape
-func belowNEON(dst, x *float32, n int, limit float32)
-
-//go:noescape
 func gaussianGradNEON(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision *float32, n int, factor, weight float32)
 
 //go:noescape
@@ -438,10 +423,7 @@ func gatedMomentsGradNEON(dMean, dLogSD, dLogit, dValue, dSpread, mean, variance
 func gatedDrawGradNEON(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate *float32, n int)
 
 //go:noescape
-func gatedKLGradNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost, share *float32, n int, weight float32)
-
-//go:noescape
-func gatedKLNEON(dst, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int)
+func gatedKLGradNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
 func panelNEON(c *float32, cStride int, a *float32, aStride, aStep int, b *float32, bStride int, bias *float32, biasStep, rows, cols, depth int)

@@ -99,8 +99,6 @@ func adamAVX512(x, moment1, moment2, grad *float32, n int, rate, beta1, beta2, l
 
 func varianceAVX512(dst, logSD *float32, n int) { panic(absent) }
 
-func belowAVX512(dst, x *float32, n int, limit float32) { panic(absent) }
-
 func gaussianGradAVX512(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision *float32, n int, factor, weight float32) {
 	panic(absent)
 }
@@ -115,11 +113,7 @@ func gatedDrawGradAVX512(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate 
 	panic(absent)
 }
 
-func gatedKLGradAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost, share *float32, n int, weight float32) {
-	panic(absent)
-}
-
-func gatedKLAVX512(dst, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int) {
+func gatedKLGradAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int, weight float32) {
 	panic(absent)
 }
 
@@ -233,8 +227,6 @@ func adamAVX2(x, moment1, moment2, grad *float32, n int, rate, beta1, beta2, lo,
 
 func varianceAVX2(dst, logSD *float32, n int) { panic(absent) }
 
-func belowAVX2(dst, x *float32, n int, limit float32) { panic(absent) }
-
 func gaussianGradAVX2(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision *float32, n int, factor, weight float32) {
 	panic(absent)
 }
@@ -249,11 +241,7 @@ func gatedDrawGradAVX2(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate *f
 	panic(absent)
 }
 
-func gatedKLGradAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost, share *float32, n int, weight float32) {
-	panic(absent)
-}
-
-func gatedKLAVX2(dst, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int) {
+func gatedKLGradAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int, weight float32) {
 	panic(absent)
 }
 
@@ -379,8 +367,6 @@ func adamNEON(x, moment1, moment2, grad *float32, n int, rate, beta1, beta2, lo,
 
 func varianceNEON(dst, logSD *float32, n int) { panic(absent) }
 
-func belowNEON(dst, x *float32, n int, limit float32) { panic(absent) }
-
 func gaussianGradNEON(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision *float32, n int, factor, weight float32) {
 	panic(absent)
 }
@@ -395,11 +381,7 @@ func gatedDrawGradNEON(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate *f
 	panic(absent)
 }
 
-func gatedKLGradNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost, share *float32, n int, weight float32) {
-	panic(absent)
-}
-
-func gatedKLNEON(dst, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int) {
+func gatedKLGradNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int, weight float32) {
 	panic(absent)
 }
 

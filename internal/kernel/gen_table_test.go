@@ -54,7 +54,6 @@ var elementwise = []entry{
 		return 0
 	}},
 	{"Variance", 1, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { Variance(s[0], s[1]); return 0 }},
-	{"Below", 1, 1, 1, false, func(s [][]float32, c []float32, offset int) float64 { Below(s[0], s[1], c[0]); return 0 }},
 	{"GaussianGrad", 2, 7, 2, false, func(s [][]float32, c []float32, offset int) float64 {
 		GaussianGrad(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], c[0], c[1])
 		return 0
@@ -71,12 +70,8 @@ var elementwise = []entry{
 		GatedDrawGrad(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7])
 		return 0
 	}},
-	{"GatedKLGrad", 0, 12, 1, true, func(s [][]float32, c []float32, offset int) float64 {
-		GatedKLGrad(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], c[0])
-		return 0
-	}},
-	{"GatedKL", 1, 8, 0, false, func(s [][]float32, c []float32, offset int) float64 {
-		GatedKL(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8])
+	{"GatedKLGrad", 0, 11, 1, true, func(s [][]float32, c []float32, offset int) float64 {
+		GatedKLGrad(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], c[0])
 		return 0
 	}},
 }

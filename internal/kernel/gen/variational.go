@@ -25,10 +25,6 @@ func init() {
 		k.Out("dst", exp(k, k.Add(logSD, logSD)))
 	})
 
-	define("Below", "sets dst to 1 where x < limit, and to 0 elsewhere.", func(k *K) {
-		k.Out("dst", k.Select(k.Less(k.In("x"), k.Scalar("limit")), k.Const(1), k.Const(0)))
-	})
-
 	define("GaussianGrad", "sets the gradients of risk + weight·KL in a slab's mean and log sd.\n"+
 		"Those of the risk alone are dValue, and factor·dSpread·spread.", func(k *K) {
 		dValue, dSpread, spread := k.In("dValue"), k.In("dSpread"), k.In("spread")
@@ -68,36 +64,18 @@ func init() {
 		k.Out("dLogit", k.Mul(k.Mul(k.Abs(k.Sub(z, gate)), k.Const(0.5)), k.Mul(dValue, slab)))
 	})
 
-	define("GatedKLGrad", "adds the gradients of weight·share·KL to dMean, dLogSD and dLogit.\n"+
+	define("GatedKLGrad", "adds the gradients of weight·KL to dMean, dLogSD and dLogit.\n"+
 		"Cost is log σ − ½ − logit λ, for a prior with slab sd σ and inclusion λ.", func(k *K) {
 		dMean, setMean := k.InOut("dMean")
 		dLogSD, setLogSD := k.InOut("dLogSD")
 		dLogit, setLogit := k.InOut("dLogit")
-		p := gated(k)
-		weight := k.Mul(k.Mul(p.gate, k.In("share")), k.Scalar("weight"))
-		setMean(k.FMA(k.Mul(p.offset, p.precision), weight, dMean))
-		setLogSD(k.FMA(k.FMA(p.variance, p.precision, k.Const(-1)), weight, dLogSD))
-		setLogit(k.FMA(k.Mul(k.Sub(k.Const(1), p.gate), k.Add(p.opening, p.logit)), weight, dLogit))
+		mean, logSD, logit := k.In("mean"), k.In("logSD"), k.In("logit")
+		variance, gate := k.In("variance"), k.In("gate")
+		offset, precision := k.Sub(mean, k.In("priorMean")), k.In("precision")
+		weight := k.Mul(gate, k.Scalar("weight"))
+		setMean(k.FMA(k.Mul(offset, precision), weight, dMean))
+		setLogSD(k.FMA(k.FMA(variance, precision, k.Const(-1)), weight, dLogSD))
+		opening := k.FMA(k.Mul(k.FMA(offset, offset, variance), precision), k.Const(0.5), k.Sub(k.In("cost"), logSD))
+		setLogit(k.FMA(k.Mul(k.Sub(k.Const(1), gate), k.Add(opening, logit)), weight, dLogit))
 	})
-
-	define("GatedKL", "sets dst to a gated parameter's KL plus log(1−λ). Cost is as for GatedKLGrad.", func(k *K) {
-		p := gated(k)
-		k.Out("dst", k.Sub(k.Mul(p.gate, k.Add(p.opening, p.logit)), softplus(k, p.logit)))
-	})
-}
-
-// gatedParameter holds the terms that the KL of a gated parameter shares with its gradients.
-type gatedParameter struct {
-	logit, variance, gate, precision V
-	offset                           V // mean − priorMean
-	opening                          V // the slab's KL − logit λ
-}
-
-func gated(k *K) gatedParameter {
-	mean, logSD := k.In("mean"), k.In("logSD")
-	p := gatedParameter{logit: k.In("logit"), variance: k.In("variance"), gate: k.In("gate")}
-	p.offset, p.precision = k.Sub(mean, k.In("priorMean")), k.In("precision")
-	square := k.Mul(k.FMA(p.offset, p.offset, p.variance), p.precision)
-	p.opening = k.FMA(square, k.Const(0.5), k.Sub(k.In("cost"), logSD))
-	return p
 }

@@ -1,0 +1,126 @@
+package gibbs
+
+import (
+	"math"
+	"slices"
+
+	"github.com/temper/temper/nn"
+	"github.com/temper/temper/variational"
+)
+
+// reviewRows is the most rows on which an input is put to the test.
+const reviewRows = 4096
+
+// review sets the inputs' inclusion probabilities, and closes the gates of inputs and units that do not
+// pay for themselves.
+//
+// With all else fixed, the ELBO is largest when an input's gate has the log-odds gain − cost: the rise in
+// α·n·risk without the input, less the fall in the KL. The gain is measured, by leaving the input out. A gradient
+// would not do, as it is zero at both ends for an input that acts only through its square or a product.
+func (f *Fitter) review() {
+	p := f.Current()
+	if !p.Q.Chain || len(p.Features) == 0 {
+		return
+	}
+	chances, first := p.inclusion(f.problem.Data), p.Q.Blocks[0]
+	if first.Group == nil {
+		p.Inclusion = chances
+		return
+	}
+	if p.Inclusion == nil {
+		p.Inclusion = make([]float64, len(chances))
+	}
+	trials := f.inputTrials()
+	f.measure(slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return chances[t.column] <= 0.5 }))
+	var closing []int
+	for _, t := range trials {
+		chance := chances[t.column]
+		if chance > 0.5 {
+			chance = min(chance, 1/(1+math.Exp(t.cost-t.sum/t.rows)))
+		}
+		if p.Inclusion[t.column] = chance; chance <= 0.5 {
+			closing = append(closing, t.group)
+		}
+	}
+	p.Q.CloseGroups(closing)
+}
+
+// trial is the test of one open group of inputs.
+type trial struct {
+	group, column int
+	features      []int // its rows in the graph's batch
+	cost          float64
+	// The number of rows tried, and the sum and sum of squares of their estimates of the gain.
+	rows, sum, squares float64
+}
+
+// clear reports whether the gain is beyond doubt above the cost.
+func (t *trial) clear() bool {
+	gain := t.sum / t.rows
+	return t.rows >= 64 && gain-3*math.Sqrt(max(t.squares/t.rows-gain*gain, 0)/t.rows) > t.cost+10
+}
+
+func (f *Fitter) inputTrials() []*trial {
+	p := f.posterior
+	first, costs := p.Q.Blocks[0], p.Q.InputCosts()
+	trials, row := make([]*trial, len(costs)), 0
+	for j, group := range first.Group {
+		if first.GroupLogit[group] == variational.Closed {
+			continue
+		}
+		if trials[group] == nil {
+			trials[group] = &trial{group: int(group), column: sourceColumn(f.problem.Data, p.Features[j].Input), cost: costs[group] * f.ramp(f.step)}
+		}
+		trials[group].features = append(trials[group].features, row)
+		row++
+	}
+	return slices.DeleteFunc(trials, func(t *trial) bool { return t == nil })
+}
+
+// measure runs the trials on batch after batch. The noise is the same with and without an input.
+func (f *Fitter) measure(trials []*trial) {
+	g, size, n := f.graph, f.settings.Batch, f.posterior.Rows
+	scale, saved := f.posterior.Alpha*float64(n)/f.meanWeight, make([]float32, len(g.inputs.Values))
+	for b := 0; b*size < min(4*n, reviewRows) && len(trials) > 0; b++ {
+		g.learner.Draw(-1 - b)
+		g.load(f.batches.at(f.step+b), 1)
+		g.Forward()
+		with := slices.Clone(g.losses)
+		copy(saved, g.inputs.Values)
+		for _, t := range trials {
+			for _, j := range t.features {
+				clear(g.inputs.Values[j*size:][:size])
+			}
+			g.Forward()
+			for i, without := range g.losses {
+				gain := scale * float64(g.weights[i]) * float64(without-with[i])
+				t.rows, t.sum, t.squares = t.rows+1, t.sum+gain, t.squares+gain*gain
+			}
+			for _, j := range t.features {
+				copy(g.inputs.Values[j*size:][:size], saved[j*size:])
+			}
+		}
+		trials = slices.DeleteFunc(trials, (*trial).clear)
+	}
+}
+
+// open returns the posterior that the graph should compute: one without closed inputs and units.
+func (f *Fitter) open() *Posterior {
+	p := *f.Current()
+	if f.part = p.Q.OpenPart(); f.part == nil {
+		return &p
+	}
+	network := p.Model.(nn.Network)
+	network.Hidden = slices.Clone(network.Hidden)
+	for l := range network.Hidden {
+		network.Hidden[l] = f.part.Blocks[l].Units
+	}
+	p.Model, p.Q = network, f.part.Distribution
+	if len(p.Features) > 0 {
+		p.Features = nil
+		for _, j := range f.part.Inputs {
+			p.Features = append(p.Features, f.posterior.Features[j])
+		}
+	}
+	return &p
+}
