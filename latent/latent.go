@@ -52,8 +52,10 @@ func (s Settings) WithDefaults() (Settings, error) {
 		return s, fmt.Errorf("alpha is %v: it must be above 0 and at most 1e6", s.Alpha)
 	case s.Starts < 0 || s.Starts > 1000:
 		return s, fmt.Errorf("%d starts: there must be from 1 to 1000", s.Starts)
-	case s.MaxSweeps < 0 || s.Threads < 0 || math.IsNaN(s.Tolerance):
-		return s, errors.New("sweeps and threads must not be negative, and the tolerance must be a number")
+	case s.MaxSweeps < 0 || s.MaxSweeps > 1e7:
+		return s, fmt.Errorf("%d sweeps: there must be from 1 to 10,000,000", s.MaxSweeps)
+	case s.Threads < 0 || math.IsNaN(s.Tolerance):
+		return s, errors.New("threads must not be negative, and the tolerance must be a number")
 	}
 	s.Alpha = cmp.Or(s.Alpha, 1)
 	s.Starts = cmp.Or(s.Starts, 8)
@@ -65,8 +67,8 @@ func (s Settings) WithDefaults() (Settings, error) {
 
 // Progress says how far a search has come.
 type Progress struct {
-	// Sweeps counts the sweeps of all starts and sizes so far.
-	Sweeps int
+	// Sweeps counts the sweeps of all starts and sizes so far, and Left is the most that may follow.
+	Sweeps, Left int
 	// Size and ELBO belong to the fit that made the last sweep.
 	Size int
 	ELBO float64
@@ -130,19 +132,19 @@ func Ascend[S State](ctx context.Context, rows int, sizes []int, s Settings, beg
 	}
 
 	c := climber[S]{Settings: s, begin: begin, gain: s.Tolerance * s.Alpha * float64(rows)}
-	for until, left := 25, s.Starts; ; until, left = 2*until, (left+1)/2 {
-		if left == 1 {
-			until = s.MaxSweeps
-		}
-		if err := c.round(ctx, slices.Concat(fields...), min(until, s.MaxSweeps)); err != nil {
-			return none, Ascent{}, err
-		}
-		if left == 1 {
-			break
-		}
+	rounds := schedule(s.Starts, s.MaxSweeps)
+	for _, r := range rounds {
+		c.left += len(fields) * r.starts * (r.to - r.from)
+	}
+	for _, r := range rounds {
 		for i, field := range fields {
-			slices.SortStableFunc(field, func(a, b *run[S]) int { return cmp.Compare(b.elbo(), a.elbo()) })
-			fields[i] = slices.Delete(field, (left+1)/2, left)
+			if len(field) > r.starts {
+				slices.SortStableFunc(field, func(a, b *run[S]) int { return cmp.Compare(b.elbo(), a.elbo()) })
+				fields[i] = slices.Delete(field, r.starts, len(field))
+			}
+		}
+		if err := c.climb(ctx, slices.Concat(fields...), r); err != nil {
+			return none, Ascent{}, err
 		}
 	}
 
@@ -155,29 +157,44 @@ func Ascend[S State](ctx context.Context, rows int, sizes []int, s Settings, beg
 	return best.state, ascent, nil
 }
 
+// round is a stretch of sweeps, and the number of starts at each size that make them.
+type round struct{ starts, from, to int }
+
+func schedule(starts, maxSweeps int) (rounds []round) {
+	from := 0
+	for to := 25; starts > 1; starts, to = (starts+1)/2, 2*to {
+		rounds = append(rounds, round{starts, from, min(to, maxSweeps)})
+		from = min(to, maxSweeps)
+	}
+	return append(rounds, round{1, from, maxSweeps})
+}
+
 // climber advances runs.
 type climber[S State] struct {
 	Settings
 	begin func(size, start int, rng *rand.Rand) S
 	gain  float64 // a sweep that gains less has converged
 
-	mu     sync.Mutex
-	sweeps int
+	mu           sync.Mutex
+	sweeps, left int
 }
 
-// round takes each run to the given number of sweeps, or to convergence.
-func (c *climber[S]) round(ctx context.Context, runs []*run[S], until int) error {
-	runs = slices.DeleteFunc(runs, func(r *run[S]) bool { return r.converged })
+// climb takes each run to the end of the round, or to convergence.
+func (c *climber[S]) climb(ctx context.Context, runs []*run[S], round round) error {
 	slices.Reverse(runs) // the largest first, so that the threads finish together
 	errs := make([]error, len(runs))
-	var left atomic.Int64
-	left.Store(int64(len(runs)))
+	var running atomic.Int64
+	running.Store(int64(len(runs)))
 	parallel.For(c.Threads, len(runs), func(i int) {
-		defer left.Add(-1)
-		for r := runs[i]; errs[i] == nil && !r.converged && len(r.trace) < until; {
+		r := runs[i]
+		for errs[i] == nil && !r.converged && len(r.trace) < round.to {
 			// Threads that have no run of their own help those that do.
-			errs[i] = c.step(ctx, r, max(1, c.Threads/int(left.Load())))
+			errs[i] = c.step(ctx, r, max(1, c.Threads/int(running.Load())))
 		}
+		running.Add(-1)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.left -= round.to - max(round.from, len(r.trace))
 	})
 	return cmp.Or(errs...)
 }
@@ -198,8 +215,8 @@ func (c *climber[S]) step(ctx context.Context, r *run[S], threads int) error {
 	if c.Progress != nil {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.sweeps++
-		c.Progress(Progress{c.sweeps, r.size, elbo})
+		c.sweeps, c.left = c.sweeps+1, c.left-1
+		c.Progress(Progress{c.sweeps, c.left, r.size, elbo})
 	}
 	return nil
 }

@@ -36,8 +36,10 @@ func TestAscendFindsTheBestStartAndSize(t *testing.T) {
 }
 
 func TestTheCapIsNotConvergence(t *testing.T) {
-	if _, a, err := climb(t.Context(), latent.Settings{MaxSweeps: 7}); err != nil || a.Converged || len(a.Trace) != 7 {
-		t.Errorf("got %+v, %v", a, err)
+	var last latent.Progress
+	_, a, err := climb(t.Context(), latent.Settings{MaxSweeps: 30, Progress: func(p latent.Progress) { last = p }})
+	if err != nil || a.Converged || len(a.Trace) != 30 || last.Left != 0 {
+		t.Errorf("got %+v, %+v, %v", a, last, err)
 	}
 }
 
