@@ -45,7 +45,13 @@ func Load(r io.Reader) (Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch f.Kind { //nolint:gocritic // one case for each kind
+	switch f.Kind {
+	case mixtureKind:
+		return loadMixture(f)
+	case hmmKind:
+		return loadHMM(f)
+	case ratingsKind:
+		return loadRatings(f)
 	}
 	return nil, fmt.Errorf("the file holds a %.40q, which is no model that this Temper knows", f.Kind)
 }

@@ -25,6 +25,9 @@ func (a *app) commands() []*cobra.Command {
 		a.predictCommand(),
 		a.evalCommand(),
 		a.inspectCommand(),
+		a.mixtureCommand(),
+		a.hmmCommand(),
+		a.completeCommand(),
 		a.experimentCommand(),
 		a.versionCommand(),
 	}
