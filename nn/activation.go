@@ -46,3 +46,6 @@ func (a *Activation) UnmarshalText(text []byte) error {
 	}
 	return fmt.Errorf("unknown activation %q: use one of %s", text, strings.Join(names, ", "))
 }
+
+// Apply replaces each element of x with its activation.
+func (a Activation) Apply(x []float32) { activations[a].Value(x, x) }

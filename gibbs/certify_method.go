@@ -1,0 +1,159 @@
+package gibbs
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/temper/temper/bound"
+	"github.com/temper/temper/nn"
+)
+
+// catoniShare is the share of δ that a learnt prior gives to Catoni's bound. The kl bound has the rest.
+const catoniShare = 0.95
+
+// settle sets the certificate's terms, with the tighter of the inequalities that it pays for:
+// the kl bound and, if its constant is not 0, Catoni's.
+func (c *Certificate) settle(t Terms, catoni float64) {
+	t.Penalty += bound.Union(c.Candidates)
+	if c.Terms, c.Inequality, c.Catoni = t, "kl", 0; catoni == 0 {
+		return
+	}
+	other := *c
+	other.Inequality, other.Catoni, other.Penalty = "catoni", catoni, t.Penalty-math.Log(catoniShare)
+	if c.Penalty -= math.Log1p(-catoniShare); other.Recompute() < c.Recompute() {
+		*c = other
+	}
+}
+
+// attempt is a posterior with its prior, the constant for Catoni's bound that came with that, and a pilot's estimate of its bound.
+type attempt struct {
+	post, prior      *Posterior
+	catoni, estimate float64
+}
+
+// oneStep trains a posterior from each candidate prior, and measures the most promising afresh.
+func (c *certifier) oneStep(ctx context.Context, cert *Certificate) (*Posterior, error) {
+	best := attempt{estimate: math.Inf(1)}
+	for _, network := range c.Networks {
+		start, catoni, err := c.start(ctx, network, cert.Delta)
+		if err != nil {
+			return nil, err
+		}
+		for _, sd := range c.PriorSDs {
+			prior := asPrior(start, sd)
+			trained, err := c.descend(ctx, prior, c.held, c.count(c.held), cert.Delta)
+			if err != nil {
+				return nil, err
+			}
+			for _, post := range []*Posterior{trained, prior} { // training does not always pay
+				t, err := c.pilot(ctx, post, c.held, cmp.Or(min(c.Draws, pilotDraws), pilotDraws))
+				if err != nil {
+					return nil, err
+				}
+				if cert.settle(t, catoni); cert.Recompute() < best.estimate {
+					best = attempt{post, prior, catoni, cert.Recompute()}
+				}
+			}
+		}
+	}
+	stage, err := c.measure(ctx, best.post, nil, c.held, c.finalDraws(best.post, c.held), finalStream, 0)
+	if err != nil {
+		return nil, err
+	}
+	if cert.settle(stage.Terms, best.catoni); c.Method != LearntPrior {
+		return best.post, nil
+	}
+	risk, err := c.meanRisk(ctx, best.prior, c.held)
+	cert.Holdout = new(cert.inUnits(bound.MonteCarlo(risk, cert.Rows, (1-c.Confidence)/float64(len(c.Networks)))))
+	return best.post, err
+}
+
+// pilotDraws is the most draws on which candidates are compared.
+const pilotDraws = 100_000
+
+// start returns a network's prior and, if that is learnt, a constant for Catoni's bound. Neither has seen the bound's rows.
+func (c *certifier) start(ctx context.Context, network nn.Network, delta float64) (prior *Posterior, catoni float64, err error) {
+	if c.Method != LearntPrior {
+		prior, err = c.untrained(ctx, network)
+		return prior, 0, err
+	}
+	learnt, err := c.learnPrior(ctx, network)
+	if err != nil {
+		return nil, 0, err
+	}
+	prior, forecast, err := c.narrow(ctx, learnt, delta)
+	return prior, min(forecast.BestCatoni(), 10), err
+}
+
+// recursive trains a chain of posteriors from each candidate prior, and measures the most promising afresh.
+func (c *certifier) recursive(ctx context.Context, cert *Certificate) (*Posterior, error) {
+	n := float64(len(c.held))
+	c.Stages = cmp.Or(c.Stages, min(max(int(math.Log2(n/200))+1, 2), MaxStages))
+	c.Stages = min(c.Stages, int(math.Log2(n))+1) // so that no part is empty
+	cert.Inequality, cert.Gamma = "recursive", gamma
+	var best []*Posterior
+	least := math.Inf(1)
+	for _, network := range c.Networks {
+		start, err := c.untrained(ctx, network)
+		if err != nil {
+			return nil, err
+		}
+		for _, sd := range c.PriorSDs {
+			chain, err := c.trainChain(ctx, asPrior(start, sd), cert.Delta)
+			if err == nil && cert.Candidates > 1 {
+				err = c.measureChain(ctx, chain, cert, pilotStream)
+			}
+			if err != nil {
+				return nil, err
+			}
+			if estimate := cert.Recompute(); estimate < least {
+				best, least = chain, estimate
+			}
+		}
+	}
+	return best[len(best)-1], c.measureChain(ctx, best, cert, finalStream)
+}
+
+// seen returns the number of the bound's units that the first t stages see.
+func (c *certifier) seen(t int) int {
+	if t == 0 {
+		return 0
+	}
+	return len(c.held) >> (c.Stages - t)
+}
+
+// trainChain returns the posterior of each stage, which has seen no unit of a later one.
+func (c *certifier) trainChain(ctx context.Context, prior *Posterior, delta float64) (chain []*Posterior, err error) {
+	for t := range c.Stages {
+		post, err := c.descend(ctx, prior, c.held[:c.seen(t+1)], max(c.count(c.held[c.seen(t):]), 1), delta)
+		if err != nil {
+			return nil, err
+		}
+		chain, prior = append(chain, post), asPrior(post, 0)
+	}
+	return chain, nil
+}
+
+// measureChain sets the certificate's stages, from a stream of noise.
+func (c *certifier) measureChain(ctx context.Context, chain []*Posterior, cert *Certificate, stream uint64) error {
+	cert.Stages = nil
+	var previous *Posterior
+	for t, post := range chain {
+		on := c.held[c.seen(t):]
+		draws := c.finalDraws(post, on)
+		if stream == pilotStream {
+			draws = min(draws, pilotDraws)
+		}
+		stage, err := c.measure(ctx, post, previous, on, draws, stream, t)
+		if err != nil {
+			return err
+		}
+		stage.Penalty += bound.Union(cert.Candidates)
+		cert.Stages, cert.Terms, previous = append(cert.Stages, stage), stage.Terms, post
+	}
+	for t, b := range cert.stageBounds() {
+		cert.Stages[t].Bound = b
+	}
+	return nil
+}

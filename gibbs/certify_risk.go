@@ -1,0 +1,238 @@
+package gibbs
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gorgonia.org/gorgonia"
+
+	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/internal/engine"
+	"github.com/temper/temper/internal/kernel"
+	"github.com/temper/temper/internal/op"
+	"github.com/temper/temper/loss"
+)
+
+// ErrUnbounded reports a loss for which no certificate exists.
+var ErrUnbounded = errors.New("only a loss with a least and a greatest value can be certified")
+
+// risk is the loss that a certificate bounds.
+type risk struct {
+	name      string
+	tolerance float64
+	low, high float64
+	// loss is the problem's, and outputs are its own, fitted to the prior's rows.
+	loss    loss.Loss
+	outputs []loss.Output
+}
+
+// newRisk returns what is certified of a loss.
+func newRisk(l loss.Loss, tolerance float64) (risk, error) {
+	r := risk{loss: l, tolerance: tolerance, high: 1}
+	_, classifier := l.(loss.Classifier)
+	ranged, isRanged := l.(interface{ Range() (float64, float64) })
+	switch {
+	case tolerance > 0 && classifier:
+		return r, fmt.Errorf("a tolerance is for numbers, and the loss %v is for classes", l)
+	case tolerance > 0:
+		r.name = ToleranceRisk
+	case classifier:
+		r.name = ZeroOneRisk
+	case isRanged:
+		r.name = l.String()
+		if r.low, r.high = ranged.Range(); !(r.low < r.high && finite(r.high-r.low)) {
+			return r, fmt.Errorf("%w, and %v has the range %v to %v", ErrUnbounded, l, r.low, r.high)
+		}
+	default:
+		return r, fmt.Errorf("%w, and %v has none: give a tolerance, or declare the loss's range", ErrUnbounded, l)
+	}
+	return r, nil
+}
+
+func (r *risk) isCustom() bool {
+	return r.name != ZeroOneRisk && r.name != RankingRisk && r.name != ToleranceRisk
+}
+
+// learnable reports whether a network with these outputs can be trained on a target.
+// It cannot on a class that the prior's rows lack, and such a row is always an error.
+func (r *risk) learnable(y float64) bool {
+	return r.name != ZeroOneRisk && r.name != RankingRisk || y >= 0 && y < float64(max(len(r.outputs), 2))
+}
+
+// scorer appends to dst the losses, in [0, 1], of a network's numbers for some stored rows.
+// For ranking, each two rows are a negative and a positive, and give one loss. NaN is never a success.
+type scorer func(dst []float64, raw []float32, rows []int32) ([]float64, error)
+
+// newScorer returns a scorer for one goroutine.
+func (r *risk) newScorer(d datasets.Data) scorer {
+	if r.isCustom() {
+		return r.newGraphScorer(d)
+	}
+	f := r.outputs[0]
+	return func(dst []float64, raw []float32, rows []int32) ([]float64, error) {
+		for i, row := range rows {
+			var right bool
+			switch {
+			case r.name == ToleranceRisk:
+				right = math.Abs(d.Y[row]-f.Value(float64(raw[i]))) <= r.tolerance
+			case r.name == ZeroOneRisk:
+				right = float64(decide(raw[i:], len(r.outputs), len(rows))) == d.Y[row]
+			case i%2 == 0:
+				continue
+			default:
+				right = raw[i] > raw[i-1]
+			}
+			if dst = append(dst, 1); right {
+				dst[len(dst)-1] = 0
+			}
+		}
+		return dst, nil
+	}
+}
+
+// Decide returns the class that one row's outputs vote for: 1 if a sole output is positive, and
+// otherwise the first of the greatest. It is −1 if an output is NaN.
+func Decide(outputs []float64) int { return decide(outputs, len(outputs), 1) }
+
+func decide[T float32 | float64](outputs []T, count, stride int) (class int) {
+	if count == 1 && outputs[0] > 0 {
+		return 1
+	}
+	for k := range count {
+		if o := outputs[k*stride]; math.IsNaN(float64(o)) {
+			return -1
+		} else if o > outputs[class*stride] {
+			class = k
+		}
+	}
+	return class
+}
+
+// newGraphScorer scores with the loss's own expression, and checks each value against its range.
+func (r *risk) newGraphScorer(d datasets.Data) scorer {
+	numbers, targets := kernel.Alloc(len(r.outputs)*blockRows), kernel.Alloc(d.Targets*blockRows)
+	var losses *gorgonia.Node
+	plan, err := engine.Compile(nil, func(g *engine.Graph) (err error) {
+		b := loss.Batch{Raw: g.Leaf(numbers, len(r.outputs), blockRows)}
+		for k, out := range r.outputs {
+			b.F = append(b.F, out.Node(op.Row(b.Raw, k)))
+		}
+		for y := range slices.Chunk(targets, blockRows) {
+			b.Y = append(b.Y, g.Leaf(y, blockRows))
+		}
+		if losses, err = r.loss.Rows(b); err == nil {
+			g.Keep(losses)
+		}
+		return err
+	})
+	return func(dst []float64, raw []float32, rows []int32) ([]float64, error) {
+		if err != nil {
+			return nil, err
+		}
+		for k := range r.outputs {
+			copy(numbers[k*blockRows:], raw[k*len(rows):][:len(rows)])
+		}
+		for k := range d.Targets {
+			var origin float64
+			if k < len(r.outputs) {
+				origin = r.outputs[k].Origin()
+			}
+			for i, row := range rows {
+				targets[k*blockRows+i] = float32(d.Y[int(row)*d.Targets+k] - origin)
+			}
+		}
+		plan.Forward()
+		for i, l := range plan.Value(losses)[:len(rows)] {
+			if !(l >= float32(r.low) && l <= float32(r.high)) {
+				return nil, fmt.Errorf("the loss %v is %v for the target %v, outside its declared range of %v to %v: widen the range, or clip the loss",
+					r.loss, l, d.Y[int(rows[i])*d.Targets], r.low, r.high)
+			}
+			dst = append(dst, min(max((float64(l)-r.low)/(r.high-r.low), 0), 1))
+		}
+		return dst, nil
+	}
+}
+
+// guess returns the mean loss on d of the best constant prediction. For a custom loss it is the best of a grid.
+func (r *risk) guess(d datasets.Data) (float64, error) {
+	switch {
+	case r.name == RankingRisk:
+		return 0.5, nil
+	case r.isCustom():
+		return r.bestOfGrid(d)
+	}
+	y := make([]float64, d.Len())
+	for i := range y {
+		y[i] = d.Target(i, 0)
+	}
+	slices.Sort(y)
+	most, first := 0, 0 // of the targets that one prediction gets right
+	for i := range y {
+		for y[i]-y[first] > 2*r.tolerance {
+			first++
+		}
+		most = max(most, i+1-first)
+	}
+	return 1 - float64(most)/float64(len(y)), nil
+}
+
+func (r *risk) bestOfGrid(d datasets.Data) (float64, error) {
+	score, raw, best := r.newScorer(d), make([]float32, len(r.outputs)*blockRows), 1.0
+	for o := -6.0; o <= 6; o += 0.125 {
+		kernel.Fill(raw, float32(o))
+		var sum float64
+		for rows := range slices.Chunk(storedRows(d), blockRows) {
+			losses, err := score(nil, raw, rows)
+			if err != nil {
+				return 0, err
+			}
+			for _, l := range losses {
+				sum += l
+			}
+		}
+		best = min(best, sum/float64(d.Len()))
+	}
+	return best, nil
+}
+
+// surrogate is a smooth stand-in for a risk, which only training sees.
+//
+// For classes and tolerances it is (1 − exp(−q·ℓ))/q, for the cross-entropy or ℓ = log(1 + (error/tolerance)²).
+// A small sharpness q gives ℓ, whose gradients reach far, and q = 1 gives a smoothed 0-1 loss.
+type surrogate struct {
+	*risk
+	sharpness float64
+}
+
+// blunt is the sharpness at which training starts.
+const blunt = 0.1
+
+func (s *surrogate) String() string { return s.loss.String() }
+
+// Outputs implements loss.Loss with those of the prior's rows, whatever the rows are now.
+func (s *surrogate) Outputs(datasets.Data) ([]loss.Output, error) {
+	return slices.Clone(s.outputs), nil
+}
+
+// Rows implements loss.Loss.
+func (s *surrogate) Rows(b loss.Batch) (rows *gorgonia.Node, err error) {
+	switch {
+	case s.name == ToleranceRisk:
+		rows = op.Log(op.ScaleShift(op.Square(op.ScaleShift(op.Sub(b.Y[0], b.F[0]), 1/s.tolerance, 0)), 1, 1))
+	case s.name != ZeroOneRisk:
+		if rows, err = s.loss.Rows(b); err != nil {
+			return nil, err
+		}
+		return op.ScaleShift(rows, 1/(s.high-s.low), 0), nil
+	case len(s.outputs) == 1:
+		rows, err = loss.Bernoulli{}.Rows(b)
+	default:
+		rows, err = loss.Categorical{}.Rows(b)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return op.ScaleShift(op.Exp(op.ScaleShift(rows, -s.sharpness, 0)), -1/s.sharpness, 1/s.sharpness), nil
+}
