@@ -29,6 +29,7 @@ func (a *app) commands() []*cobra.Command {
 		a.hmmCommand(),
 		a.completeCommand(),
 		a.experimentCommand(),
+		a.benchCommand(),
 		a.versionCommand(),
 	}
 }
