@@ -52,12 +52,7 @@ type Categorical struct {
 	Classes int
 }
 
-func (c Categorical) String() string {
-	if c.Classes > 0 {
-		return fmt.Sprint("categorical:", c.Classes)
-	}
-	return "categorical"
-}
+func (c Categorical) String() string { return spell("categorical", float64(c.Classes)) }
 
 // Outputs implements Loss.
 func (c Categorical) Outputs(d datasets.Data) ([]Output, error) {

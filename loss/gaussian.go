@@ -31,14 +31,7 @@ func (g Gaussian) String() string {
 
 // Outputs implements Loss.
 func (g Gaussian) Outputs(d datasets.Data) ([]Output, error) {
-	if err := checkTarget(d, "a finite number", finite); err != nil {
-		return nil, err
-	}
-	f := location(d, 0)
-	if g.SD > 0 {
-		return []Output{f}, nil
-	}
-	return []Output{f, spread(f, !g.Varying)}, nil
+	return locationAndNoise(d, g.SD, g.Varying)
 }
 
 // Rows implements Loss.

@@ -41,6 +41,13 @@ type Classifier interface {
 	Probabilities(p, outputs []float64)
 }
 
+// Bounded is a loss whose values lie in a known range.
+type Bounded interface {
+	Loss
+	// Range returns the least and the greatest value.
+	Range() (lo, hi float64)
+}
+
 // Output is a number that a loss needs for each row. A network gives a raw number o, of about
 // unit size, and the loss sees Centre + Scale·o or, if Positive is set, Scale·softplus(Centre + o).
 type Output struct {
@@ -53,6 +60,12 @@ type Output struct {
 	// Residual says that the loss depends on output k only through its difference from target k.
 	// Both are then measured from Centre, so that a target far from zero keeps its digits.
 	Residual bool `json:"residual,omitempty"`
+	// Rough says that the loss has no useful gradient in the output, and is trained through its
+	// expectation instead. A network then gives the loss Batch.Mean and Batch.Variance, and starts wide.
+	Rough bool `json:"rough,omitempty"`
+	// Paired says that each row is compared with a random row of the other class:
+	// the loss sees the row's output less that row's.
+	Paired bool `json:"paired,omitempty"`
 }
 
 // floor keeps a positive output, relative to its scale, above what float32 arithmetic can resolve.
@@ -88,6 +101,22 @@ type Batch struct {
 	F, Y []*gorgonia.Node
 	// Raw is the model's result before scaling: a matrix with a row for each output that is not shared.
 	Raw *gorgonia.Node
+	// Mean and Variance, if not nil, are like Raw, which is then a draw from the independent normals that
+	// they describe. A loss may return its expectation under those normals in place of its value.
+	Mean, Variance *gorgonia.Node
+	// Outputs are the maps from the model's numbers to F.
+	Outputs []Output
+
+	within *Within // the range that is declared for the loss
+}
+
+// normal returns the mean and variance of F[k], or nil if it is not known to be normal.
+func (b Batch) normal(k int) (mean, variance op.Node) {
+	if b.Mean == nil || b.Outputs[k].Positive {
+		return nil, nil
+	}
+	out := b.Outputs[k]
+	return out.Node(op.Row(b.Mean, k)), op.ScaleShift(op.Row(b.Variance, k), out.Scale*out.Scale, 0)
 }
 
 func softplus(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }

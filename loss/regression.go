@@ -1,6 +1,10 @@
 package loss
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
+
 	"gorgonia.org/gorgonia"
 
 	"github.com/temper/temper/datasets"
@@ -16,13 +20,101 @@ func (Squared) String() string { return "squared" }
 func (Squared) Outputs(d datasets.Data) ([]Output, error) { return locations(d), nil }
 
 // Rows implements Loss.
-func (Squared) Rows(b Batch) (*gorgonia.Node, error) { return sumOfResiduals(b, op.Square), nil }
+func (Squared) Rows(b Batch) (*gorgonia.Node, error) {
+	return b.sum(func(k int) op.Node { return op.Square(b.residual(k)) }), nil
+}
 
-// sumOfResiduals adds cost(y − f) over the targets.
-func sumOfResiduals(b Batch, cost func(residual op.Node) op.Node) op.Node {
-	sum := cost(op.Sub(b.Y[0], b.F[0]))
+// Absolute is |y − f|, summed over the targets. It is least at the median.
+type Absolute struct{}
+
+func (Absolute) String() string { return "absolute" }
+
+// Outputs implements Loss.
+func (Absolute) Outputs(d datasets.Data) ([]Output, error) { return robustLocations(d), nil }
+
+// Rows implements Loss.
+func (Absolute) Rows(b Batch) (*gorgonia.Node, error) {
+	return b.sum(func(k int) op.Node { return op.Abs(b.residual(k)) }), nil
+}
+
+// Quantile is the pinball loss of a level τ between 0 and 1, summed over the targets:
+// τ·(y − f) where y is above f, and (1 − τ)·(f − y) elsewhere. It is least at the τ quantile.
+type Quantile float64
+
+func (q Quantile) String() string { return spell("quantile", float64(q)) }
+
+func (q Quantile) check() error {
+	if !(q > 0 && q < 1) {
+		return fmt.Errorf("the quantile's level is %v: it must lie between 0 and 1, as in quantile:0.9", float64(q))
+	}
+	return nil
+}
+
+// Outputs implements Loss.
+func (q Quantile) Outputs(d datasets.Data) ([]Output, error) { return robustLocations(d), q.check() }
+
+// Rows implements Loss.
+func (q Quantile) Rows(b Batch) (*gorgonia.Node, error) {
+	return b.sum(func(k int) op.Node {
+		r := b.residual(k)
+		return op.Add(op.ReLU(r), op.ScaleShift(r, float64(q)-1, 0))
+	}), nil
+}
+
+// Huber is r²/2 while r = |y − f| is below δ, and δ·(r − δ/2) beyond, summed over the targets.
+type Huber struct {
+	// Delta is δ, in the target's units. Zero means the scale of the output: for a network, the sd of the
+	// target without its outliers, and for any other model 1.
+	Delta float64
+}
+
+func (h Huber) String() string { return spell("huber", h.Delta) }
+
+// Outputs implements Loss.
+func (h Huber) Outputs(d datasets.Data) ([]Output, error) {
+	return robustLocations(d), checkSetting("Huber's δ", h.Delta)
+}
+
+// Rows implements Loss.
+func (h Huber) Rows(b Batch) (*gorgonia.Node, error) {
+	return b.sum(func(k int) op.Node {
+		r := op.Abs(b.residual(k))
+		inner := op.Min(r, op.Const(cmp.Or(h.Delta, b.Outputs[k].Scale)))
+		return op.Mul(inner, op.Sub(r, op.ScaleShift(inner, 0.5, 0)))
+	}), nil
+}
+
+// sum adds a cost over the targets.
+func (b Batch) sum(cost func(k int) op.Node) op.Node {
+	sum := cost(0)
 	for k := 1; k < len(b.Y); k++ {
-		sum = op.Add(sum, cost(op.Sub(b.Y[k], b.F[k])))
+		sum = op.Add(sum, cost(k))
 	}
 	return sum
+}
+
+func (b Batch) residual(k int) op.Node { return op.Sub(b.Y[k], b.F[k]) }
+
+// robustLocations is locations, with the median and a scale from the quantiles
+// where a few wild targets dominate the sd.
+func robustLocations(d datasets.Data) []Output {
+	outputs := locations(d)
+	for k := range outputs {
+		y := sortedSample(d, k, 1024)
+		// A normal's central 90% is 3.29 sds wide.
+		if scale := (y[len(y)*19/20] - y[len(y)/20]) / 3.29; scale > 0 && 2*scale < outputs[k].Scale {
+			outputs[k].Centre, outputs[k].Scale = y[len(y)/2], scale
+		}
+	}
+	return outputs
+}
+
+// sortedSample returns target k of up to n evenly spaced rows, in rising order.
+func sortedSample(d datasets.Data, k, n int) []float64 {
+	y := make([]float64, min(n, d.Len()))
+	for i := range y {
+		y[i] = d.Target(i*d.Len()/len(y), k)
+	}
+	slices.Sort(y)
+	return y
 }

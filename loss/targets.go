@@ -1,6 +1,7 @@
 package loss
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -57,6 +58,25 @@ func locations(d datasets.Data) []Output {
 		outputs[k] = location(d, k)
 	}
 	return outputs
+}
+
+// locationAndNoise returns the outputs of a likelihood whose noise level is learnt unless fixed is positive.
+func locationAndNoise(d datasets.Data, fixed float64, varying bool) ([]Output, error) {
+	if err := cmp.Or(checkSetting("the noise level", fixed), checkTarget(d, "a finite number", finite)); err != nil {
+		return nil, err
+	}
+	f := location(d, 0)
+	if fixed > 0 {
+		return []Output{f}, nil
+	}
+	return []Output{f, spread(f, !varying)}, nil
+}
+
+func checkSetting(name string, x float64) error {
+	if !(x >= 0 && finite(x)) {
+		return fmt.Errorf("%s is %v: it must be a positive number, or 0 for the default", name, x)
+	}
+	return nil
 }
 
 // spread returns a positive output that starts a little below the sd of f's target.

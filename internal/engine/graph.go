@@ -92,3 +92,20 @@ func (g *Graph) children(n *gorgonia.Node) gorgonia.Nodes {
 }
 
 func size(n *gorgonia.Node) int { return n.Shape().TotalSize() }
+
+// Ancestry lists the results of the ops that lead to n, each after those that it reads, and n last.
+func (g *Graph) Ancestry(n *gorgonia.Node) (nodes gorgonia.Nodes) {
+	seen := map[*gorgonia.Node]bool{}
+	var visit func(n *gorgonia.Node)
+	visit = func(n *gorgonia.Node) {
+		if children := g.children(n); !seen[n] && len(children) > 0 {
+			seen[n] = true
+			for _, child := range children {
+				visit(child)
+			}
+			nodes = append(nodes, n)
+		}
+	}
+	visit(n)
+	return nodes
+}

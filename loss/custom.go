@@ -1,0 +1,236 @@
+package loss
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"gorgonia.org/gorgonia"
+
+	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/internal/formula"
+	"github.com/temper/temper/internal/op"
+)
+
+// Formula is a loss written as text, in the target y, the output f and, if wanted, a second and
+// positive output s: "max(0.9*(y-f), 0.1*(f-y))". It is summed over the targets.
+//
+// It may use + - * / and ^ or **, the comparisons, && || and !, pi, and the functions abs, sign, sqrt,
+// exp, log, log10, log1p, softplus, sigmoid, tanh, cosh, sin, cos, lgamma, min, max, pow, clamp and
+// if(condition, yes, no). A formula that jumps is trained as a Func is.
+type Formula string
+
+func (text Formula) String() string { return "formula:" + string(text) }
+
+func (text Formula) parse() (*formula.Expr, error) {
+	e, err := formula.Parse(string(text), "f", "y", "s")
+	if err == nil && !(e.Uses(0) && e.Uses(1)) {
+		err = fmt.Errorf("the formula %q must use both the output f and the target y", string(text))
+	}
+	return e, err
+}
+
+func (text Formula) check() error {
+	_, err := text.parse()
+	return err
+}
+
+func pointOf(e *formula.Expr) point {
+	return func(f, y, s float64) float64 { return e.Value([]float64{f, y, s}) }
+}
+
+// Outputs implements Loss. Every f comes before every s.
+func (text Formula) Outputs(d datasets.Data) ([]Output, error) {
+	e, err := text.parse()
+	if err != nil {
+		return nil, err
+	}
+	outputs, err := pointOf(e).outputs(d)
+	if err != nil {
+		return nil, err
+	}
+	for k := range d.Targets {
+		if e.Uses(2) {
+			s := spread(location(d, k), false)
+			s.Name = "s"
+			outputs = append(outputs, s)
+		}
+	}
+	// The graph is the quick way, unless the formula jumps or float32 cannot hold it.
+	rough := newProbe(text, d, outputs).check() != nil
+	for k := range d.Targets {
+		outputs[k].Rough = rough || outputs[k].Rough
+	}
+	return outputs, nil
+}
+
+// Rows implements Loss.
+func (text Formula) Rows(b Batch) (*gorgonia.Node, error) {
+	e, err := text.parse()
+	if err != nil {
+		return nil, err
+	}
+	return b.sum(func(k int) op.Node {
+		var s op.Node
+		if e.Uses(2) {
+			s = b.F[len(b.Y)+k]
+		}
+		if b.Outputs[k].Rough {
+			return pointOf(e).rows(b, k, s)
+		}
+		return e.Node(b.F[k], b.Y[k], s)
+	}), nil
+}
+
+// Func is a loss written in plain Go, summed over the targets. It need be neither differentiable nor
+// continuous. It is called from several goroutines, with outputs far from the best ones too.
+type Func func(f, y float64) float64
+
+func (Func) String() string { return "go-function" }
+
+func (fn Func) point(f, y, _ float64) float64 {
+	defer func() {
+		if r := recover(); r != nil {
+			panic(fmt.Errorf("the loss panicked at f = %v, y = %v: %v", f, y, r))
+		}
+	}()
+	return fn(f, y)
+}
+
+// Outputs implements Loss.
+func (fn Func) Outputs(d datasets.Data) ([]Output, error) {
+	outputs, err := point(fn.point).outputs(d)
+	for k := range outputs {
+		outputs[k].Rough = true
+	}
+	return outputs, err
+}
+
+// Rows implements Loss.
+func (fn Func) Rows(b Batch) (*gorgonia.Node, error) {
+	return b.sum(func(k int) op.Node { return point(fn.point).rows(b, k, nil) }), nil
+}
+
+// Graph is a loss written with gorgonia, summed over the targets. It takes two float32 vectors, with an
+// entry for each row, and returns a third. Its gradient is checked against finite differences before a fit.
+type Graph func(f, y *gorgonia.Node) (*gorgonia.Node, error)
+
+// Const returns c as a constant for a Graph or a Joint.
+func Const(c float64) *gorgonia.Node { return op.Const(c) }
+
+func (Graph) String() string { return "graph" }
+
+// Outputs implements Loss.
+func (g Graph) Outputs(d datasets.Data) ([]Output, error) {
+	outputs := make([]Output, d.Targets)
+	for k := range outputs {
+		var err error
+		if outputs[k], err = graphOutput(g, d, k); err != nil {
+			return nil, err
+		}
+	}
+	return outputs, newProbe(g, d, outputs).explain()
+}
+
+// Rows implements Loss.
+func (g Graph) Rows(b Batch) (_ *gorgonia.Node, err error) {
+	terms := make([]op.Node, len(b.Y))
+	for k := range terms {
+		if terms[k], err = g(b.F[k], b.Y[k]); err != nil {
+			return nil, err
+		}
+	}
+	return b.sum(func(k int) op.Node { return terms[k] }), nil
+}
+
+// Joint is a loss of several outputs at once, written and checked as a Graph is. Output k starts
+// at target k, and any beyond the targets at the last.
+type Joint struct {
+	// Count is the number of outputs. Zero means one for each target.
+	Count int
+	Func  func(f, y []*gorgonia.Node) (*gorgonia.Node, error)
+}
+
+func (Joint) String() string { return "joint-graph" }
+
+// Outputs implements Loss.
+func (j Joint) Outputs(d datasets.Data) ([]Output, error) {
+	if j.Func == nil || j.Count < 0 || j.Count > MaxClasses {
+		return nil, fmt.Errorf("a joint loss needs a function, and at most %d outputs", MaxClasses)
+	}
+	outputs := make([]Output, cmp.Or(j.Count, d.Targets))
+	for k := range outputs {
+		outputs[k] = robustLocations(d)[min(k, d.Targets-1)]
+	}
+	if !newProbe(j, d, outputs).shifts() {
+		for k := range outputs {
+			if outputs[k].Residual = false; outputs[k].far() {
+				return nil, errFar
+			}
+		}
+	}
+	return outputs, newProbe(j, d, outputs).explain()
+}
+
+// Rows implements Loss.
+func (j Joint) Rows(b Batch) (*gorgonia.Node, error) { return j.Func(b.F, b.Y) }
+
+// Within declares the range of a loss, which a certificate needs. Values beyond it are clamped.
+type Within struct {
+	Loss
+	Min, Max float64
+}
+
+func (w Within) String() string { return fmt.Sprint("within:", w.Min, ",", w.Max, ":", w.Loss) }
+
+func parseWithin(text string) (Loss, error) {
+	limits, inner, _ := strings.Cut(text, ":")
+	loText, hiText, _ := strings.Cut(limits, ",")
+	lo, loErr := strconv.ParseFloat(loText, 64)
+	hi, hiErr := strconv.ParseFloat(hiText, 64)
+	if loErr != nil || hiErr != nil || len(text) > 2*formula.MaxLength {
+		return nil, errors.New("a loss with a range is written within:MIN,MAX:LOSS")
+	}
+	l, err := Parse(inner)
+	if err != nil {
+		return nil, err
+	}
+	return checked(Within{l, lo, hi})
+}
+
+func (w Within) check() error {
+	if w.Loss == nil || !(w.Min < w.Max) || math.IsInf(w.Max-w.Min, 0) {
+		return fmt.Errorf("the range of the loss %v is [%v, %v]: it must be finite, and not empty", w.Loss, w.Min, w.Max)
+	}
+	return nil
+}
+
+// Outputs implements Loss.
+func (w Within) Outputs(d datasets.Data) ([]Output, error) {
+	if err := w.check(); err != nil {
+		return nil, err
+	}
+	return w.Loss.Outputs(d)
+}
+
+// Rows implements Loss.
+func (w Within) Rows(b Batch) (*gorgonia.Node, error) {
+	// The clamp must come before any expectation. A Go function of one target clamps itself.
+	_, isFunc := w.Loss.(Func)
+	if _, isFormula := w.Loss.(Formula); (isFunc || isFormula) && len(b.Y) == 1 {
+		b.within = &w
+	} else {
+		b.Mean, b.Variance = nil, nil
+	}
+	rows, err := w.Loss.Rows(b)
+	if err != nil {
+		return nil, err
+	}
+	return op.Min(op.Max(rows, op.Const(w.Min)), op.Const(w.Max)), nil
+}
+
+// Range implements Bounded.
+func (w Within) Range() (lo, hi float64) { return w.Min, w.Max }

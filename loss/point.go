@@ -1,0 +1,190 @@
+package loss
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/internal/op"
+)
+
+// point is the loss of one output and one target, in float64 and the user's units.
+type point func(f, y, s float64) float64
+
+// rows returns the losses of output k, with gradients that need no derivative. S may be nil.
+func (p point) rows(b Batch, k int, s op.Node) op.Node {
+	origin, y := b.Outputs[k].Origin(), b.Y[k]
+	at := func(f, y, s float64) float64 {
+		l := p(origin+f, origin+y, s)
+		if b.within != nil {
+			l = min(max(l, b.within.Min), b.within.Max)
+		}
+		return l
+	}
+	const step = 0.05
+	slopeInS := func(f, y, s float64) float64 { return (at(f, y, s*(1+step)) - at(f, y, s*(1-step))) / (2 * step * s) }
+	if s == nil {
+		s, slopeInS = op.Sign(y), func(_, _, _ float64) float64 { return 0 }
+	}
+	mean, variance := b.normal(k)
+	if mean == nil {
+		// Central differences, over a small share of the batch's mean error.
+		n, positive := y.Shape().TotalSize(), b.Outputs[k].Positive
+		width := op.Repeat(op.Total(op.ScaleShift(op.Abs(b.residual(k)), step/float64(n), 0)), n)
+		return op.Pointwise{Name: fmt.Sprint("differences ", k), Free: 2, At: func(x, slope []float64) float64 {
+			f, s, y, h := x[0], x[1], x[2], max(min(x[3], 1e3*b.Outputs[k].Scale), 1e-7*math.Abs(x[0]), 1e-30)
+			if positive {
+				h = min(h, f/2)
+			}
+			slope[0], slope[1] = (at(f+h, y, s)-at(f-h, y, s))/(2*h), slopeInS(f, y, s)
+			return at(f, y, s)
+		}}.Apply(b.F[k], s, y, width)
+	}
+	// For f = μ + σε, the expected loss has the slopes E[ℓ·ε]/σ in μ and E[ℓ·(ε² − 1)]/(2σ²) in σ².
+	// Mirrored draws, and ℓ(μ) as a baseline, remove most of their noise.
+	return op.Pointwise{Name: fmt.Sprint("expectation ", k), Free: 3, At: func(x, slope []float64) float64 {
+		mean, variance, s, offset, y := x[0], x[1], x[2], x[3]-x[0], x[4]
+		above, below := at(mean+offset, y, s), at(mean-offset, y, s)
+		if slope[0], slope[1], slope[2] = 0, 0, slopeInS(mean+offset, y, s); variance > 0 {
+			slope[0] = (above - below) / 2 * offset / variance
+			slope[1] = ((above+below)/2 - at(mean, y, s)) * (offset*offset/variance - 1) / (2 * variance)
+		}
+		return (above + below) / 2
+	}}.Apply(mean, variance, s, b.F[k], y)
+}
+
+// outputs returns an output f for each target. It is rough if only float64 can hold it.
+func (p point) outputs(d datasets.Data) ([]Output, error) {
+	outputs := robustLocations(d)
+	for k, target := range outputs {
+		s := target.Scale
+		out, err := place(d, k, 1e-9, func(f float64, y, losses []float64) {
+			for i := range y {
+				losses[i] = p(f, y[i], s)
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+		if out.far() && !out.Residual && target.far() && !out.Positive {
+			out.Residual, out.Rough = true, true
+		}
+		outputs[k] = out
+		for i := range d.Len() {
+			if y := d.Target(i, k); !finite(p(out.Value(0), y, s)) {
+				return nil, &TargetError{Row: i, Value: y, Want: fmt.Sprintf("a target at which it is finite, and is %v", p(out.Value(0), y, s))}
+			}
+		}
+	}
+	return outputs, nil
+}
+
+// far reports whether float32 would blur the output, unless it is measured from its centre.
+func (out Output) far() bool { return math.Abs(out.Centre) > 1e4*out.Scale }
+
+var errFar = errors.New("the target is too far from 0, beside its spread, for a float32 graph: write the loss in terms of y − f, or as a loss.Formula or a loss.Func")
+
+// place finds where a custom loss wants its output for target k. That is at the target if the loss depends
+// only on y − f, to the given precision. But f may as well be a log-odds or a log rate, so otherwise it is around
+// the best constant, out to where the loss has doubled its regret. Constant scores a constant f on some targets.
+func place(d datasets.Data, k int, precision float64, constant func(f float64, y, losses []float64)) (Output, error) {
+	out, y := robustLocations(d)[k], sortedSample(d, k, sampleRows)
+	if len(y) < d.Len() { // the sample may have missed a rare class
+		for i := range d.Len() {
+			y[0], y[len(y)-1] = min(y[0], d.Target(i, k)), max(y[len(y)-1], d.Target(i, k))
+		}
+	}
+	if shifts(out, y, precision, constant) {
+		return out, nil
+	}
+	losses, least := make([]float64, len(y)), slices.Repeat([]float64{math.Inf(1)}, len(y))
+	risk := func(f float64) (sum float64) {
+		constant(f, y, losses)
+		for i, l := range losses {
+			if !finite(l) {
+				return math.Inf(1)
+			}
+			sum, least[i] = sum+l/float64(len(y)), min(least[i], l)
+		}
+		return sum
+	}
+	// Other constants must beat the target's own location clearly, since a loss may be flat or unbounded.
+	centre, best := out.Centre, risk(out.Centre)
+	try := func(f float64) {
+		if r := risk(f); r < best-precision*math.Abs(r) {
+			centre, best = f, r
+		}
+	}
+	for i := range 9 {
+		try(y[i*(len(y)-1)/8])
+	}
+	for f := 1.0 / 16; f < 64; f *= 1.4 {
+		try(f)
+		try(-f)
+	}
+	for _, f := range []float64{1 / out.Centre, math.Sqrt(out.Centre), math.Log(out.Centre)} {
+		try(f)
+	}
+	if !finite(best) {
+		for i := range d.Len() {
+			if constant(out.Centre, []float64{d.Target(i, k)}, losses[:1]); !finite(losses[0]) {
+				return out, &TargetError{Row: i, Value: d.Target(i, k), Want: fmt.Sprint("a target at which it is finite, and is ", losses[0])}
+			}
+		}
+	}
+	var regret float64
+	for _, l := range least {
+		regret += (best - l) / float64(len(y))
+	}
+	out.Centre, out.Residual = centre, false
+	for h := 1e-3 * min(out.Scale, 1); h < out.Scale && regret > 0; h *= 2 {
+		if r := risk(centre + h); r > best+regret {
+			out.Scale = h
+		}
+	}
+	if centre > 0 && !finite(risk(-centre)) && finite(risk(1e-3*centre)) && !finite(risk(-1e-3*centre)) {
+		return Output{Name: out.Name, Scale: out.Scale, Centre: inverseSoftplus(centre / out.Scale), Positive: true}, nil
+	}
+	return out, nil
+}
+
+// sampleRows is the number of targets on which a custom loss is tried.
+const sampleRows = 64
+
+func inverseSoftplus(x float64) float64 { return x + math.Log(-math.Expm1(-x)) }
+
+// shifts reports whether the loss stays the same when f and y move together.
+func shifts(target Output, y []float64, precision float64, constant func(f float64, y, losses []float64)) bool {
+	at := func(origin, f float64) []float64 {
+		moved, losses := make([]float64, len(y)), make([]float64, len(y))
+		for i := range y {
+			moved[i] = y[i] - target.Centre + origin
+		}
+		constant(origin+f, moved, losses)
+		return losses
+	}
+	origins := []float64{-3.7 * target.Scale, 5.3 * target.Scale}
+	if !target.far() {
+		origins = append(origins, target.Centre)
+	}
+	for _, f := range []float64{-0.83 * target.Scale, 1.19 * target.Scale} {
+		want := at(0, f)
+		for _, origin := range origins {
+			if !alike(at(origin, f), want, 30*precision*(1+math.Abs(origin)/target.Scale)) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// alike reports whether two lists agree, to the given share of their largest entry.
+func alike(a, b []float64, tolerance float64) bool {
+	var size, gap float64
+	for i := range a {
+		size, gap = max(size, math.Abs(a[i])), max(gap, math.Abs(a[i]-b[i]))
+	}
+	return finite(gap) && gap <= tolerance*size
+}
