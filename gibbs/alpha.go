@@ -17,6 +17,9 @@ func DefaultAlpha(ctx context.Context, d datasets.Data, l loss.Loss) (float64, e
 	if _, ok := l.(loss.Likelihood); ok {
 		return 1, nil
 	}
+	if pairs, ok := l.(loss.Ranking); ok { // a pair's loss has an sd of about ½
+		return 2 * float64(max(pairs.EffectiveRows(d), 1)) / float64(d.Len()), nil
+	}
 	constant := Problem{Data: d, Model: nn.Network{Features: []nn.Feature{}}, Loss: l, Prior: variational.Normal{SD: 10}, Alpha: 1}
 	f, err := NewFitter(ctx, constant, Settings{Steps: 512, Batch: 256, Rate: 0.05, Threads: 1})
 	if err != nil {
@@ -42,8 +45,22 @@ func (f *Fitter) inverseSpread() (float64, error) {
 	}
 	losses := make([]float64, f.posterior.Rows)
 	f.graph.sweep(0, func(row int, loss float64) { losses[row] = loss })
-	if alpha := 1 / stat.PopStdDev(losses, nil); finite(alpha) && alpha > 0 {
+	mean, spread := stat.PopMeanStdDev(losses, nil)
+	if _, ok := f.problem.Loss.(loss.Classifier); ok || twoValued(f.problem.Data) {
+		spread = max(spread, mean) // on balanced classes the best constant gives every row the same loss
+	}
+	if alpha := 1 / spread; finite(alpha) && alpha > 0 {
 		return alpha, nil
 	}
 	return 1, nil
+}
+
+// twoValued reports whether the targets are all 0 or ±1.
+func twoValued(d datasets.Data) bool {
+	for i := range d.Len() {
+		if y := d.Target(i, 0); y != 0 && y*y != 1 {
+			return false
+		}
+	}
+	return true
 }

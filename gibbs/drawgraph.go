@@ -13,21 +13,31 @@ import (
 	"github.com/temper/temper/variational"
 )
 
-// drawGraph runs any model at given values of its parameters, on up to blockRows rows.
-type drawGraph struct {
+// fixed is the nn.Params of a graph whose parameters are given numbers.
+type fixed struct {
 	q          *variational.Distribution
 	graph      *engine.Graph
-	plan       *engine.Plan
 	parameters [][]float32 // of each block
+	leaves     gorgonia.Nodes
+}
+
+func newFixed(q *variational.Distribution) fixed {
+	return fixed{q: q, parameters: make([][]float32, len(q.Blocks))}
+}
+
+// drawGraph runs any model at given values of its parameters, on up to blockRows rows.
+type drawGraph struct {
+	fixed
+	plan       *engine.Plan
 	x, outputs []float32
 }
 
 func newDrawGraph(p *Posterior) (*drawGraph, error) {
-	d := &drawGraph{q: p.Q, parameters: make([][]float32, len(p.Q.Blocks)), x: kernel.Alloc(len(p.Features) * blockRows)}
+	d := &drawGraph{fixed: newFixed(p.Q), x: kernel.Alloc(len(p.Features) * blockRows)}
 	var out *gorgonia.Node
 	plan, err := engine.Compile(nil, func(g *engine.Graph) (err error) {
 		d.graph = g
-		if out, err = p.Model.Build(d, inputLeaf(g, d.x, blockRows), p.modelOutputs()); err == nil {
+		if out, err = p.build(d, inputLeaf(g, d.x, blockRows)); err == nil {
 			g.Keep(out)
 		}
 		return err
@@ -40,25 +50,23 @@ func newDrawGraph(p *Posterior) (*drawGraph, error) {
 }
 
 // Affine implements nn.Params.
-func (d *drawGraph) Affine(l nn.Layer, h *gorgonia.Node) *gorgonia.Node {
+func (d *fixed) Affine(l nn.Layer, h *gorgonia.Node) *gorgonia.Node {
 	return op.Affine(d.leaf(l.Name, l.Units*(h.Shape()[0]+1)), h)
 }
 
 // Param implements nn.Params.
-func (d *drawGraph) Param(p nn.Parameter) *gorgonia.Node {
-	if p.Size == 0 {
-		return d.leaf(p.Name)
-	}
-	return d.leaf(p.Name, p.Size)
+func (d *fixed) Param(p nn.Parameter) *gorgonia.Node {
+	return variational.Natural(p, func(shape ...int) *gorgonia.Node { return d.leaf(p.Name, shape...) })
 }
 
-func (d *drawGraph) leaf(name string, shape ...int) *gorgonia.Node {
+func (d *fixed) leaf(name string, shape ...int) *gorgonia.Node {
 	k := slices.Index(d.q.Blocks, d.q.Block(name))
 	if k < 0 {
 		panic(fmt.Errorf("the posterior has no parameter called %q", name))
 	}
 	d.parameters[k] = kernel.Alloc(d.q.Blocks[k].Size())
-	return d.graph.Leaf(d.parameters[k], shape...)
+	d.leaves = append(d.leaves, d.graph.Leaf(d.parameters[k], shape...))
+	return d.leaves[len(d.leaves)-1]
 }
 
 // apply appends to dst the outputs for x, which has a row for each feature and n columns.

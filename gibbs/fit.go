@@ -1,6 +1,7 @@
 package gibbs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,10 +47,11 @@ func NewFitter(ctx context.Context, p Problem, s Settings) (f *Fitter, err error
 	if p, err = p.complete(ctx); err != nil {
 		return nil, err
 	}
+	given := s
 	if s, err = s.complete(p.Data.Len()); err != nil {
 		return nil, err
 	}
-	f = &Fitter{problem: p, settings: s, moments: map[string][]float32{}, batches: newBatches(p.Data, s.Batch, s.Seed)}
+	f = &Fitter{problem: p, settings: s, moments: map[string][]float32{}}
 	if f.posterior, err = newPosterior(p, s); err != nil {
 		return nil, err
 	}
@@ -59,9 +61,33 @@ func NewFitter(ctx context.Context, p Problem, s Settings) (f *Fitter, err error
 	if f.meanWeight == 0 {
 		return nil, errors.New("every row has weight 0")
 	}
-	err = f.compile(s.Estimator, nil) // which creates the parameters
+	if f.posterior.paired() {
+		f.settings.Batch = max(s.Batch+s.Batch%2, 4)
+	}
+	if err := f.start(ctx, given); err != nil {
+		return nil, err
+	}
+	f.batches = newBatches(p.Data, f.settings.Batch, s.Seed)
+	return f, nil
+}
+
+// start creates the parameters. A parametric model starts at its mode, and has defaults of its own.
+func (f *Fitter) start(ctx context.Context, given Settings) error {
+	err := f.compile(given.Estimator, nil)
 	f.stop()
-	return f, err
+	p := f.posterior
+	if err != nil {
+		return err
+	}
+	if err := p.Q.Join(f.problem.Family); err != nil || !p.parametric() || p.paired() {
+		return err
+	}
+	f.settings.Ramp = cmp.Or(given.Ramp, -1)
+	f.settings.Batch = max(min(cmp.Or(given.Batch, 1024), p.Rows), 2)
+	if given.Start != nil {
+		return nil
+	}
+	return p.startAtMode(ctx, f.problem.Data)
 }
 
 // Steps returns the number of steps taken, and the number in the whole fit.
@@ -161,9 +187,12 @@ func (f *Fitter) round() error {
 }
 
 func (f *Fitter) diverged() error {
-	if i := slices.IndexFunc(f.graph.losses, func(l float32) bool { return !finite(float64(l)) }); i >= 0 && f.step == 0 {
-		return fmt.Errorf("%w at once: the loss %v is %v for the target %v; check the loss and the data for extreme values",
-			ErrDiverged, f.problem.Loss, f.graph.losses[i], f.problem.Data.Y[int(f.batches.rows[i])*f.problem.Data.Targets])
+	wrong := func(l float32) bool { return !finite(float64(l)) }
+	// If other rows are fine, so are the parameters.
+	someFine := slices.ContainsFunc(f.graph.losses, func(l float32) bool { return !wrong(l) })
+	if i := slices.IndexFunc(f.graph.losses, wrong); i >= 0 && (f.step == 0 || someFine) {
+		return fmt.Errorf("%w at step %d: the loss %v is %v for the target %v; check that it is defined at every output, check the data for extreme values, or lower the learning rate from %v",
+			ErrDiverged, f.step, f.problem.Loss, f.graph.losses[i], float64(f.graph.targets[0][i])+f.graph.origins[0], f.settings.Rate)
 	}
 	return fmt.Errorf("%w at step %d: lower the learning rate from %v, or check the data for extreme values",
 		ErrDiverged, f.step, f.settings.Rate)
@@ -209,6 +238,9 @@ func (f *Fitter) Finish(ctx context.Context) (_ *Posterior, err error) {
 		return nil, f.diverged()
 	}
 	p.Converged = p.Trace.settled() && f.settings.Rate*float64(f.settings.Steps) >= minTravel
+	if p.paired() && p.Q.Chain {
+		return p, p.scaleToOdds(f.problem.Data)
+	}
 	return p, nil
 }
 

@@ -3,6 +3,7 @@ package gibbs
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"gorgonia.org/gorgonia"
 
@@ -23,49 +24,56 @@ const sharedPriorSD = 3
 // parameters, to the rows' losses and, when training, to the gradients.
 type riskGraph struct {
 	*engine.Plan
-	learner *variational.Learner
-	data    datasets.Data
-	origins []float64
-	inputs  *nn.Batch
-	targets [][]float32
-	weights []float32 // of each row's loss in the gradient
-	losses  []float32
+	learner  *variational.Learner
+	data     datasets.Data
+	origins  []float64
+	inputs   *nn.Batch
+	targets  [][]float32
+	weights  []float32 // of each row's loss in the gradient
+	losses   []float32
+	partners *partners // for a loss of pairs, which fill the second half of a batch
+}
+
+func (p *Posterior) newRiskGraph(d datasets.Data, batch int, team *kernel.Team) *riskGraph {
+	r := &riskGraph{data: d, inputs: nn.NewBatch(d, p.Features, batch, team), origins: make([]float64, d.Targets)}
+	if p.paired() {
+		batch /= 2
+		r.partners = newPartners(d, batch)
+	}
+	r.weights = kernel.Alloc(batch)
+	for k := range d.Targets {
+		if r.targets = append(r.targets, kernel.Alloc(batch)); k < len(p.Outputs) {
+			r.origins[k] = p.Outputs[k].Origin()
+		}
+	}
+	return r
+}
+
+func (r *riskGraph) targetLeaves(g *engine.Graph) (leaves []op.Node) {
+	for _, y := range r.targets {
+		leaves = append(leaves, g.Leaf(y, len(y)))
+	}
+	return leaves
 }
 
 // compile builds the graph of p's model and loss for batches of the given size from d.
 // The learner supplies the parameters, and is differentiated if it has Moments.
 func (p *Posterior) compile(d datasets.Data, batch int, learner *variational.Learner) (*riskGraph, error) {
-	r := &riskGraph{
-		learner: learner, data: d,
-		inputs:  nn.NewBatch(d, p.Features, batch, learner.Team),
-		weights: kernel.Alloc(batch),
-		origins: make([]float64, d.Targets),
+	r := p.newRiskGraph(d, batch, learner.Team)
+	if r.learner = learner; p.paired() {
+		learner.Estimator = variational.Weights // the rows of a pair must meet the same hidden layers
 	}
 	var losses *gorgonia.Node
-	plan, err := engine.Compile(learner.Team, func(g *engine.Graph) error {
+	plan, err := engine.Compile(learner.Team, func(g *engine.Graph) (err error) {
 		learner.Graph, learner.Input, learner.Columns = g, inputLeaf(g, r.inputs.Values, batch), p.featureColumns(d)
-		b, err := p.outputs(learner, learner.Input, batch)
-		if err != nil {
+		if losses, err = p.losses(learner, r.targetLeaves(g)); err != nil {
 			return err
-		}
-		for k := range d.Targets {
-			r.targets = append(r.targets, kernel.Alloc(batch))
-			b.Y = append(b.Y, g.Leaf(r.targets[k], batch))
-			if k < len(p.Outputs) {
-				r.origins[k] = p.Outputs[k].Origin()
-			}
-		}
-		if losses, err = p.Loss.Rows(b); err != nil {
-			return fmt.Errorf("the loss %v: %w", p.Loss, err)
-		}
-		if losses == nil || losses.Dims() != 1 || losses.Shape()[0] != batch {
-			return fmt.Errorf("the loss %v must give a vector with a number for each row", p.Loss)
 		}
 		if learner.Moments == nil {
 			g.Keep(losses)
 			return nil
 		}
-		return learner.Differentiate(losses, g.Leaf(r.weights, batch))
+		return learner.Differentiate(losses, g.Leaf(r.weights, len(r.weights)))
 	})
 	if err != nil {
 		return nil, err
@@ -86,24 +94,59 @@ func inputLeaf(g *engine.Graph, values []float32, batch int) *gorgonia.Node {
 	return g.Leaf(values, len(values)/batch, batch)
 }
 
-// outputs adds the model to the graph of x, and returns its outputs as the loss sees them.
-func (p *Posterior) outputs(params nn.Params, x *gorgonia.Node, batch int) (b loss.Batch, err error) {
+// losses adds the model and the loss to the learner's graph.
+func (p *Posterior) losses(learner *variational.Learner, targets []op.Node) (op.Node, error) {
+	result, err := p.build(learner, learner.Input)
+	if err != nil {
+		return nil, err
+	}
+	rough := slices.ContainsFunc(p.Outputs, func(out loss.Output) bool { return out.Rough })
+	out, shared := learner.Output(result, rough, p.paired()), p.sharedOutputs(learner, targets[0].Shape()[0])
+	at := func(raw op.Node) (op.Node, error) {
+		return loss.Rows(p.Loss, loss.Batch{
+			F: p.scaled(raw, shared), Y: targets, Raw: raw, Mean: out.Mean, Variance: out.Variance, Outputs: p.Outputs,
+		})
+	}
+	losses, err := at(out.Draw)
+	if network, ok := p.Model.(nn.Network); err != nil || !ok || len(network.Hidden) > 0 || out.Mean == nil || rough {
+		return losses, err
+	}
+	// All the noise of a linear model is in this one draw, and its mirror image cancels most of it.
+	mirrored, err := at(op.Sub(op.ScaleShift(out.Mean, 2, 0), out.Draw))
+	if err != nil || mirrored == losses {
+		return losses, err
+	}
+	return op.ScaleShift(op.Add(losses, mirrored), 0.5, 0), nil
+}
+
+// build adds the model to the graph of x.
+func (p *Posterior) build(params nn.Params, x op.Node) (op.Node, error) {
 	n := p.modelOutputs()
-	if b.Raw, err = p.Model.Build(params, x, n); err != nil {
-		return b, fmt.Errorf("the model: %w", err)
+	raw, err := p.Model.Build(params, x, n)
+	if err != nil {
+		return nil, fmt.Errorf("the model: %w", err)
 	}
-	if b.Raw == nil || b.Raw.Dims() != 2 || b.Raw.Shape()[0] != n || b.Raw.Shape()[1] != batch {
-		return b, fmt.Errorf("the model must give %d outputs for each row, as the loss %v needs", n, p.Loss)
+	if raw == nil || raw.Dims() != 2 || raw.Shape()[0] != n || raw.Shape()[1] != x.Shape()[1] {
+		return nil, fmt.Errorf("the model must give %d outputs for each row, as the loss %v needs", n, p.Loss)
 	}
-	for k, out := range p.Outputs {
-		if out.Shared {
-			o := params.Param(nn.Parameter{Name: out.Name, Size: 1, PriorSD: sharedPriorSD})
-			b.F = append(b.F, out.Node(op.Repeat(o, batch)))
-		} else {
-			b.F = append(b.F, out.Node(op.Row(b.Raw, k)))
-		}
+	return raw, nil
+}
+
+// sharedOutputs adds the outputs that are one parameter for all rows, as the loss sees them.
+func (p *Posterior) sharedOutputs(params nn.Params, batch int) (shared []op.Node) {
+	for _, out := range p.Outputs[p.modelOutputs():] {
+		o := params.Param(nn.Parameter{Name: out.Name, Size: 1, PriorSD: sharedPriorSD})
+		shared = append(shared, out.Node(op.Repeat(o, batch)))
 	}
-	return b, nil
+	return shared
+}
+
+// scaled returns the model's numbers as the loss sees them, and then the shared outputs.
+func (p *Posterior) scaled(raw op.Node, shared []op.Node) (outputs []op.Node) {
+	for k, out := range p.Outputs[:p.modelOutputs()] {
+		outputs = append(outputs, out.Node(op.Row(raw, k)))
+	}
+	return append(outputs, shared...)
 }
 
 // modelOutputs returns the number of outputs that are not shared.
@@ -136,7 +179,12 @@ func sourceColumn(d datasets.Data, input int) int {
 
 // load puts a batch of stored rows in the graph. Each one's loss counts scale times its weight.
 func (r *riskGraph) load(rows []int32, scale float64) {
-	r.inputs.Load(rows)
+	if r.partners != nil {
+		rows, scale = rows[:len(r.weights)], scale*float64(len(rows)/len(r.weights))
+		r.inputs.Load(r.partners.follow(rows, r.learner.Key()))
+	} else {
+		r.inputs.Load(rows)
+	}
 	y, stride := r.data.Y, r.data.Targets
 	for k, targets := range r.targets {
 		origin := r.origins[k]

@@ -54,14 +54,19 @@ func newPosterior(p Problem, s Settings) (*Posterior, error) {
 	}
 	switch {
 	case s.Start != nil:
-		if s.Start.Inputs != post.Inputs || len(s.Start.Outputs) != len(outputs) {
+		_, classifier := p.Loss.(loss.Classifier) // whose rows may lack the last classes
+		if extra := len(s.Start.Outputs) - len(outputs); s.Start.Inputs != post.Inputs || extra < 0 || extra > 0 && !classifier {
 			return nil, errors.New("the fit to start from has other inputs or outputs")
 		}
-		post.Q, post.Features, post.Outputs = s.Start.Q.Clone(), s.Start.Features, s.Start.Outputs
+		post.Q, post.Features, post.Outputs = s.Start.Q.Clone(), s.Start.Features, slices.Clone(s.Start.Outputs)
+		for k := range post.Outputs {
+			own := outputs[min(k, len(outputs)-1)]
+			post.Outputs[k].Rough, post.Outputs[k].Paired = own.Rough, own.Paired
+		}
 	case !isNetwork:
 		post.Features = nn.Raw(p.Data.Inputs)
 		for k := range post.modelOutputs() {
-			post.Outputs[k] = loss.Output{Name: outputs[k].Name, Scale: 1}
+			post.Outputs[k] = loss.Output{Name: outputs[k].Name, Scale: 1, Rough: outputs[k].Rough, Paired: outputs[k].Paired}
 		}
 	case network.Features == nil:
 		post.Features = nn.Standard(p.Data)

@@ -79,6 +79,9 @@ func (p *Posterior) Predictor(draws int) *Predictor {
 				weights := b.Units * b.Inputs
 				layers[l] = nn.Dense{Inputs: b.Inputs, Units: b.Units, Weights: blocks[l][:weights], Bias: slices.Clone(blocks[l][weights:])}
 			}
+			if p.paired() { // pairs say nothing about the last bias
+				clear(layers[own-1].Bias)
+			}
 			r.Networks = append(r.Networks, nn.NewDraw(layers, network.Activation))
 		} else {
 			r.parameters = append(r.parameters, blocks)

@@ -36,8 +36,18 @@ type Parameter struct {
 	Name string
 	// Size is the length of a vector. Zero means a scalar.
 	Size int
-	// Start is where its mean starts.
+	// Positive keeps it above 0. The family then describes its logarithm, and so does a normal prior.
+	Positive bool
+	// Start, if not 0, is where the fit starts. Otherwise a small model searches over its magnitude.
 	Start float64
-	// PriorSD, if positive, gives it the prior N(0, PriorSD²), whatever the prior of the rest.
+	// Prior, if not nil, is its prior, whatever the prior of the rest. The distributions of gonum's distuv
+	// will do. For a positive parameter, one that has a CDF method is renormalised to the positive numbers.
+	Prior Density
+	// PriorSD, if positive, gives it the prior N(0, PriorSD²) instead.
 	PriorSD float64
+}
+
+// Density is a probability density on the real numbers.
+type Density interface {
+	LogProb(x float64) float64
 }

@@ -15,6 +15,10 @@ type Distribution struct {
 	// Chain says that each layer feeds the next and nothing else. Then the gate on a hidden
 	// unit covers the weights that enter it, as well as those that leave.
 	Chain bool `json:"chain,omitempty"`
+	// Mixing, if not nil, correlates the parameters, whose marginals the blocks describe. It holds the rows,
+	// below the diagonal, of a triangle with 1 on the diagonal; scaled to length 1 they are the Cholesky
+	// factor of the correlations. Named parameters come first, and then the layers.
+	Mixing []float32 `json:"-"`
 }
 
 // Block is the distribution of one layer or one named parameter.
@@ -25,9 +29,13 @@ type Block struct {
 	Inputs int        `json:"inputs"`
 	Units  int        `json:"units"`
 	Prior  BlockPrior `json:"prior"`
+	// Positive says that the block describes the logarithm of a named parameter.
+	Positive bool `json:"positive,omitempty"`
 
 	// Mean and LogSD describe each parameter's normal slab.
 	Mean, LogSD []float32 `json:"-"`
+	// Stride, if not nil, multiplies the learning rate of each mean.
+	Stride []float32 `json:"-"`
 	// Logit, if not nil, holds the log-odds that each parameter's gate is open.
 	Logit []float32 `json:"-"`
 	// Group, if not nil, numbers the group of each input, and GroupLogit holds the
@@ -102,6 +110,13 @@ func chances(logits []float32) (p []float64) {
 
 func (b *Block) parameterKL(i int) float64 {
 	slab := divergence.Normal{Mean: float64(b.Mean[i]), Var: math.Exp(2 * float64(b.LogSD[i]))}
+	if b.Prior.Kind != "" {
+		kl := b.Gate(i) * b.surprise().kl(slab)
+		if b.Logit != nil {
+			kl += divergence.Bernoulli(b.Gate(i)).KL(divergence.Bernoulli(b.Prior.gate(i)))
+		}
+		return kl
+	}
 	prior := b.Prior.slab(i)
 	if b.Logit == nil {
 		return slab.KL(prior)
@@ -111,7 +126,7 @@ func (b *Block) parameterKL(i int) float64 {
 
 // KL returns the KL divergence of q from its prior: a sum over every parameter and gate.
 func (q *Distribution) KL() float64 {
-	var sum float64
+	sum := q.dependence()
 	for k, b := range q.Blocks {
 		for group, l := range b.GroupLogit {
 			sum += divergence.Bernoulli(sigmoid(l)).KL(divergence.Bernoulli(b.Prior.group(group)))
@@ -147,7 +162,7 @@ func (q *Distribution) Block(name string) *Block {
 
 // Clone returns a copy of q that a fit can change.
 func (q *Distribution) Clone() *Distribution {
-	clone := &Distribution{Chain: q.Chain}
+	clone := &Distribution{Chain: q.Chain, Mixing: slices.Clone(q.Mixing)}
 	for _, b := range q.Blocks {
 		c := *b
 		c.Mean, c.LogSD = slices.Clone(b.Mean), slices.Clone(b.LogSD)
@@ -161,16 +176,29 @@ func (q *Distribution) Clone() *Distribution {
 // Draws 2k and 2k+1 mirror each other about the mean, so that averages over them converge quickly.
 func (q *Distribution) Sample(seed uint64, index int) [][]float32 {
 	draws := make([][]float32, len(q.Blocks))
+	var mixed []float32
+	if q.Mixing != nil {
+		noise := kernel.Alloc(q.Size())
+		kernel.Normal(noise, kernel.Key(seed, uint64(index/2)), 0)
+		mixed = kernel.Alloc(q.Size())
+		q.mix(mixed, noise)
+	}
 	for k, b := range q.Blocks {
-		draws[k] = b.sample(kernel.Key(seed, uint64(index/2), uint64(k)), float32(1-2*(index%2)))
+		key, noise := kernel.Key(seed, uint64(index/2), uint64(k)), kernel.Alloc(b.Size())
+		if mixed != nil {
+			copy(noise, mixed[q.place(b):])
+		} else {
+			kernel.Normal(noise, kernel.Key(key, slabStream), 0)
+		}
+		kernel.ScaleShift(noise, noise, float32(1-2*(index%2)), 0)
+		draws[k] = b.sample(noise, key)
 	}
 	return draws
 }
 
-func (b *Block) sample(key uint64, sign float32) []float32 {
-	w, x, y := kernel.Alloc(b.Size()), kernel.Alloc(b.Size()), kernel.Alloc(b.Size())
-	kernel.Normal(x, kernel.Key(key, slabStream), 0)
-	kernel.ScaleShift(x, x, sign, 0)
+// sample returns the parameters for the standard normals x, which it overwrites.
+func (b *Block) sample(x []float32, key uint64) []float32 {
+	w, y := kernel.Alloc(b.Size()), kernel.Alloc(b.Size())
 	kernel.Exp(y, b.LogSD)
 	kernel.MulAdd(w, x, y, b.Mean)
 	if b.Logit != nil {
@@ -202,6 +230,7 @@ const (
 	slabStream = iota
 	gateStream
 	groupStream
+	priorStream
 )
 
 func groupCount(groups []int32) int { return int(slices.Max(groups)) + 1 }

@@ -32,6 +32,16 @@ type factor struct {
 	dValue, dSpread []float32
 	// A standard normal for each unit and row, under the local estimator.
 	noise []float32
+	// A layer's input and result, and whether this graph created its block.
+	input  *gorgonia.Node
+	output Output
+	fresh  bool
+	// For a prior that is not normal, with noise for each parameter.
+	surprise surprise
+	jitter   []float32
+	// For correlated parameters: the block's first row of Mixing, and perhaps its root.
+	first int
+	root  *root
 
 	meanAdam, sdAdam, logitAdam  adam
 	prior                        priorArrays
@@ -58,7 +68,7 @@ func (f *factor) newPriorArrays() priorArrays {
 		n = min(n, engine.Tile)
 	}
 	a := priorArrays{kernel.Alloc(n), kernel.Alloc(n), kernel.Alloc(n)}
-	for i := 0; i < n && !f.Prior.uniform(); i++ {
+	for i := 0; i < n && !f.Prior.uniform() && f.Prior.Kind == ""; i++ {
 		a.set(&f.Prior, i)
 	}
 	return a
@@ -82,9 +92,15 @@ func (l *Learner) newFactor(b *Block, e Estimator) *factor {
 	for len(l.scratch) < l.Team.Size() {
 		l.scratch = append(l.scratch, scratch{kernel.Alloc(engine.Tile), kernel.Alloc(engine.Tile), kernel.Alloc(engine.Tile)})
 	}
+	if l.Q.Mixing != nil {
+		e = Weights
+	}
 	n := b.Size()
 	f := &factor{Block: b, learner: l, index: uint64(len(l.factors)), estimator: e, variance: kernel.Alloc(n)}
 	f.prior = f.newPriorArrays()
+	if b.Prior.Kind != "" {
+		f.surprise, f.jitter = b.surprise(), kernel.Alloc(n)
+	}
 	switch {
 	case b.Logit == nil && e == Local:
 		f.value, f.spread = b.Mean, f.variance
@@ -123,19 +139,26 @@ func (f *factor) leaf(grad *[]float32, data []float32, shape ...int) *gorgonia.N
 	return node
 }
 
-// affine adds the layer to the graph.
-func (f *factor) affine(h *gorgonia.Node) *gorgonia.Node {
+// affine adds the layer to the graph. Apply is op.Affine or op.Linear.
+func (f *factor) affine(h *gorgonia.Node, apply func(weights, h *gorgonia.Node) *gorgonia.Node) *gorgonia.Node {
 	l, batch := f.learner, h.Shape()[1]
-	mean := op.Affine(f.leaf(&f.dValue, f.value, f.Size()), h)
-	if f.estimator == Weights {
+	mean := apply(f.leaf(&f.dValue, f.value, f.Size()), h)
+	f.input, f.output = h, Output{Draw: mean}
+	var variance *gorgonia.Node
+	switch {
+	case f.root != nil:
+		variance = op.SumRows(op.Square(apply(f.leaf(&f.root.grad, f.root.values, len(f.root.values)), h)))
+	case f.estimator == Local:
+		variance = apply(f.leaf(&f.dSpread, f.spread, f.Size()), op.Square(h))
+	default:
 		return mean
 	}
 	f.noise = kernel.Alloc(f.Units * batch)
 	f.drawNoiseTiles = engine.Tiled(l.Team, len(f.noise), func(_, lo, hi int) {
 		kernel.Normal(f.noise[lo:hi], f.key(slabStream), lo)
 	})
-	variance := op.Affine(f.leaf(&f.dSpread, f.spread, f.Size()), op.Square(h))
-	return op.Perturb(mean, variance, l.Graph.Leaf(f.noise, f.Units, batch))
+	f.output = Output{op.Perturb(mean, variance, l.Graph.Leaf(f.noise, f.Units, batch)), mean, variance}
+	return f.output.Draw
 }
 
 func (f *factor) key(stream uint64) uint64 { return kernel.Key(f.learner.next, f.index, stream) }
@@ -144,6 +167,9 @@ func (f *factor) key(stream uint64) uint64 { return kernel.Key(f.learner.next, f
 func (f *factor) drawRows() {
 	if f.noise != nil {
 		f.drawNoiseTiles()
+	}
+	if f.root != nil {
+		f.drawRoot()
 	}
 }
 
@@ -161,7 +187,11 @@ func (f *factor) drawTile(part, lo, hi int) {
 		return
 	}
 	noise := f.learner.scratch[part].mean[:hi-lo]
-	kernel.Normal(noise, f.key(slabStream), lo)
+	if joint := f.learner.joint; joint != nil {
+		copy(noise, joint.mixed[f.first+lo:])
+	} else {
+		kernel.Normal(noise, f.key(slabStream), lo)
+	}
 	kernel.Perturb(f.slab[lo:hi], mean, variance, noise)
 	if f.Logit != nil {
 		kernel.Uniform(noise, f.key(gateStream), lo)
@@ -174,7 +204,17 @@ func (f *factor) drawTile(part, lo, hi int) {
 func (f *factor) updateTile(part, lo, hi int) {
 	step := &f.learner.step
 	grad := f.gradient(f.learner.scratch[part].cut(hi-lo), lo, hi)
-	f.meanAdam.move(f.Mean, grad.mean, lo, step.Rate, math.MaxFloat32)
+	if f.learner.isotropic && f.Inputs > 0 {
+		kernel.Fill(grad.logSD, f.learner.pooled)
+	}
+	if f.Stride == nil {
+		f.meanAdam.move(f.Mean, grad.mean, lo, step.Rate, math.MaxFloat32)
+	} else {
+		for i, stride := range f.Stride[lo:hi] {
+			grad.mean[i] *= stride // into the range in which Adam is free of scale
+			f.meanAdam.move(f.Mean, grad.mean[i:i+1], lo+i, step.Rate*float64(stride), math.MaxFloat32)
+		}
+	}
 	f.sdAdam.move(f.LogSD, grad.logSD, lo, step.Rate, maxLogSD)
 	if f.Logit != nil && step.GateRate > 0 {
 		f.logitAdam.move(f.Logit, grad.logit, lo, step.GateRate, maxLogit)
@@ -183,16 +223,28 @@ func (f *factor) updateTile(part, lo, hi int) {
 
 // gradient sets g to the gradient of risk + weight·KL in parameters lo to hi.
 func (f *factor) gradient(g scratch, lo, hi int) scratch {
+	f.normalGradient(g, lo, hi)
+	if f.jitter != nil {
+		f.addSurprise(g, lo, hi)
+	}
+	if f.root != nil {
+		kernel.Add(g.logSD, g.logSD, f.root.dLogSD[lo:hi])
+	}
+	return g
+}
+
+// normalGradient is gradient for independent parameters under the prior that the kernels see.
+func (f *factor) normalGradient(g scratch, lo, hi int) {
 	prior, weight := f.prior.cut(lo, hi), float32(f.learner.step.KLWeight)
 	mean, variance, dValue := f.Mean[lo:hi], f.variance[lo:hi], f.dValue[lo:hi]
 	switch {
 	case f.Logit == nil && f.estimator == Local:
 		kernel.GaussianGrad(g.mean, g.logSD, dValue, f.dSpread[lo:hi], variance, mean, variance, prior.mean, prior.precision, 2, weight)
-		return g
+		return
 	case f.Logit == nil:
 		kernel.Sub(g.logSD, f.slab[lo:hi], mean)
 		kernel.GaussianGrad(g.mean, g.logSD, dValue, dValue, g.logSD, mean, variance, prior.mean, prior.precision, 1, weight)
-		return g
+		return
 	case f.estimator == Local:
 		kernel.GatedMomentsGrad(g.mean, g.logSD, g.logit, dValue, f.dSpread[lo:hi], mean, variance, f.gate[lo:hi])
 	default:
@@ -200,13 +252,15 @@ func (f *factor) gradient(g scratch, lo, hi int) scratch {
 	}
 	kernel.GatedKLGrad(g.mean, g.logSD, g.logit, mean, f.LogSD[lo:hi], f.Logit[lo:hi], variance, f.gate[lo:hi],
 		prior.mean, prior.precision, prior.cost, weight)
-	return g
 }
 
 // review does the work that can wait for a round: it learns the prior.
 func (f *factor) review() {
 	if f.Prior.LearnSD || f.Prior.LearnInclusion {
 		f.learn(f.census())
+	}
+	if f.jitter != nil {
+		f.priceGates()
 	}
 	if f.Prior.uniform() {
 		f.prior.set(&f.Prior, 0)

@@ -1,6 +1,7 @@
 package variational
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/temper/temper/internal/engine"
 	"github.com/temper/temper/internal/kernel"
+	"github.com/temper/temper/internal/op"
 	"github.com/temper/temper/nn"
 )
 
@@ -43,6 +45,10 @@ type Learner struct {
 	scratch []scratch // for each thread
 	step    Step
 	next    uint64 // the key of the noise that is being drawn
+
+	joint     *joint // if the parameters are correlated
+	isotropic bool
+	pooled    float32 // the gradient in the log sd that an isotropic family shares
 }
 
 // Step describes one step of a Learner.
@@ -62,7 +68,7 @@ const Round = 32
 
 // Affine implements nn.Params.
 func (l *Learner) Affine(layer nn.Layer, h *gorgonia.Node) *gorgonia.Node {
-	b, isNew := l.block(layer.Name, h.Shape()[0], layer.Units)
+	b, isNew := l.block(layer.Name, h.Shape()[0], layer.Units, false)
 	if isNew {
 		weights, biases := b.Mean[:b.Units*b.Inputs], b.Mean[b.Units*b.Inputs:]
 		kernel.Normal(b.Mean, kernel.Key(l.Seed, uint64(len(l.factors))), 0)
@@ -77,37 +83,68 @@ func (l *Learner) Affine(layer nn.Layer, h *gorgonia.Node) *gorgonia.Node {
 		}
 		must(l.Family.start(b, groups))
 	}
-	return l.newFactor(b, l.Estimator).affine(h)
+	f := l.newFactor(b, l.Estimator)
+	f.fresh = isNew
+	return f.affine(h, op.Affine)
 }
 
 // Param implements nn.Params.
 func (l *Learner) Param(p nn.Parameter) *gorgonia.Node {
-	b, isNew := l.block(p.Name, 0, max(p.Size, 1))
+	prior := l.Prior
+	defer func() { l.Prior = prior }()
+	if p.PriorSD > 0 {
+		l.Prior = Normal{SD: p.PriorSD}
+	} else if p.Prior != nil {
+		l.Prior = own{p.Prior}
+	}
+	b, isNew := l.block(p.Name, 0, max(p.Size, 1), p.Positive)
 	if isNew {
-		kernel.Fill(b.Mean, float32(p.Start))
-		if p.PriorSD > 0 {
-			b.Prior = BlockPrior{SD: p.PriorSD}
+		start := p.Start
+		if p.Positive {
+			start = math.Log(cmp.Or(start, 1))
 		}
+		if notFinite(float32(start)) {
+			panic(fmt.Errorf("%s cannot start at %v", p.Name, p.Start))
+		}
+		kernel.Fill(b.Mean, float32(start))
 		must(l.Family.start(b, nil))
 	}
 	f := l.newFactor(b, Weights)
+	return Natural(p, func(shape ...int) *gorgonia.Node { return f.leaf(&f.dValue, f.value, shape...) })
+}
+
+// own is the prior that a parameter brings with it.
+type own struct{ nn.Density }
+
+func (o own) start(b *Block) error { return b.setDensity(o.Density) }
+
+// Natural returns a parameter as its model sees it, from a leaf that holds its block's numbers.
+func Natural(p nn.Parameter, leaf func(shape ...int) *gorgonia.Node) (node *gorgonia.Node) {
 	if p.Size == 0 {
-		return f.leaf(&f.dValue, f.value)
+		node = leaf()
+	} else {
+		node = leaf(p.Size)
 	}
-	return f.leaf(&f.dValue, f.value, p.Size)
+	if p.Positive {
+		return op.Unary("positive", node, kernel.Exp, func(_, out op.Node) op.Node { return out })
+	}
+	return node
 }
 
 // MaxParameters is the largest number of parameters in a model.
 const MaxParameters = 50_000_000
 
 // block returns Q's block of the given name, which it adds if need be.
-func (l *Learner) block(name string, inputs, units int) (b *Block, isNew bool) {
+func (l *Learner) block(name string, inputs, units int, positive bool) (b *Block, isNew bool) {
 	if slices.ContainsFunc(l.factors, func(f *factor) bool { return f.Name == name }) {
 		panic(fmt.Errorf("the model has two parameters or layers called %q", name))
 	}
 	if b = l.Q.Block(name); b != nil {
 		if b.Inputs != inputs || b.Units != units {
 			panic(fmt.Errorf("%s maps %d inputs to %d units, but in the earlier fit %d to %d", name, inputs, units, b.Inputs, b.Units))
+		}
+		if b.Prior.Kind == customKind && b.Prior.custom == nil && l.Prior != nil { // it came from a snapshot
+			must(l.Prior.start(b))
 		}
 		return b, false
 	}
@@ -118,7 +155,7 @@ func (l *Learner) block(name string, inputs, units int) (b *Block, isNew bool) {
 	if units < 1 || total > MaxParameters {
 		panic(fmt.Errorf("%s has %d units and brings the model to %.0f parameters: it needs at least 1, and the limit is %d", name, units, total, MaxParameters))
 	}
-	b = &Block{Name: name, Inputs: inputs, Units: units}
+	b = &Block{Name: name, Inputs: inputs, Units: units, Positive: positive}
 	b.Mean, b.LogSD = kernel.Alloc(b.Size()), filled(b.Size(), startLogSD)
 	must(l.Prior.start(b))
 	l.Q.Blocks = append(l.Q.Blocks, b)
@@ -152,11 +189,15 @@ func (l *Learner) Bind(plan *engine.Plan) {
 		}
 		f.allocateMoments()
 	}
+	_, l.isotropic = l.Family.(Isotropic)
 }
 
 // Draw writes the leaves for the given step. A negative number gives noise that no step uses.
 func (l *Learner) Draw(number int) {
 	l.next = kernel.Key(l.Seed, uint64(number), 0)
+	if l.join(); l.joint != nil {
+		l.joint.draw()
+	}
 	for _, f := range l.factors {
 		f.draw()
 		f.drawRows()
@@ -173,14 +214,24 @@ func (l *Learner) Update(s Step) {
 	}
 	l.step.Rate *= correction
 	l.step.GateRate *= correction
+	if s.Number%Round == 0 {
+		l.LearnPrior()
+	}
+	if l.joint != nil {
+		l.joint.update()
+		l.joint.draw()
+	}
+	if l.isotropic {
+		l.pool()
+	}
 	for _, f := range l.factors {
-		if s.Number%Round == 0 {
-			f.review()
-		}
 		f.update()
 		f.drawRows()
 	}
 }
+
+// Key returns the key of the noise that the leaves hold.
+func (l *Learner) Key() uint64 { return l.next }
 
 // LearnPrior sets the learnt parts of the prior to their best values for Q as it stands. It must follow Draw.
 func (l *Learner) LearnPrior() {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/temper/temper/nn"
 	"github.com/temper/temper/variational/divergence"
 )
 
@@ -14,7 +15,8 @@ type Prior interface {
 }
 
 // Normal gives every parameter of a layer the prior N(0, σ²). By default each layer learns its σ,
-// as the value that minimises the KL, and a named parameter has σ = 10.
+// as the value that minimises the KL, and a named parameter, whose magnitude is unknown, has a vague
+// prior: Cauchy with scale 10 or, if it is positive, σ = 10 for its logarithm.
 type Normal struct {
 	// SD, if positive, fixes every σ.
 	SD float64
@@ -28,8 +30,10 @@ func (p Normal) start(b *Block) error {
 		return fmt.Errorf("the prior's sd is %v and its gain %v: both must be finite and not negative", p.SD, p.Gain)
 	case p.SD > 0:
 		b.Prior.SD = p.SD
-	case b.Inputs == 0:
+	case b.Positive:
 		b.Prior.SD = 10
+	case b.Inputs == 0:
+		return Cauchy{Scale: 10}.start(b)
 	case p.Gain > 0:
 		b.Prior.SD = p.Gain / math.Sqrt(float64(b.Inputs))
 	default:
@@ -42,6 +46,8 @@ func (p Normal) start(b *Block) error {
 type BlockPrior struct {
 	// SD is the sd of every parameter's slab, whose mean is 0.
 	SD float64 `json:"sd"`
+	// Kind is empty for a normal slab. Otherwise it is "cauchy" or "laplace", with the scale SD, or "custom".
+	Kind string `json:"kind,omitempty"`
 	// Inclusion and GroupInclusion are the probabilities that a gate on a weight and on a group is open.
 	Inclusion      float64 `json:"inclusion,omitempty"`
 	GroupInclusion float64 `json:"group_inclusion,omitempty"`
@@ -52,6 +58,8 @@ type BlockPrior struct {
 	// Mean, LogSD and Logit, where not nil, give each parameter a prior of its own, and GroupLogit each
 	// group. They take the place of 0, SD, Inclusion and GroupInclusion, and a fit never changes them.
 	Mean, LogSD, Logit, GroupLogit []float32 `json:"-"`
+
+	custom nn.Density
 }
 
 // slab returns the prior of parameter i, given that its gates are open.
@@ -83,7 +91,9 @@ func (p *BlockPrior) group(k int) float64 {
 }
 
 // uniform reports whether all parameters have the same prior.
-func (p *BlockPrior) uniform() bool { return p.Mean == nil && p.LogSD == nil && p.Logit == nil }
+func (p *BlockPrior) uniform() bool {
+	return p.Kind == "" && p.Mean == nil && p.LogSD == nil && p.Logit == nil
+}
 
 // Limits on what a prior learns. On pure noise a wide-open gate on a vanishing slab fits as well as
 // a closed one, so without them nothing would say that an input is irrelevant.

@@ -15,6 +15,9 @@ type Arrays struct {
 
 // Store adds the arrays of q to a. Of a pruned block it stores only what is kept, unless whole is set.
 func (q *Distribution) Store(a Arrays, whole bool) {
+	if q.Mixing != nil {
+		a.Floats["mixing"] = q.Mixing
+	}
 	for _, b := range q.Blocks {
 		mean, logSD := b.Mean, b.LogSD
 		if b.pruned() && !whole {
@@ -30,7 +33,7 @@ func (q *Distribution) Store(a Arrays, whole bool) {
 			a.Floats[b.Name+".logit"] = b.Logit
 		}
 		a.Floats[b.Name+".mean"], a.Floats[b.Name+".log_sd"] = mean, logSD
-		for name, x := range b.Prior.arrays() {
+		for name, x := range b.optional() {
 			if *x != nil {
 				a.Floats[b.Name+name] = *x
 			}
@@ -55,6 +58,9 @@ func (q *Distribution) Load(a Arrays) error {
 			return fmt.Errorf("the parameters of %s are missing or impossible", b.Name)
 		}
 	}
+	if q.Mixing = a.Floats["mixing"]; q.Mixing != nil && (len(q.Mixing) != q.Size()*(q.Size()-1)/2 || slices.ContainsFunc(q.Mixing, notFinite)) {
+		return errors.New("the correlations of the parameters are impossible")
+	}
 	for k, b := range q.Blocks {
 		if gates := q.unitGates(k); gates != nil && len(gates) != b.Units {
 			return fmt.Errorf("the units of %s do not have a gate each", b.Name)
@@ -66,7 +72,7 @@ func (q *Distribution) Load(a Arrays) error {
 func (b *Block) load(a Arrays) bool {
 	b.Mean, b.LogSD, b.Logit = a.Floats[b.Name+".mean"], a.Floats[b.Name+".log_sd"], a.Floats[b.Name+".logit"]
 	b.Group, b.GroupLogit = a.Ints[b.Name+".group"], a.Floats[b.Name+".group_logit"]
-	for name, x := range b.Prior.arrays() {
+	for name, x := range b.optional() {
 		*x = a.Floats[b.Name+name]
 	}
 	kept, pruned := a.Ints[b.Name+".kept"]
@@ -86,13 +92,13 @@ func (b *Block) load(a Arrays) bool {
 
 func (b *Block) valid() bool {
 	isChance := func(p float64) bool { return p > 0 && p < 1 }
-	for _, x := range [][]float32{b.Prior.Mean, b.Prior.LogSD, b.Prior.Logit} {
+	for _, x := range [][]float32{b.Stride, b.Prior.Mean, b.Prior.LogSD, b.Prior.Logit} {
 		if x != nil && len(x) != b.Size() {
 			return false
 		}
 	}
 	for _, x := range [][]float32{b.Mean, b.LogSD, b.Logit, b.GroupLogit, b.Prior.Mean, b.Prior.LogSD, b.Prior.Logit, b.Prior.GroupLogit} {
-		if slices.ContainsFunc(x, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }) {
+		if slices.ContainsFunc(x, notFinite) {
 			return false
 		}
 	}
@@ -103,11 +109,16 @@ func (b *Block) valid() bool {
 			b.Logit != nil && len(b.Group) == b.Inputs && within(b.Group, len(b.GroupLogit)) && isChance(b.Prior.GroupInclusion))
 }
 
-func (p *BlockPrior) arrays() map[string]*[]float32 {
+// optional names the arrays that a block may lack.
+func (b *Block) optional() map[string]*[]float32 {
+	p := &b.Prior
 	return map[string]*[]float32{
+		".stride":     &b.Stride,
 		".prior_mean": &p.Mean, ".prior_log_sd": &p.LogSD, ".prior_logit": &p.Logit, ".prior_group_logit": &p.GroupLogit,
 	}
 }
+
+func notFinite(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }
 
 func within(indices []int32, n int) bool {
 	return !slices.ContainsFunc(indices, func(i int32) bool { return i < 0 || int(i) >= n })
