@@ -46,6 +46,8 @@ func Load(r io.Reader) (Model, error) {
 		return nil, err
 	}
 	switch f.Kind {
+	case networkKind:
+		return loadNetwork(f)
 	case mixtureKind:
 		return loadMixture(f)
 	case hmmKind:

@@ -60,3 +60,27 @@ func figure(x float64) *float64 {
 	}
 	return &x
 }
+
+// shown formats a figure, or gives a dash for one that does not apply.
+func shown(x *float64, format func(float64) string) string {
+	if x == nil {
+		return "-"
+	}
+	return format(*x)
+}
+
+// listed quotes the first few of a user's names or labels.
+func listed(texts []string) string {
+	const most = 8
+	var quoted []string
+	for _, text := range texts[:min(len(texts), most)] {
+		quoted = append(quoted, fmt.Sprintf("%.40q", text))
+	}
+	if len(texts) > most {
+		quoted = append(quoted, fmt.Sprint(len(texts)-most, " more"))
+	}
+	if n := len(quoted) - 1; n > 0 {
+		return strings.Join(quoted[:n], ", ") + " and " + quoted[n]
+	}
+	return strings.Join(quoted, "")
+}

@@ -82,3 +82,16 @@ func MassAbove(p []float64, k int) (mass float64) {
 	}
 	return min(mass, 1)
 }
+
+// LeastInSet returns the probability of the least likely class in the set at a nominal level.
+func LeastInSet(p []float64, level float64) float64 {
+	sorted := append(make([]float64, 0, 32), p...)
+	slices.Sort(sorted)
+	k, _ := slices.BinarySearchFunc(sorted, level, func(x, level float64) int {
+		if MassAbove(p, slices.Index(p, x)) > level {
+			return -1
+		}
+		return 1
+	})
+	return sorted[min(k, len(p)-1)]
+}

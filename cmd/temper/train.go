@@ -1,0 +1,154 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/temper/temper/datasets/table"
+	"github.com/temper/temper/loss"
+	"github.com/temper/temper/model"
+)
+
+func (a *app) trainCommand() *cobra.Command {
+	t := training{output: "model.temper"}
+	cmd := &cobra.Command{
+		Use:   "train DATA --target COL",
+		Short: "Fit a network to a table, and say how good it is",
+		Long: `Train fits Bayesian networks that predict one column from the others. It chooses their size and
+temperature from the data, drops the columns that do not matter, and calibrates intervals and
+probabilities on held-out rows. DATA is CSV, TSV, xlsx or Parquet, - for standard input, or a
+generator such as builtin:friedman.
+
+With --alpha A --members 1 it is exactly one variational fit on all the rows.`,
+		Example: "  temper train houses.csv --target price -o houses.temper",
+		Args:    arguments("DATA"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.train(cmd.Context(), args[0], &t, model.Train)
+		},
+	}
+	t.addFlags(cmd, "widths of the hidden layers, or none", func(hidden []int) { t.Hidden = hidden })
+	return cmd
+}
+
+// training holds the flags of the commands that fit networks.
+type training struct {
+	model.Options
+	read   table.Options
+	output string
+}
+
+// train reads DATA, fits a network to it, saves that and prints its summary.
+func (a *app) train(ctx context.Context, data string, t *training, fit func(context.Context, *table.Table, model.Options) (*model.Network, error)) error {
+	start := time.Now()
+	if t.Target == "" && t.read.Labels == "" {
+		return usagef("--target is missing: name the column to predict")
+	}
+	if err := a.checkOutput(t.output, data, t.read.Labels, t.Checkpoint); err != nil {
+		return err
+	}
+	if err := a.checkOutput(t.Checkpoint, data, t.read.Labels); err != nil {
+		return err
+	}
+	t.Seed, t.Threads, t.Progress = a.seed, a.threads, a.progress
+	if err := t.Check(); err != nil {
+		return err
+	}
+	rows, err := a.readTable(ctx, data, t.read)
+	if err != nil {
+		return err
+	}
+	network, err := fit(ctx, rows, t.Options)
+	if errors.Is(err, context.Canceled) && t.Checkpoint != "" {
+		a.status("run the same command again to go on from %s", t.Checkpoint)
+	}
+	if err != nil {
+		return err
+	}
+	return a.saveModel(t.output, network, map[string]float64{"seconds": time.Since(start).Round(time.Millisecond).Seconds()})
+}
+
+// addFlags adds the flags. Each --hidden is passed to the given function.
+func (t *training) addFlags(cmd *cobra.Command, hiddenUsage string, hidden func([]int)) {
+	flags := cmd.Flags()
+	flags.StringVar(&t.Target, "target", "", "the `COL` to predict")
+	flags.StringVarP(&t.output, "output", "o", t.output, "model `FILE` to write")
+	choiceFlag(cmd, &t.Task, "task", "(default classification for text or two values)", string(table.Regression), string(table.Classification))
+	flags.StringSliceVar(&t.Ignore, "ignore", nil, "`COL,...` to leave out")
+	flags.StringSliceVar(&t.Categorical, "categorical", nil, "`COL,...` to read as labels")
+	flags.StringSliceVar(&t.Numeric, "numeric", nil, "`COL,...` to read as numbers, whatever they look like")
+	flags.StringVar(&t.Group, "group", "", "`COL` of rows that belong together, or none (default an id that repeats)")
+	flags.StringVar(&t.Time, "time", "", "`COL` by which later rows are held out, or none (default dates in order)")
+	flags.StringVar(&t.Weight, "weight", "", "`COL` of row weights")
+	flags.Var(&value{kind: "TRUE:PREDICTED=C", set: t.addCosts}, "cost", "cost of a mistake, where others cost 1; may be repeated")
+	t.Transform, t.Family, t.Level = "auto", "spike-slab", model.DefaultLevel
+	choiceFlag(cmd, &t.Transform, "transform", "of a positive, skewed target", "auto", "log", model.None)
+	flags.Var(share(&t.Conformal), "conformal", "share of rows kept for intervals and sets with a guarantee")
+	flags.Var(share(&t.Level), "level", "level at which held-out coverage is reported")
+
+	flags.Var(&value{kind: "N,...", set: func(text string) error {
+		widths, err := parseWidths(text)
+		hidden(widths)
+		return err
+	}}, "hidden", hiddenUsage)
+	flags.StringVar(&t.Activation, "activation", "", "`NAME`: silu, relu, tanh, softplus or sin")
+	choiceFlag(cmd, &t.Family, "family", "of the posterior", "spike-slab", "gaussian", "full")
+	flags.Var(&value{kind: "NAME[:ARG]", set: func(text string) (err error) {
+		t.Loss, err = loss.Parse(text)
+		return err
+	}}, "loss", "such as student-t or quantile:0.9 (default a likelihood)")
+	flags.Var(&value{"A|auto", "auto", func(text string) error {
+		if t.Alpha = 0; text == "auto" {
+			return nil
+		}
+		return positiveNumber(&t.Alpha).Set(text)
+	}}, "alpha", "the α of exp(−α n R): larger trusts the data more")
+	flags.Var(positive(&t.Members), "members", "independent fits that are mixed")
+	flags.Var(positive(&t.Steps), "steps", "steps of each fit")
+	flags.Var(positive(&t.Batch), "batch", "rows in a step")
+	flags.Var(positiveNumber(&t.Rate), "lr", "peak learning rate")
+	choiceFlag(cmd, &t.Estimator, "estimator", "draw each row's activations, or a batch's weights", "local", "weights")
+	flags.Var(positiveNumber(&t.PriorSD), "prior-sd", "fix the prior's sd, in standardised units")
+	flags.Var(share(&t.Inclusion), "inclusion", "fix the prior chance that a weight is kept")
+	flags.Var(positiveNumber(&t.NoiseSD), "noise-sd", "fix the noise's sd, in the target's units")
+	flags.StringVar(&t.Checkpoint, "checkpoint", "", "`FILE` to save as training goes, and to resume from")
+	readFlags(cmd, &t.read)
+}
+
+// parseWidths reads "64,64" or "none", for which it gives an empty list.
+func parseWidths(text string) ([]int, error) {
+	widths := []int{}
+	if strings.EqualFold(text, model.None) {
+		return widths, nil
+	}
+	for part := range strings.SplitSeq(text, ",") {
+		width, err := strconv.Atoi(strings.TrimSpace(part))
+		if err != nil || width < 1 {
+			return nil, errors.New("give widths such as 64,64, or none")
+		}
+		widths = append(widths, width)
+	}
+	return widths, nil
+}
+
+// addCosts reads TRUE:PREDICTED=C, or several joined by commas. A label may hold "=" or ",".
+func (t *training) addCosts(text string) error {
+	pending := ""
+	for part := range strings.SplitSeq(text, ",") {
+		pending += part
+		at := strings.LastIndex(pending, "=")
+		cost, err := strconv.ParseFloat(strings.TrimSpace(pending[at+1:]), 64)
+		truth, predicted, paired := strings.Cut(pending[:max(at, 0)], ":")
+		if pending += ","; err == nil && paired {
+			t.Costs, pending = append(t.Costs, model.Cost{True: truth, Predicted: predicted, Cost: cost}), ""
+		}
+	}
+	if pending != "" {
+		return errors.New("give two labels and a cost, such as fraud:honest=20")
+	}
+	return nil
+}

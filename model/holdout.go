@@ -1,0 +1,248 @@
+package model
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/temper/temper/gibbs"
+	"github.com/temper/temper/internal/calibrate"
+	"github.com/temper/temper/nn"
+	"github.com/temper/temper/variational"
+)
+
+// Holdout holds figures from rows that the fits which predicted them did not see.
+type Holdout struct {
+	// Scheme is "random", "stratified", "group" or "time", and Column is what the last two follow.
+	Scheme string `json:"scheme"`
+	Column string `json:"column,omitempty"`
+	Scores
+	// SE is the standard error of Loss, which allows for rows that depend on one another.
+	SE *float64 `json:"se,omitempty"`
+	// Baseline is the loss of the best constant prediction, and the next two are its other figures.
+	Baseline      *float64 `json:"baseline,omitempty"`
+	BaselineRMSE  *float64 `json:"baseline_rmse,omitempty"`
+	BaselineError *float64 `json:"baseline_error,omitempty"`
+	// Guarantee says that intervals and sets are conformal: they cover a new row from the same
+	// source with at least the chance that their level states, on average over training sets.
+	Guarantee bool `json:"guarantee"`
+
+	// beatsConstant says whether Loss is below Baseline by more than chance.
+	beatsConstant bool
+}
+
+// heldRow is a row with the forecast of a member that did not see it.
+type heldRow struct {
+	forecast
+	row            int
+	target, weight float64
+}
+
+// headFor returns the uncalibrated head for a fit.
+func (w *workshop) headFor(p *gibbs.Posterior) *head {
+	h := w.head
+	h.loss, h.outputs = p.Loss, p.Outputs
+	return &h
+}
+
+// heldRows returns each member's forecasts for the rows that it left out, with weights whose mean is 1.
+func (w *workshop) heldRows(ctx context.Context, h *head, members []member) ([]heldRow, error) {
+	parts := make([][]heldRow, len(members))
+	err := inParallel(ctx, len(members), w.threads, func(m int) error {
+		held := members[m].held
+		d := w.data.Subset(held)
+		parts[m] = make([]heldRow, len(held))
+		return newEnsemble(gibbs.DefaultDraws, members[m].Posterior).each(ctx, h, d, 1, func(i int, f *forecast) {
+			parts[m][i] = heldRow{h.keep(f), held[i], d.Target(i, 0), d.RowWeight(i)}
+		})
+	})
+	rows := slices.Concat(parts...)
+	var weight average
+	for _, r := range rows {
+		weight.add(r.weight, 1)
+	}
+	for i := range rows {
+		rows[i].weight /= weight.value()
+	}
+	return rows, err
+}
+
+// calibrated returns a copy of h that is calibrated for one member, on the given rows.
+func (h head) calibrated(rows []heldRow) *head {
+	h.calibration = calibration{}
+	switch {
+	case h.likelihood() == nil && h.Classes == 0:
+		return &h
+	case h.Classes == 0:
+		residuals := make([]calibrate.Residual, len(rows))
+		for i, r := range rows {
+			residuals[i] = calibrate.Residual{Error: h.residual(&r.forecast, r.target), Noise: r.noise, Model: r.within, Weight: r.weight}
+		}
+		h.Errors = new(calibrate.FitErrors(residuals))
+	case h.likelihood() != nil:
+		guesses := make([]calibrate.Guess, len(rows))
+		for i, r := range rows {
+			guesses[i] = calibrate.Guess{Scores: r.scores, Class: int(r.target), Weight: r.weight}
+		}
+		h.Temperature = new(calibrate.FitTemperature(guesses))
+	}
+	needed, weights := make([]float64, len(rows)), make([]float64, len(rows))
+	for i, r := range rows {
+		if needed[i], weights[i] = h.score(&r.forecast, r.target), r.weight; h.Errors != nil {
+			needed[i] = h.Errors.Shape.Cover(needed[i])
+		}
+	}
+	h.Levels = calibrate.FitLevels(needed, weights)
+	return &h
+}
+
+// judge returns the members' scores on the rows that they left out, once they are calibrated there.
+func (w *workshop) judge(ctx context.Context, members []member) (Scores, error) {
+	h := w.headFor(members[0].Posterior)
+	rows, err := w.heldRows(ctx, h, members)
+	if err != nil {
+		return Scores{}, err
+	}
+	outcomes, err := w.crossScore(ctx, h, rows, make([]int, len(rows)))
+	return w.scores(h, outcomes), err
+}
+
+func (w *workshop) scores(h *head, outcomes []outcome) Scores {
+	sum := h.newTally()
+	sum.add(outcomes)
+	return sum.scores(w.level, w.encoding.Target.Classes)
+}
+
+// crossScore scores each third of the rows' clusters, which are numbered from 0, with a calibration
+// on the other two. So the figures owe nothing to the calibration, unless there is only one cluster.
+func (w *workshop) crossScore(ctx context.Context, h *head, rows []heldRow, cluster []int) ([]outcome, error) {
+	outcomes, parts := make([]outcome, len(rows)), min(slices.Max(cluster)+1, 3)
+	err := inParallel(ctx, parts, w.threads, func(part int) error {
+		others := make([]heldRow, 0, len(rows))
+		for i, r := range rows {
+			if cluster[i]%parts != part || parts == 1 {
+				others = append(others, r)
+			}
+		}
+		h := h.calibrated(others)
+		at, err := h.reach(w.level)
+		for i, r := range rows {
+			if cluster[i]%parts == part {
+				outcomes[i] = h.outcome(&r.forecast, r.target, r.weight, at)
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return outcomes, h.measureLosses(outcomes)
+}
+
+// constants returns, for each member, the best fit to the same rows that uses no input.
+func (w *workshop) constants(ctx context.Context, members []member) ([]member, error) {
+	constants := slices.Clone(members)
+	return constants, inParallel(ctx, len(members), w.threads, func(m int) (err error) {
+		d := w.fitted.Subset(members[m].train)
+		constants[m].Posterior, err = gibbs.Fit(ctx, gibbs.Problem{
+			Data: d, Model: nn.Network{Features: []nn.Feature{}}, Loss: members[m].Loss,
+			Prior: variational.Normal{SD: 10}, Alpha: members[m].Alpha * max(1, 1e5/float64(d.Len())),
+		}, gibbs.Settings{Seed: w.seed, Steps: 768, Batch: 256, Rate: 0.05, Threads: 1})
+		return err
+	})
+}
+
+// holdout calibrates on the rows that the members left out, and says how well they predict there.
+func (w *workshop) holdout(ctx context.Context, members []member) (*head, *Holdout, error) {
+	h := w.headFor(members[0].Posterior)
+	rows, err := w.heldRows(ctx, h, members)
+	if err != nil {
+		return nil, nil, err
+	}
+	label, numbers, cluster, distinct := w.clusters(), map[int]int{}, make([]int, len(rows)), map[int]bool{}
+	for i, r := range rows {
+		if _, ok := numbers[label(r.row)]; !ok {
+			numbers[label(r.row)] = len(numbers)
+		}
+		cluster[i], distinct[r.row] = numbers[label(r.row)], true
+	}
+	outcomes, err := w.crossScore(ctx, h, rows, cluster)
+	if err != nil {
+		return nil, nil, err
+	}
+	constants, err := w.constants(ctx, members)
+	if err != nil {
+		return nil, nil, err
+	}
+	flat, err := w.heldRows(ctx, h, constants)
+	if err != nil {
+		return nil, nil, err
+	}
+	baseline, err := w.crossScore(ctx, h, flat, cluster)
+	if err != nil {
+		return nil, nil, err
+	}
+	report := w.compare(h, outcomes, baseline, cluster)
+	report.Rows = len(distinct)
+	return h.calibrated(rows), report, nil
+}
+
+// compare sets the outcomes beside a constant's on the same rows.
+func (w *workshop) compare(h *head, outcomes, baseline []outcome, cluster []int) *Holdout {
+	flat := w.scores(h, baseline)
+	r := &Holdout{Scores: w.scores(h, outcomes), Baseline: flat.Loss, BaselineRMSE: flat.RMSE, BaselineError: flat.Error}
+	r.Scheme, r.Column = w.scheme.name()
+	_, se := clusteredMean(outcomes, cluster, func(i int) float64 { return outcomes[i].loss })
+	gain, gainSE := clusteredMean(outcomes, cluster, func(i int) float64 { return baseline[i].loss - outcomes[i].loss })
+	// A gain of a thousandth of the loss's own spread is of no use, however sure it is.
+	r.SE, r.beatsConstant = figure(se), !(gain <= max(2*gainSE, 1e-3*se*math.Sqrt(float64(len(outcomes)))))
+	return r
+}
+
+// clusteredMean returns the weighted mean of the finite values, and its standard error if clusters are independent.
+func clusteredMean(outcomes []outcome, cluster []int, value func(i int) float64) (mean, se float64) {
+	var all average
+	sums := make([]average, slices.Max(cluster)+1)
+	for i, o := range outcomes {
+		if x := value(i); figure(x) != nil {
+			all.add(x, o.weight)
+			sums[cluster[i]].add(x, o.weight)
+		}
+	}
+	mean = all.value()
+	for _, s := range sums {
+		se += math.Pow(s.sum-mean*s.weight, 2)
+	}
+	k := float64(len(sums))
+	return mean, math.Sqrt(se*k/(k-1)) / all.weight
+}
+
+// conform sets the scores of the conformal rows in the network's head, and says how well it predicts there.
+func (w *workshop) conform(ctx context.Context, n *Network, members []member) (*Holdout, error) {
+	h, d, drawn := &n.head, w.conformal, n.ensemble(gibbs.DefaultDraws)
+	scores := make([]float64, d.Len())
+	if err := drawn.each(ctx, h, d, w.threads, func(row int, f *forecast) { scores[row] = h.score(f, d.Target(row, 0)) }); err != nil {
+		return nil, err
+	}
+	slices.Sort(scores)
+	h.conformal = scores
+	at, err := h.reach(w.level)
+	if err != nil {
+		return nil, err
+	}
+	outcomes, err := drawn.outcomes(ctx, h, d, at, w.threads)
+	if err != nil {
+		return nil, err
+	}
+	constant, err := w.constants(ctx, members[:1])
+	if err != nil {
+		return nil, err
+	}
+	baseline, err := newEnsemble(2, constant[0].Posterior).outcomes(ctx, w.headFor(constant[0].Posterior), d, at, w.threads)
+	if err != nil {
+		return nil, err
+	}
+	report := w.compare(h, outcomes, baseline, everyRow(d.Len()))
+	report.Guarantee = w.time == ""
+	return report, nil
+}

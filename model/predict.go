@@ -1,0 +1,151 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/datasets/table"
+	"github.com/temper/temper/gibbs"
+	"github.com/temper/temper/internal/calibrate"
+)
+
+// forecaster answers for batches of rows under one set of options.
+type forecaster struct {
+	*Network
+	PredictOptions
+	drawn ensemble
+	reach reach
+	notes table.Notes
+}
+
+func (n *Network) newForecaster(o PredictOptions) (f *forecaster, err error) {
+	if o, err = o.complete(); err != nil {
+		return nil, err
+	}
+	if o.Top > 0 {
+		return nil, optionErrorf("--top goes with a model of ratings, and this is a network")
+	}
+	f = &forecaster{Network: n, PredictOptions: o, drawn: n.ensemble(cmp.Or(o.Draws, gibbs.DefaultDraws))}
+	f.reach, err = n.head.reach(o.Level)
+	return f, err
+}
+
+// batchRows returns the number of rows to take at a time, which keeps memory to some megabytes.
+func (n *Network) batchRows() int {
+	return min(max(1<<21/(n.encoding.Width()+2*n.head.Classes+1), 16), 4608)
+}
+
+// Predict implements Model. The columns of the answers are:
+//
+//   - for a number, by a likelihood: prediction (the mean), sd, model_sd, lower and upper, of which
+//     sd and the interval are for a new observation;
+//   - for a number, by any other loss: prediction, model_sd, model_lower and model_upper, which are
+//     for the fitted function;
+//   - for a class: prediction, then p_LABEL for each class, then set, with its labels joined by "|".
+func (n *Network) Predict(ctx context.Context, rows Source, o PredictOptions, emit func(*Answers) error) ([]Note, error) {
+	f, err := n.newForecaster(o)
+	if err != nil {
+		return nil, err
+	}
+	err = eachBatch(ctx, rows, n.batchRows(), func(t *table.Table) error {
+		d, err := n.encoding.Inputs(t, &f.notes)
+		if err != nil {
+			return err
+		}
+		columns, fill := f.numberColumns(t.Len())
+		if n.head.Classes > 0 {
+			columns, fill = f.classColumns(t.Len())
+		}
+		if err := f.drawn.each(ctx, &n.head, d, f.Threads, fill); err != nil {
+			return err
+		}
+		return emit(&Answers{Table: t, Columns: columns})
+	})
+	return TableNotes(f.notes.List()), err
+}
+
+// numberColumns returns the columns of a regression, and the function that fills a row of them.
+func (f *forecaster) numberColumns(rows int) (columns []Column, fill func(int, *forecast)) {
+	names := []string{"prediction", "sd", "model_sd", "lower", "upper"}
+	if f.head.likelihood() == nil {
+		names = []string{"prediction", "model_sd", "model_lower", "model_upper"}
+	}
+	for _, name := range names {
+		columns = append(columns, Column{Name: name, Numbers: make([]float64, rows)})
+	}
+	return columns, func(row int, of *forecast) {
+		e, n := f.head.estimate(of, f.reach), len(columns)
+		columns[0].Numbers[row], columns[1].Numbers[row] = e.prediction, e.sd
+		columns[n-3].Numbers[row], columns[n-2].Numbers[row], columns[n-1].Numbers[row] = e.modelSD, e.lower, e.upper
+	}
+}
+
+// classColumns is numberColumns for a classification.
+func (f *forecaster) classColumns(rows int) (columns []Column, fill func(int, *forecast)) {
+	labels, predictions, sets := f.encoding.Target.Classes, make([]string, rows), make([]string, rows)
+	columns = []Column{{Name: "prediction", Labels: predictions}}
+	for _, label := range labels {
+		columns = append(columns, Column{Name: "p_" + label, Numbers: make([]float64, rows)})
+	}
+	return append(columns, Column{Name: "set", Labels: sets}), func(row int, of *forecast) {
+		p := f.head.probabilities(of)
+		predictions[row] = labels[f.head.decide(p)]
+		least, set := calibrate.LeastInSet(p, f.reach.score), make([]string, 0, 8)
+		for k, label := range labels {
+			if columns[1+k].Numbers[row] = p[k]; p[k] >= least {
+				set = append(set, label)
+			}
+		}
+		sets[row] = strings.Join(set, "|")
+	}
+}
+
+// Evaluate implements Model. The Report is a Scores.
+func (n *Network) Evaluate(ctx context.Context, rows Source, o PredictOptions) (Report, []Note, error) {
+	f, err := n.newForecaster(o)
+	if err != nil {
+		return nil, nil, err
+	}
+	sum, target := n.head.newTally(), n.encoding.Target
+	err = eachBatch(ctx, rows, n.batchRows(), func(t *table.Table) error {
+		d, err := n.encoding.EncodeAny(t, &f.notes)
+		if err != nil {
+			return err
+		}
+		outcomes, err := f.drawn.outcomes(ctx, &n.head, d, f.reach, f.Threads)
+		sum.add(outcomes)
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	if sum.absolute.weight == 0 {
+		return nil, nil, &table.Error{File: rows.File(), Column: target.Name, Message: "no row has a target, and a weight, to score"}
+	}
+	notes := TableNotes(f.notes.List())
+	if sum.ruledOut > 0 {
+		notes = append(notes, warning("impossible-target", []string{target.Name},
+			"in %s, %q has a value that the model rules out: the mean loss leaves them out, and the other figures count them", counted(sum.ruledOut, "row"), plain(target.Name)))
+	}
+	return sum.scores(f.Level, target.Classes), notes, nil
+}
+
+// outcomes scores the answers for the rows of d.
+func (e ensemble) outcomes(ctx context.Context, h *head, d datasets.Data, r reach, threads int) ([]outcome, error) {
+	outcomes := make([]outcome, d.Len())
+	err := e.each(ctx, h, d, threads, func(row int, f *forecast) {
+		outcomes[row] = h.outcome(f, d.Target(row, 0), d.RowWeight(row), r)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return outcomes, h.measureLosses(outcomes)
+}
+
+// exampleRows returns targets that any loss for so many classes, or for numbers, can take.
+func exampleRows(classes int) datasets.Data {
+	return datasets.Data{Y: slices.Compact([]float64{0, 1, float64(max(classes-1, 1))}), Targets: 1}
+}

@@ -1,0 +1,263 @@
+package model
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/datasets/table"
+	"github.com/temper/temper/internal/calibrate"
+	"github.com/temper/temper/loss"
+)
+
+// trainingSet is a table made ready for fitting. It does not hold on to the table.
+type trainingSet struct {
+	file     string
+	rows     int // with a target
+	encoding *table.Encoding
+	// data holds the rows to fit, in the user's units. fitted is the same with the transformed target.
+	data, fitted datasets.Data
+	// conformal holds the rows that no fit sees, one from each group. It has no Index if there are none.
+	conformal datasets.Data
+	scheme
+	// units numbers the sets of rows that folds keep whole, once there are folds.
+	units     []int32
+	unitCount int
+	head      head
+	notes     []Note
+}
+
+// prepare reads the table as the options, which are complete, say.
+func prepare(t *table.Table, o Options) (*trainingSet, error) {
+	s := &trainingSet{file: t.File()}
+	var err error
+	if s.scheme, err = findScheme(t, o); err != nil {
+		return nil, err
+	}
+	if err := s.encode(t, nil, o); err != nil {
+		return nil, err
+	}
+	if s.rows = s.data.Len(); s.rows < MinRows && !o.single() {
+		return nil, s.errorf("with %s, too few can be held out to say how good a model is: at least %d are needed", counted(s.data.Len(), "row"), MinRows)
+	}
+	if err := s.checkTarget(t, o); err != nil {
+		return nil, err
+	}
+	if s.head, err = s.chooseHead(o); err != nil {
+		return nil, err
+	}
+	if o.Conformal > 0 {
+		if err := s.setAside(t, o); err != nil {
+			return nil, err
+		}
+	}
+	s.splitter.Stratify = s.head.Classes > 0
+	if s.fitted = s.data; s.head.Log {
+		s.fitted.Y = slices.Clone(s.data.Y)
+		for i, y := range s.fitted.Y {
+			s.fitted.Y[i] = math.Log(y)
+		}
+	}
+	return s, nil
+}
+
+func (s *trainingSet) errorf(format string, args ...any) error {
+	return &table.Error{File: s.file, Message: fmt.Sprintf(format, args...)}
+}
+
+// schema says what the columns are for, given the one that groups the rows.
+func (o Options) schema(group string) table.Schema {
+	return table.Schema{Target: o.Target, Task: o.Task, Ignore: o.Ignore, Categorical: o.Categorical, Numeric: o.Numeric, Group: group, Weight: o.Weight}
+}
+
+// encode learns the encoding from the given rows, or from all, and encodes every row with a target and some weight.
+func (s *trainingSet) encode(t *table.Table, rows []int, o Options) error {
+	var notes, encoded table.Notes
+	e, err := table.Learn(t, rows, o.schema(s.group), &notes)
+	switch {
+	case err != nil:
+		return err
+	case e.Target == nil:
+		return optionErrorf("--target is missing: name the column to predict")
+	case e.Width() == 0:
+		return s.errorf("no column is left to predict %q from: each is constant, an id, free text or ignored", plain(e.Target.Name))
+	case s.encoding != nil:
+		e.Target = s.encoding.Target // so that no class goes missing
+	}
+	d, err := e.Encode(t, &encoded)
+	if err != nil {
+		return err
+	}
+	if d.Weight != nil {
+		if d = d.Subset(rowsWhere(d.Len(), func(i int) bool { return d.RowWeight(i) > 0 })); d.Len() == 0 {
+			return s.errorf("every row has weight 0 in %q", plain(e.Weight.Name))
+		}
+	}
+	skipped := slices.DeleteFunc(encoded.List(), func(n table.Note) bool { return n.Code != "no-target" })
+	s.encoding, s.data, s.notes = e, d, TableNotes(slices.Concat(t.Notes(), notes.List(), skipped))
+	return nil
+}
+
+// rowsWhere lists the numbers below n for which keep holds.
+func rowsWhere(n int, keep func(int) bool) []int {
+	rows := []int{}
+	for i := range n {
+		if keep(i) {
+			rows = append(rows, i)
+		}
+	}
+	return rows
+}
+
+func everyRow(n int) []int { return rowsWhere(n, func(int) bool { return true }) }
+
+// targets returns the target of each row of d.
+func targets(d datasets.Data) []float64 {
+	y := make([]float64, d.Len())
+	for i := range y {
+		y[i] = d.Target(i, 0)
+	}
+	return y
+}
+
+// checkTarget refuses, by its line, a target that the options cannot take or that would swamp all the others.
+func (s *trainingSet) checkTarget(t *table.Table, o Options) error {
+	target := s.encoding.Target
+	refuse := func(row int, format string, args ...any) error {
+		return &table.Error{File: s.file, Line: t.Line(s.data.Stored(row)), Column: target.Name, Message: fmt.Sprintf(format, args...)}
+	}
+	if o.Loss != nil {
+		_, err := o.Loss.Outputs(s.data)
+		if bad, ok := errors.AsType[*loss.TargetError](err); ok && target.Classes != nil {
+			return s.errorf("%q has %d classes, which the loss %v cannot take; choose another --loss", plain(target.Name), len(target.Classes), o.Loss)
+		} else if ok {
+			return refuse(bad.Row, "the loss %v needs %s, not %v; correct it, or choose another --loss", o.Loss, bad.Want, bad.Value)
+		} else if err != nil {
+			return err
+		}
+	}
+	if target.Classes != nil {
+		return nil
+	}
+	y := targets(s.data)
+	if row := slices.IndexFunc(y, func(v float64) bool { return v <= 0 }); row >= 0 && o.Transform == "log" {
+		return refuse(row, "--transform log needs a positive target, not %v", y[row])
+	}
+	sorted := slices.Sorted(slices.Values(y))
+	skip := 1 + len(y)/100
+	if len(y) < 4*skip || o.Transform == "log" {
+		return nil
+	}
+	low, high := sorted[skip], sorted[len(y)-1-skip]
+	if row := slices.IndexFunc(y, func(v float64) bool { return max(v-high, low-v) > 1e6*(high-low) }); row >= 0 && high > low {
+		return refuse(row, "%g would swamp the other targets, which mostly lie from %.6g to %.6g; correct it, or name it with --na if it marks a missing value", y[row], low, high)
+	}
+	return nil
+}
+
+// chooseHead settles the classes and their costs, or the target's transform.
+func (s *trainingSet) chooseHead(o Options) (h head, err error) {
+	target := s.encoding.Target
+	h.Classes = len(target.Classes)
+	switch {
+	case h.Classes > 0 && o.Transform == "log":
+		return h, optionErrorf("--transform log goes with regression, and %q holds classes", plain(target.Name))
+	case h.Classes > 0:
+		h.Costs, err = classCosts(target, o.Costs)
+		return h, err
+	case len(o.Costs) > 0:
+		return h, optionErrorf("--cost goes with classification, and %q holds numbers; add --task classification if they are labels", plain(target.Name))
+	}
+	if o.Loss != nil && o.Transform == "log" {
+		if h.loss = o.Loss; h.likelihood() == nil || !isLocation(o.Loss, s.data) {
+			return h, optionErrorf("--transform log goes with a likelihood for real numbers, not with %v", o.Loss)
+		}
+	}
+	y := targets(s.data)
+	logs := make([]float64, len(y))
+	for i := range y {
+		logs[i] = math.Log(y[i])
+	}
+	low := slices.Min(y)
+	if h.Log = o.Transform == "log" || o.Transform == "auto" && o.Loss == nil && !o.single() && low > 0 && wantsLog(y, logs); h.Log {
+		h.LogVariance = stat.PopVariance(logs, nil)
+	}
+	h.Floor = !h.Log && !o.single() && o.Conformal == 0 && len(y) >= 30 && low >= 0 && low < stat.StdDev(y, nil)
+	return h, nil
+}
+
+// isLocation reports whether a loss depends on its first output only through the residual.
+func isLocation(l loss.Loss, d datasets.Data) bool {
+	outputs, err := l.Outputs(d)
+	return err == nil && outputs[0].Residual
+}
+
+// wantsLog reports whether a positive target is so skewed that its log is the easier to fit.
+func wantsLog(y, logs []float64) bool {
+	skew := stat.Skew(y, nil)
+	return skew > 1.25 && math.Abs(stat.Skew(logs, nil)) < skew/2
+}
+
+// classCosts numbers the labels of the costs.
+func classCosts(target *table.Target, costs []Cost) (numbered []classCost, err error) {
+	for _, c := range costs {
+		for _, label := range []string{c.True, c.Predicted} {
+			if target.Class(label) < 0 {
+				return nil, optionErrorf("--cost names the label %q, but the classes of %q are %s", label, plain(target.Name), listed(target.Classes))
+			}
+		}
+		next := classCost{target.Class(c.True), target.Class(c.Predicted), c.Cost}
+		numbered = append(slices.DeleteFunc(numbered, func(old classCost) bool { return old.True == next.True && old.Predicted == next.Predicted }), next)
+	}
+	return numbered, nil
+}
+
+// setAside moves the conformal rows out of the data, and learns the encoding again without them.
+func (s *trainingSet) setAside(t *table.Table, o Options) error {
+	all := s.data
+	train, held, err := s.splitter.Holdout(all, o.Conformal)
+	if err != nil {
+		return s.errorf("--conformal %v: the rows cannot be divided, since they form one group", o.Conformal)
+	}
+	unit, _, err := s.splitter.Units(all)
+	if err != nil {
+		return err
+	}
+	// Rows of one group are not exchangeable with a new row, but one drawn from each group is.
+	rng, taken := newRand(o.Seed, "conformal"), map[int32]bool{}
+	rng.Shuffle(len(held), func(a, b int) { held[a], held[b] = held[b], held[a] })
+	held = slices.DeleteFunc(held, func(i int) bool {
+		again := taken[unit[i]]
+		taken[unit[i]] = true
+		return again
+	})
+	slices.Sort(held)
+	if need := calibrate.ConformalRows(o.Level); len(held) < need {
+		return s.errorf("--conformal %v sets aside %d separate rows, and a guarantee at %.6g%% needs %d; raise the share, or lower --level", o.Conformal, len(held), 100*o.Level, need)
+	}
+	if len(train) < MinRows {
+		return s.errorf("--conformal %v leaves only %s to train on; lower the share", o.Conformal, counted(len(train), "row"))
+	}
+	stored := make([]int, len(train))
+	for k, i := range train {
+		stored[k] = all.Stored(i)
+	}
+	if err := s.encode(t, stored, o); err != nil {
+		return err
+	}
+	s.data, s.conformal = s.data.Subset(train), s.data.Subset(held)
+	return nil
+}
+
+// recipe returns the options, with what the recipe needs to know of the table.
+func (s *trainingSet) recipe(o Options) *recipe {
+	if c, ok := o.Loss.(loss.Categorical); ok { // a fold may lack the last class
+		o.Loss = loss.Categorical{Classes: cmp.Or(c.Classes, s.head.Classes)}
+	}
+	return &recipe{Options: o, classes: s.head.Classes, encoding: s.encoding}
+}
