@@ -22,9 +22,12 @@ import (
 // commands returns every command, in the order in which help lists them.
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
+		a.demoCommand(),
+		a.trainCommand(),
 		a.predictCommand(),
 		a.evalCommand(),
 		a.inspectCommand(),
+		a.selectCommand(),
 		a.mixtureCommand(),
 		a.hmmCommand(),
 		a.completeCommand(),
