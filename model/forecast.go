@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -35,6 +36,8 @@ type forecast struct {
 	// mean is the mean over all the draws. Its variance is within, the mean of the members' own,
 	// plus between, that of the members' means. noise is the mean variance of an observation.
 	mean, within, between, noise float64
+	// typical is noise, but at most four times the squared scale: calibration needs a size that heavy tails do not swell.
+	typical float64
 	// means holds each member's mean.
 	means []float64
 	// scores has an entry for each class: the mean over the members of its log probability or,
@@ -46,8 +49,13 @@ type forecast struct {
 	scratch []float64
 }
 
-// each calls visit with the forecast of each row of d, which is valid only during the call.
-// Calls come from up to threads goroutines at once.
+// drawer is a way of drawing the members' outputs.
+type drawer interface {
+	// each calls visit with the forecast of each row of d, which is valid only during the call.
+	// Calls come from up to threads goroutines at once.
+	each(ctx context.Context, h *head, d datasets.Data, threads int, visit func(row int, f *forecast)) error
+}
+
 func (e ensemble) each(ctx context.Context, h *head, d datasets.Data, threads int, visit func(row int, f *forecast)) error {
 	each := e[0].Draws() * len(e[0].Outputs)
 	width := len(e) * each
@@ -70,6 +78,31 @@ func (e ensemble) each(ctx context.Context, h *head, d datasets.Data, threads in
 		}
 		return nil
 	})
+}
+
+// randomised gives each row one draw of its own, from a member that is picked at random.
+type randomised struct {
+	members []*gibbs.Posterior
+	rng     *rand.Rand
+}
+
+func (r randomised) each(ctx context.Context, h *head, d datasets.Data, threads int, visit func(row int, f *forecast)) error {
+	rows := make([][]int, len(r.members))
+	for i := range d.Len() {
+		m := r.rng.IntN(len(rows))
+		rows[m] = append(rows[m], i)
+	}
+	for m, p := range r.members {
+		err := p.Randomised(ctx, d.Subset(rows[m]), r.rng.Uint64(), threads, func(i int, outputs []float64) {
+			var f forecast
+			h.summarise(&f, outputs, 1)
+			visit(rows[m][i], &f)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // summarise sets f from a row's draws, reusing its storage.
@@ -97,13 +130,17 @@ func zeros(buffer []float64, n int) []float64 {
 func (h *head) summariseNumbers(f *forecast, members int) {
 	likelihood, width := h.likelihood(), len(h.outputs)
 	n := len(f.draws) / width
-	f.scratch, f.means, f.noise, f.within = zeros(f.scratch, n), zeros(f.means, members), 0, 0
+	f.scratch, f.means, f.noise, f.typical, f.within = zeros(f.scratch, n), zeros(f.means, members), 0, 0, 0
+	scaled := width > 1 && h.outputs[0].Residual
 	for i := range n {
 		outputs, noise := f.draws[i*width:][:width], 0.0
 		if f.scratch[i] = outputs[0]; likelihood != nil {
 			f.scratch[i], noise = likelihood.Moments(outputs)
 		}
-		f.noise += noise / float64(n)
+		if f.noise += noise / float64(n); scaled {
+			noise = min(noise, 4*outputs[1]*outputs[1])
+		}
+		f.typical += noise / float64(n)
 	}
 	for m := range members {
 		mean, variance := moments(f.scratch[m*n/members : (m+1)*n/members])
@@ -153,7 +190,7 @@ func (h *head) summariseClasses(f *forecast, members int) {
 
 // keep returns a copy of all that a calibrated answer needs of f.
 func (h *head) keep(f *forecast) forecast {
-	kept := forecast{mean: f.mean, within: f.within, between: f.between, noise: f.noise, scores: slices.Clone(f.scores), outputs: slices.Clone(f.outputs)}
+	kept := forecast{mean: f.mean, within: f.within, between: f.between, noise: f.noise, typical: f.typical, scores: slices.Clone(f.scores), outputs: slices.Clone(f.outputs)}
 	if h.counts() {
 		kept.draws = slices.Clone(f.draws)
 	}

@@ -114,7 +114,7 @@ func (h *head) variance(f *forecast) float64 {
 	if h.Errors == nil {
 		return f.noise + f.within + f.between
 	}
-	return h.Errors.Variance(f.noise, f.within) + h.Between*f.between
+	return h.Errors.Variance(f.typical, f.within) + h.Between*f.between
 }
 
 // estimate is the answer for a number. With no likelihood, sd is modelSD and the interval is for the fitted function.
@@ -153,9 +153,10 @@ func (h *head) quantile(f *forecast, p float64) float64 {
 		}
 		return sum
 	}
-	// Cantelli's inequality brackets the quantile of any law.
-	sd := math.Sqrt(h.variance(f))
-	low, high := f.mean-sd*math.Sqrt((1-p)/p), f.mean+sd*math.Sqrt(p/(1-p))
+	// Cantelli's inequality brackets the quantile of any law. Without a variance, the bracket is merely vast.
+	sd := math.Sqrt(f.typical + f.within + f.between)
+	wide := min(math.Sqrt(h.variance(f)), 1e12*sd)
+	low, high := f.mean-wide*math.Sqrt((1-p)/p), f.mean+wide*math.Sqrt(p/(1-p))
 	if h.counts() {
 		for low, high = max(math.Floor(low), 0)-1, min(math.Ceil(high), 1<<52); high-low > 1; {
 			if middle := math.Floor((low + high) / 2); cdf(middle) < p {

@@ -76,7 +76,7 @@ func (h head) calibrated(rows []heldRow) *head {
 	case h.Classes == 0:
 		residuals := make([]calibrate.Residual, len(rows))
 		for i, r := range rows {
-			residuals[i] = calibrate.Residual{Error: h.residual(&r.forecast, r.target), Noise: r.noise, Model: r.within, Weight: r.weight}
+			residuals[i] = calibrate.Residual{Error: h.residual(&r.forecast, r.target), Noise: r.typical, Model: r.within, Weight: r.weight}
 		}
 		h.Errors = new(calibrate.FitErrors(residuals))
 	case h.likelihood() != nil:
@@ -230,7 +230,7 @@ func (w *workshop) conform(ctx context.Context, n *Network, members []member) (*
 	if err != nil {
 		return nil, err
 	}
-	outcomes, err := drawn.outcomes(ctx, h, d, at, w.threads)
+	outcomes, err := h.outcomes(ctx, drawn, d, at, w.threads)
 	if err != nil {
 		return nil, err
 	}
@@ -238,7 +238,7 @@ func (w *workshop) conform(ctx context.Context, n *Network, members []member) (*
 	if err != nil {
 		return nil, err
 	}
-	baseline, err := newEnsemble(2, constant[0].Posterior).outcomes(ctx, w.headFor(constant[0].Posterior), d, at, w.threads)
+	baseline, err := w.headFor(constant[0].Posterior).outcomes(ctx, newEnsemble(2, constant[0].Posterior), d, at, w.threads)
 	if err != nil {
 		return nil, err
 	}

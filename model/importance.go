@@ -50,7 +50,7 @@ func (w *workshop) importance(ctx context.Context, h *head, members []member) ([
 		}
 		swapped := gathered(w.data.Subset(others))
 		meanLoss := func() (float64, error) {
-			outcomes, err := drawn.outcomes(ctx, h, d, at, 1)
+			outcomes, err := h.outcomes(ctx, drawn, d, at, 1)
 			sum := h.newTally()
 			sum.add(outcomes)
 			return sum.loss.value(), err

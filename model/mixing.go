@@ -44,7 +44,7 @@ func (w *workshop) allowForMixing(ctx context.Context, n *Network, members []mem
 		mean, variance := moments(seen)
 		miss := h.residual(f, d.Target(i, 0)) + h.centre(f) - mean
 		// Each row counts by its own scale, and a wild one as one of three standard deviations.
-		scale := max(h.Errors.Variance(f.noise, f.within), (variance+miss*miss)/9)
+		scale := max(h.Errors.Variance(f.typical, f.within), (variance+miss*miss)/9)
 		spread[i], total[i] = variance*k/(k-1)/scale, (variance+miss*miss)/scale
 	})
 	var share average

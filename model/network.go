@@ -22,8 +22,10 @@ type Network struct {
 	encoding *table.Encoding
 	head     head
 	members  []*gibbs.Posterior
-	summary  NetworkSummary
-	notes    []Note
+	// prior, if not nil, is the prior that a certificate's KL is measured from.
+	prior   *gibbs.Posterior
+	summary NetworkSummary
+	notes   []Note
 
 	mu    sync.Mutex
 	draws int      // how many were last asked for
@@ -60,6 +62,7 @@ type networkFile struct {
 	Encoding *table.Encoding   `json:"encoding"`
 	Head     head              `json:"head"`
 	Members  []json.RawMessage `json:"members"`
+	Prior    json.RawMessage   `json:"prior,omitempty"`
 	Summary  NetworkSummary    `json:"summary"`
 	Notes    []Note            `json:"notes"`
 }
@@ -71,7 +74,7 @@ const conformalTensor = "conformal_scores"
 func (n *Network) Save(w io.Writer) error {
 	file, tensors := networkFile{Encoding: n.encoding, Head: n.head, Summary: n.summary, Notes: n.notes}, modelfile.Tensors{}
 	if n.head.loss != nil {
-		if l, err := parseLoss(n.head.loss.String()); err == nil && fmt.Sprintf("%T", l) == fmt.Sprintf("%T", n.head.loss) {
+		if l, err := loss.Parse(n.head.loss.String()); err == nil && fmt.Sprintf("%T", l) == fmt.Sprintf("%T", n.head.loss) {
 			file.Loss = l.String()
 		} else if n.head.Classes > 0 || n.head.likelihood() != nil {
 			return fmt.Errorf("the loss %v is Go code that prediction needs, so the model cannot be saved", n.head.loss)
@@ -84,14 +87,18 @@ func (n *Network) Save(w io.Writer) error {
 		}
 		file.Members = append(file.Members, giveSnapshot(tensors, fmt.Sprint("member", m+1), s))
 	}
+	if n.prior != nil {
+		s, err := n.prior.Snapshot()
+		if err != nil {
+			return err
+		}
+		file.Prior = giveSnapshot(tensors, "prior", s)
+	}
 	if n.head.conformal != nil {
 		tensors[conformalTensor] = modelfile.Of(n.head.conformal)
 	}
 	return modelfile.Write(w, networkKind, file, tensors)
 }
-
-// parseLoss is the inverse of a loss's String.
-func parseLoss(text string) (loss.Loss, error) { return loss.Parse(text) }
 
 // giveSnapshot adds the arrays of s to tensors, under a name, and returns its header.
 func giveSnapshot(tensors modelfile.Tensors, name string, s gibbs.Snapshot) json.RawMessage {
@@ -130,7 +137,7 @@ func loadNetwork(f *modelfile.File) (_ Model, err error) {
 	}
 	n := &Network{encoding: file.Encoding, head: file.Head, summary: file.Summary, notes: file.Notes}
 	if file.Loss != "" {
-		if n.head.loss, err = parseLoss(file.Loss); err != nil {
+		if n.head.loss, err = loss.Parse(file.Loss); err != nil {
 			return nil, modelfile.Damaged("%v", err)
 		}
 	}
@@ -147,6 +154,11 @@ func loadNetwork(f *modelfile.File) (_ Model, err error) {
 			return nil, modelfile.Damaged("it has too many parameters")
 		}
 		n.members = append(n.members, p)
+	}
+	if file.Prior != nil {
+		if n.prior, err = takeSnapshot(f.Tensors, "prior", file.Prior).Posterior(nil, n.head.loss); err != nil {
+			return nil, modelfile.Damaged("its prior: %v", err)
+		}
 	}
 	n.head.outputs = n.members[0].Outputs
 	n.head.conformal, _ = f.Tensors[conformalTensor].Data.([]float64)
@@ -170,7 +182,7 @@ func (n *Network) consistent() bool {
 
 // fitsLoss reports whether the outputs are as many as the loss takes.
 func (h *head) fitsLoss() bool {
-	if h.loss == nil {
+	if h.Classes == 0 && h.likelihood() == nil {
 		return len(h.outputs) > 0
 	}
 	outputs, err := h.loss.Outputs(exampleRows(h.Classes))

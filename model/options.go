@@ -185,7 +185,7 @@ func checkSize(inputs int, hidden []int, outputs, members int) error {
 
 // family returns the family that the options name, or nil.
 func (o Options) family() variational.Family {
-	for _, f := range []variational.Family{variational.SpikeSlab{Inclusion: o.Inclusion}, variational.Gaussian{}} {
+	for _, f := range []variational.Family{variational.SpikeSlab{Inclusion: o.Inclusion}, variational.Gaussian{}, variational.Full{}} {
 		if f.String() == o.Family {
 			return f
 		}

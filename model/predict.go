@@ -16,7 +16,8 @@ import (
 type forecaster struct {
 	*Network
 	PredictOptions
-	drawn ensemble
+	head  *head
+	drawn drawer
 	reach reach
 	notes table.Notes
 }
@@ -28,8 +29,14 @@ func (n *Network) newForecaster(o PredictOptions) (f *forecaster, err error) {
 	if o.Top > 0 {
 		return nil, optionErrorf("--top goes with a model of ratings, and this is a network")
 	}
-	f = &forecaster{Network: n, PredictOptions: o, drawn: n.ensemble(cmp.Or(o.Draws, gibbs.DefaultDraws))}
-	f.reach, err = n.head.reach(o.Level)
+	f = &forecaster{Network: n, PredictOptions: o, head: &n.head}
+	if h := n.head; o.Randomised { // one draw is taken as it is
+		f.head = &head{loss: h.loss, outputs: h.outputs, Classes: h.Classes, Log: h.Log, LogVariance: h.LogVariance}
+		f.drawn = randomised{n.members, newRand(o.Seed, "randomised")}
+	} else {
+		f.drawn = n.ensemble(cmp.Or(o.Draws, gibbs.DefaultDraws))
+	}
+	f.reach, err = f.head.reach(o.Level)
 	return f, err
 }
 
@@ -59,7 +66,7 @@ func (n *Network) Predict(ctx context.Context, rows Source, o PredictOptions, em
 		if n.head.Classes > 0 {
 			columns, fill = f.classColumns(t.Len())
 		}
-		if err := f.drawn.each(ctx, &n.head, d, f.Threads, fill); err != nil {
+		if err := f.drawn.each(ctx, f.head, d, f.Threads, fill); err != nil {
 			return err
 		}
 		return emit(&Answers{Table: t, Columns: columns})
@@ -109,14 +116,17 @@ func (n *Network) Evaluate(ctx context.Context, rows Source, o PredictOptions) (
 	if err != nil {
 		return nil, nil, err
 	}
-	sum, target := n.head.newTally(), n.encoding.Target
+	sum, target := f.head.newTally(), n.encoding.Target
+	var certified certifiedLoss
 	err = eachBatch(ctx, rows, n.batchRows(), func(t *table.Table) error {
 		d, err := n.encoding.EncodeAny(t, &f.notes)
 		if err != nil {
 			return err
 		}
-		outcomes, err := f.drawn.outcomes(ctx, &n.head, d, f.reach, f.Threads)
-		sum.add(outcomes)
+		outcomes, err := f.head.outcomes(ctx, f.drawn, d, f.reach, f.Threads)
+		if sum.add(outcomes); err == nil && n.summary.Certificate != nil {
+			err = certified.add(ctx, f, d)
+		}
 		return err
 	})
 	if err != nil {
@@ -130,13 +140,15 @@ func (n *Network) Evaluate(ctx context.Context, rows Source, o PredictOptions) (
 		notes = append(notes, warning("impossible-target", []string{target.Name},
 			"in %s, %q has a value that the model rules out: the mean loss leaves them out, and the other figures count them", counted(sum.ruledOut, "row"), plain(target.Name)))
 	}
-	return sum.scores(f.Level, target.Classes), notes, nil
+	scores := sum.scores(f.Level, target.Classes)
+	scores.CertifiedLoss = certified.figure()
+	return scores, notes, nil
 }
 
 // outcomes scores the answers for the rows of d.
-func (e ensemble) outcomes(ctx context.Context, h *head, d datasets.Data, r reach, threads int) ([]outcome, error) {
+func (h *head) outcomes(ctx context.Context, drawn drawer, d datasets.Data, r reach, threads int) ([]outcome, error) {
 	outcomes := make([]outcome, d.Len())
-	err := e.each(ctx, h, d, threads, func(row int, f *forecast) {
+	err := drawn.each(ctx, h, d, threads, func(row int, f *forecast) {
 		outcomes[row] = h.outcome(f, d.Target(row, 0), d.RowWeight(row), r)
 	})
 	if err != nil {

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -256,8 +255,13 @@ func (s *trainingSet) setAside(t *table.Table, o Options) error {
 
 // recipe returns the options, with what the recipe needs to know of the table.
 func (s *trainingSet) recipe(o Options) *recipe {
-	if c, ok := o.Loss.(loss.Categorical); ok { // a fold may lack the last class
-		o.Loss = loss.Categorical{Classes: cmp.Or(c.Classes, s.head.Classes)}
+	switch o.Loss.(type) { // a fold may lack the last class
+	case loss.Categorical:
+		o.Loss = loss.Categorical{Classes: s.head.Classes}
+	case loss.Hinge:
+		o.Loss = loss.Hinge{Classes: s.head.Classes}
+	case loss.ZeroOne:
+		o.Loss = loss.ZeroOne{Classes: s.head.Classes}
 	}
 	return &recipe{Options: o, classes: s.head.Classes, encoding: s.encoding}
 }

@@ -7,11 +7,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/integrate"
 	"gonum.org/v1/gonum/stat"
-	"gorgonia.org/gorgonia"
 
 	"github.com/temper/temper/internal/calibrate"
-	"github.com/temper/temper/internal/engine"
-	"github.com/temper/temper/internal/kernel"
 	"github.com/temper/temper/loss"
 )
 
@@ -38,6 +35,8 @@ type Scores struct {
 	Coverage *float64      `json:"coverage,omitempty"`
 	Width    *float64      `json:"width,omitempty"`
 	Classes  []ClassScores `json:"classes,omitempty"`
+	// CertifiedLoss is the loss that a certificate bounds, for the randomised predictor.
+	CertifiedLoss *float64 `json:"certified_loss,omitempty"`
 }
 
 // ClassScores describes the rows of one class.
@@ -86,54 +85,25 @@ func (h *head) outcome(f *forecast, y, weight float64, r reach) outcome {
 	return o
 }
 
-// measureLosses sets the outcomes' losses, if the loss is no likelihood, by running its graph on the mean outputs.
-func (h *head) measureLosses(outcomes []outcome) (err error) {
+// measureLosses sets the outcomes' losses, if the loss is no likelihood, from the mean outputs.
+func (h *head) measureLosses(outcomes []outcome) error {
 	if h.loss == nil || h.likelihood() != nil {
 		return nil
 	}
-	defer engine.Recover(&err)
-	var rows []*outcome
-	for i := range outcomes {
-		if h.Classes == 0 || int(outcomes[i].target) < h.Classes {
-			rows = append(rows, &outcomes[i])
-		}
-	}
-	if len(rows) == 0 {
-		return nil
-	}
-	n := max(len(rows), 2) // gorgonia takes a batch of one for a scalar
-	y, f, raw := kernel.Alloc(n), make([][]float32, len(h.outputs)), []float32{}
-	for i := range n {
-		y[i] = float32(rows[i%len(rows)].target - h.outputs[0].Origin())
-	}
-	for k, out := range h.outputs {
-		f[k] = kernel.Alloc(n)
-		for i := range n {
-			value := rows[i%len(rows)].outputs[k]
-			if f[k][i] = float32(value - out.Origin()); !out.Shared {
-				raw = append(raw, float32((value-out.Centre)/out.Scale))
-			}
-		}
-	}
-	var losses *gorgonia.Node
-	plan, err := engine.Compile(nil, func(g *engine.Graph) (err error) {
-		b := loss.Batch{Y: []*gorgonia.Node{g.Leaf(y, n)}, Raw: g.Leaf(raw, len(raw)/n, n)}
-		for _, values := range f {
-			b.F = append(b.F, g.Leaf(values, n))
-		}
-		if losses, err = h.loss.Rows(b); err == nil {
-			g.Keep(losses)
-		}
-		return err
-	})
+	scorer, err := loss.NewScorer(h.loss, h.outputs, 1)
 	if err != nil {
 		return err
 	}
-	plan.Forward()
-	for i, o := range rows {
-		o.loss = float64(plan.Value(losses)[i])
+	rows := rowsWhere(len(outcomes), func(i int) bool { return h.Classes == 0 || int(outcomes[i].target) < h.Classes })
+	var outputs, y []float64
+	for _, i := range rows {
+		outputs, y = append(outputs, outcomes[i].outputs...), append(y, outcomes[i].target)
 	}
-	return nil
+	losses, err := scorer.Score(outputs, y)
+	for k, l := range losses {
+		outcomes[rows[k]].loss = l
+	}
+	return err
 }
 
 // average is a weighted mean. With nothing added it is NaN.
@@ -217,6 +187,9 @@ func (t *tally) scores(level float64, labels []string) Scores {
 			s.AUC = figure(integrate.Trapezoidal(alarms, hits))
 		}
 	}
+	if s.AUC != nil && t.head.outputs[0].Paired { // pairs reach across batches
+		s.Loss = figure(1 - *s.AUC)
+	}
 	return s
 }
 
@@ -241,6 +214,7 @@ func (s Scores) String() string {
 	show("AUC", s.AUC, short)
 	show("coverage of "+s.regions(), s.Coverage, percent)
 	show("their mean width", s.Width, short)
+	show("certified loss, randomised", s.CertifiedLoss, short)
 	s.showClasses(&p)
 	return p.String()
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/temper/temper/datasets/table"
+	"github.com/temper/temper/gibbs"
 	"github.com/temper/temper/nn"
 )
 
@@ -40,6 +41,8 @@ type NetworkSummary struct {
 	Columns []table.Reading `json:"columns"`
 	// Holdout is nil for a single fit on all the rows.
 	Holdout *Holdout `json:"holdout,omitempty"`
+	// Certificate is nil unless the network was certified.
+	Certificate *gibbs.Certificate `json:"certificate,omitempty"`
 	// Candidates lists what Select compared.
 	Candidates []Candidate `json:"candidates,omitempty"`
 }
@@ -138,9 +141,12 @@ func (s NetworkSummary) String() string {
 	var p page
 	p.line("%s of %s, from %s and %s", s.Task, plain(s.Target), counted(s.Rows, "row"), counted(len(s.Inputs), "column"))
 	s.showCandidates(&p)
-	if s.Holdout != nil {
+	switch {
+	case s.Certificate != nil:
+		s.showCertificate(&p)
+	case s.Holdout != nil:
 		s.Holdout.show(&p)
-	} else {
+	default:
 		p.line("\nNo rows were held out, so how well it predicts is unknown: try temper eval on new rows.")
 	}
 	s.showInputs(&p)

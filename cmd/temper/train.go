@@ -101,6 +101,12 @@ func (t *training) addFlags(cmd *cobra.Command, hiddenUsage string, hidden func(
 		t.Loss, err = loss.Parse(text)
 		return err
 	}}, "loss", "such as student-t or quantile:0.9 (default a likelihood)")
+	flags.Var(&value{kind: "FORMULA", set: func(text string) (err error) {
+		t.Loss, err = loss.Parse("formula:" + text)
+		return err
+	}}, "loss-expr", "a loss in y, the output f and, if wanted, a positive output s")
+	cmd.MarkFlagsMutuallyExclusive("loss", "loss-expr")
+	_ = cmd.RegisterFlagCompletionFunc("loss", cobra.FixedCompletions(loss.Names(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	flags.Var(&value{"A|auto", "auto", func(text string) error {
 		if t.Alpha = 0; text == "auto" {
 			return nil
