@@ -38,10 +38,12 @@ type Certification struct {
 	// The bound then counts groups.
 	Group []int32
 
-	// Networks, if not empty, are compared in place of the problem's model. So are the PriorSDs, each
-	// the sd of every parameter around the prior's mean. The bound pays for the number of combinations.
-	Networks []nn.Network
+	// Hidden, if not empty, lists the hidden widths of networks to compare, and PriorSDs the sds of every
+	// parameter around the prior's mean. The bound pays for the number of combinations.
+	Hidden   [][]int
 	PriorSDs []float64
+	// Activation is that of the networks, unless the problem has a model. Nil means nn.ReLU.
+	Activation *nn.Activation
 	// Image, if not zero, says that the inputs are pixels. One scale then serves them all, and a
 	// learnt prior also trains on slightly moved copies of its own rows.
 	Image Image
@@ -50,7 +52,7 @@ type Certification struct {
 // MaxStages is the most stages of a recursive certificate, and MaxCertificateDraws the most draws.
 const (
 	MaxStages           = 20
-	MaxCertificateDraws = 1 << 40
+	MaxCertificateDraws = 1_000_000_000
 )
 
 // gamma weighs the previous posterior's loss in a recursive bound.
@@ -92,15 +94,17 @@ type certifier struct {
 	risk     risk
 	data     datasets.Data
 	features []nn.Feature
+	networks []nn.Network
 	// prior holds the units that the prior may see, and held those of the bound.
 	prior, held units
 }
 
 func (c Certification) certify(ctx context.Context, rows []int32, prepare func([]int) (Problem, error), s Settings) (_ *Posterior, _ *Certificate, err error) {
 	defer engine.Recover(&err)
-	if c, err = c.complete(s, rows); err != nil {
+	if err := c.checkCall(s, rows); err != nil {
 		return nil, nil, err
 	}
+	c = c.withDefaults()
 	r := &certifier{Certification: c, settings: s}
 	p, err := r.split(shuffledUnits(rows, c.Group, s.Seed), prepare)
 	if err != nil {
@@ -112,7 +116,7 @@ func (c Certification) certify(ctx context.Context, rows []int32, prepare func([
 	cert := &Certificate{
 		Confidence: c.Confidence, Delta: 1 - c.Confidence - c.DeltaMC, DeltaMC: c.DeltaMC, Method: c.Method,
 		Loss: r.risk.name, Tolerance: c.Tolerance, Range: [2]float64{r.risk.low, r.risk.high},
-		PriorRows: len(r.prior.rows()), Candidates: len(r.Networks) * len(r.PriorSDs), Grouped: len(r.held.rows()) > len(r.held),
+		PriorRows: len(r.prior.rows()), Candidates: len(r.networks) * len(r.PriorSDs), Grouped: len(r.held.rows()) > len(r.held),
 	}
 	guess, err := r.risk.guess(r.held.view(r.data))
 	if err != nil {
@@ -135,32 +139,44 @@ func (c Certification) certify(ctx context.Context, rows []int32, prepare func([
 	return post, cert, nil
 }
 
-// complete checks the certification and fills in the defaults that do not depend on the data.
-func (c Certification) complete(s Settings, rows []int32) (Certification, error) {
+// Check returns an error if the certification is wrong whatever the data.
+func (c Certification) Check() error {
+	switch c = c.withDefaults(); {
+	case !slices.Contains([]Method{LearntPrior, DataFree, Recursive}, c.Method):
+		return fmt.Errorf("unknown method %q: use %s, %s or %s", c.Method, LearntPrior, DataFree, Recursive)
+	case !(c.Confidence > 0 && c.Confidence < 1):
+		return fmt.Errorf("the confidence is %v: it must lie between 0 and 1", c.Confidence)
+	case !(c.DeltaMC > 0 && 1-c.Confidence-c.DeltaMC > 1e-15):
+		return fmt.Errorf("the Monte Carlo delta is %v: it must lie between 0 and %.3g, which is 1 less the confidence", c.DeltaMC, 1-c.Confidence)
+	case !(c.PriorFraction >= 0 && c.PriorFraction < 1):
+		return fmt.Errorf("the prior fraction is %v: it must lie between 0 and 1", c.PriorFraction)
+	case c.Stages < 0 || c.Stages > MaxStages || c.Stages > 0 && c.Method != Recursive:
+		return fmt.Errorf("only the recursive method has stages, from 1 to %d", MaxStages)
+	case c.Draws < 0 || c.Draws > MaxCertificateDraws:
+		return fmt.Errorf("the number of draws is %d: it must lie from 1 to %d", c.Draws, MaxCertificateDraws)
+	case slices.ContainsFunc(c.PriorSDs, func(sd float64) bool { return !(sd >= 1e-7 && sd <= 1e7) }):
+		return fmt.Errorf("the prior's sds are %v: each must lie from 1e-7 to 1e7", c.PriorSDs)
+	}
+	return checkNotNegative("the tolerance", c.Tolerance)
+}
+
+// withDefaults fills in the defaults that do not depend on the data.
+func (c Certification) withDefaults() Certification {
 	c.Method, c.Confidence = cmp.Or(c.Method, LearntPrior), cmp.Or(c.Confidence, 0.95)
 	c.DeltaMC = cmp.Or(c.DeltaMC, (1-c.Confidence)/20)
-	_, err := s.complete(len(rows))
+	return c
+}
+
+// checkCall checks all that is known before the rows are split.
+func (c Certification) checkCall(s Settings, rows []int32) error {
 	switch {
-	case !slices.Contains([]Method{LearntPrior, DataFree, Recursive}, c.Method):
-		return c, fmt.Errorf("unknown method %q: use %s, %s or %s", c.Method, LearntPrior, DataFree, Recursive)
-	case !(c.Confidence > 0 && c.Confidence < 1):
-		return c, fmt.Errorf("the confidence is %v: it must lie between 0 and 1", c.Confidence)
-	case !(c.DeltaMC > 0 && 1-c.Confidence-c.DeltaMC > 1e-15):
-		return c, fmt.Errorf("the Monte Carlo delta is %v: it must lie between 0 and %.3g, which is 1 less the confidence", c.DeltaMC, 1-c.Confidence)
-	case !(c.PriorFraction >= 0 && c.PriorFraction < 1):
-		return c, fmt.Errorf("the prior's share of the rows is %v: it must lie between 0 and 1", c.PriorFraction)
-	case c.Stages < 0 || c.Stages > MaxStages || c.Stages > 0 && c.Method != Recursive:
-		return c, fmt.Errorf("only the recursive method has stages, from 1 to %d", MaxStages)
-	case c.Draws < 0 || c.Draws > MaxCertificateDraws:
-		return c, fmt.Errorf("the number of draws is %d: it must lie from 1 to %d", c.Draws, MaxCertificateDraws)
-	case slices.ContainsFunc(c.PriorSDs, func(sd float64) bool { return !(sd > 1e-8 && sd < 1e8) }):
-		return c, fmt.Errorf("the prior's sds are %v: each must lie between 1e-8 and 1e8", c.PriorSDs)
 	case s.Start != nil:
-		return c, errors.New("an earlier fit may have seen the bound's rows, so a certificate cannot start from one")
+		return errors.New("an earlier fit may have seen the bound's rows, so a certificate cannot start from one")
 	case c.Group != nil && len(rows) > 0 && int(slices.Max(rows)) >= len(c.Group):
-		return c, errors.New("there must be a group for each stored row")
+		return errors.New("there must be a group for each stored row")
 	}
-	return c, errors.Join(err, checkNotNegative("the tolerance", c.Tolerance))
+	_, err := s.complete(len(rows))
+	return cmp.Or(err, c.Check())
 }
 
 // minUnits is the least number of independent rows or groups.
@@ -200,20 +216,9 @@ func (c *certifier) adopt(p Problem) (err error) {
 	if p.Loss == nil {
 		p.Loss = loss.Squared{}
 	}
-	if c.risk, err = newRisk(p.Loss, c.Tolerance); err != nil {
-		return err
-	}
 	seen := c.prior.view(c.data)
-	if c.risk.outputs, err = p.Loss.Outputs(seen); err != nil {
+	if c.risk, err = newRisk(p.Loss, c.Tolerance, seen); err != nil {
 		return err
-	}
-	switch {
-	case !c.risk.isCustom() && c.data.Targets != 1:
-		return fmt.Errorf("the %s risk needs one target in a row, and the data has %d", c.risk.name, c.data.Targets)
-	case c.risk.name == ToleranceRisk && c.risk.outputs[0].Positive:
-		return fmt.Errorf("a tolerance needs a loss whose output is in the target's own units, which %v is not", p.Loss)
-	case c.risk.name == ToleranceRisk:
-		c.risk.outputs = c.risk.outputs[:1]
 	}
 	if c.count(c.held) == 0 {
 		return errors.New("a ranking needs both classes among the rows that the prior does not see: give more rows")
@@ -255,20 +260,25 @@ func (c *certifier) adoptModels(m nn.Model) error {
 	if len(c.PriorSDs) == 0 {
 		c.PriorSDs = []float64{0}
 	}
-	if len(c.Networks) == 0 {
-		switch m := m.(type) {
-		case nil:
-			c.Networks = c.defaultNetworks()
-		case nn.Network:
-			c.Networks = []nn.Network{m}
-		case *nn.Network:
-			c.Networks = []nn.Network{*m}
-		default:
-			return errors.New("only an nn.Network can be certified, since each row must have a draw of the weights to itself")
-		}
+	network, isNetwork := m.(nn.Network)
+	if pointer, ok := m.(*nn.Network); ok {
+		network, isNetwork = *pointer, true
 	}
-	if slices.ContainsFunc(c.Networks, func(n nn.Network) bool { return n.Features != nil }) {
+	switch {
+	case m == nil:
+		network.Activation = *cmp.Or(c.Activation, new(nn.ReLU))
+	case !isNetwork:
+		return errors.New("only an nn.Network can be certified, since each row must have a draw of the weights to itself")
+	case network.Features != nil:
 		return errors.New("a network's Features may have seen the bound's rows: leave them nil, and the prior's rows set them")
+	case len(c.Hidden) == 0:
+		c.Hidden = [][]int{network.Hidden}
+	}
+	if len(c.Hidden) == 0 {
+		c.Hidden = c.defaultHidden()
+	}
+	for _, network.Hidden = range c.Hidden {
+		c.networks = append(c.networks, network)
 	}
 	return nil
 }

@@ -100,12 +100,11 @@ func newSampler(p *Posterior) (*sampler, error) {
 		return nil, errors.New("only a network with no shared output, such as a learnt noise level, can be randomised row by row")
 	}
 	s := &sampler{posterior: p, activation: network.Activation}
+	if !p.Q.Independent() {
+		return s, nil
+	}
 	for _, b := range p.Q.Blocks {
-		mean, variance, ok := b.Normals()
-		if !ok {
-			s.mean, s.variance = nil, nil
-			break
-		}
+		mean, variance := b.Normals()
 		s.mean, s.variance = append(s.mean, mean), append(s.variance, variance)
 	}
 	return s, nil
@@ -113,16 +112,13 @@ func newSampler(p *Posterior) (*sampler, error) {
 
 // drawCost estimates the time of one draw for a loaded row, in multiplications.
 func drawCost(q *variational.Distribution) (cost float64) {
-	for l, b := range q.Blocks {
-		_, _, local := b.Normals()
-		switch cost += 50 * float64(b.Units); {
-		case !local:
-			cost += 20_000 + 50*float64(b.Size())
-		case l > 0:
-			cost += float64(b.Size())
-		}
+	if !q.Independent() {
+		return float64(20_000*len(q.Blocks) + 200*q.Size() + 4*len(q.Mixing))
 	}
-	return cost
+	for _, b := range q.Blocks {
+		cost += float64(50*b.Units + b.Size())
+	}
+	return cost - float64(q.Blocks[0].Size()) // whose products are done on loading
 }
 
 // drawWorker is what one goroutine needs to sample up to blockRows rows at a time.

@@ -162,7 +162,9 @@ const (
 // finalDraws returns the number of draws for a measurement that enters a bound.
 func (c *certifier) finalDraws(post *Posterior, on units) int {
 	cost := drawCost(post.Q) * float64(len(on.rows()))
-	if c.risk.name == RankingRisk { // each pair is loaded for one draw
+	if c.risk.isCustom() { // whose values take longer than a small network
+		cost += 20_000 * float64(len(on.rows()))
+	} else if c.risk.name == RankingRisk { // each pair is loaded for one draw
 		cost = 2 * float64(c.count(on)) * (drawCost(post.Q) + float64(post.Q.Blocks[0].Size()))
 	}
 	return cmp.Or(c.Draws, c.count(on)*int(min(max(drawBudget/cost/float64(max(c.Stages, 1)), minPasses), maxPasses)))

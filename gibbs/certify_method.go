@@ -35,7 +35,7 @@ type attempt struct {
 // oneStep trains a posterior from each candidate prior, and measures the most promising afresh.
 func (c *certifier) oneStep(ctx context.Context, cert *Certificate) (*Posterior, error) {
 	best := attempt{estimate: math.Inf(1)}
-	for _, network := range c.Networks {
+	for _, network := range c.networks {
 		start, catoni, err := c.start(ctx, network, cert.Delta)
 		if err != nil {
 			return nil, err
@@ -65,7 +65,7 @@ func (c *certifier) oneStep(ctx context.Context, cert *Certificate) (*Posterior,
 		return best.post, nil
 	}
 	risk, err := c.meanRisk(ctx, best.prior, c.held)
-	cert.Holdout = new(cert.inUnits(bound.MonteCarlo(risk, cert.Rows, (1-c.Confidence)/float64(len(c.Networks)))))
+	cert.Holdout = new(cert.inUnits(bound.MonteCarlo(risk, cert.Rows, (1-c.Confidence)/float64(len(c.networks)))))
 	return best.post, err
 }
 
@@ -94,7 +94,7 @@ func (c *certifier) recursive(ctx context.Context, cert *Certificate) (*Posterio
 	cert.Inequality, cert.Gamma = "recursive", gamma
 	var best []*Posterior
 	least := math.Inf(1)
-	for _, network := range c.Networks {
+	for _, network := range c.networks {
 		start, err := c.untrained(ctx, network)
 		if err != nil {
 			return nil, err

@@ -9,7 +9,6 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/temper/temper/datasets"
-	"github.com/temper/temper/internal/engine"
 	"github.com/temper/temper/internal/kernel"
 	"github.com/temper/temper/internal/op"
 	"github.com/temper/temper/loss"
@@ -28,25 +27,38 @@ type risk struct {
 	outputs []loss.Output
 }
 
-// newRisk returns what is certified of a loss.
-func newRisk(l loss.Loss, tolerance float64) (risk, error) {
-	r := risk{loss: l, tolerance: tolerance, high: 1}
+// newRisk returns what is certified of a loss, with outputs that are fitted to the prior's rows.
+func newRisk(l loss.Loss, tolerance float64, prior datasets.Data) (r risk, err error) {
+	r = risk{loss: l, tolerance: tolerance, high: 1}
+	if r.outputs, err = l.Outputs(prior); err != nil {
+		return r, err
+	}
 	_, classifier := l.(loss.Classifier)
-	ranged, isRanged := l.(interface{ Range() (float64, float64) })
-	switch {
-	case tolerance > 0 && classifier:
-		return r, fmt.Errorf("a tolerance is for numbers, and the loss %v is for classes", l)
+	bounded, isBounded := l.(loss.Bounded)
+	switch f := r.outputs[0]; {
+	case tolerance > 0 && (classifier || !f.Residual):
+		return r, fmt.Errorf("a tolerance needs a loss of the error y − f, which %v is not", l)
 	case tolerance > 0:
-		r.name = ToleranceRisk
+		r.name, r.outputs = ToleranceRisk, r.outputs[:1]
+	case f.Paired:
+		classes := shuffledUnits(storedRows(prior), nil, 0).byClass(prior)
+		r.name, r.outputs[0].Centre = RankingRisk, math.Log(float64(len(classes[1]))/float64(len(classes[0])))
 	case classifier:
 		r.name = ZeroOneRisk
-	case isRanged:
+	case !isBounded:
+		return r, fmt.Errorf("%w, and %v has none: give a tolerance, or declare a range with loss.Within", ErrUnbounded, l)
+	default:
 		r.name = l.String()
-		if r.low, r.high = ranged.Range(); !(r.low < r.high && finite(r.high-r.low)) {
+		if r.low, r.high = bounded.Range(); !(r.low < r.high && finite(r.high-r.low)) {
 			return r, fmt.Errorf("%w, and %v has the range %v to %v", ErrUnbounded, l, r.low, r.high)
 		}
-	default:
-		return r, fmt.Errorf("%w, and %v has none: give a tolerance, or declare the loss's range", ErrUnbounded, l)
+		return r, nil
+	}
+	if prior.Targets != 1 {
+		return r, fmt.Errorf("the %s risk needs one target in a row, and the data has %d", r.name, prior.Targets)
+	}
+	for k := range r.outputs { // the surrogate is smooth, and takes one row at a time
+		r.outputs[k].Rough, r.outputs[k].Paired = false, false
 	}
 	return r, nil
 }
@@ -67,8 +79,10 @@ type scorer func(dst []float64, raw []float32, rows []int32) ([]float64, error)
 
 // newScorer returns a scorer for one goroutine.
 func (r *risk) newScorer(d datasets.Data) scorer {
-	if r.isCustom() {
-		return r.newGraphScorer(d)
+	if within, ok := r.loss.(loss.Within); ok && r.isCustom() {
+		return r.newRangeScorer(within.Loss, d) // whose clamp would hide a wrong range
+	} else if r.isCustom() {
+		return r.newRangeScorer(r.loss, d)
 	}
 	f := r.outputs[0]
 	return func(dst []float64, raw []float32, rows []int32) ([]float64, error) {
@@ -110,48 +124,36 @@ func decide[T float32 | float64](outputs []T, count, stride int) (class int) {
 	return class
 }
 
-// newGraphScorer scores with the loss's own expression, and checks each value against its range.
-func (r *risk) newGraphScorer(d datasets.Data) scorer {
-	numbers, targets := kernel.Alloc(len(r.outputs)*blockRows), kernel.Alloc(d.Targets*blockRows)
-	var losses *gorgonia.Node
-	plan, err := engine.Compile(nil, func(g *engine.Graph) (err error) {
-		b := loss.Batch{Raw: g.Leaf(numbers, len(r.outputs), blockRows)}
-		for k, out := range r.outputs {
-			b.F = append(b.F, out.Node(op.Row(b.Raw, k)))
+// newRangeScorer scores with a loss that is taken to have the risk's range, and checks each value against that.
+func (r *risk) newRangeScorer(l loss.Loss, d datasets.Data) scorer {
+	outputs := slices.Clone(r.outputs)
+	if _, isFormula := l.(loss.Formula); isFormula {
+		for k := range outputs {
+			outputs[k].Rough = true // so that it is worked out as written, in float64
 		}
-		for y := range slices.Chunk(targets, blockRows) {
-			b.Y = append(b.Y, g.Leaf(y, blockRows))
-		}
-		if losses, err = r.loss.Rows(b); err == nil {
-			g.Keep(losses)
-		}
-		return err
-	})
+	}
+	scorer, err := loss.NewScorer(l, outputs, d.Targets)
+	var f, y []float64
 	return func(dst []float64, raw []float32, rows []int32) ([]float64, error) {
 		if err != nil {
 			return nil, err
 		}
-		for k := range r.outputs {
-			copy(numbers[k*blockRows:], raw[k*len(rows):][:len(rows)])
-		}
-		for k := range d.Targets {
-			var origin float64
-			if k < len(r.outputs) {
-				origin = r.outputs[k].Origin()
+		f, y = f[:0], y[:0]
+		for i, row := range rows {
+			for k, out := range outputs {
+				f = append(f, out.Value(float64(raw[k*len(rows)+i])))
 			}
-			for i, row := range rows {
-				targets[k*blockRows+i] = float32(d.Y[int(row)*d.Targets+k] - origin)
-			}
+			y = append(y, d.Y[int(row)*d.Targets:][:d.Targets]...)
 		}
-		plan.Forward()
-		for i, l := range plan.Value(losses)[:len(rows)] {
-			if !(l >= float32(r.low) && l <= float32(r.high)) {
-				return nil, fmt.Errorf("the loss %v is %v for the target %v, outside its declared range of %v to %v: widen the range, or clip the loss",
-					r.loss, l, d.Y[int(rows[i])*d.Targets], r.low, r.high)
+		losses, err := scorer.Score(f, y)
+		for i, value := range losses {
+			if !(float32(value) >= float32(r.low) && float32(value) <= float32(r.high)) {
+				return nil, fmt.Errorf("the loss is %.6g for the output %.6g and the target %.6g, outside its declared range of %v to %v: widen the range, or clip the loss",
+					value, f[i*len(outputs)], y[i*d.Targets], r.low, r.high)
 			}
-			dst = append(dst, min(max((float64(l)-r.low)/(r.high-r.low), 0), 1))
+			dst = append(dst, min(max((value-r.low)/(r.high-r.low), 0), 1))
 		}
-		return dst, nil
+		return dst, err
 	}
 }
 
@@ -179,7 +181,7 @@ func (r *risk) guess(d datasets.Data) (float64, error) {
 }
 
 func (r *risk) bestOfGrid(d datasets.Data) (float64, error) {
-	score, raw, best := r.newScorer(d), make([]float32, len(r.outputs)*blockRows), 1.0
+	score, raw, best := r.newRangeScorer(r.loss, d), make([]float32, len(r.outputs)*blockRows), 1.0
 	for o := -6.0; o <= 6; o += 0.125 {
 		kernel.Fill(raw, float32(o))
 		var sum float64
@@ -200,7 +202,8 @@ func (r *risk) bestOfGrid(d datasets.Data) (float64, error) {
 // surrogate is a smooth stand-in for a risk, which only training sees.
 //
 // For classes and tolerances it is (1 − exp(−q·ℓ))/q, for the cross-entropy or ℓ = log(1 + (error/tolerance)²).
-// A small sharpness q gives ℓ, whose gradients reach far, and q = 1 gives a smoothed 0-1 loss.
+// A small sharpness q gives ℓ, whose gradients reach far, and q = 1 gives a smoothed 0-1 loss. For
+// ranking it is the cross-entropy with balanced classes, and a custom loss stands for itself.
 type surrogate struct {
 	*risk
 	sharpness float64
@@ -221,7 +224,13 @@ func (s *surrogate) Rows(b loss.Batch) (rows *gorgonia.Node, err error) {
 	switch {
 	case s.name == ToleranceRisk:
 		rows = op.Log(op.ScaleShift(op.Square(op.ScaleShift(op.Sub(b.Y[0], b.F[0]), 1/s.tolerance, 0)), 1, 1))
-	case s.name != ZeroOneRisk:
+	case s.name == RankingRisk: // the classes count equally, and the output's centre puts their odds back
+		b.F = []*gorgonia.Node{op.Row(b.Raw, 0)}
+		rows, err = loss.Bernoulli{}.Rows(b)
+		odds := math.Exp(s.outputs[0].Centre)
+		negative, positive := (1+odds)/2, (1+1/odds)/2
+		return op.Mul(rows, op.ScaleShift(b.Y[0], positive-negative, negative)), err
+	case s.isCustom():
 		if rows, err = s.loss.Rows(b); err != nil {
 			return nil, err
 		}

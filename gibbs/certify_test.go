@@ -23,8 +23,9 @@ import (
 )
 
 var (
-	methods = []gibbs.Method{gibbs.LearntPrior, gibbs.DataFree, gibbs.Recursive}
-	brief   = gibbs.Settings{Seed: 1, Steps: 256, Batch: 64, Threads: 1}
+	methods  = []gibbs.Method{gibbs.LearntPrior, gibbs.DataFree, gibbs.Recursive}
+	brief    = gibbs.Settings{Seed: 1, Steps: 256, Batch: 64, Threads: 1}
+	families = []variational.Family{variational.Gaussian{}, variational.SpikeSlab{}, variational.Full{}, variational.Isotropic{}}
 )
 
 // sides returns rows of two inputs whose class is the sign of their sum, but for a share of flips.
@@ -83,7 +84,7 @@ func meanOver(f []float64, loss func(i int, f float64) bool) (mean float64) {
 func TestCertificatesHoldAndSaySomething(t *testing.T) {
 	d, fresh := sides(2000, 0.05, 1), sides(20_000, 0.05, 2)
 	for _, method := range methods {
-		for _, family := range []variational.Family{variational.Gaussian{}, variational.SpikeSlab{}} {
+		for _, family := range families {
 			t.Run(fmt.Sprint(method, "/", family), func(t *testing.T) {
 				network := nn.Network{Hidden: []int{4}, Activation: nn.ReLU}
 				post, cert := certify(t, gibbs.Problem{Data: d, Model: network, Loss: loss.Bernoulli{}, Family: family}, gibbs.Certification{Method: method, Draws: 6000})
@@ -139,7 +140,7 @@ func TestThePriorDoesNotSeeTheBoundsRows(t *testing.T) {
 
 func TestASearchIsPaidForOnce(t *testing.T) {
 	p := gibbs.Problem{Data: sides(400, 0.05, 1), Loss: loss.Bernoulli{}}
-	c := gibbs.Certification{Method: gibbs.DataFree, Networks: []nn.Network{{}, nn.MLP(3)}, PriorSDs: []float64{0.1, 0.3, 1, 3}}
+	c := gibbs.Certification{Method: gibbs.DataFree, Hidden: [][]int{{}, {3}}, PriorSDs: []float64{0.1, 0.3, 1, 3}}
 	_, cert := certify(t, p, c)
 	n := float64(cert.Rows)
 	risk := bound.UpperInverse(cert.EmpiricalRisk, math.Log(1/cert.DeltaMC)/float64(cert.Draws))
@@ -183,11 +184,14 @@ func TestTheEmpiricalRiskIsThatOfThePosterior(t *testing.T) {
 
 func TestEachRowHasAnExactDrawOfItsOwn(t *testing.T) {
 	const n = 8000
-	for _, family := range []variational.Family{variational.Gaussian{}, variational.SpikeSlab{}} {
+	for _, family := range families {
 		d := sides(200, 0.3, 1)
 		post, _ := certify(t, gibbs.Problem{Data: d, Model: nn.MLP(3, 2), Loss: loss.Bernoulli{}, Family: family}, gibbs.Certification{Method: gibbs.DataFree})
 		for _, b := range post.Q.Blocks {
 			clear(b.Logit) // gates are now open half of the time, which moments would not match
+		}
+		for i := range post.Q.Mixing {
+			post.Q.Mixing[i] = 1
 		}
 		same, whole := d.Subset(make([]int, n)), make([]float64, 0, n)
 		if err := post.Predictor(n).Each(d.Subset([]int{0}), 1, func(_ int, f []float64) { whole = append(whole, f...) }); err != nil {
@@ -286,7 +290,7 @@ func TestWhatCannotBeCertifiedIsRefused(t *testing.T) {
 		"chooses α":      func(c *call) { c.Alpha = 1 },
 		"prior itself":   func(c *call) { c.Prior = variational.Normal{} },
 		"has none":       func(c *call) { c.Loss = loss.Squared{} },
-		"for classes":    func(c *call) { c.Tolerance = 1 },
+		"y − f":          func(c *call) { c.Tolerance = 1 },
 		"without weight": func(c *call) { c.Data.Weight = slices.Repeat([]float64{1}, 100) },
 		"twice":          func(c *call) { c.Data = c.Data.Subset([]int{0, 1, 2, 3, 4, 5, 6, 7, 7}) },
 		"at least 8":     func(c *call) { c.Group = make([]int32, 100) },
@@ -304,5 +308,58 @@ func TestWhatCannotBeCertifiedIsRefused(t *testing.T) {
 	cancel()
 	if _, _, err := gibbs.Certify(ctx, gibbs.Problem{Data: sides(100, 0, 1), Loss: loss.Bernoulli{}}, brief, gibbs.Certification{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("after cancelling, got %v", err)
+	}
+}
+
+func TestRankingCountsTheSmallerClassAndBothDraws(t *testing.T) {
+	rare := func(d datasets.Data) datasets.Data {
+		var rows []int
+		for i, y := range d.Y {
+			if y == 0 || i%5 == 0 {
+				rows = append(rows, i)
+			}
+		}
+		return d.Subset(rows)
+	}
+	d, fresh := rare(sides(3000, 0.05, 1)), rare(sides(3000, 0.05, 2))
+	for _, method := range methods {
+		post, cert := certify(t, gibbs.Problem{Data: d, Model: nn.Network{}, Loss: loss.Ranking{}}, gibbs.Certification{Method: method})
+		var wrong, pairs float64
+		f := randomised(t, post, fresh, 1)
+		for i := range f {
+			for j := range f {
+				if fresh.Target(i, 0) > fresh.Target(j, 0) {
+					if pairs++; f[i] <= f[j] {
+						wrong++
+					}
+				}
+			}
+		}
+		risk := wrong / pairs
+		if cert.Bound < risk || cert.Bound > 0.45 || math.Abs(cert.EmpiricalRisk-risk) > 0.06 || cert.Rows > 310 || cert.Penalty < cert.KL {
+			t.Errorf("the risk is %v, and the certificate %+v", risk, cert)
+		}
+	}
+}
+
+func TestADeclaredRangeIsCheckedAndScalesTheBound(t *testing.T) {
+	d, fresh := noisySum(1000, 1), noisySum(5000, 2)
+	clipped := func(f, y float64) float64 { return 10 + min(2, math.Abs(y-f)) }
+	for _, l := range []loss.Loss{loss.Func(clipped), loss.Formula("10 + min(2, abs(y-f))")} {
+		p := gibbs.Problem{Data: d, Model: nn.Network{}, Loss: loss.Within{Loss: l, Min: 10, Max: 12}}
+		post, cert := certify(t, p, gibbs.Certification{})
+		var risk float64
+		for i, f := range randomised(t, post, fresh, 1) {
+			risk += clipped(f, fresh.Y[i]) / float64(fresh.Len())
+		}
+		if cert.Bound < risk || cert.Bound > risk+0.15 || math.Abs(cert.Guess-11.05) > 0.1 {
+			t.Errorf("the risk is %v, and the certificate %+v", risk, cert)
+		}
+	}
+	for _, l := range []loss.Loss{loss.Absolute{}, loss.Formula("abs(y-f)")} {
+		p := gibbs.Problem{Data: d, Model: nn.Network{}, Loss: loss.Within{Loss: l, Max: 0.2}}
+		if _, cert, err := gibbs.Certify(t.Context(), p, brief, gibbs.Certification{}); err == nil || !strings.Contains(err.Error(), "outside its declared range") {
+			t.Errorf("%v: got %+v, %v", l, cert, err)
+		}
 	}
 }

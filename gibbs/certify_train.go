@@ -12,20 +12,19 @@ import (
 	"github.com/temper/temper/variational"
 )
 
-// defaultNetworks returns the networks to compare, from the method and the number of the prior's rows alone.
-func (c *certifier) defaultNetworks() []nn.Network {
-	hidden := []int{64}
+// defaultHidden returns the hidden widths to compare, from the method and the number of the prior's rows alone.
+func (c *certifier) defaultHidden() [][]int {
 	switch n := len(c.prior); {
 	case c.Method != LearntPrior: // each weight that moves costs KL, so small networks do best
-		return []nn.Network{{}, {Hidden: hidden, Activation: nn.ReLU}}
+		return [][]int{{}, {64}}
 	case n >= 20_000:
-		hidden = []int{256, 256}
+		return [][]int{{256, 256}}
 	case n >= 5000:
-		hidden = []int{128, 128}
+		return [][]int{{128, 128}}
 	case n >= 1000:
-		hidden = []int{64, 64}
+		return [][]int{{64, 64}}
 	}
-	return []nn.Network{{Hidden: hidden, Activation: nn.ReLU}}
+	return [][]int{{64}}
 }
 
 // schedule returns the settings of a fit that passes about so many times over the units, in at least so many steps.
@@ -73,7 +72,7 @@ func (c *certifier) learnPrior(ctx context.Context, network nn.Network) (*Poster
 	s.Rate = cmp.Or(s.Rate, min(0.01, 0.06/math.Sqrt(float64(len(c.features)))))
 	l, err := c.newLesson(ctx, c.prior, network, c.family, s, c.Image)
 	if err == nil {
-		err = l.runTo(ctx, s.Steps, priorAlpha*float64(len(c.prior)))
+		err = l.runTo(ctx, s.Steps, priorAlpha*float64(max(c.count(c.prior), 1)))
 	}
 	if err != nil {
 		return nil, err
@@ -154,8 +153,10 @@ func (c *certifier) descend(ctx context.Context, prior *Posterior, on units, n i
 	if on = on.only(func(row int32) bool { return c.risk.learnable(c.data.Y[int(row)*c.data.Targets]) }); len(on) == 0 {
 		return prior, nil
 	}
-	family := variational.Family(variational.Gaussian{}) // under which fixed gates stay as they are
-	if _, _, fixed := prior.Q.Blocks[0].Normals(); !fixed {
+	family := c.family
+	if _, gated := family.(variational.SpikeSlab); gated && prior.Q.Independent() {
+		family = variational.Gaussian{} // under which fixed gates stay as they are
+	} else if gated {
 		family = variational.SpikeSlab{Soft: true, NoGroups: true}
 	}
 	s := c.descent(prior, on)

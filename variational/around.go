@@ -9,9 +9,10 @@ import (
 const priorLogit = 20
 
 // Around returns a copy of q with every sd multiplied by scale, and with itself as its prior,
-// which no fit changes. Its KL is 0, but for about 2e-9 for each gate that is fixed.
+// which no fit changes. It has no correlations. Its KL is 0, but for about 2e-9 for each gate that is fixed.
 func (q *Distribution) Around(scale float64) *Distribution {
 	around := q.Clone()
+	around.Mixing = nil
 	for _, b := range around.Blocks {
 		for i := range b.LogSD {
 			b.LogSD[i] += float32(math.Log(scale))
@@ -32,18 +33,22 @@ func loose(logits []float32) []float32 {
 	return logits
 }
 
-// Normals returns the mean and variance of each of the block's parameters, if they are independent
-// normals. They are not while a gate is random. A closed parameter has mean and variance 0.
-func (b *Block) Normals() (mean, variance []float32, ok bool) {
+// Independent reports whether all the parameters are independent normals, or fixed at 0.
+// They are not while a gate is random.
+func (q *Distribution) Independent() bool {
 	isRandom := func(logit float32) bool { return logit != Open && logit != Closed }
-	if slices.ContainsFunc(b.Logit, isRandom) || slices.ContainsFunc(b.GroupLogit, isRandom) {
-		return nil, nil, false
-	}
+	return q.Mixing == nil && !slices.ContainsFunc(q.Blocks, func(b *Block) bool {
+		return b.Positive || slices.ContainsFunc(b.Logit, isRandom) || slices.ContainsFunc(b.GroupLogit, isRandom)
+	})
+}
+
+// Normals returns the mean and variance of each parameter's slab, or 0 for one that is not kept.
+func (b *Block) Normals() (mean, variance []float32) {
 	mean, variance = make([]float32, b.Size()), make([]float32, b.Size())
 	for i := range mean {
 		if b.Kept(i) {
 			mean[i], variance[i] = b.Mean[i], float32(math.Exp(2*float64(b.LogSD[i])))
 		}
 	}
-	return mean, variance, true
+	return mean, variance
 }

@@ -71,6 +71,7 @@ type layout struct {
 	separator byte           // 0 unless the source is text
 	typed     bool           // whether a point is known to be a decimal point
 	image     int            // pixels in an image
+	width     int            // pixels in a line of one, if known
 	notes     Notes
 }
 
