@@ -22,10 +22,8 @@ type Network struct {
 	encoding *table.Encoding
 	head     head
 	members  []*gibbs.Posterior
-	// prior, if not nil, is the prior that a certificate's KL is measured from.
-	prior   *gibbs.Posterior
-	summary NetworkSummary
-	notes   []Note
+	summary  NetworkSummary
+	notes    []Note
 
 	mu    sync.Mutex
 	draws int      // how many were last asked for
@@ -62,7 +60,6 @@ type networkFile struct {
 	Encoding *table.Encoding   `json:"encoding"`
 	Head     head              `json:"head"`
 	Members  []json.RawMessage `json:"members"`
-	Prior    json.RawMessage   `json:"prior,omitempty"`
 	Summary  NetworkSummary    `json:"summary"`
 	Notes    []Note            `json:"notes"`
 }
@@ -86,13 +83,6 @@ func (n *Network) Save(w io.Writer) error {
 			return err
 		}
 		file.Members = append(file.Members, giveSnapshot(tensors, fmt.Sprint("member", m+1), s))
-	}
-	if n.prior != nil {
-		s, err := n.prior.Snapshot()
-		if err != nil {
-			return err
-		}
-		file.Prior = giveSnapshot(tensors, "prior", s)
 	}
 	if n.head.conformal != nil {
 		tensors[conformalTensor] = modelfile.Of(n.head.conformal)
@@ -155,14 +145,9 @@ func loadNetwork(f *modelfile.File) (_ Model, err error) {
 		}
 		n.members = append(n.members, p)
 	}
-	if file.Prior != nil {
-		if n.prior, err = takeSnapshot(f.Tensors, "prior", file.Prior).Posterior(nil, n.head.loss); err != nil {
-			return nil, modelfile.Damaged("its prior: %v", err)
-		}
-	}
 	n.head.outputs = n.members[0].Outputs
 	n.head.conformal, _ = f.Tensors[conformalTensor].Data.([]float64)
-	if !n.consistent() {
+	if !n.consistent() || !n.agrees() {
 		return nil, modelfile.Damaged("its parts do not agree")
 	}
 	return n, nil

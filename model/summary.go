@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/temper/temper/datasets/table"
-	"github.com/temper/temper/gibbs"
 	"github.com/temper/temper/nn"
 )
 
@@ -42,7 +41,7 @@ type NetworkSummary struct {
 	// Holdout is nil for a single fit on all the rows.
 	Holdout *Holdout `json:"holdout,omitempty"`
 	// Certificate is nil unless the network was certified.
-	Certificate *gibbs.Certificate `json:"certificate,omitempty"`
+	Certificate *Certificate `json:"certificate,omitempty"`
 	// Candidates lists what Select compared.
 	Candidates []Candidate `json:"candidates,omitempty"`
 }
@@ -142,11 +141,9 @@ func (s NetworkSummary) String() string {
 	p.line("%s of %s, from %s and %s", s.Task, plain(s.Target), counted(s.Rows, "row"), counted(len(s.Inputs), "column"))
 	s.showCandidates(&p)
 	switch {
-	case s.Certificate != nil:
-		s.showCertificate(&p)
 	case s.Holdout != nil:
 		s.Holdout.show(&p)
-	default:
+	case s.Certificate == nil:
 		p.line("\nNo rows were held out, so how well it predicts is unknown: try temper eval on new rows.")
 	}
 	s.showInputs(&p)
@@ -159,6 +156,9 @@ func (s NetworkSummary) String() string {
 	p.line("fit\tα %s, %s of %s", short(s.Alpha), counted(s.Members, "member"), counted(s.Steps, "step"))
 	p.line("weights kept\t%d of %d (%s)", s.WeightsKept, s.Weights, percent(float64(s.WeightsKept)/float64(s.Weights)))
 	p.line("ELBO\t%s (risk %s, KL %s)", short(s.ELBO), short(s.Risk), short(s.KL))
+	if s.Certificate != nil {
+		s.Certificate.show(&p)
+	}
 	return p.String()
 }
 

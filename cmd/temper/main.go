@@ -28,6 +28,7 @@ func (a *app) commands() []*cobra.Command {
 		a.evalCommand(),
 		a.inspectCommand(),
 		a.selectCommand(),
+		a.certifyCommand(),
 		a.mixtureCommand(),
 		a.hmmCommand(),
 		a.completeCommand(),
