@@ -172,6 +172,7 @@ func (w *waiter) spin() (tired bool) {
 		if waited := time.Since(w.since); waited > w.yielded+yieldAfter {
 			w.yielded = waited
 			runtime.Gosched()
+			yieldThread()
 		}
 	}
 	return w.yielded > sleepAfter
