@@ -6726,16 +6726,17 @@ TEXT ·normalNEON(SB), NOSPLIT, $0-24
 	FMOVQ 1360(R13), F29
 	FMOVQ 1376(R13), F28
 	FMOVQ 1392(R13), F27
-	FMOVQ 240(R13), F26
-	FMOVQ 1408(R13), F25
-	FMOVQ 592(R13), F24
-	FMOVQ 192(R13), F23
-	FMOVQ 1424(R13), F22
-	FMOVQ 1440(R13), F21
-	FMOVQ 1456(R13), F20
-	FMOVQ 1472(R13), F19
-	FMOVQ 1488(R13), F18
+	FMOVQ 592(R13), F26
+	FMOVQ 192(R13), F25
+	FMOVQ 1408(R13), F24
+	FMOVQ 1424(R13), F23
+	FMOVQ 1440(R13), F22
+	FMOVQ 1456(R13), F21
+	FMOVQ 1472(R13), F20
+	FMOVQ 1488(R13), F19
+	FMOVQ 240(R13), F18
 	FMOVQ 1504(R13), F17
+	FMOVQ 224(R13), F16
 	CMP $16, R1
 	BLT manyDone
 
@@ -6784,151 +6785,150 @@ many:
 	WORD $0x4e3a1c25 // and v5, v1, v26
 	WORD $0x4e3a1c46 // and v6, v2, v26
 	WORD $0x4e3a1c67 // and v7, v3, v26
-	VUSHR $23, V4.S4, V4.S4
-	VUSHR $23, V5.S4, V5.S4
-	VUSHR $23, V6.S4, V6.S4
-	VUSHR $23, V7.S4, V7.S4
-	WORD $0x4e21d884 // scvtf v4, v4
-	WORD $0x4e21d8a5 // scvtf v5, v5
-	WORD $0x4e21d8c6 // scvtf v6, v6
-	WORD $0x4e21d8e7 // scvtf v7, v7
-	WORD $0x4ea4d724 // fsub v4, v25, v4
-	WORD $0x4ea5d725 // fsub v5, v25, v5
-	WORD $0x4ea6d726 // fsub v6, v25, v6
-	WORD $0x4ea7d727 // fsub v7, v25, v7
-	WORD $0x4e381c08 // and v8, v0, v24
-	WORD $0x4e381c29 // and v9, v1, v24
-	WORD $0x4e381c4a // and v10, v2, v24
-	WORD $0x4e381c6b // and v11, v3, v24
-	WORD $0x4eb71d08 // orr v8, v8, v23
-	WORD $0x4eb71d29 // orr v9, v9, v23
-	WORD $0x4eb71d4a // orr v10, v10, v23
-	WORD $0x4eb71d6b // orr v11, v11, v23
-	WORD $0x4eb7d508 // fsub v8, v8, v23
-	WORD $0x4eb7d529 // fsub v9, v9, v23
-	WORD $0x4eb7d54a // fsub v10, v10, v23
-	WORD $0x4eb7d56b // fsub v11, v11, v23
+	WORD $0x4eb91c84 // orr v4, v4, v25
+	WORD $0x4eb91ca5 // orr v5, v5, v25
+	WORD $0x4eb91cc6 // orr v6, v6, v25
+	WORD $0x4eb91ce7 // orr v7, v7, v25
+	WORD $0x4eb9d484 // fsub v4, v4, v25
+	WORD $0x4eb9d4a5 // fsub v5, v5, v25
+	WORD $0x4eb9d4c6 // fsub v6, v6, v25
+	WORD $0x4eb9d4e7 // fsub v7, v7, v25
+	VMOV V23.B16, V8.B16
+	WORD $0x4e24cf08 // fmla v8, v24, v4
+	VMOV V23.B16, V9.B16
+	WORD $0x4e25cf09 // fmla v9, v24, v5
+	VMOV V23.B16, V10.B16
+	WORD $0x4e26cf0a // fmla v10, v24, v6
+	VMOV V23.B16, V11.B16
+	WORD $0x4e27cf0b // fmla v11, v24, v7
+	VMOV V22.B16, V12.B16
+	WORD $0x4e24cd0c // fmla v12, v8, v4
+	VMOV V22.B16, V8.B16
+	WORD $0x4e25cd28 // fmla v8, v9, v5
+	VMOV V22.B16, V9.B16
+	WORD $0x4e26cd49 // fmla v9, v10, v6
+	VMOV V22.B16, V10.B16
+	WORD $0x4e27cd6a // fmla v10, v11, v7
+	VMOV V21.B16, V11.B16
+	WORD $0x4e24cd8b // fmla v11, v12, v4
 	VMOV V21.B16, V12.B16
-	WORD $0x4e28cecc // fmla v12, v22, v8
-	VMOV V21.B16, V13.B16
-	WORD $0x4e29cecd // fmla v13, v22, v9
-	VMOV V21.B16, V14.B16
-	WORD $0x4e2acece // fmla v14, v22, v10
-	VMOV V21.B16, V15.B16
-	WORD $0x4e2bcecf // fmla v15, v22, v11
-	VMOV V20.B16, V16.B16
-	WORD $0x4e28cd90 // fmla v16, v12, v8
+	WORD $0x4e25cd0c // fmla v12, v8, v5
+	VMOV V21.B16, V8.B16
+	WORD $0x4e26cd28 // fmla v8, v9, v6
+	VMOV V21.B16, V9.B16
+	WORD $0x4e27cd49 // fmla v9, v10, v7
+	VMOV V20.B16, V10.B16
+	WORD $0x4e24cd6a // fmla v10, v11, v4
+	VMOV V20.B16, V11.B16
+	WORD $0x4e25cd8b // fmla v11, v12, v5
 	VMOV V20.B16, V12.B16
-	WORD $0x4e29cdac // fmla v12, v13, v9
-	VMOV V20.B16, V13.B16
-	WORD $0x4e2acdcd // fmla v13, v14, v10
-	VMOV V20.B16, V14.B16
-	WORD $0x4e2bcdee // fmla v14, v15, v11
-	VMOV V19.B16, V15.B16
-	WORD $0x4e28ce0f // fmla v15, v16, v8
-	VMOV V19.B16, V16.B16
-	WORD $0x4e29cd90 // fmla v16, v12, v9
-	VMOV V19.B16, V12.B16
-	WORD $0x4e2acdac // fmla v12, v13, v10
-	VMOV V19.B16, V13.B16
-	WORD $0x4e2bcdcd // fmla v13, v14, v11
-	VMOV V18.B16, V14.B16
-	WORD $0x4e28cdee // fmla v14, v15, v8
-	VMOV V18.B16, V15.B16
-	WORD $0x4e29ce0f // fmla v15, v16, v9
-	VMOV V18.B16, V16.B16
-	WORD $0x4e2acd90 // fmla v16, v12, v10
-	VMOV V18.B16, V12.B16
-	WORD $0x4e2bcdac // fmla v12, v13, v11
-	VMOV V17.B16, V13.B16
-	WORD $0x4e28cdcd // fmla v13, v14, v8
-	VMOV V17.B16, V14.B16
-	WORD $0x4e29cdee // fmla v14, v15, v9
-	VMOV V17.B16, V15.B16
-	WORD $0x4e2ace0f // fmla v15, v16, v10
-	VMOV V17.B16, V16.B16
-	WORD $0x4e2bcd90 // fmla v16, v12, v11
-	WORD $0x4eadcd04 // fmls v4, v8, v13
-	WORD $0x4eaecd25 // fmls v5, v9, v14
-	WORD $0x4eafcd46 // fmls v6, v10, v15
-	WORD $0x4eb0cd67 // fmls v7, v11, v16
-	MOVD $pool<>(SB), R13
-	FMOVQ 224(R13), F8
-	WORD $0x4e281c00 // and v0, v0, v8
-	WORD $0x4e281c21 // and v1, v1, v8
-	WORD $0x4e281c42 // and v2, v2, v8
-	WORD $0x4e281c63 // and v3, v3, v8
-	WORD $0x6e201c80 // eor v0, v4, v0
-	WORD $0x6e211ca1 // eor v1, v5, v1
-	WORD $0x6e221cc2 // eor v2, v6, v2
-	WORD $0x6e231ce3 // eor v3, v7, v3
-	FMOVQ 1520(R13), F8
-	FMOVQ 1536(R13), F9
-	VMOV V9.B16, V10.B16
-	WORD $0x4e24cd0a // fmla v10, v8, v4
-	VMOV V9.B16, V11.B16
-	WORD $0x4e25cd0b // fmla v11, v8, v5
-	VMOV V9.B16, V12.B16
 	WORD $0x4e26cd0c // fmla v12, v8, v6
-	WORD $0x4e27cd09 // fmla v9, v8, v7
-	FMOVQ 1552(R13), F8
-	VMOV V8.B16, V13.B16
-	WORD $0x4e24cd4d // fmla v13, v10, v4
-	VMOV V8.B16, V10.B16
-	WORD $0x4e25cd6a // fmla v10, v11, v5
-	VMOV V8.B16, V11.B16
-	WORD $0x4e26cd8b // fmla v11, v12, v6
+	VMOV V20.B16, V8.B16
 	WORD $0x4e27cd28 // fmla v8, v9, v7
-	FMOVQ 1568(R13), F9
-	VMOV V9.B16, V12.B16
-	WORD $0x4e24cdac // fmla v12, v13, v4
-	VMOV V9.B16, V13.B16
-	WORD $0x4e25cd4d // fmla v13, v10, v5
-	VMOV V9.B16, V10.B16
-	WORD $0x4e26cd6a // fmla v10, v11, v6
-	WORD $0x4e27cd09 // fmla v9, v8, v7
-	WORD $0x6e20dd8c // fmul v12, v12, v0
-	WORD $0x6e21ddad // fmul v13, v13, v1
-	WORD $0x6e22dd4a // fmul v10, v10, v2
-	WORD $0x6e23dd29 // fmul v9, v9, v3
+	VMOV V19.B16, V9.B16
+	WORD $0x4e24cd49 // fmla v9, v10, v4
+	VMOV V19.B16, V10.B16
+	WORD $0x4e25cd6a // fmla v10, v11, v5
+	VMOV V19.B16, V11.B16
+	WORD $0x4e26cd8b // fmla v11, v12, v6
+	VMOV V19.B16, V12.B16
+	WORD $0x4e27cd0c // fmla v12, v8, v7
+	WORD $0x4e321c08 // and v8, v0, v18
+	WORD $0x4e321c2d // and v13, v1, v18
+	WORD $0x4e321c4e // and v14, v2, v18
+	WORD $0x4e321c6f // and v15, v3, v18
+	VUSHR $23, V8.S4, V8.S4
+	VUSHR $23, V13.S4, V13.S4
+	VUSHR $23, V14.S4, V14.S4
+	VUSHR $23, V15.S4, V15.S4
+	WORD $0x4e21d908 // scvtf v8, v8
+	WORD $0x4e21d9ad // scvtf v13, v13
+	WORD $0x4e21d9ce // scvtf v14, v14
+	WORD $0x4e21d9ef // scvtf v15, v15
+	WORD $0x4ea8d628 // fsub v8, v17, v8
+	WORD $0x4eadd62d // fsub v13, v17, v13
+	WORD $0x4eaed62e // fsub v14, v17, v14
+	WORD $0x4eafd62f // fsub v15, v17, v15
+	WORD $0x4ea9cc88 // fmls v8, v4, v9
+	WORD $0x4eaaccad // fmls v13, v5, v10
+	WORD $0x4eabccce // fmls v14, v6, v11
+	WORD $0x4eacccef // fmls v15, v7, v12
+	WORD $0x4e301c00 // and v0, v0, v16
+	WORD $0x4e301c21 // and v1, v1, v16
+	WORD $0x4e301c42 // and v2, v2, v16
+	WORD $0x4e301c63 // and v3, v3, v16
+	WORD $0x6e201d00 // eor v0, v8, v0
+	WORD $0x6e211da1 // eor v1, v13, v1
+	WORD $0x6e221dc2 // eor v2, v14, v2
+	WORD $0x6e231de3 // eor v3, v15, v3
+	MOVD $pool<>(SB), R13
+	FMOVQ 1520(R13), F4
+	FMOVQ 1536(R13), F5
+	VMOV V5.B16, V6.B16
+	WORD $0x4e28cc86 // fmla v6, v4, v8
+	VMOV V5.B16, V7.B16
+	WORD $0x4e2dcc87 // fmla v7, v4, v13
+	VMOV V5.B16, V9.B16
+	WORD $0x4e2ecc89 // fmla v9, v4, v14
+	WORD $0x4e2fcc85 // fmla v5, v4, v15
+	FMOVQ 1552(R13), F4
+	VMOV V4.B16, V10.B16
+	WORD $0x4e28ccca // fmla v10, v6, v8
+	VMOV V4.B16, V6.B16
+	WORD $0x4e2dcce6 // fmla v6, v7, v13
+	VMOV V4.B16, V7.B16
+	WORD $0x4e2ecd27 // fmla v7, v9, v14
+	WORD $0x4e2fcca4 // fmla v4, v5, v15
+	FMOVQ 1568(R13), F5
+	VMOV V5.B16, V9.B16
+	WORD $0x4e28cd49 // fmla v9, v10, v8
+	VMOV V5.B16, V10.B16
+	WORD $0x4e2dccca // fmla v10, v6, v13
+	VMOV V5.B16, V6.B16
+	WORD $0x4e2ecce6 // fmla v6, v7, v14
+	WORD $0x4e2fcc85 // fmla v5, v4, v15
+	WORD $0x6e20dd29 // fmul v9, v9, v0
+	WORD $0x6e21dd4a // fmul v10, v10, v1
+	WORD $0x6e22dcc6 // fmul v6, v6, v2
+	WORD $0x6e23dca5 // fmul v5, v5, v3
 	FMOVQ 1584(R13), F0
-	WORD $0x4e20d481 // fadd v1, v4, v0
-	WORD $0x4e20d4a2 // fadd v2, v5, v0
-	WORD $0x4e20d4c3 // fadd v3, v6, v0
-	WORD $0x4e20d4e0 // fadd v0, v7, v0
-	FMOVQ 1600(R13), F8
-	VMOV V8.B16, V11.B16
-	WORD $0x4e24cc2b // fmla v11, v1, v4
-	VMOV V8.B16, V1.B16
-	WORD $0x4e25cc41 // fmla v1, v2, v5
-	VMOV V8.B16, V2.B16
-	WORD $0x4e26cc62 // fmla v2, v3, v6
-	WORD $0x4e27cc08 // fmla v8, v0, v7
+	WORD $0x4e20d501 // fadd v1, v8, v0
+	WORD $0x4e20d5a2 // fadd v2, v13, v0
+	WORD $0x4e20d5c3 // fadd v3, v14, v0
+	WORD $0x4e20d5e0 // fadd v0, v15, v0
+	FMOVQ 1600(R13), F4
+	VMOV V4.B16, V7.B16
+	WORD $0x4e28cc27 // fmla v7, v1, v8
+	VMOV V4.B16, V1.B16
+	WORD $0x4e2dcc41 // fmla v1, v2, v13
+	VMOV V4.B16, V2.B16
+	WORD $0x4e2ecc62 // fmla v2, v3, v14
+	WORD $0x4e2fcc04 // fmla v4, v0, v15
 	FMOVQ 1616(R13), F0
 	VMOV V0.B16, V3.B16
-	WORD $0x4e24cd63 // fmla v3, v11, v4
-	VMOV V0.B16, V11.B16
-	WORD $0x4e25cc2b // fmla v11, v1, v5
+	WORD $0x4e28cce3 // fmla v3, v7, v8
+	VMOV V0.B16, V7.B16
+	WORD $0x4e2dcc27 // fmla v7, v1, v13
 	VMOV V0.B16, V1.B16
-	WORD $0x4e26cc41 // fmla v1, v2, v6
-	WORD $0x4e27cd00 // fmla v0, v8, v7
+	WORD $0x4e2ecc41 // fmla v1, v2, v14
+	WORD $0x4e2fcc80 // fmla v0, v4, v15
 	FMOVQ 1632(R13), F2
-	VMOV V2.B16, V8.B16
-	WORD $0x4e24cc68 // fmla v8, v3, v4
-	VMOV V2.B16, V3.B16
-	WORD $0x4e25cd63 // fmla v3, v11, v5
 	VMOV V2.B16, V4.B16
-	WORD $0x4e26cc24 // fmla v4, v1, v6
-	WORD $0x4e27cc02 // fmla v2, v0, v7
-	WORD $0x6e28fd8c // fdiv v12, v12, v8
-	WORD $0x6e23fdad // fdiv v13, v13, v3
-	WORD $0x6e24fd4a // fdiv v10, v10, v4
-	WORD $0x6e22fd29 // fdiv v9, v9, v2
+	WORD $0x4e28cc64 // fmla v4, v3, v8
+	VMOV V2.B16, V3.B16
+	WORD $0x4e2dcce3 // fmla v3, v7, v13
+	VMOV V2.B16, V7.B16
+	WORD $0x4e2ecc27 // fmla v7, v1, v14
+	WORD $0x4e2fcc02 // fmla v2, v0, v15
+	WORD $0x6e24fd29 // fdiv v9, v9, v4
+	WORD $0x6e23fd4a // fdiv v10, v10, v3
+	WORD $0x6e27fcc6 // fdiv v6, v6, v7
+	WORD $0x6e22fca5 // fdiv v5, v5, v2
 	ADD R0, R3, R12
-	FMOVQ F12, 0(R12)
-	FMOVQ F13, 16(R12)
-	FMOVQ F10, 32(R12)
-	FMOVQ F9, 48(R12)
+	FMOVQ F9, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F5, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -6950,46 +6950,45 @@ one:
 	WORD $0x4ebb1c00 // orr v0, v0, v27
 	WORD $0x4e21d800 // scvtf v0, v0
 	WORD $0x4e3a1c01 // and v1, v0, v26
-	VUSHR $23, V1.S4, V1.S4
-	WORD $0x4e21d821 // scvtf v1, v1
-	WORD $0x4ea1d721 // fsub v1, v25, v1
-	WORD $0x4e381c02 // and v2, v0, v24
-	WORD $0x4eb71c42 // orr v2, v2, v23
-	WORD $0x4eb7d442 // fsub v2, v2, v23
-	VMOV V21.B16, V3.B16
-	WORD $0x4e22cec3 // fmla v3, v22, v2
-	VMOV V20.B16, V4.B16
-	WORD $0x4e22cc64 // fmla v4, v3, v2
-	VMOV V19.B16, V3.B16
-	WORD $0x4e22cc83 // fmla v3, v4, v2
-	VMOV V18.B16, V4.B16
-	WORD $0x4e22cc64 // fmla v4, v3, v2
-	VMOV V17.B16, V3.B16
-	WORD $0x4e22cc83 // fmla v3, v4, v2
-	WORD $0x4ea3cc41 // fmls v1, v2, v3
-	MOVD $pool<>(SB), R13
-	FMOVQ 224(R13), F2
-	WORD $0x4e221c00 // and v0, v0, v2
-	WORD $0x6e201c20 // eor v0, v1, v0
-	FMOVQ 1520(R13), F2
-	FMOVQ 1536(R13), F3
+	WORD $0x4eb91c21 // orr v1, v1, v25
+	WORD $0x4eb9d421 // fsub v1, v1, v25
+	VMOV V23.B16, V2.B16
+	WORD $0x4e21cf02 // fmla v2, v24, v1
+	VMOV V22.B16, V3.B16
 	WORD $0x4e21cc43 // fmla v3, v2, v1
-	FMOVQ 1552(R13), F2
+	VMOV V21.B16, V2.B16
 	WORD $0x4e21cc62 // fmla v2, v3, v1
-	FMOVQ 1568(R13), F3
+	VMOV V20.B16, V3.B16
 	WORD $0x4e21cc43 // fmla v3, v2, v1
-	WORD $0x6e20dc63 // fmul v3, v3, v0
+	VMOV V19.B16, V2.B16
+	WORD $0x4e21cc62 // fmla v2, v3, v1
+	WORD $0x4e321c03 // and v3, v0, v18
+	VUSHR $23, V3.S4, V3.S4
+	WORD $0x4e21d863 // scvtf v3, v3
+	WORD $0x4ea3d623 // fsub v3, v17, v3
+	WORD $0x4ea2cc23 // fmls v3, v1, v2
+	WORD $0x4e301c00 // and v0, v0, v16
+	WORD $0x6e201c60 // eor v0, v3, v0
+	MOVD $pool<>(SB), R13
+	FMOVQ 1520(R13), F1
+	FMOVQ 1536(R13), F2
+	WORD $0x4e23cc22 // fmla v2, v1, v3
+	FMOVQ 1552(R13), F1
+	WORD $0x4e23cc41 // fmla v1, v2, v3
+	FMOVQ 1568(R13), F2
+	WORD $0x4e23cc22 // fmla v2, v1, v3
+	WORD $0x6e20dc42 // fmul v2, v2, v0
 	FMOVQ 1584(R13), F0
-	WORD $0x4e20d420 // fadd v0, v1, v0
-	FMOVQ 1600(R13), F2
-	WORD $0x4e21cc02 // fmla v2, v0, v1
+	WORD $0x4e20d460 // fadd v0, v3, v0
+	FMOVQ 1600(R13), F1
+	WORD $0x4e23cc01 // fmla v1, v0, v3
 	FMOVQ 1616(R13), F0
-	WORD $0x4e21cc40 // fmla v0, v2, v1
-	FMOVQ 1632(R13), F2
-	WORD $0x4e21cc02 // fmla v2, v0, v1
-	WORD $0x6e22fc63 // fdiv v3, v3, v2
+	WORD $0x4e23cc20 // fmla v0, v1, v3
+	FMOVQ 1632(R13), F1
+	WORD $0x4e23cc01 // fmla v1, v0, v3
+	WORD $0x6e21fc42 // fdiv v2, v2, v1
 	ADD R0, R3, R12
-	FMOVQ F3, 0(R12)
+	FMOVQ F2, 0(R12)
 	ADD $16, R0
 	SUB $4, R1
 	CMP $4, R1
@@ -7001,7 +7000,7 @@ oneDone:
 	MOVD $pool<>(SB), R13
 	MOVD $128(R13), R12
 	SUB R1<<2, R12
-	FMOVQ (R12), F16
+	FMOVQ (R12), F15
 	VMOV V30.B16, V0.B16
 	WORD $0x4ebf87de // add v30, v30, v31
 	VUSHR $16, V0.S4, V1.S4
@@ -7013,55 +7012,54 @@ oneDone:
 	WORD $0x4ebb1c00 // orr v0, v0, v27
 	WORD $0x4e21d800 // scvtf v0, v0
 	WORD $0x4e3a1c01 // and v1, v0, v26
-	VUSHR $23, V1.S4, V1.S4
-	WORD $0x4e21d821 // scvtf v1, v1
-	WORD $0x4ea1d721 // fsub v1, v25, v1
-	WORD $0x4e381c02 // and v2, v0, v24
-	WORD $0x4eb71c42 // orr v2, v2, v23
-	WORD $0x4eb7d442 // fsub v2, v2, v23
-	VMOV V21.B16, V3.B16
-	WORD $0x4e22cec3 // fmla v3, v22, v2
-	VMOV V20.B16, V4.B16
-	WORD $0x4e22cc64 // fmla v4, v3, v2
-	VMOV V19.B16, V3.B16
-	WORD $0x4e22cc83 // fmla v3, v4, v2
-	VMOV V18.B16, V4.B16
-	WORD $0x4e22cc64 // fmla v4, v3, v2
-	VMOV V17.B16, V3.B16
-	WORD $0x4e22cc83 // fmla v3, v4, v2
-	WORD $0x4ea3cc41 // fmls v1, v2, v3
-	FMOVQ 224(R13), F2
-	WORD $0x4e221c00 // and v0, v0, v2
-	WORD $0x6e201c20 // eor v0, v1, v0
-	FMOVQ 1520(R13), F2
-	FMOVQ 1536(R13), F3
+	WORD $0x4eb91c21 // orr v1, v1, v25
+	WORD $0x4eb9d421 // fsub v1, v1, v25
+	VMOV V23.B16, V2.B16
+	WORD $0x4e21cf02 // fmla v2, v24, v1
+	VMOV V22.B16, V3.B16
 	WORD $0x4e21cc43 // fmla v3, v2, v1
-	FMOVQ 1552(R13), F2
+	VMOV V21.B16, V2.B16
 	WORD $0x4e21cc62 // fmla v2, v3, v1
-	FMOVQ 1568(R13), F3
+	VMOV V20.B16, V3.B16
 	WORD $0x4e21cc43 // fmla v3, v2, v1
-	WORD $0x6e20dc63 // fmul v3, v3, v0
+	VMOV V19.B16, V2.B16
+	WORD $0x4e21cc62 // fmla v2, v3, v1
+	WORD $0x4e321c03 // and v3, v0, v18
+	VUSHR $23, V3.S4, V3.S4
+	WORD $0x4e21d863 // scvtf v3, v3
+	WORD $0x4ea3d623 // fsub v3, v17, v3
+	WORD $0x4ea2cc23 // fmls v3, v1, v2
+	WORD $0x4e301c00 // and v0, v0, v16
+	WORD $0x6e201c60 // eor v0, v3, v0
+	FMOVQ 1520(R13), F1
+	FMOVQ 1536(R13), F2
+	WORD $0x4e23cc22 // fmla v2, v1, v3
+	FMOVQ 1552(R13), F1
+	WORD $0x4e23cc41 // fmla v1, v2, v3
+	FMOVQ 1568(R13), F2
+	WORD $0x4e23cc22 // fmla v2, v1, v3
+	WORD $0x6e20dc42 // fmul v2, v2, v0
 	FMOVQ 1584(R13), F0
-	WORD $0x4e20d420 // fadd v0, v1, v0
-	FMOVQ 1600(R13), F2
-	WORD $0x4e21cc02 // fmla v2, v0, v1
+	WORD $0x4e20d460 // fadd v0, v3, v0
+	FMOVQ 1600(R13), F1
+	WORD $0x4e23cc01 // fmla v1, v0, v3
 	FMOVQ 1616(R13), F0
-	WORD $0x4e21cc40 // fmla v0, v2, v1
-	FMOVQ 1632(R13), F2
-	WORD $0x4e21cc02 // fmla v2, v0, v1
-	WORD $0x6e22fc63 // fdiv v3, v3, v2
+	WORD $0x4e23cc20 // fmla v0, v1, v3
+	FMOVQ 1632(R13), F1
+	WORD $0x4e23cc01 // fmla v1, v0, v3
+	WORD $0x6e21fc42 // fdiv v2, v2, v1
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
-	VST1.P V3.S[0], 4(R12)
+	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part95
-	VST1.P V3.S[1], 4(R12)
+	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part95
-	VST1.P V3.S[2], 4(R12)
+	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part95
-	VST1.P V3.S[3], 4(R12)
+	VST1.P V2.S[3], 4(R12)
 part95:
 
 done:
@@ -15851,20 +15849,20 @@ DATA pool<>+1376(SB)/8, $0x735a2d97735a2d97
 DATA pool<>+1384(SB)/8, $0x735a2d97735a2d97
 DATA pool<>+1392(SB)/8, $0x0000000100000001
 DATA pool<>+1400(SB)/8, $0x0000000100000001
-DATA pool<>+1408(SB)/8, $0x431e0000431e0000
-DATA pool<>+1416(SB)/8, $0x431e0000431e0000
-DATA pool<>+1424(SB)/8, $0xbcd8bdebbcd8bdeb
-DATA pool<>+1432(SB)/8, $0xbcd8bdebbcd8bdeb
-DATA pool<>+1440(SB)/8, $0x3dfcd4a53dfcd4a5
-DATA pool<>+1448(SB)/8, $0x3dfcd4a53dfcd4a5
-DATA pool<>+1456(SB)/8, $0xbe8f1fc8be8f1fc8
-DATA pool<>+1464(SB)/8, $0xbe8f1fc8be8f1fc8
-DATA pool<>+1472(SB)/8, $0x3eeaa2903eeaa290
-DATA pool<>+1480(SB)/8, $0x3eeaa2903eeaa290
-DATA pool<>+1488(SB)/8, $0xbf37e156bf37e156
-DATA pool<>+1496(SB)/8, $0xbf37e156bf37e156
-DATA pool<>+1504(SB)/8, $0x3fb8a5953fb8a595
-DATA pool<>+1512(SB)/8, $0x3fb8a5953fb8a595
+DATA pool<>+1408(SB)/8, $0xbcd8bdebbcd8bdeb
+DATA pool<>+1416(SB)/8, $0xbcd8bdebbcd8bdeb
+DATA pool<>+1424(SB)/8, $0x3dfcd4a53dfcd4a5
+DATA pool<>+1432(SB)/8, $0x3dfcd4a53dfcd4a5
+DATA pool<>+1440(SB)/8, $0xbe8f1fc8be8f1fc8
+DATA pool<>+1448(SB)/8, $0xbe8f1fc8be8f1fc8
+DATA pool<>+1456(SB)/8, $0x3eeaa2903eeaa290
+DATA pool<>+1464(SB)/8, $0x3eeaa2903eeaa290
+DATA pool<>+1472(SB)/8, $0xbf37e156bf37e156
+DATA pool<>+1480(SB)/8, $0xbf37e156bf37e156
+DATA pool<>+1488(SB)/8, $0x3fb8a5953fb8a595
+DATA pool<>+1496(SB)/8, $0x3fb8a5953fb8a595
+DATA pool<>+1504(SB)/8, $0x431e0000431e0000
+DATA pool<>+1512(SB)/8, $0x431e0000431e0000
 DATA pool<>+1520(SB)/8, $0x41e285d641e285d6
 DATA pool<>+1528(SB)/8, $0x41e285d641e285d6
 DATA pool<>+1536(SB)/8, $0x44cff61144cff611

@@ -5,8 +5,8 @@ package kernel
 // to make it compact in the cache.
 const (
 	tileRows = 6
-	// panelFloats is the size of the panel of B that stays in the first-level cache.
-	panelFloats = 4096
+	// A panel of B has at most panelDepth rows and panelFloats elements, to stay in the first-level cache.
+	panelDepth, panelFloats = 256, 8192
 	// blockFloats is the size of the block of A that stays in the second-level cache.
 	blockFloats = 65536
 	// packRows is the height of C from which copying a scattered panel of B pays.
@@ -62,7 +62,7 @@ func (m *Multiplier) Mul(team *Team, c, a, b Matrix, bias []float32) {
 func (m *Multiplier) prepare(parts int) {
 	m.self, m.task, m.panels = m, m.share, make([][]float32, parts)
 	for i := range m.panels {
-		m.panels[i] = Alloc(2 * panelFloats)
+		m.panels[i] = Alloc(panelFloats)
 	}
 }
 
@@ -99,7 +99,7 @@ func (p *product) compute(top, bottom, left, right int, buffer []float32) {
 		p.dots(top, bottom, left, right)
 	default:
 		width := active.panelCols()
-		depth := evenly(a.Cols, min(256, 2*panelFloats/width))
+		depth := evenly(a.Cols, min(panelDepth, panelFloats/width))
 		height := bottom - top
 		if height*depth > blockFloats {
 			height = (evenly(height, blockFloats/depth) + tileRows - 1) / tileRows * tileRows
@@ -146,7 +146,7 @@ func (p *product) panel(i, j, k, rows, cols, depth int, buffer []float32) {
 	c, a := p.c.from(i, j), p.a.from(i, k)
 	b, stride := p.b.from(k, j), p.b.RowStride
 	padded := (cols + active.lanes() - 1) & -active.lanes()
-	scattered := rows >= packRows && stride > cols && stride*depth > 2*panelFloats
+	scattered := rows >= packRows && stride > cols && stride*depth > panelFloats
 	if p.b.ColStride != 1 || stride == 0 || padded != cols || scattered {
 		pack(buffer, padded, b, stride, p.b.ColStride, depth, cols)
 		b, stride = buffer, padded

@@ -146,6 +146,38 @@ func TestSparseMulMatchesMul(t *testing.T) {
 	})
 }
 
+func TestSparseMulOfNothing(t *testing.T) {
+	eachSet(t, func(t *testing.T) {
+		SparseMul(Dense(nil, 0, 2), Sparse{}, Dense(make([]float32, 2), 1, 2), nil)
+		c := Dense(make([]float32, 4), 2, 2)
+		SparseMul(c, Sparse{Start: []int32{0, 0, 0}}, Dense(nil, 0, 2), []float32{1, 2})
+		if !slices.Equal(c.Data, []float32{1, 1, 2, 2}) {
+			t.Errorf("got %v, want the biases", c.Data)
+		}
+	})
+}
+
+func TestGatherFromLargeTable(t *testing.T) {
+	r := newRand()
+	table := random(r, 2*blockFloats)
+	eachSet(t, func(t *testing.T) {
+		for _, s := range [][2]int{{70, 1}, {33, 9}, {45, 130}, {64, 263}} {
+			index, cols := make([]int32, s[0]), s[1]
+			for i := range index {
+				index[i] = r.Int32N(int32(len(table) / cols))
+			}
+			got := guarded(t, make([]float32, len(index)*cols))
+			GatherColumns(got, table, cols, index, cols/50, cols)
+			GatherColumns(got, table, cols, index, 0, cols/50)
+			for e, x := range got {
+				if x != table[int(index[e%len(index)])*cols+e/len(index)] {
+					t.Fatalf("%v: element %d is misplaced", s, e)
+				}
+			}
+		}
+	})
+}
+
 func TestRowSumsTransposeAndGather(t *testing.T) {
 	eachSet(t, func(t *testing.T) {
 		r := newRand()

@@ -10,7 +10,7 @@ type Sparse struct {
 // fits reports whether s is a well-formed rows×cols matrix.
 func (s *Sparse) fits(rows, cols int) bool {
 	if len(s.Start) != rows+1 {
-		return false
+		return rows == 0 && len(s.Start) == 0
 	}
 	end := int32(0)
 	for _, next := range s.Start {
@@ -39,7 +39,7 @@ func SparseMul(c Matrix, a Sparse, b Matrix, bias []float32) {
 		!a.fits(c.Rows, b.Rows) || bias != nil && len(bias) < c.Rows {
 		panic("kernel: the arguments of SparseMul do not fit together")
 	}
-	if c.Cols == 0 {
+	if c.Rows == 0 || c.Cols == 0 {
 		return
 	}
 	bias, step := biasFrom(bias, 0)

@@ -29,20 +29,38 @@ func GatherColumns(dst, src []float32, cols int, rows []int32, lo, hi int) {
 	if lo < 0 || hi < lo || cols < hi || len(dst) < hi*len(rows) || !allBelow(rows, len(src)/cols) {
 		panic("kernel: the arguments of Gather do not fit together")
 	}
-	transpose(dst[lo*len(rows):], len(rows), src[lo:], cols, len(rows), hi-lo, rows)
+	if len(src) <= blockFloats || active == portable {
+		transpose(dst[lo*len(rows):], len(rows), src[lo:], cols, len(rows), hi-lo, rows)
+		return
+	}
+	// The table is too large for the cache, so each block's rows are asked for all at once.
+	const gatherRows, gatherCols = 32, 128
+	for b := 0; b < len(rows); b += gatherRows {
+		index := rows[b:min(b+gatherRows, len(rows))]
+		for j := lo; j < hi; j += gatherCols {
+			width := min(gatherCols, hi-j)
+			if active == neon {
+				prefetchNEON(&src[j], cols, len(index), width, first(index))
+			} else {
+				prefetchAVX2(&src[j], cols, len(index), width, first(index))
+			}
+			transpose(dst[j*len(rows)+b:], len(rows), src[j:], cols, len(index), width, index)
+		}
+	}
 }
 
 // transpose sets dst[j*dstStride + i] to src[index[i]*srcStride + j], where a nil index[i] is i.
 func transpose(dst []float32, dstStride int, src []float32, srcStride, rows, cols int, index []int32) {
 	group := min(active.lanes(), 8)
 	if active == portable || rows < group || cols < 4 {
-		for i := range rows {
-			row := i
-			if index != nil {
-				row = int(index[i])
-			}
-			for j, x := range src[row*srcStride:][:cols] {
-				dst[j*dstStride+i] = x
+		for j := range cols {
+			to, from := dst[j*dstStride:][:rows], src[j:]
+			for i := range to {
+				row := i
+				if index != nil {
+					row = int(index[i])
+				}
+				to[i] = from[row*srcStride]
 			}
 		}
 		return

@@ -170,9 +170,9 @@ func uniform(k *K, key string) V {
 // 6.2 sd. The quantile is a rational function of l = -log₂(mass).
 func normal(k *K, key string) V {
 	t := k.ToFloat(k.Or(randomBits(k, key), k.Bits(1)))
-	whole := k.Sub(k.Const(127+31), k.ToFloat(k.ShiftRight(k.Abs(t), 23)))
 	f := k.Sub(k.Or(k.And(t, k.Bits(mantissaBits)), k.Bits(oneBits)), k.Const(1))
-	l := k.FNMA(f, k.Poly(f, 1.4425532, -0.7182821, 0.4582715, -0.27953935, 0.12345246, -0.026457747), whole)
+	p := k.Poly(f, 1.4425532, -0.7182821, 0.4582715, -0.27953935, 0.12345246, -0.026457747) // log₂(1+f)/f
+	l := k.FNMA(f, p, k.Sub(k.Const(127+31), k.ToFloat(k.ShiftRight(k.Abs(t), 23))))
 	signed := k.FlipSign(l, t)
 	above := k.Mul(k.Poly(l, 20213.611, 13734.013, 1663.6896, 28.31535), signed)
 	return k.Div(above, k.Poly(l, 23271.9, 23844.363, 5473.089, 249.26697, 1))
