@@ -93,6 +93,11 @@ func Merge(e Experiment, g *grid.Grid) (Report, error) {
 	for _, table := range report.Tables {
 		summary[table.Name] = table.records()
 	}
+	names := []string{}
+	for _, f := range report.Figures {
+		names = append(names, f.Name)
+	}
+	summary["figures"] = names
 	maps.Copy(summary, report.Summary)
 	report.Summary = summary
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"math/rand/v2"
 
 	"github.com/temper/temper/bound"
@@ -80,7 +81,7 @@ func (s Simulation) theorems(alphas []float64, sizes []int, measure func(th boun
 // within returns an error that names the flag unless all its values lie from lo to hi.
 func within[T int | float64](flag string, lo, hi T, values ...T) error {
 	for _, v := range values {
-		if !(v >= lo && v <= hi) {
+		if v < lo || v > hi || math.IsNaN(float64(v)) {
 			return fmt.Errorf("--%s must be from %v to %v, not %v", flag, lo, hi, v)
 		}
 	}

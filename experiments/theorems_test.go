@@ -64,7 +64,7 @@ func TestNormalMeanReference(t *testing.T) {
 		in, sum := testenv.Decode[figures](t, c.Inputs), 0.0
 		for z := -7.0; z <= 7; z += 0.5 {
 			q := normalMean{in["alpha"], in["n"], in["theta0"] + z/math.Sqrt(in["n"])}.variational()
-			sum += 0.5 * math.Exp(-z*z/2) / math.Sqrt(2*math.Pi) * expectQuadratic(q, func(x float64) float64 { return math.Pow(x-in["theta0"], 2) })
+			sum += 0.5 * math.Exp(-z*z/2) / math.Sqrt(2*math.Pi) * expectQuadratic(q, func(x float64) float64 { return (x - in["theta0"]) * (x - in["theta0"]) })
 		}
 		c.Check(t, sum, testenv.Decode[float64](t, c.Value))
 	}
