@@ -93,7 +93,7 @@ func (r randomised) each(ctx context.Context, h *head, d datasets.Data, threads 
 		rows[m] = append(rows[m], i)
 	}
 	for m, p := range r.members {
-		err := p.Randomised(ctx, d.Subset(rows[m]), r.rng.Uint64(), threads, func(i int, outputs []float64) {
+		err := drawRows(ctx, p, d.Subset(rows[m]), r.rng.Uint64(), threads, func(i int, outputs []float64) {
 			var f forecast
 			h.summarise(&f, outputs, 1)
 			visit(rows[m][i], &f)
@@ -103,6 +103,18 @@ func (r randomised) each(ctx context.Context, h *head, d datasets.Data, threads 
 		}
 	}
 	return nil
+}
+
+// drawRows is p.Randomised for any network. With a shared output, each row gets a whole draw.
+func drawRows(ctx context.Context, p *gibbs.Posterior, d datasets.Data, seed uint64, threads int, visit func(row int, outputs []float64)) error {
+	if !p.Outputs[len(p.Outputs)-1].Shared {
+		return p.Randomised(ctx, d, seed, threads, visit)
+	}
+	return inParallel(ctx, d.Len(), threads, func(row int) error {
+		own := *p
+		own.Seed = seed + uint64(row)
+		return own.Predictor(1).Each(d.Subset([]int{row}), 1, func(_ int, outputs []float64) { visit(row, outputs) })
+	})
 }
 
 // summarise sets f from a row's draws, reusing its storage.

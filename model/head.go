@@ -33,9 +33,8 @@ type head struct {
 
 // calibration is what held-out rows showed. With the zero value, the draws are taken as they are.
 type calibration struct {
-	// Errors gives the variance of an observation, to which Between times the variance of the members' means is added.
-	Errors  *calibrate.Errors `json:"errors,omitempty"`
-	Between float64           `json:"between,omitempty"`
+	// Errors gives the variance of an observation, to which that of the members' means is added.
+	Errors *calibrate.Errors `json:"errors,omitempty"`
 	// Temperature gives the probabilities of the classes.
 	Temperature *calibrate.Temperature `json:"temperature,omitempty"`
 	Levels      calibrate.Levels       `json:"levels,omitempty"`
@@ -114,7 +113,7 @@ func (h *head) variance(f *forecast) float64 {
 	if h.Errors == nil {
 		return f.noise + f.within + f.between
 	}
-	return h.Errors.Variance(f.typical, f.within) + h.Between*f.between
+	return h.Errors.Variance(f.typical, f.within) + f.between
 }
 
 // estimate is the answer for a number. With no likelihood, sd is modelSD and the interval is for the fitted function.

@@ -92,7 +92,7 @@ func (h head) calibrated(rows []heldRow) *head {
 			needed[i] = h.Errors.Shape.Cover(needed[i])
 		}
 	}
-	h.Levels = calibrate.FitLevels(needed, weights)
+	h.Levels = calibrate.FitLevels(needed, weights, 20*indicator(h.Errors != nil))
 	return &h
 }
 

@@ -2,19 +2,9 @@ package model
 
 import (
 	"context"
-	"math"
-	"os"
-	"strconv"
 
 	"github.com/temper/temper/gibbs"
 )
-
-func knob(name string, x float64) float64 {
-	if v, err := strconv.ParseFloat(os.Getenv(name), 64); err == nil {
-		return v
-	}
-	return x
-}
 
 // allowForMixing turns a calibration for one member into one for their mixture, which errs less.
 //
@@ -24,10 +14,7 @@ func knob(name string, x float64) float64 {
 // measured on the members that saw each row.
 func (w *workshop) allowForMixing(ctx context.Context, n *Network, members []member) error {
 	h := &n.head
-	if h.Errors == nil {
-		return nil
-	}
-	if h.Between = 1; len(members) < 3 || members[0].held == nil {
+	if h.Errors == nil || len(members) < 3 || members[0].held == nil {
 		return nil
 	}
 	var rows, holder []int
@@ -51,13 +38,13 @@ func (w *workshop) allowForMixing(ctx context.Context, n *Network, members []mem
 	for i := range rows {
 		share.sum, share.weight = share.sum+spread[i], share.weight+total[i]
 	}
-	removed := min(knob("GAIN", 1)*share.value()*(1-1/float64(len(members))), knob("CAP", 0.3))
-	if math.IsNaN(removed) {
+	if err != nil || !(share.value() > 0) {
 		return err
 	}
-	// The members' disagreement on a row takes the place of as much of the rest as it is on average.
-	h.Between = knob("BETWEEN", 0.5)
-	keep := 1 - (1+h.Between)*removed
+	// The members' disagreement on each row is added, so it takes the place of some more of the rest. The
+	// total is then near 1 − removed. A larger share says more about the optimiser than about new rows.
+	removed := min(share.value()*(1-1/float64(len(members))), 0.35)
+	keep := (1 - removed) / (1 + 2*removed)
 	h.Errors.Noise, h.Errors.Model, h.Errors.Constant = keep*h.Errors.Noise, keep*h.Errors.Model, keep*h.Errors.Constant
-	return err
+	return nil
 }

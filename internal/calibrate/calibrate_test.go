@@ -87,11 +87,11 @@ func TestLevels(t *testing.T) {
 	for i := range needed {
 		needed[i] = math.Sqrt((float64(i) + 0.5) / 5000)
 	}
-	near(t, "the level for 81%", FitLevels(needed, slices.Repeat([]float64{1}, 5000)).Nominal(0.81), 0.9, 1e-3)
+	near(t, "the level for 81%", FitLevels(needed, slices.Repeat([]float64{1}, 5000), 0).Nominal(0.81), 0.9, 1e-3)
 	rapid.Check(t, func(t *rapid.T) {
 		needed := rapid.SliceOf(rapid.Float64Range(0, 1)).Draw(t, "needed")
 		weight := rapid.SliceOfN(rapid.Float64Range(0, 5), len(needed), len(needed)).Draw(t, "weight")
-		levels := FitLevels(needed, weight)
+		levels := FitLevels(needed, weight, 20)
 		for k := 1; k < len(levels); k++ {
 			if !(levels[k] > levels[k-1] && levels[k] <= 1) {
 				t.Fatalf("the levels do not rise to 1: %v", levels)

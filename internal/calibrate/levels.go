@@ -13,9 +13,10 @@ import (
 type Levels []float64
 
 // FitLevels takes for each held-out row the lowest nominal level that covers it, and its weight.
-// It sorts both slices. The result leans towards the identity when rows are few.
-func FitLevels(needed, weight []float64) Levels {
-	const knots, priorRows = 200, 20
+// It sorts both slices. The identity has the say of priorRows rows, which steadies the result when
+// rows are few, but does not suit levels that pile up at one value.
+func FitLevels(needed, weight []float64, priorRows float64) Levels {
+	const knots = 200
 	stat.SortWeighted(needed, weight)
 	// A fresh row falls below the i-th of n with chance i/(n+1).
 	places, total := make([]float64, len(needed)), 1.0
