@@ -224,6 +224,9 @@ func (f *Fitter) Finish(ctx context.Context) (_ *Posterior, err error) {
 
 	// The risk takes a twentieth of the passes that training took, and each is a third of the work.
 	passes := min(max(f.settings.Steps*f.settings.Batch/(20*p.Rows), 1), 256)
+	if p.parametric() { // whose rows share one draw
+		passes = max(passes, min(1<<20/p.Rows, 4096))
+	}
 	p.Risk = 0
 	for pass := range passes {
 		if err := ctx.Err(); err != nil {

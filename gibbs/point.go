@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gorgonia.org/gorgonia"
 
@@ -52,13 +53,17 @@ func newPointRisk(p *Posterior, d datasets.Data) (*pointRisk, error) {
 	return r, nil
 }
 
-// risk returns R_n(θ), or +Inf where it is not a number. If slope is not nil, it sets it to the gradient.
-func (r *pointRisk) risk(theta, slope []float64) float64 {
+func (r *pointRisk) set(theta []float64) {
 	for _, values := range r.parameters {
 		for i := range values {
 			values[i], theta = float32(theta[0]), theta[1:]
 		}
 	}
+}
+
+// risk returns R_n(θ), or +Inf where it is not a number. If slope is not nil, it sets it to the gradient.
+func (r *pointRisk) risk(theta, slope []float64) float64 {
+	r.set(theta)
 	r.Forward()
 	if slope != nil {
 		r.Backward()
@@ -78,16 +83,21 @@ func (r *pointRisk) risk(theta, slope []float64) float64 {
 // energy is minus the log of an unnormalised density of θ. If slope is not nil, it sets it to the gradient.
 type energy func(theta, slope []float64) float64
 
+// times returns the energy weight·R_n.
+func (r *pointRisk) times(weight float64) energy {
+	return func(theta, slope []float64) float64 {
+		risk := r.risk(theta, slope)
+		floats.Scale(weight, slope)
+		return weight * risk
+	}
+}
+
 // energy returns that of the Gibbs posterior.
 func (r *pointRisk) energy() energy {
 	p := r.posterior
-	weight := p.Alpha * float64(p.Rows)
+	risk := r.times(p.Alpha * float64(p.Rows))
 	return func(theta, slope []float64) float64 {
-		risk := r.risk(theta, slope)
-		for i := range slope {
-			slope[i] *= weight
-		}
-		if e := weight*risk + p.Q.PriorSurprise(theta, slope); finite(e) {
+		if e := risk(theta, slope) + p.Q.PriorSurprise(theta, slope); finite(e) {
 			return e
 		}
 		return math.Inf(1)
