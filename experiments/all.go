@@ -18,6 +18,7 @@ func All() []Entry {
 		entry("hmm-rate", "the same for a hidden Markov model of one sequence", NewHMMRate),
 		entry("completion-rate", "the same for a matrix of low rank", NewCompletionRate),
 		entry("alpha", "temperatures from 0.1 to 1, with a right and a wrong likelihood", NewAlpha),
+		entry("linear", "linear classifiers by the 0-1 and hinge losses, beside published errors", NewLinear),
 	}
 }
 
