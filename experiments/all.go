@@ -17,6 +17,7 @@ func All() []Entry {
 		entry("mixture-rate", "the risk of a mixture chosen by the ELBO, as n grows", NewMixtureRate),
 		entry("hmm-rate", "the same for a hidden Markov model of one sequence", NewHMMRate),
 		entry("completion-rate", "the same for a matrix of low rank", NewCompletionRate),
+		entry("certificates", "risk certificates beside the published ones, and their validity", NewCertificates),
 		entry("alpha", "temperatures from 0.1 to 1, with a right and a wrong likelihood", NewAlpha),
 		entry("linear", "linear classifiers by the 0-1 and hinge losses, beside published errors", NewLinear),
 	}

@@ -199,10 +199,30 @@ func (c *certifier) split(all units, prepare func([]int) (Problem, error)) (p Pr
 		for _, row := range c.prior.rows() {
 			rows = append(rows, int(row))
 		}
-		if p, err = prepare(rows); !errors.Is(err, ErrPriorRows) || 8*size > 3*len(all) {
+		p, err = prepare(rows)
+		tooFew := errors.Is(err, ErrPriorRows) || err == nil && c.PriorFraction == 0 && mayLackClasses(p, rows)
+		if !tooFew || 8*size > 3*len(all) {
 			return p, err
 		}
 	}
+}
+
+// mayLackClasses reports whether over 1% of the given stored rows are alone in their class there.
+// That estimates the share of all rows whose class they lack.
+func mayLackClasses(p Problem, rows []int) bool {
+	if _, ok := p.Loss.(loss.Classifier); !ok || p.Data.Targets != 1 || slices.Max(rows) >= len(p.Data.Y) {
+		return false
+	}
+	counts, alone := map[float64]int{}, 0
+	for _, row := range rows {
+		counts[p.Data.Y[row]]++
+	}
+	for class, count := range counts {
+		if count == 1 && !math.IsNaN(class) {
+			alone++
+		}
+	}
+	return 100*alone > len(rows)
 }
 
 // adopt checks the problem, and fits the scaling of inputs and outputs to the prior's rows.

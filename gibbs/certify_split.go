@@ -27,6 +27,9 @@ func shuffledUnits(rows, group []int32, seed uint64) (u units) {
 	}
 	random := rand.New(rand.NewPCG(kernel.Key(seed, splitStream), 0))
 	random.Shuffle(len(u), func(a, b int) { u[a], u[b] = u[b], u[a] })
+	for _, unit := range u {
+		random.Shuffle(len(unit), func(a, b int) { unit[a], unit[b] = unit[b], unit[a] })
+	}
 	return u
 }
 
@@ -56,7 +59,7 @@ func (u units) view(d datasets.Data) datasets.Data {
 	return d
 }
 
-// byClass returns the first row of each unit, among the negatives or the positives.
+// byClass returns the first row of each unit, which is a random one, among the negatives or the positives.
 func (u units) byClass(d datasets.Data) (classes [2][]int32) {
 	for _, unit := range u {
 		if y := d.Y[unit[0]]; y == 0 || y == 1 {

@@ -107,7 +107,12 @@ func (c *certifier) narrow(ctx context.Context, learnt *Posterior, delta float64
 // untrained returns a prior that owes nothing to any row but the scaling. Its means are 0, and its
 // sds keep each layer's outputs at about unit size, and the last layer's at twice that.
 func (c *certifier) untrained(ctx context.Context, network nn.Network) (*Posterior, error) {
-	l, err := c.newLesson(ctx, c.prior, network, c.family, c.schedule(c.prior, 0, 1), Image{})
+	family := c.family
+	if gated, ok := family.(variational.SpikeSlab); ok {
+		gated.NoGroups = true // whose gates are fixed, and so would each cost KL
+		family = gated
+	}
+	l, err := c.newLesson(ctx, c.prior, network, family, c.schedule(c.prior, 0, 1), Image{})
 	if err != nil {
 		return nil, err
 	}

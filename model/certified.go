@@ -10,6 +10,18 @@ import (
 	"github.com/temper/temper/loss"
 )
 
+// withScore adds the column "score" to the randomised answers of a ranking, which is what puts its rows in order.
+func (f *forecaster) withScore(columns []Column, fill func(int, *forecast)) ([]Column, func(int, *forecast)) {
+	if _, ranks := f.head.loss.(loss.Ranking); !ranks || !f.Randomised {
+		return columns, fill
+	}
+	scores := make([]float64, len(columns[0].Labels))
+	return append(columns, Column{Name: "score", Numbers: scores}), func(row int, of *forecast) {
+		fill(row, of)
+		scores[row] = of.draws[0]
+	}
+}
+
 // certifiedLoss is the mean certified loss of the randomised predictor, over the rows that were added.
 // Its draws are those of a randomised prediction with the same seed.
 type certifiedLoss struct {

@@ -44,9 +44,9 @@ func Certify(ctx context.Context, t *table.Table, o Options, c CertifyOptions) (
 	if o.Progress != nil {
 		settings.Progress = func(done, total int) { o.Progress("training", done, total) }
 	}
-	task, warnings := s.encoding.Target.Task(), s.notes
+	warnings := s.notes
+	o.Task = s.encoding.Target.Task()
 	post, cert, err := gibbs.CertifyPrepared(ctx, t.Len(), func(prior []int) (gibbs.Problem, error) {
-		o.Task = task
 		return s.problem(t, prior, o)
 	}, settings, how)
 	if err != nil {
@@ -180,7 +180,8 @@ func (s *trainingSet) problem(t *table.Table, prior []int, o Options) (p gibbs.P
 		return p, err
 	}
 	kept := slices.DeleteFunc(encoded.List(), func(n table.Note) bool { return n.Code != "no-target" && n.Code != "unseen-class" })
-	s.notes = TableNotes(slices.Concat(t.Notes(), notes.List(), kept))
+	learnt := slices.DeleteFunc(notes.List(), func(n table.Note) bool { return n.Code == "rare-class" }) // the other rows train it too
+	s.notes = TableNotes(slices.Concat(t.Notes(), learnt, kept))
 	p = gibbs.Problem{Data: s.data, Loss: o.Loss, Family: o.family()}
 	switch classes := len(s.encoding.Target.Classes); {
 	case p.Loss != nil:

@@ -64,7 +64,7 @@ func (n *Network) Predict(ctx context.Context, rows Source, o PredictOptions, em
 		}
 		columns, fill := f.numberColumns(t.Len())
 		if n.head.Classes > 0 {
-			columns, fill = f.classColumns(t.Len())
+			columns, fill = f.withScore(f.classColumns(t.Len()))
 		}
 		if err := f.drawn.each(ctx, f.head, d, f.Threads, fill); err != nil {
 			return err

@@ -1,0 +1,259 @@
+package experiments
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/datasets/table"
+	"github.com/temper/temper/experiments/figure"
+	"github.com/temper/temper/experiments/grid"
+	"github.com/temper/temper/gibbs"
+	"github.com/temper/temper/loss"
+	"github.com/temper/temper/model"
+	"github.com/temper/temper/nn"
+)
+
+// Certificates checks each method's certificates on simulated rows whose risk is known. It also
+// certifies the published benchmarks whose files it is given, with the defaults of "temper certify".
+type Certificates struct {
+	Data    string   `flag:"data" help:"folder with classify/spambase.csv and classify/pima.csv, and perhaps mnist/ and fashion-mnist/" json:"-"`
+	MNIST   string   `flag:"mnist" help:"folder with MNIST's IDX files" json:"-"`
+	Fashion string   `flag:"fashion" help:"folder with Fashion-MNIST's IDX files" json:"-"`
+	Sets    []string `flag:"sets" help:"of simulated, random-labels, pima, spambase, mnist and fashion-mnist (default all that are given)" axis:""`
+	Methods []string `flag:"methods" help:"of learnt-prior, data-free and recursive" axis:""`
+	Splits  int      `flag:"splits" help:"random splits of each table" axis:""`
+	Trials  int      `flag:"trials" help:"simulated data sets for each method" axis:""`
+}
+
+// NewCertificates returns the default settings, or smaller ones.
+func NewCertificates(quick bool) *Certificates {
+	e := &Certificates{Methods: []string{string(gibbs.LearntPrior), string(gibbs.DataFree), string(gibbs.Recursive)}, Splits: 20, Trials: 500}
+	if quick {
+		e.Splits, e.Trials = 2, 20
+	}
+	return e
+}
+
+// publishedBounds holds the least published certificate of a dense network or a support vector machine,
+// or for Fashion-MNIST of a convolutional network. The MNIST figures are those of Pérez-Ortiz et al. (2021),
+// the recursive ones of Wu et al. (2024), and the tables' of Parrado-Hernández et al. (2012).
+var publishedBounds = map[string]float64{
+	"mnist learnt-prior": 0.0279, "mnist data-free": 0.3155, "mnist recursive": 0.158, "fashion-mnist recursive": 0.242,
+	"spambase learnt-prior": 0.111, "spambase data-free": 0.230, "pima learnt-prior": 0.341, "pima data-free": 0.390,
+}
+
+// Cells implements [Experiment].
+func (e *Certificates) Cells() (cells []grid.Cell, err error) {
+	if err := cmp.Or(within("splits", 1, maxSeeds, e.Splits), within("trials", 1, 10_000, e.Trials)); err != nil {
+		return nil, err
+	}
+	sets := e.Sets
+	if sets == nil {
+		sets = []string{"simulated", "random-labels", "pima", "spambase", "mnist", "fashion-mnist"}
+	}
+	for _, set := range sets {
+		files, replicates, run := e.files(set), e.Splits, certifyTable
+		switch set {
+		case "simulated":
+			replicates, run = e.Trials, population(4).certify
+		case "random-labels":
+			replicates, run = e.Trials, population(0).certify
+		case "mnist", "fashion-mnist":
+			replicates, run = 1, certifyImages
+		case "pima", "spambase":
+		default:
+			return nil, fmt.Errorf("--sets: there is no set called %q", set)
+		}
+		if slices.Contains(files, "") {
+			if dir := e.folder(set); e.Sets != nil || dir != "" && (e.Data == "" || dir != filepath.Join(e.Data, set)) { // --data need not hold images
+				return nil, fmt.Errorf("the files of %s are not in %q: see --data, --mnist and --fashion", set, e.folder(set))
+			}
+			continue
+		}
+		for _, method := range e.Methods {
+			if err := (gibbs.Certification{Method: gibbs.Method(method)}).Check(); err != nil {
+				return nil, fmt.Errorf("--methods: %w", err)
+			}
+			for replicate := range replicates {
+				cells = append(cells, grid.Cell{
+					Key: grid.Row{"set": set, "method": method, "replicate": replicate + 1}, Paired: []string{"method"}, Files: files, Cost: float64(len(files)),
+					Run: func(ctx context.Context, seed uint64) (grid.Rows, error) {
+						row, err := run(ctx, files, gibbs.Method(method), seed)
+						return grid.Rows{row}, err
+					},
+				})
+			}
+		}
+	}
+	return cells, nil
+}
+
+// folder returns where a set's files should be, or "" if that was not given.
+func (e *Certificates) folder(set string) string {
+	own := map[string]string{"mnist": e.MNIST, "fashion-mnist": e.Fashion}
+	switch dir, images := own[set]; {
+	case dir != "" || e.Data == "":
+		return dir
+	case images:
+		return filepath.Join(e.Data, set)
+	}
+	return filepath.Join(e.Data, "classify")
+}
+
+// files returns the files of a set, with "" for each that is missing.
+func (e *Certificates) files(set string) (files []string) {
+	idx := []string{"train-images-idx3-ubyte", "train-labels-idx1-ubyte", "t10k-images-idx3-ubyte", "t10k-labels-idx1-ubyte"}
+	for _, name := range map[string][]string{"pima": {"pima.csv"}, "spambase": {"spambase.csv"}, "mnist": idx, "fashion-mnist": idx}[set] {
+		found := ""
+		for _, path := range []string{filepath.Join(e.folder(set), name+".gz"), filepath.Join(e.folder(set), name)} {
+			if _, err := os.Stat(path); err == nil && e.folder(set) != "" {
+				found = path
+			}
+		}
+		files = append(files, found)
+	}
+	return files
+}
+
+// certifyTable certifies a random 80% of a table at 99%, and tests on the rest.
+func certifyTable(ctx context.Context, files []string, method gibbs.Method, seed uint64) (grid.Row, error) {
+	t, err := table.Read(ctx, files[0], table.Options{})
+	if err != nil {
+		return nil, err
+	}
+	rows := make([][]string, t.Len())
+	for i, row := range rand.New(rand.NewPCG(seed, 0)).Perm(t.Len()) {
+		for j := range t.Names() {
+			rows[i] = append(rows[i], t.Text(row, j))
+		}
+	}
+	train, trainErr := table.FromRows(t.Names(), rows[:4*len(rows)/5], table.Options{})
+	test, testErr := table.FromRows(t.Names(), rows[4*len(rows)/5:], table.Options{})
+	if err := cmp.Or(trainErr, testErr); err != nil {
+		return nil, err
+	}
+	return certifyAndTest(ctx, train, test, model.Options{Target: "y", Seed: seed}, model.CertifyOptions{Method: method, Confidence: 0.99})
+}
+
+// certifyImages certifies the training images at 96.5%, and tests on the test images.
+func certifyImages(ctx context.Context, files []string, method gibbs.Method, seed uint64) (grid.Row, error) {
+	train, trainErr := table.Read(ctx, files[0], table.Options{Labels: files[1]})
+	test, testErr := table.Read(ctx, files[2], table.Options{Labels: files[3]})
+	if err := cmp.Or(trainErr, testErr); err != nil {
+		return nil, err
+	}
+	return certifyAndTest(ctx, train, test, model.Options{Seed: seed}, model.CertifyOptions{Method: method, Confidence: 0.965})
+}
+
+func certifyAndTest(ctx context.Context, train, test *table.Table, o model.Options, c model.CertifyOptions) (grid.Row, error) {
+	o.Threads = 1 // the grid has a cell for each core
+	n, err := model.Certify(ctx, train, o, c)
+	if err != nil {
+		return nil, err
+	}
+	scores, _, err := n.Evaluate(ctx, model.Rows(test), model.PredictOptions{Seed: o.Seed, Threads: 1, Draws: 2})
+	if err != nil {
+		return nil, err
+	}
+	summary, _ := n.Summary()
+	return certificateRow(&summary.(model.NetworkSummary).Certificate.Certificate, *scores.(model.Scores).CertifiedLoss), nil
+}
+
+func certificateRow(c *gibbs.Certificate, risk float64) grid.Row {
+	row := grid.Row{"confidence": c.Confidence, "bound": c.Bound, "risk": risk, "empirical_risk": c.EmpiricalRisk, "kl": c.KL, "rows": c.Rows}
+	if c.Holdout != nil {
+		row["holdout_bound"] = *c.Holdout
+	}
+	return row
+}
+
+// population is a source of rows on which a linear classifier's risk is known exactly. Their inputs are one of
+// a fixed set of points, and the log-odds of class 1 is the first input times the population's value.
+type population float64
+
+// A simulated data set has few rows for its inputs, so that a prior that had seen the bound's rows would show.
+const (
+	populationPoints = 2000
+	populationInputs = 20
+	populationRows   = 200
+)
+
+func (p population) certify(ctx context.Context, _ []string, method gibbs.Method, seed uint64) (grid.Row, error) {
+	rng, points := rand.New(rand.NewPCG(seed, 0)), make([]float32, populationPoints*populationInputs)
+	for i := range points {
+		points[i] = float32(rng.NormFloat64())
+	}
+	chance := func(x []float32) float64 { return 1 / (1 + math.Exp(-float64(p)*float64(x[0]))) }
+	d := datasets.Data{Inputs: populationInputs, Targets: 1}
+	for range populationRows {
+		x := points[rng.IntN(populationPoints)*populationInputs:][:populationInputs]
+		d.X, d.Y = append(d.X, x...), append(d.Y, math.Floor(rng.Float64()+chance(x)))
+	}
+	post, cert, err := gibbs.Certify(ctx, gibbs.Problem{Data: d, Model: nn.Network{}, Loss: loss.Bernoulli{}},
+		gibbs.Settings{Seed: seed, Steps: 192, Threads: 1}, gibbs.Certification{Method: method, Confidence: 0.9, Draws: 100_000})
+	if err != nil {
+		return nil, err
+	}
+	var risk float64
+	means, variances := post.Q.Blocks[0].Normals()
+	for x := range slices.Chunk(points, populationInputs) {
+		mean, variance := float64(means[populationInputs]), float64(variances[populationInputs])
+		for j, f := range post.Features {
+			h := min(max((float64(x[j])-f.Centre)*f.Scale, f.Min), f.Max)
+			mean, variance = mean+h*float64(means[j]), variance+h*h*float64(variances[j])
+		}
+		one := distuv.UnitNormal.CDF(mean / math.Sqrt(variance))
+		risk += (one*(1-chance(x)) + (1-one)*chance(x)) / populationPoints
+	}
+	return certificateRow(cert, risk), nil
+}
+
+// Report implements [Experiment].
+func (e *Certificates) Report(rows grid.Rows) (r Report) {
+	simulated := func(row grid.Row) bool { return row["set"] == "simulated" || row["set"] == "random-labels" }
+	by := []string{"set", "method", "confidence"}
+	known := slices.DeleteFunc(slices.Clone(rows), func(row grid.Row) bool { return !simulated(row) })
+	validity := Means("validity", known, by, "bound", "risk")
+	validity.Title, validity.Columns = "Simulated rows, whose risk is known", append(validity.Columns, "trials", "failures", "allowed")
+	for i, group := range known.By(by...) {
+		failures := slices.DeleteFunc(slices.Clone(group), func(row grid.Row) bool { return row.Float("bound") >= row.Float("risk") })
+		line := validity.Rows[i]
+		line["trials"], line["failures"], line["allowed"] = float64(len(group)), float64(len(failures)), (1-line.Float("confidence"))*float64(len(group))
+	}
+	benchmarks := slices.DeleteFunc(slices.Clone(rows), simulated)
+	certificates := Means("certificates", benchmarks, by, "bound", "risk", "kl")
+	certificates.Title, certificates.Columns = "Benchmarks, with the risk on their test rows", append(certificates.Columns, "published")
+	for _, line := range certificates.Rows {
+		if b, ok := publishedBounds[line.Text("set")+" "+line.Text("method")]; ok {
+			line["published"] = b
+		}
+	}
+	if r.Tables = slices.DeleteFunc([]Table{validity, certificates}, func(t Table) bool { return t.Rows == nil }); len(benchmarks) == 0 {
+		r.Notes = []string{"Give --data, --mnist or --fashion to certify the benchmarks too."}
+	}
+	f := figure.Figure{Name: "certificates"}
+	for _, set := range rows.By("set") {
+		panel := figure.Panel{Title: strings.ReplaceAll(set[0].Text("set"), "-", " "), X: "share of the runs", Y: "bound less risk"}
+		for _, runs := range set.By("method") {
+			s := figure.Series{Label: runs[0].Text("method")}
+			for i, run := range runs {
+				s.X, s.Y = append(s.X, (float64(i)+0.5)/float64(len(runs))), append(s.Y, run.Float("bound")-run.Float("risk"))
+			}
+			slices.Sort(s.Y)
+			panel.Series = append(panel.Series, s)
+		}
+		f.Panels = append(f.Panels, panel)
+	}
+	r.Figures = []figure.Figure{f}
+	return r
+}

@@ -1,0 +1,31 @@
+package experiments
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestCertificatesFailNoMoreOftenThanAllowed(t *testing.T) {
+	s := summarise[struct {
+		Validity []struct {
+			Set, Method                            string
+			Bound, Risk, Trials, Failures, Allowed float64
+		}
+	}](t, NewCertificates(true))
+	if len(s.Validity) != 6 {
+		t.Fatalf("got %+v", s)
+	}
+	for _, v := range s.Validity {
+		if v.Trials != 20 || v.Failures > v.Allowed || v.Bound < v.Risk || (v.Set == "simulated") != (v.Risk < 0.4) {
+			t.Errorf("got %+v", v)
+		}
+	}
+}
+
+func TestCertificatesNameMissingFiles(t *testing.T) {
+	e := NewCertificates(true)
+	e.MNIST = t.TempDir()
+	if _, err := e.Cells(); err == nil || !strings.Contains(err.Error(), "files of mnist") {
+		t.Errorf("got %v", err)
+	}
+}
