@@ -96,17 +96,6 @@ func (h head) calibrated(rows []heldRow) *head {
 	return &h
 }
 
-// judge returns the members' scores on the rows that they left out, once they are calibrated there.
-func (w *workshop) judge(ctx context.Context, members []member) (Scores, error) {
-	h := w.headFor(members[0].Posterior)
-	rows, err := w.heldRows(ctx, h, members)
-	if err != nil {
-		return Scores{}, err
-	}
-	outcomes, err := w.crossScore(ctx, h, rows, make([]int, len(rows)))
-	return w.scores(h, outcomes), err
-}
-
 func (w *workshop) scores(h *head, outcomes []outcome) Scores {
 	sum := h.newTally()
 	sum.add(outcomes)

@@ -15,68 +15,129 @@ import (
 // recipe chooses from the data whatever the options leave open, and fits the members.
 // It depends on nothing but its fields and the data, so a checkpoint can replay it.
 type recipe struct {
+	// Options are as the user gave them.
 	Options
 	// classes is 0 for regression.
 	classes  int
 	encoding *table.Encoding
+
+	sizes sizes
+	// variants are what the members are fitted with, in turn, once the search has chosen them.
+	variants []variant
 }
 
-// complete fills in the loss and the sizes that are still zero.
-func (r *recipe) complete(d datasets.Data) {
-	switch {
-	case r.Loss != nil:
+// variant is what the search chooses.
+type variant struct {
+	loss  loss.Loss
+	alpha float64
+	// ramps adds a piecewise-linear encoding of each number, for effects with kinks and steps.
+	ramps bool
+	// dense takes a narrow prior whose gates are mostly open, for many effects that are each too weak to pay for a gate.
+	dense bool
+}
+
+// denseInclusion is the prior inclusion probability of a dense variant.
+const denseInclusion = 0.95
+
+// plain returns the variant that needs no search: the options' loss and α, or else the natural ones.
+func (r *recipe) plain(ctx context.Context, d datasets.Data) (v variant, err error) {
+	switch v = (variant{loss: r.Loss, alpha: r.Alpha}); {
+	case v.loss != nil:
 	case r.classes == 2:
-		r.Loss = loss.Bernoulli{}
+		v.loss = loss.Bernoulli{}
 	case r.classes > 2:
-		r.Loss = loss.Categorical{Classes: r.classes}
+		v.loss = loss.Categorical{Classes: r.classes}
 	default:
-		r.Loss = loss.Gaussian{Varying: true}
+		v.loss = loss.Gaussian{}
 	}
-	if r.Hidden == nil {
-		r.Hidden = []int{48, 48}
+	if v.alpha == 0 {
+		v.alpha, err = gibbs.DefaultAlpha(ctx, d, v.loss)
 	}
-	r.Members = cmp.Or(r.Members, 8)
-	r.Batch = cmp.Or(r.Batch, 128)
-	r.Steps = cmp.Or(r.Steps, min(max(200*d.Len()/r.Batch, 6000), 30_000))
+	return v, err
 }
 
 // job describes one fit to d. Fits with different numbers have different random numbers.
-func (r *recipe) job(d datasets.Data, hidden []int, number int) gibbs.Job {
-	return gibbs.Job{
-		Problem: gibbs.Problem{
-			Data: d, Model: nn.Network{Hidden: hidden, Activation: r.activation()}, Loss: r.Loss,
-			Prior: variational.Normal{SD: r.PriorSD}, Family: r.family(), Alpha: r.Alpha,
-		},
-		Settings: gibbs.Settings{Seed: r.Seed + uint64(number)<<32, Steps: r.Steps, Batch: r.Batch, Rate: r.Rate, Estimator: r.estimator()},
+func (r *recipe) job(d datasets.Data, v variant, s sizes, number int) gibbs.Job {
+	if !v.ramps {
+		s.ramps = 0
 	}
+	p := gibbs.Problem{
+		Data: d, Model: nn.Network{Hidden: s.hidden, Activation: r.activation(), Features: r.features(d, s)},
+		Loss: v.loss, Prior: variational.Normal{SD: r.PriorSD}, Family: r.family(), Alpha: v.alpha,
+	}
+	if v.dense {
+		p.Prior = variational.Normal{Gain: 1}
+		if _, gated := p.Family.(variational.SpikeSlab); gated {
+			p.Family = variational.SpikeSlab{Inclusion: denseInclusion, NoGroups: true}
+		}
+	}
+	return gibbs.Job{Problem: p, Settings: gibbs.Settings{
+		Seed: r.Seed + uint64(number)<<32, Steps: s.steps, Batch: s.batch, Rate: cmp.Or(r.Rate, s.rate(p.Model.(nn.Network))), Estimator: r.estimator(),
+	}}
 }
 
-// fit returns the members, each fitted to one of the folds of d. It fills in all that it
-// chooses, so a second call fits the same recipe again and searches for nothing.
-func (r *recipe) fit(ctx context.Context, w *workshop, d datasets.Data, folds func(k int) ([]fold, error)) (members []member, err error) {
-	r.complete(d)
-	if err := checkSize(d.Inputs, r.Hidden, max(r.classes, 1), r.Members); err != nil {
-		return nil, err
+// features returns what the first layer sees of d: the standardised inputs, and any ramps.
+func (r *recipe) features(d datasets.Data, s sizes) []nn.Feature {
+	features := nn.Standard(d)
+	if len(s.hidden) == 0 {
+		return features
 	}
-	if r.Alpha == 0 {
-		if r.Alpha, err = gibbs.DefaultAlpha(ctx, d, r.Loss); err != nil {
+	var numbers []int
+	for j, number := range r.numbers() {
+		if number {
+			numbers = append(numbers, j)
+		} else {
+			// A rare label, or a pixel that is nearly always blank, must not become a huge number.
+			features[j].Scale = min(features[j].Scale, maxIndicatorScale)
+		}
+	}
+	return append(features, nn.Ramps(d, numbers, s.ramps)...)
+}
+
+const maxIndicatorScale = 2
+
+// numbers reports, for each input, whether it is a measurement with at least three values.
+func (r *recipe) numbers() (numbers []bool) {
+	for _, c := range r.encoding.Columns {
+		for _, input := range c.Inputs {
+			numbers = append(numbers, input.Part == table.Value && c.Kind != table.Pixel && c.Distinct > 2)
+		}
+	}
+	return numbers
+}
+
+// fit returns the members, each fitted to one of the folds of d. A second call fits
+// the same variants again and searches for nothing.
+func (r *recipe) fit(ctx context.Context, w *workshop, d datasets.Data, folds func(k int) ([]fold, error)) ([]member, error) {
+	if r.variants == nil {
+		r.sizes = r.size(d, r.Hidden)
+		if err := checkSize(d.Inputs, r.sizes.hidden, max(r.classes, 1), r.sizes.members); err != nil {
+			return nil, err
+		}
+		plain, err := r.plain(ctx, d)
+		if r.variants = []variant{plain}; err == nil && !r.single() {
+			r.variants, err = r.search(ctx, w, d, folds, plain)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
-	parts, err := folds(r.Members)
+	parts, err := folds(r.sizes.members)
 	if err != nil {
 		return nil, err
 	}
 	jobs := make([]gibbs.Job, len(parts))
 	for m, f := range parts {
-		jobs[m] = r.job(d.Subset(f.train), r.Hidden, m)
+		jobs[m] = r.job(d.Subset(f.train), r.variants[m%len(r.variants)], r.sizes, m)
 	}
-	posteriors, err := w.fitAll(ctx, "training", jobs)
-	if err != nil {
-		return nil, err
+	return w.fitMembers(ctx, "training", jobs, parts)
+}
+
+// fitMembers fits the jobs, which go through the folds in turn.
+func (w *workshop) fitMembers(ctx context.Context, stage string, jobs []gibbs.Job, folds []fold) (members []member, err error) {
+	posteriors, err := w.fitAll(ctx, stage, jobs)
+	for m, p := range posteriors {
+		members = append(members, member{p, folds[m%len(folds)]})
 	}
-	for m, f := range parts {
-		members = append(members, member{posteriors[m], f})
-	}
-	return members, nil
+	return members, err
 }

@@ -64,18 +64,16 @@ func train(ctx context.Context, t *table.Table, o Options, candidates [][]int) (
 
 // compareWidths fits each candidate once to all the rows, and returns their figures and the best widths.
 func (w *workshop) compareWidths(ctx context.Context, r recipe, candidates [][]int) (compared []Candidate, best []int, err error) {
-	r.complete(w.fitted)
-	if r.Alpha == 0 {
-		if r.Alpha, err = gibbs.DefaultAlpha(ctx, w.fitted, r.Loss); err != nil {
-			return nil, nil, err
-		}
+	plain, err := r.plain(ctx, w.fitted)
+	if err != nil {
+		return nil, nil, err
 	}
 	jobs := make([]gibbs.Job, len(candidates))
 	for k, hidden := range candidates {
 		if err := checkSize(w.fitted.Inputs, hidden, max(r.classes, 1), 1); err != nil {
 			return nil, nil, err
 		}
-		jobs[k] = r.job(w.fitted, append([]int{}, hidden...), 0)
+		jobs[k] = r.job(w.fitted, plain, r.size(w.fitted, append([]int{}, hidden...)), 0)
 	}
 	posteriors, err := w.fitAll(ctx, "comparing", jobs)
 	if err != nil {
@@ -83,7 +81,7 @@ func (w *workshop) compareWidths(ctx context.Context, r recipe, candidates [][]i
 	}
 	highest, all := math.Inf(-1), everyRow(w.data.Len())
 	for k, p := range posteriors {
-		c := Candidate{Hidden: append([]int{}, candidates[k]...), LogWeight: -math.Log(float64(len(candidates))), Alpha: r.Alpha}
+		c := Candidate{Hidden: append([]int{}, candidates[k]...), LogWeight: -math.Log(float64(len(candidates))), Alpha: plain.alpha}
 		_, c.ELBO = w.inUnits(member{p, fold{train: all}})
 		_, c.WeightsKept = p.Weights()
 		if compared = append(compared, c); c.ELBO+c.LogWeight > highest {

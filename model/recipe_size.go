@@ -1,0 +1,82 @@
+package model
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/nn"
+	"github.com/temper/temper/variational"
+)
+
+// sizes are the dimensions of a training. They follow from the options and from
+// the numbers of rows, inputs and classes, never from the speed of the machine.
+type sizes struct {
+	hidden []int
+	// ramps is the number for each input of a variant that has them.
+	ramps                 int
+	members, steps, batch int
+	// pilots is the number of folds on which the search tries a variant, and pilotSteps the length of each try.
+	pilots, pilotSteps int
+}
+
+const (
+	// budget is the work of a whole training on 1,000 rows, in the units of stepWork. It grows with the
+	// square root of the rows, and of the inputs beyond 50. A third of it goes to the search.
+	budget = 5.5e10
+	// usualTrials is about how many variants a search tries.
+	usualTrials = 7
+	// maxRamps bounds the ramps of all the inputs together.
+	maxRamps = 256
+)
+
+// size returns the sizes for d, with the given hidden widths unless they are nil.
+func (r *recipe) size(d datasets.Data, hidden []int) (s sizes) {
+	n, outputs := float64(d.Len()), max(r.classes, 1)
+	grown := func(at1000, power float64) float64 { return at1000 * math.Pow(n/1000, power) }
+
+	width := 8 * within(max(grown(32, 0.25), 2*float64(outputs))/8, 3, 16)
+	usual := []int{width * 3 / 2, width, width}
+	if s.hidden = hidden; hidden == nil {
+		if s.hidden = usual; r.Family == (variational.Full{}).String() {
+			s.hidden = []int{within(400/float64(d.Inputs+outputs+1), 2, 16)} // a full covariance is for small models
+		}
+	}
+	numbers := len(slices.DeleteFunc(r.numbers(), func(number bool) bool { return !number }))
+	if s.ramps = min(within(grown(6, 0.3), 4, 16), maxRamps/max(numbers, 1)); s.ramps < 3 || numbers == 0 || len(s.hidden) == 0 {
+		s.ramps = 0
+	}
+	s.batch = cmp.Or(r.Batch, 64*within(grown(1, 0.35), 1, 4))
+	if s.members = 8; n > 4000 {
+		s.members = 4
+	}
+	s.pilots = within(6000/n, 1, 4)
+
+	// The steps are those that the usual network can afford, so asking for a larger one takes longer.
+	work := grown(budget, 0.5) * math.Sqrt(max(float64(d.Inputs)/50, 1))
+	steps := work / stepWork(d.Inputs+numbers*s.ramps, usual, outputs, s.batch)
+	s.steps = cmp.Or(r.Steps, within(steps*2/3/float64(s.members), 3000, 60_000))
+	s.pilotSteps = min(within(steps/3/float64(usualTrials*s.pilots), 1500, 12_000), s.steps)
+	s.members = cmp.Or(r.Members, s.members)
+	return s
+}
+
+// stepWork estimates the cost of a training step, in multiply-adds of one weight with one row.
+func stepWork(features int, hidden []int, outputs, batch int) (work float64) {
+	for _, units := range append(slices.Clone(hidden), outputs) {
+		work += float64((features+1)*units*(batch+35) + 17*units*batch)
+		features = units
+	}
+	return work
+}
+
+// rate returns the learning rate of a network. Adam moves every weight by about as much, so a unit
+// with many inputs needs a smaller one.
+func (s sizes) rate(network nn.Network) float64 {
+	widest := slices.Max(append(slices.Clone(s.hidden), len(network.Features), 100))
+	return 0.1 / math.Sqrt(float64(widest))
+}
+
+// within rounds x and limits it to [lo, hi].
+func within(x float64, lo, hi int) int { return int(min(max(math.Round(x), float64(lo)), float64(hi))) }

@@ -1,0 +1,60 @@
+package nn
+
+import (
+	"math"
+	"slices"
+
+	"github.com/temper/temper/datasets"
+)
+
+const (
+	// knotRows is the most rows from which knots are found.
+	knotRows = 20_000
+	// reach is where the outermost ramps stop, four of their widths past the data.
+	reach = 9
+)
+
+// Ramps returns up to count features for each of the given inputs of d. Each rises from −1 to 1 between two
+// neighbouring quantiles, so that a few weights can give an input's effect a kink or a step at any of them.
+func Ramps(d datasets.Data, inputs []int, count int) (features []Feature) {
+	if count < 1 {
+		return nil
+	}
+	values := make([]float64, min(d.Len(), knotRows))
+	for _, j := range inputs {
+		for i := range values {
+			values[i] = d.Input(int(int64(i)*int64(d.Len())/int64(len(values))), j)
+		}
+		slices.Sort(values)
+		knots := knots(values, count)
+		if len(knots) < 3 {
+			continue // one ramp would be the input again
+		}
+		for k, end := range knots[1:] {
+			features = append(features, Feature{Input: j, Centre: (knots[k] + end) / 2, Scale: 2 / (end - knots[k]), Min: -1, Max: 1})
+		}
+		// Fits that go on rising beyond the data disagree there, which shows that they do not know.
+		features[len(features)-len(knots)+1].Min, features[len(features)-1].Max = -reach, reach
+	}
+	return features
+}
+
+// knots returns up to count+1 distinct quantiles of sorted values, from the least to the greatest. A value
+// that repeats counts by the root of its copies, so that a spike, as of zeros, leaves knots for the rest.
+func knots(sorted []float64, count int) (knots []float64) {
+	var distinct, reached []float64
+	var total float64
+	for i := 0; i < len(sorted); {
+		first := i
+		for i < len(sorted) && sorted[i] == sorted[first] {
+			i++
+		}
+		total += math.Sqrt(float64(i - first))
+		distinct, reached = append(distinct, sorted[first]), append(reached, total)
+	}
+	for k := range count + 1 {
+		i, _ := slices.BinarySearch(reached, total*float64(k)/float64(count))
+		knots = append(knots, distinct[min(i, len(distinct)-1)])
+	}
+	return slices.Compact(knots)
+}
