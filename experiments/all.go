@@ -10,6 +10,9 @@ type Entry struct {
 // All lists the built-in experiments.
 func All() []Entry {
 	return []Entry{
+		entry("uci", "default training on the nine UCI regression sets, beside published figures", NewUCI),
+		entry("classify", "default training on eight classification sets", NewClassify),
+		entry("sparse", "finding five inputs among 200, and none in pure noise", NewSparse),
 		entry("holder", "rates of networks and smoothers on rough functions", NewHolder),
 		entry("toy", "a normal mean under a Cauchy prior, beside the theorems' bounds", NewToy),
 		entry("misspecified", "the same model on rows that it cannot fit", NewMisspecified),

@@ -1,0 +1,80 @@
+package experiments
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/temper/temper/datasets/table"
+	"github.com/temper/temper/experiments/grid"
+	"github.com/temper/temper/model"
+)
+
+// trainAndScore trains on one table with the default options, on one core, and scores the
+// column y of another. It returns the figures, and the summary of the training.
+func trainAndScore(ctx context.Context, train, test *table.Table, seed uint64) (grid.Row, model.NetworkSummary, error) {
+	start := time.Now()
+	network, err := model.Train(ctx, train, model.Options{Target: "y", Seed: seed, Threads: 1})
+	if err != nil {
+		return nil, model.NetworkSummary{}, err
+	}
+	seconds := time.Since(start).Seconds()
+	evaluation, _, err := network.Evaluate(ctx, model.Rows(test), model.PredictOptions{Threads: 1})
+	if err != nil {
+		return nil, model.NetworkSummary{}, err
+	}
+	report, _ := network.Summary()
+	summary, scores := report.(model.NetworkSummary), evaluation.(model.Scores)
+	row := grid.Row{"alpha": summary.Alpha, "kept": float64(summary.WeightsKept) / float64(summary.Weights), "seconds": seconds}
+	for name, x := range map[string]*float64{
+		"rmse": scores.RMSE, "log_likelihood": scores.LogLikelihood, "coverage": scores.Coverage,
+		"error": scores.Error, "log_loss": scores.LogLoss,
+	} {
+		if x != nil {
+			row[name] = *x
+		}
+	}
+	return row, summary, nil
+}
+
+// scoreSplit is trainAndScore for a file, of which the rows that isTest picks are the test set.
+func scoreSplit(ctx context.Context, path string, seed uint64, isTest func(row int) bool) (grid.Rows, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	records, err := csv.NewReader(bytes.NewReader(text)).ReadAll()
+	if err != nil || len(records) == 0 {
+		return nil, fmt.Errorf("%s: %w", path, cmp.Or(err, io.ErrUnexpectedEOF))
+	}
+	parts := map[bool][][]string{}
+	for i, record := range records[1:] {
+		parts[isTest(i)] = append(parts[isTest(i)], record)
+	}
+	train, trainErr := table.FromRows(records[0], parts[false], table.Options{})
+	test, testErr := table.FromRows(records[0], parts[true], table.Options{})
+	if err := cmp.Or(trainErr, testErr); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	row, _, err := trainAndScore(ctx, train, test, seed)
+	return grid.Rows{row}, err
+}
+
+// findData returns the path of a file in the data folder, or in the given subfolder of it.
+func findData(dir, subfolder, name string) (string, error) {
+	if dir == "" {
+		return "", fmt.Errorf("give --data, the folder that holds %s", name)
+	}
+	for _, path := range []string{filepath.Join(dir, subfolder, name), filepath.Join(dir, name)} {
+		if _, err := os.Stat(path); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("--data: there is no %s in %s or in its folder %s", name, dir, subfolder)
+}
