@@ -37,6 +37,7 @@ func mustSample(t *testing.T, fit *Posterior, d datasets.Data) *Exact {
 }
 
 func TestFullFamilyAndSMCMatchTheExactPosterior(t *testing.T) {
+	t.Parallel()
 	d := simulate(t, 300, 3, func(x []float64, noise float64) float64 {
 		x[1], x[2] = 10*x[0]+3*x[1], x[2]-x[0]+5
 		return 1 + 2*x[0] - x[1]/10 + noise
@@ -108,6 +109,7 @@ func TestReferenceRegression(t *testing.T) {
 
 // One observation of a mean, so that the prior matters. The best normal is found on a grid.
 func TestPriorsMatchQuadrature(t *testing.T) {
+	t.Parallel()
 	d, _ := datasets.FromSlices([][]float64{{0}, {0}}, []float64{1, 2})
 	logistic := func(x float64) float64 { return -x - 2*math.Log1p(math.Exp(-x)) }
 	for _, c := range []struct {
@@ -178,6 +180,7 @@ func TestEveryFamilyAndPriorResumesAndLoads(t *testing.T) {
 }
 
 func TestParametersOfAnyMagnitude(t *testing.T) {
+	t.Parallel()
 	curve := func(unit, time float64) datasets.Data {
 		return simulate(t, 80, 1, func(x []float64, noise float64) float64 {
 			x[0] = 400 * time * distuv.UnitNormal.CDF(x[0])
@@ -240,6 +243,7 @@ func TestForecastsCover(t *testing.T) {
 
 // With the loss (y − f)²/2 and noise of variance 4, the α of a right likelihood is ¼.
 func TestWaysToChooseAlpha(t *testing.T) {
+	t.Parallel()
 	p := Problem{Data: simulate(t, 400, 2, func(x []float64, z float64) float64 { return x[0] + 2*z }), Loss: loss.Gaussian{SD: 1}}
 	must := func(alpha float64, err error) float64 {
 		if err != nil {

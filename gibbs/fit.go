@@ -9,6 +9,7 @@ import (
 
 	"github.com/temper/temper/internal/engine"
 	"github.com/temper/temper/internal/kernel"
+	"github.com/temper/temper/loss"
 	"github.com/temper/temper/variational"
 )
 
@@ -36,9 +37,10 @@ type Fitter struct {
 	meanWeight float64
 
 	// Only while running.
-	team  *kernel.Team
-	graph *riskGraph
-	part  *variational.Part // what the graph trains, if not the whole
+	team   *kernel.Team
+	graph  *riskGraph
+	part   *variational.Part // what the graph trains, if not the whole
+	convex bool              // the graph has the loss's stand-in
 }
 
 // NewFitter checks a problem and returns its fit before the first step.
@@ -137,7 +139,7 @@ func (f *Fitter) stop() {
 
 // prepare holds the review that is due, if any, and makes sure that the graph suits the next step.
 func (f *Fitter) prepare() error {
-	if f.graph == nil {
+	if f.graph == nil || f.convex != (f.standIn() != nil) {
 		if err := f.compile(f.settings.Estimator, f.moments); err != nil {
 			return err
 		}
@@ -155,7 +157,13 @@ func (f *Fitter) prepare() error {
 
 // compile builds the graph of the posterior as it stands, for training if there are moments.
 func (f *Fitter) compile(e variational.Estimator, moments map[string][]float32) (err error) {
-	p := f.open()
+	p, standIn := f.open(), f.standIn()
+	if f.convex = standIn != nil; f.convex {
+		p.Loss, p.Outputs = standIn, slices.Clone(p.Outputs)
+		for k := range p.Outputs {
+			p.Outputs[k].Rough = false
+		}
+	}
 	learner := &variational.Learner{
 		Q: p.Q, Family: f.problem.Family, Prior: f.problem.Prior,
 		Moments: moments, Estimator: e, Seed: f.settings.Seed, Team: f.team,
@@ -164,6 +172,21 @@ func (f *Fitter) compile(e variational.Estimator, moments map[string][]float32) 
 		learner.Draw(f.step)
 	}
 	return err
+}
+
+// standIn returns the hinge loss that takes the place of a 0-1 loss for the first steps of a new fit, or nil.
+// The 0-1 loss is flat wherever a model is confidently wrong, and indifferent to the size of its weights.
+func (f *Fitter) standIn() loss.Loss {
+	if f.settings.Start != nil || 5*f.step >= 3*f.settings.Steps {
+		return nil
+	}
+	switch l := f.problem.Loss.(type) {
+	case loss.ZeroOne:
+		return loss.Hinge(l)
+	case loss.Ranking:
+		return loss.Ranking{Hinge: true}
+	}
+	return nil
 }
 
 // round takes the steps up to the next multiple of variational.Round. They allocate nothing.
@@ -234,7 +257,7 @@ func (f *Fitter) Finish(ctx context.Context) (_ *Posterior, err error) {
 		}
 		f.graph.sweep(pass, func(row int, loss float64) { p.Risk += f.problem.Data.RowWeight(row) * loss })
 	}
-	p.Risk /= float64(passes*p.Rows) * f.meanWeight
+	p.Risk = p.Risk/(float64(passes*p.Rows)*f.meanWeight) + loss.Offset(p.Outputs)
 	p.KL = f.Current().Q.KL()
 	p.ELBO = -p.Alpha*float64(p.Rows)*p.Risk - p.KL
 	if !finite(p.ELBO) {

@@ -51,6 +51,7 @@ var pinballs = []loss.Loss{
 }
 
 func TestQuantileInEveryFormAndUnit(t *testing.T) {
+	t.Parallel()
 	for _, unit := range []struct{ shift, scale float64 }{{0, 1}, {0, 1e-6}, {5e6, 1e6}, {1e9, 1}} {
 		f := func(x []float64, noise float64) float64 {
 			return unit.shift + unit.scale*(math.Sin(2*x[0])+(0.4+0.2*math.Tanh(x[1]))*noise)
@@ -71,6 +72,7 @@ func TestQuantileInEveryFormAndUnit(t *testing.T) {
 }
 
 func TestLikelihoodsRecoverTheirParameters(t *testing.T) {
+	t.Parallel()
 	uniform := distuv.UnitNormal.CDF
 	counts := func(l loss.Likelihood, outputs ...float64) func(x []float64, z float64) float64 {
 		return func(x []float64, z float64) (y float64) {
@@ -106,6 +108,7 @@ func TestLikelihoodsRecoverTheirParameters(t *testing.T) {
 }
 
 func TestClassifiersAndRankingLearn(t *testing.T) {
+	t.Parallel()
 	two := func(x []float64, z float64) float64 { return max(0, math.Copysign(1, x[0]-x[1]+0.2*z-0.5)) }
 	three := func(x []float64, z float64) float64 { return min(max(math.Round(1+x[0]+0.1*z), 0), 2) }
 	signs := loss.Formula("(2*y-1)*f <= 0")
@@ -181,6 +184,26 @@ func TestSeveralOutputs(t *testing.T) {
 		got := mustPredict(t, mustFit(t, Problem{Data: d, Loss: c.loss}, Settings{Steps: 2000}), origin)
 		if math.Abs(got[0][0]-c.want[0]) > 0.2 || math.Abs(got[1][0]-c.want[1]) > 0.2 {
 			t.Errorf("%v gives %v, want %v", c.loss, got, c.want)
+		}
+	}
+}
+
+func TestALossFarFromZeroKeepsItsDigits(t *testing.T) {
+	var fits [2]*Posterior
+	for k, shift := range []float64{0, 1e9} {
+		d := simulate(t, 1000, 1, func(x []float64, z float64) float64 { return shift + x[0] + z })
+		fits[k] = mustFit(t, Problem{Data: d, Loss: loss.Formula("3*f - 5*min(y, f)")}, Settings{Steps: 1000})
+	}
+	near(t, "α", fits[1].Alpha, fits[0].Alpha, 0.1*fits[0].Alpha)
+	near(t, "the risk", fits[1].Risk+2e9, fits[0].Risk, 0.02)
+}
+
+func TestSparseNetworksSurviveFlatLossesOnFewRows(t *testing.T) {
+	d := simulate(t, 200, 2, func(x []float64, z float64) float64 { return max(0, math.Copysign(1, x[0]-x[1]+0.3*z-0.7)) })
+	for _, l := range []loss.Loss{loss.Ranking{}, loss.ZeroOne{}} {
+		for seed := range uint64(3) {
+			p := Problem{Data: d, Model: nn.MLP(8), Loss: l, Family: variational.SpikeSlab{}}
+			near(t, l.String(), mustFit(t, p, Settings{Steps: 700, Seed: seed}).Risk, 0, 0.12)
 		}
 	}
 }

@@ -61,12 +61,12 @@ func newPosterior(p Problem, s Settings) (*Posterior, error) {
 		post.Q, post.Features, post.Outputs = s.Start.Q.Clone(), s.Start.Features, slices.Clone(s.Start.Outputs)
 		for k := range post.Outputs {
 			own := outputs[min(k, len(outputs)-1)]
-			post.Outputs[k].Rough, post.Outputs[k].Paired = own.Rough, own.Paired
+			post.Outputs[k].Rough, post.Outputs[k].Paired, post.Outputs[k].Offset = own.Rough, own.Paired, own.Offset
 		}
 	case !isNetwork:
 		post.Features = nn.Raw(p.Data.Inputs)
 		for k := range post.modelOutputs() {
-			post.Outputs[k] = loss.Output{Name: outputs[k].Name, Scale: 1, Rough: outputs[k].Rough, Paired: outputs[k].Paired}
+			post.Outputs[k] = loss.Output{Name: outputs[k].Name, Scale: 1, Rough: outputs[k].Rough, Paired: outputs[k].Paired, Offset: outputs[k].Offset}
 		}
 	case network.Features == nil:
 		post.Features = nn.Standard(p.Data)

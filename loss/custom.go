@@ -213,7 +213,11 @@ func (w Within) Outputs(d datasets.Data) ([]Output, error) {
 	if err := w.check(); err != nil {
 		return nil, err
 	}
-	return w.Loss.Outputs(d)
+	outputs, err := w.Loss.Outputs(d)
+	for k := range outputs {
+		outputs[k].Offset = 0
+	}
+	return outputs, err
 }
 
 // Rows implements Loss.

@@ -94,7 +94,7 @@ func (s *Scorer) Score(outputs, targets []float64) (losses []float64, err error)
 		s.load(s.y, targets[done*stride:], stride, rows)
 		s.plan.Forward()
 		for _, l := range s.losses[:rows] {
-			losses = append(losses, float64(l))
+			losses = append(losses, float64(l)+Offset(s.outputs))
 		}
 	}
 	return losses, nil

@@ -66,6 +66,16 @@ type Output struct {
 	// Paired says that each row is compared with a random row of the other class:
 	// the loss sees the row's output less that row's.
 	Paired bool `json:"paired,omitempty"`
+	// Offset is subtracted from the losses in a graph, so that those far from zero keep their digits.
+	Offset float64 `json:"offset,omitempty"`
+}
+
+// Offset returns what must be added to the result of Loss.Rows to give the loss itself.
+func Offset(outputs []Output) (sum float64) {
+	for _, out := range outputs {
+		sum += out.Offset
+	}
+	return sum
 }
 
 // floor keeps a positive output, relative to its scale, above what float32 arithmetic can resolve.

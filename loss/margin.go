@@ -17,7 +17,7 @@ import (
 // chooses class 1 where it is positive; with more, the largest output chooses. A tie is an error.
 //
 // The margin is how far the outputs favour the true class. When it is N(μ, v²), the loss is its
-// expectation Φ(−μ/v). That is not convex: a fit of Hinge makes a good start.
+// expectation Φ(−μ/v). That is not convex, so a new fit takes its first steps on Hinge.
 type ZeroOne struct {
 	// Classes is their number. Zero means one more than the largest target.
 	Classes int

@@ -17,7 +17,7 @@ type point func(f, y, s float64) float64
 func (p point) rows(b Batch, k int, s op.Node) op.Node {
 	origin, y := b.Outputs[k].Origin(), b.Y[k]
 	at := func(f, y, s float64) float64 {
-		l := p(origin+f, origin+y, s)
+		l := p(origin+f, origin+y, s) - b.Outputs[k].Offset
 		if b.within != nil {
 			l = min(max(l, b.within.Min), b.within.Max)
 		}
@@ -69,7 +69,7 @@ func (p point) outputs(d datasets.Data) ([]Output, error) {
 			return nil, err
 		}
 		if out.far() && !out.Residual && target.far() && !out.Positive {
-			out.Residual, out.Rough = true, true
+			out.Residual, out.Rough, out.Offset = true, true, p(out.Centre, target.Centre, s)
 		}
 		outputs[k] = out
 		for i := range d.Len() {
@@ -86,18 +86,16 @@ func (out Output) far() bool { return math.Abs(out.Centre) > 1e4*out.Scale }
 
 var errFar = errors.New("the target is too far from 0, beside its spread, for a float32 graph: write the loss in terms of y − f, or as a loss.Formula or a loss.Func")
 
-// place finds where a custom loss wants its output for target k. That is at the target if the loss depends
-// only on y − f, to the given precision. But f may as well be a log-odds or a log rate, so otherwise it is around
-// the best constant, out to where the loss has doubled its regret. Constant scores a constant f on some targets.
+// place finds where a custom loss wants its output for target k. That is around the best constant, with the
+// target's spread if the loss depends only on y − f, to the given precision. But f may as well be a log-odds or a log
+// rate, so otherwise it reaches to where the loss has doubled its regret.
+// Constant scores a constant f on some targets.
 func place(d datasets.Data, k int, precision float64, constant func(f float64, y, losses []float64)) (Output, error) {
 	out, y := robustLocations(d)[k], sortedSample(d, k, sampleRows)
 	if len(y) < d.Len() { // the sample may have missed a rare class
 		for i := range d.Len() {
 			y[0], y[len(y)-1] = min(y[0], d.Target(i, k)), max(y[len(y)-1], d.Target(i, k))
 		}
-	}
-	if shifts(out, y, precision, constant) {
-		return out, nil
 	}
 	losses, least := make([]float64, len(y)), slices.Repeat([]float64{math.Inf(1)}, len(y))
 	risk := func(f float64) (sum float64) {
@@ -119,6 +117,10 @@ func place(d datasets.Data, k int, precision float64, constant func(f float64, y
 	}
 	for i := range 9 {
 		try(y[i*(len(y)-1)/8])
+	}
+	if shifts(out, y, precision, constant) {
+		out.Centre = centre
+		return out, nil
 	}
 	for f := 1.0 / 16; f < 64; f *= 1.4 {
 		try(f)

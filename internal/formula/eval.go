@@ -46,6 +46,8 @@ func apply(f *function, args ...*Expr) *Expr {
 		return args[2-int(truth(inner.number != 0))]
 	case f == functions["log1p"] && inner.function == functions["exp"]:
 		return apply(functions["softplus"], inner.args[0])
+	case f == functions["log"] && inner.function == functions["cosh"]:
+		return apply(logCosh, inner.args[0])
 	case f == functions["log"] && inner.function == operators["+"]:
 		if k := slices.IndexFunc(inner.args, func(e *Expr) bool { return e.isConstant() && e.number == 1 }); k >= 0 {
 			return apply(functions["log1p"], inner.args[1-k])
@@ -209,6 +211,11 @@ var functions = map[string]*function{
 }
 
 var logarithm = unary(math.Log, log)
+
+// logCosh is log(cosh(x)) in a form that does not overflow.
+var logCosh = unary(func(x float64) float64 { return x + softplus(-2*x) - math.Ln2 }, func(x op.Node) op.Node {
+	return op.Add(op.ScaleShift(x, 1, -math.Ln2), op.Softplus(op.ScaleShift(x, -2, 0)))
+})
 
 func softplus(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }
 
