@@ -207,3 +207,26 @@ func TestSparseNetworksSurviveFlatLossesOnFewRows(t *testing.T) {
 		}
 	}
 }
+
+// The risk of a linear ranker is the mean of Φ(−μ/v) over all pairs, whose rows share their weights.
+func TestRankingRiskIsThatOfAllPairs(t *testing.T) {
+	d := simulate(t, 150, 2, func(x []float64, z float64) float64 {
+		x[1] = x[0] + x[1]/2
+		return max(0, math.Copysign(1, x[0]+z-1))
+	})
+	for _, family := range []variational.Family{variational.Gaussian{}, variational.Full{}} {
+		fit := mustFit(t, Problem{Data: d, Loss: loss.Ranking{}, Family: family, Alpha: 0.2}, Settings{})
+		draws := fit.Draws(1000).Values
+		var wrong, pairs float64
+		for i := range d.Len() {
+			for j := 0; d.Y[i] == 1 && j < d.Len(); j++ {
+				for k := 0; d.Y[j] == 0 && k < 1000; k++ {
+					if pairs++; draws.At(k, 1)*(d.Input(i, 0)-d.Input(j, 0))+draws.At(k, 2)*(d.Input(i, 1)-d.Input(j, 1)) <= 0 {
+						wrong++
+					}
+				}
+			}
+		}
+		near(t, "the risk", fit.Risk, wrong/pairs, 0.012)
+	}
+}

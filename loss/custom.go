@@ -27,7 +27,7 @@ func (text Formula) String() string { return "formula:" + string(text) }
 
 func (text Formula) parse() (*formula.Expr, error) {
 	e, err := formula.Parse(string(text), "f", "y", "s")
-	if err == nil && !(e.Uses(0) && e.Uses(1)) {
+	if err == nil && (!e.Uses(0) || !e.Uses(1)) {
 		err = fmt.Errorf("the formula %q must use both the output f and the target y", string(text))
 	}
 	return e, err

@@ -72,7 +72,7 @@ var definitions = []struct {
 	}},
 	{"gaussian:2", reals, func(y float64, o []float64) float64 { return (y-o[0])*(y-o[0])/8 + math.Log(8*math.Pi)/2 }},
 	{"heteroscedastic", reals, func(y float64, o []float64) float64 {
-		return math.Pow((y-o[0])/o[1], 2)/2 + math.Log(2*math.Pi*o[1]*o[1])/2
+		return (y-o[0])*(y-o[0])/(2*o[1]*o[1]) + math.Log(2*math.Pi*o[1]*o[1])/2
 	}},
 	{"student-t", reals, func(y float64, o []float64) float64 { return student(y, o[0], o[1], 2+o[2]) }},
 	{"heteroscedastic-t:5", reals, func(y float64, o []float64) float64 { return student(y, o[0], o[1], 5) }},
@@ -91,7 +91,7 @@ var definitions = []struct {
 	{"formula:if(y > f, (y-f)**2, 3*(f-y))/s + log(s)", reals, func(y float64, o []float64) float64 {
 		return max(indicator(y > o[0])*(y-o[0])*(y-o[0]), 3*(o[0]-y))/o[1] + math.Log(o[1])
 	}},
-	{"formula:(log(y+1) - log(f))^2", counts, func(y float64, o []float64) float64 { return math.Pow(math.Log((y+1)/o[0]), 2) }},
+	{"formula:(log(y+1) - log(f))^2", counts, func(y float64, o []float64) float64 { return math.Log((y+1)/o[0]) * math.Log((y+1)/o[0]) }},
 	{"formula:abs(y-f) > 1", reals, func(y float64, o []float64) float64 { return indicator(math.Abs(y-o[0]) > 1) }},
 	{"within:0,4:formula:abs(y-f)", reals, func(y float64, o []float64) float64 { return min(math.Abs(y-o[0]), 4) }},
 }

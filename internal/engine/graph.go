@@ -39,7 +39,7 @@ func Compile(team *kernel.Team, build func(*Graph) error) (plan *Plan, err error
 	return newPlan(g, team), nil
 }
 
-// Recover, when deferred, turns a panic into *err.
+// Recover turns a panic into *err, when it is deferred.
 func Recover(err *error) {
 	switch r := recover().(type) {
 	case nil:
