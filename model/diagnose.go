@@ -102,24 +102,26 @@ func (s sample) decides(column int) bool {
 	inputs := func(i int) []float32 {
 		return s.X[s.Stored(i)*s.Inputs+from:][:len(s.encoding.Columns[column].Inputs)]
 	}
-	classes := len(s.encoding.Target.Classes)
-	differences := func(order []int) (sum float64) {
-		for k := 1; k < len(order); k++ {
-			if step := s.Target(order[k], 0) - s.Target(order[k-1], 0); classes == 0 {
-				sum += step * step
-			} else {
-				sum += indicator(step != 0)
-			}
+	classes, labels := len(s.encoding.Target.Classes), s.encoding.Columns[column].Kind == table.Category
+	difference := func(a, b int) float64 {
+		step := s.Target(a, 0) - s.Target(b, 0)
+		if classes > 0 {
+			return indicator(step != 0)
 		}
-		return sum
+		return step * step
 	}
 	order := everyRow(s.Len())
-	chance := differences(order)
 	slices.SortStableFunc(order, func(a, b int) int { return slices.Compare(inputs(a), inputs(b)) })
-	if classes == 0 {
-		return differences(order) < 1e-3*chance
+	var found, chance float64
+	for k := 1; k < len(order); k++ {
+		if !labels || slices.Equal(inputs(order[k]), inputs(order[k-1])) { // different labels are no neighbours
+			found, chance = found+difference(order[k], order[k-1]), chance+difference(k, k-1)
+		}
 	}
-	return chance >= 20 && differences(order)-float64(classes-1) < 0.01*chance
+	if classes == 0 {
+		return found < 1e-3*chance
+	}
+	return chance >= 50 && found-float64(classes-1) < 0.01*chance
 }
 
 // exactSum returns a few columns of which the target is a weighted sum, or nil. It adds

@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -56,6 +57,8 @@ type drawer interface {
 	each(ctx context.Context, h *head, d datasets.Data, threads int, visit func(row int, f *forecast)) error
 }
 
+var errOverflow = errors.New("the network's outputs are not finite; check the rows for extreme values, or train with a lower --lr")
+
 func (e ensemble) each(ctx context.Context, h *head, d datasets.Data, threads int, visit func(row int, f *forecast)) error {
 	each := e[0].Draws() * len(e[0].Outputs)
 	width := len(e) * each
@@ -70,6 +73,9 @@ func (e ensemble) each(ctx context.Context, h *head, d datasets.Data, threads in
 			if err := p.Each(part, 1, func(i int, outputs []float64) { copy(draws[i*width+m*each:], outputs) }); err != nil {
 				return err
 			}
+		}
+		if figure(floats.Sum(draws)) == nil {
+			return errOverflow
 		}
 		var f forecast
 		for i, row := range rows {

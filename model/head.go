@@ -54,7 +54,11 @@ func (h *head) likelihood() loss.Likelihood {
 
 // counts reports whether the likelihood is that of a count.
 func (h *head) counts() bool {
-	return h.Classes == 0 && h.likelihood() != nil && !h.outputs[0].Residual
+	switch h.loss.(type) {
+	case loss.Poisson, loss.NegativeBinomial:
+		return true
+	}
+	return false
 }
 
 // reach says how far the intervals or sets at a level go.
@@ -123,9 +127,13 @@ func (h *head) estimate(f *forecast, r reach) estimate {
 	variance := h.variance(f)
 	e := estimate{prediction: h.centre(f), sd: math.Sqrt(variance), modelSD: math.Sqrt(min(f.within+f.between, variance))}
 	if math.IsNaN(r.score) {
-		e.lower, e.upper = h.quantile(f, (1-r.level)/2), h.quantile(f, (1+r.level)/2)
+		mixture := loss.Mixture{Likelihood: h.likelihood(), Draws: f.draws, Outputs: len(h.outputs)}
+		e.lower, e.upper = mixture.Quantile((1-r.level)/2), mixture.Quantile((1+r.level)/2)
 	} else {
 		e.lower, e.upper = e.prediction-r.score*e.sd, e.prediction+r.score*e.sd
+	}
+	if h.counts() && !math.IsNaN(r.score) { // the whole numbers within, or else the nearest
+		e.lower, e.upper = min(math.Ceil(e.lower), math.Round(e.prediction)), max(math.Floor(e.upper), math.Round(e.prediction))
 	}
 	if h.Floor || h.counts() {
 		e.lower = max(e.lower, 0)
@@ -142,53 +150,6 @@ func (h *head) estimate(f *forecast, r reach) estimate {
 
 // maxLog keeps what is computed from a log finite, however far a row lies from the data.
 const maxLog = 200
-
-// quantile returns the least value at which the cdf of the draws' mixture reaches p.
-func (h *head) quantile(f *forecast, p float64) float64 {
-	likelihood, share := h.likelihood(), float64(len(h.outputs))/float64(len(f.draws))
-	cdf := func(y float64) (sum float64) {
-		for outputs := range slices.Chunk(f.draws, len(h.outputs)) {
-			sum += share * likelihood.CDF(y, outputs)
-		}
-		return sum
-	}
-	// Cantelli's inequality brackets the quantile of any law. Without a variance, the bracket is merely vast.
-	sd := math.Sqrt(f.typical + f.within + f.between)
-	wide := min(math.Sqrt(h.variance(f)), 1e12*sd)
-	low, high := f.mean-wide*math.Sqrt((1-p)/p), f.mean+wide*math.Sqrt(p/(1-p))
-	if h.counts() {
-		for low, high = max(math.Floor(low), 0)-1, min(math.Ceil(high), 1<<52); high-low > 1; {
-			if middle := math.Floor((low + high) / 2); cdf(middle) < p {
-				low = middle
-			} else {
-				high = middle
-			}
-		}
-		return high
-	}
-	// On the probit scale the cdf is nearly a line, so secant steps from the normal's quantile need few calls.
-	z := distuv.UnitNormal.Quantile(p)
-	y, slope, lastY, lastGap := f.mean+sd*z, 1/sd, math.NaN(), 0.0
-	for range 100 {
-		gap := distuv.UnitNormal.Quantile(min(cdf(y), 1)) - z
-		if gap < 0 {
-			low = y
-		} else {
-			high = y
-		}
-		if !math.IsNaN(lastY) {
-			slope = (gap - lastGap) / (y - lastY)
-		}
-		next := y - gap/slope
-		if inside := next >= low && next <= high; inside && math.Abs(gap) < 1e-5 {
-			return next
-		} else if !inside || next == y {
-			next = (low + high) / 2
-		}
-		y, lastY, lastGap = next, y, gap
-	}
-	return y
-}
 
 // logDensity returns the log of the predictive density at y, in the user's units.
 func (h *head) logDensity(f *forecast, y float64) float64 {

@@ -14,6 +14,12 @@ import (
 // measured on the members that saw each row.
 func (w *workshop) allowForMixing(ctx context.Context, n *Network, members []member) error {
 	h := &n.head
+	if h.Classes > 0 && len(members) > 1 {
+		// Where probabilities take few values, a slight shift of one would drop a class from many sets at once.
+		for k, level := range h.Levels {
+			h.Levels[k] += 0.05 * (1 - level)
+		}
+	}
 	if h.Errors == nil || len(members) < 3 || members[0].held == nil {
 		return nil
 	}

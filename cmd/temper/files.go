@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -60,6 +61,9 @@ func (a *app) readTable(ctx context.Context, path string, o table.Options) (t *t
 		t, err = rows.ReadAll(ctx)
 		return err
 	})
+	if err == nil && t.Len()*len(t.Names()) > 1e7 {
+		debug.SetGCPercent(15) // the default would let garbage grow as large as the table
+	}
 	return t, err
 }
 

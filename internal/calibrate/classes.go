@@ -74,9 +74,11 @@ func minimise(f func(float64) float64, low, high float64) float64 {
 
 // MassAbove returns the total probability of the classes that are likelier than class k.
 // A set at a nominal level holds the classes for which this is at most the level, so it is never empty.
-func MassAbove(p []float64, k int) (mass float64) {
+func MassAbove(p []float64, k int) float64 { return massAbove(p, p[k]) }
+
+func massAbove(p []float64, own float64) (mass float64) {
 	for _, other := range p {
-		if other > p[k] {
+		if other > own {
 			mass += other
 		}
 	}
@@ -88,7 +90,7 @@ func LeastInSet(p []float64, level float64) float64 {
 	sorted := append(make([]float64, 0, 32), p...)
 	slices.Sort(sorted)
 	k, _ := slices.BinarySearchFunc(sorted, level, func(x, level float64) int {
-		if MassAbove(p, slices.Index(p, x)) > level {
+		if massAbove(p, x) > level {
 			return -1
 		}
 		return 1
