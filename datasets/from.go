@@ -190,8 +190,12 @@ func (d Data) Check() error {
 		if row := d.Stored(i); row < 0 || row >= stored {
 			return fmt.Errorf("datasets: Index[%d] is %d, but %d rows are stored", i, row, stored)
 		}
-		for j := range d.Inputs {
-			if v := d.Input(i, j); !fits(v) {
+		for j, x := range d.X[d.Stored(i)*d.Inputs:][:d.Inputs] {
+			v := float64(x)
+			if d.Offset != nil {
+				v += d.Offset[j]
+			}
+			if !fits(v) {
 				return unfit("input", i, j, v)
 			}
 		}

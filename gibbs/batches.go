@@ -1,6 +1,7 @@
 package gibbs
 
 import (
+	"math/bits"
 	"math/rand/v2"
 
 	"github.com/temper/temper/datasets"
@@ -14,13 +15,10 @@ type batches struct {
 	epoch       int // of order
 	order, rows []int32
 	source      *rand.PCG
-	random      *rand.Rand
 }
 
 func newBatches(d datasets.Data, size int, seed uint64) *batches {
-	b := &batches{data: d, seed: seed, epoch: -1, order: make([]int32, d.Len()), rows: make([]int32, size), source: &rand.PCG{}}
-	b.random = rand.New(b.source)
-	return b
+	return &batches{data: d, seed: seed, epoch: -1, order: make([]int32, d.Len()), rows: make([]int32, size), source: &rand.PCG{}}
 }
 
 // at returns the stored rows of a step.
@@ -38,9 +36,18 @@ func (b *batches) at(step int) []int32 {
 func (b *batches) shuffle(epoch int) {
 	b.epoch = epoch
 	b.source.Seed(b.seed, uint64(epoch))
-	for i := range b.order {
-		j := b.random.IntN(i + 1)
-		b.order[i] = b.order[j]
-		b.order[j] = int32(b.data.Stored(i))
+	order := b.order
+	for i := range order {
+		// This is Rand.IntN without its indirect call, and its correction of a bias below 1e-9.
+		u, n := b.source.Uint64(), uint64(i+1)
+		j, _ := bits.Mul64(u, n)
+		if n&(n-1) == 0 {
+			j = u & (n - 1)
+		}
+		order[i] = order[j]
+		order[j] = int32(i)
+	}
+	for i := 0; b.data.Index != nil && i < len(order); i++ {
+		order[i] = b.data.Index[order[i]]
 	}
 }
