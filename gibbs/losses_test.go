@@ -230,3 +230,10 @@ func TestRankingRiskIsThatOfAllPairs(t *testing.T) {
 		near(t, "the risk", fit.Risk, wrong/pairs, 0.012)
 	}
 }
+
+func TestAWarmStartFromAnotherLossSeesTheTrueTargets(t *testing.T) {
+	d := simulate(t, 300, 1, func(x []float64, z float64) float64 { return 20 + x[0] + z })
+	start := mustFit(t, Problem{Data: d, Loss: loss.Squared{}}, Settings{Steps: 500})
+	fit := mustFit(t, Problem{Data: d, Loss: loss.Formula("abs(y-f)/y")}, Settings{Steps: 500, Start: start})
+	near(t, "the relative error", fit.Risk, 0.8/20, 0.005)
+}

@@ -60,8 +60,9 @@ func newPosterior(p Problem, s Settings) (*Posterior, error) {
 		}
 		post.Q, post.Features, post.Outputs = s.Start.Q.Clone(), s.Start.Features, slices.Clone(s.Start.Outputs)
 		for k := range post.Outputs {
-			own := outputs[min(k, len(outputs)-1)]
-			post.Outputs[k].Rough, post.Outputs[k].Paired, post.Outputs[k].Offset = own.Rough, own.Paired, own.Offset
+			// The scaling is the start's, and what describes the loss is this loss's.
+			out, own := &post.Outputs[k], outputs[min(k, len(outputs)-1)]
+			out.Residual, out.Rough, out.Paired, out.Offset = own.Residual && !out.Positive, own.Rough, own.Paired, own.Offset
 		}
 	case !isNetwork:
 		post.Features = nn.Raw(p.Data.Inputs)
