@@ -39,7 +39,7 @@ func (a *app) demoCommand() *cobra.Command {
 		Args:    arguments(),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context(), dir) },
 	}
-	cmd.Flags().StringVarP(&dir, "output", "o", "", "`DIR` in which to keep train.csv, test.csv and model.temper")
+	cmd.Flags().StringVarP(&dir, "output", "o", "", "`folder` in which to keep train.csv, test.csv and model.temper")
 	return cmd
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 func (a *app) evalCommand() *cobra.Command {
-	var read table.Options
+	read := table.Options{SkipTotals: true}
 	var o model.PredictOptions
 	cmd := &cobra.Command{
 		Use:     "eval MODEL DATA",

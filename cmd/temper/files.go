@@ -18,15 +18,15 @@ import (
 // readFlags adds the flags that settle how a table is read.
 func readFlags(cmd *cobra.Command, o *table.Options) {
 	flags := cmd.Flags()
-	flags.StringVar(&o.Sheet, "sheet", "", "`NAME` or number of a workbook's sheet (default the first)")
-	flags.StringVar(&o.Separator, "separator", "", "the `CHAR` between cells, or tab or space")
+	flags.StringVar(&o.Sheet, "sheet", "", "`name` or number of a workbook's sheet (default the first)")
+	flags.StringVar(&o.Separator, "separator", "", "the `character` between cells, or tab or space")
 	choiceFlag(cmd, &o.Decimal, "decimal", "the decimal mark", ".", ",")
 	choiceFlag(cmd, &o.Dates, "dates", "the order of dates such as 01/02/2024", "dmy", "mdy")
-	flags.StringVar(&o.Encoding, "encoding", "", "`CHARSET` of text that is not UTF-8, such as windows-1252")
-	flags.StringArrayVar(&o.NA, "na", nil, "a further `MARK` for a missing value, or COL=MARK; may be repeated")
+	flags.StringVar(&o.Encoding, "encoding", "", "`charset` of text that is not UTF-8, such as windows-1252")
+	flags.StringArrayVar(&o.NA, "na", nil, "a further `mark` for a missing value, or COL=MARK; may be repeated")
 	flags.BoolVar(&o.NoHeader, "no-header", false, "no line holds names: the columns are c1, c2, ...")
 	flags.Var(positive(&o.Header), "header", "the line that holds the names")
-	flags.StringVar(&o.Labels, "labels", "", "IDX `FILE` of labels, when DATA is IDX images")
+	flags.StringVar(&o.Labels, "labels", "", "IDX `file` of labels, when DATA is IDX images")
 	flags.Var(positive(&o.MaxCells), "max-cells", "most cells to hold in memory (default 250 million)")
 	cmd.MarkFlagsMutuallyExclusive("header", "no-header")
 }

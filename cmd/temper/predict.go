@@ -79,8 +79,8 @@ does not need the target. DATA is a file, or - for standard input.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&output, "output", "o", "", "`FILE` to write (default standard output)")
-	flags.StringSliceVar(&read.Keep, "keep", nil, "`COL,...` of DATA to copy in front of the predictions")
+	flags.StringVarP(&output, "output", "o", "", "`file` to write (default standard output)")
+	flags.StringSliceVar(&read.Keep, "keep", nil, "`columns` of DATA to copy in front of the predictions")
 	predictFlags(cmd, &o)
 	flags.BoolVar(&o.Randomised, "randomised", false, "draw weights afresh for each row: the predictor that a certificate covers")
 	flags.Var(positive(&o.Top), "top", "for ratings, give each user's best N items")

@@ -75,15 +75,15 @@ func (a *app) train(ctx context.Context, data string, t *training, fit func(cont
 // addFlags adds the flags. Each --hidden is passed to the given function.
 func (t *training) addFlags(cmd *cobra.Command, hiddenUsage string, hidden func([]int)) {
 	flags := cmd.Flags()
-	flags.StringVar(&t.Target, "target", "", "the `COL` to predict")
-	flags.StringVarP(&t.output, "output", "o", t.output, "model `FILE` to write")
-	choiceFlag(cmd, &t.Task, "task", "(default classification for text or two values)", string(table.Regression), string(table.Classification))
-	flags.StringSliceVar(&t.Ignore, "ignore", nil, "`COL,...` to leave out")
-	flags.StringSliceVar(&t.Categorical, "categorical", nil, "`COL,...` to read as labels")
-	flags.StringSliceVar(&t.Numeric, "numeric", nil, "`COL,...` to read as numbers, whatever they look like")
-	flags.StringVar(&t.Group, "group", "", "`COL` of rows that belong together, or none (default an id that repeats)")
-	flags.StringVar(&t.Time, "time", "", "`COL` by which later rows are held out, or none (default dates in order)")
-	flags.StringVar(&t.Weight, "weight", "", "`COL` of row weights")
+	flags.StringVar(&t.Target, "target", "", "the `column` to predict")
+	flags.StringVarP(&t.output, "output", "o", t.output, "model `file` to write")
+	choiceFlag(cmd, &t.Task, "task", "what to predict (default classes for text or two values)", string(table.Regression), string(table.Classification))
+	flags.StringSliceVar(&t.Ignore, "ignore", nil, "`columns` to leave out, joined by commas")
+	flags.StringSliceVar(&t.Categorical, "categorical", nil, "`columns` to read as labels")
+	flags.StringSliceVar(&t.Numeric, "numeric", nil, "`columns` to read as numbers, whatever they look like")
+	flags.StringVar(&t.Group, "group", "", "`column` that says which rows belong together, or none (default an id that repeats)")
+	flags.StringVar(&t.Time, "time", "", "`column` by which later rows are held out, or none (default dates in order)")
+	flags.StringVar(&t.Weight, "weight", "", "`column` of row weights")
 	flags.Var(&value{kind: "TRUE:PREDICTED=C", set: t.addCosts}, "cost", "cost of a mistake, where others cost 1; may be repeated")
 	t.Transform, t.Family, t.Level = "auto", "spike-slab", model.DefaultLevel
 	choiceFlag(cmd, &t.Transform, "transform", "of a positive, skewed target", "auto", "log", model.None)
@@ -95,7 +95,7 @@ func (t *training) addFlags(cmd *cobra.Command, hiddenUsage string, hidden func(
 		hidden(widths)
 		return err
 	}}, "hidden", hiddenUsage)
-	flags.StringVar(&t.Activation, "activation", "", "`NAME`: silu, relu, tanh, softplus or sin")
+	flags.StringVar(&t.Activation, "activation", "", "`function` after each hidden layer: silu (default), relu, tanh, softplus or sin")
 	choiceFlag(cmd, &t.Family, "family", "of the posterior", "spike-slab", "gaussian", "full")
 	flags.Var(&value{kind: "NAME[:ARG]", set: func(text string) (err error) {
 		t.Loss, err = loss.Parse(text)
@@ -121,7 +121,7 @@ func (t *training) addFlags(cmd *cobra.Command, hiddenUsage string, hidden func(
 	flags.Var(positiveNumber(&t.PriorSD), "prior-sd", "fix the prior's sd, in standardised units")
 	flags.Var(share(&t.Inclusion), "inclusion", "fix the prior chance that a weight is kept")
 	flags.Var(positiveNumber(&t.NoiseSD), "noise-sd", "fix the noise's sd, in the target's units")
-	flags.StringVar(&t.Checkpoint, "checkpoint", "", "`FILE` to save as training goes, and to resume from")
+	flags.StringVar(&t.Checkpoint, "checkpoint", "", "`file` to save as training goes, and to resume from")
 	readFlags(cmd, &t.read)
 }
 

@@ -72,6 +72,8 @@ func TestSummaries(t *testing.T) {
 	}
 	has(t, temper(t, "eval", path, data, "--json").json(), "rows", "loss", "rmse", "mae", "log_likelihood", "coverage", "width")
 	contains(t, temper(t, "eval", path, data, "--level=0.5").stdout, "RMSE", "50% intervals")
+	totalled := tempFile(t, "total.csv", readFile(t, data)+"12,Total,2100,300\n")
+	within(t, "the rows scored, without the totals", scored(t, path, totalled).number("rows"), 300, 300)
 }
 
 func TestThreadsChangeNoByte(t *testing.T) {

@@ -188,6 +188,9 @@ func (r *Reader) Next(n int) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.opt.SkipTotals && r.next == nil {
+		t.dropTotals()
+	}
 	return t, nil
 }
 
@@ -222,11 +225,15 @@ func (r *Reader) ReadAll(ctx context.Context) (*Table, error) {
 	if t.rows == 0 {
 		return nil, r.errorf(0, "", "the table has no rows")
 	}
+	t.dropTotals()
+	return t, nil
+}
+
+func (t *Table) dropTotals() {
 	if t.endsInTotals() {
 		t.rows--
 		t.notes.add("totals-row", "", 0, fmt.Sprintf("line %d holds totals, and was left out", t.Line(t.rows)), "")
 	}
-	return t, nil
 }
 
 // endsInTotals reports whether the last row starts with a word such as "Total" that no row above it has.

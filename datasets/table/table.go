@@ -48,6 +48,8 @@ type Options struct {
 	Labels string
 	// Keep names the columns whose cells [Table.Text] must give exactly as they were typed.
 	Keep []string
+	// SkipTotals makes [Reader.Next] leave out a row of totals that ends its last batch, as [Read] does.
+	SkipTotals bool
 	// MaxCells is the most cells held at once. Zero means [MaxCells].
 	MaxCells int
 }
