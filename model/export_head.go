@@ -29,7 +29,9 @@ func (e *exporter) perDraw(f func(m *gibbs.Predictor, draw int) float64) onnx.Va
 func (e *exporter) value(raw onnx.Value, k int) onnx.Value {
 	out := e.head.outputs[k]
 	if out.Shared {
-		return e.perDraw(func(m *gibbs.Predictor, draw int) float64 { return m.Shared[draw][len(m.Shared[draw])-len(m.Outputs)+k] })
+		return e.perDraw(func(m *gibbs.Predictor, draw int) float64 {
+			return m.Shared[draw][len(m.Shared[draw])-len(m.Outputs)+k]
+		})
 	}
 	x := e.Op("Gather", raw, k, onnx.Int("axis", 3))
 	centre := e.perDraw(func(m *gibbs.Predictor, _ int) float64 { return m.Outputs[k].Centre })
@@ -142,29 +144,28 @@ func (e *exporter) numbers(raw onnx.Value) error {
 		e.output("sd", spread(variance), onnx.Double)
 	}
 	e.output("model_sd", spread(e.Op("Min", doubt, variance)), onnx.Double)
-	for _, end := range []struct {
-		name string
-		sign float64
-	}{{"lower", -1}, {"upper", 1}} {
+	for k, name := range []string{"lower", "upper"} {
 		var x onnx.Value
+		sign := float64(2*k - 1)
 		switch {
 		case !math.IsNaN(e.reach.score):
-			x = e.Op("Add", centre, e.Op("Mul", e.Op("Sqrt", variance), end.sign*e.reach.score))
+			x = e.Op("Add", centre, e.Op("Mul", e.Op("Sqrt", variance), sign*e.reach.score))
 		case h.counts():
 			return fmt.Errorf("ONNX cannot express the intervals of a single fit with the loss %v; use --mean for the prediction alone, or train without --members 1", h.loss)
 		default:
-			x = e.quantile(draws, scale, (1+end.sign*e.reach.level)/2)
+			x = e.quantile(draws, scale, (1+sign*e.reach.level)/2)
 		}
-		if end.sign < 0 && (h.Floor || h.counts()) {
+		if sign < 0 && (h.Floor || h.counts()) {
 			x = e.Op("Max", x, 0.0)
 		}
-		e.output(prefix+end.name, inUnits(x), onnx.Double)
+		e.output(prefix+name, inUnits(x), onnx.Double)
 	}
 	return nil
 }
 
-// quantile returns the value at which the cdf of the draws' mixture reaches p. ONNX has no cdf but the normal's,
-// so each draw's is a table around its own quantile q, over u = t/(1 + |t|) for t = (z − q)/|q|.
+// quantile returns the value at which the cdf of the draws' mixture reaches p. ONNX has no Student's cdf, and
+// runtimes no normal one for float64. So each draw's is a table around its own quantile q, over
+// u = t/(1 + |t|) for t = (z − q)/|q|.
 func (e *exporter) quantile(location, scale onnx.Value, p float64) onnx.Value {
 	const cells, halvings = 2048, 28
 	l, sign := e.head.likelihood(), math.Copysign(1, p-0.5)

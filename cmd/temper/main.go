@@ -29,6 +29,8 @@ func (a *app) commands() []*cobra.Command {
 		a.inspectCommand(),
 		a.selectCommand(),
 		a.certifyCommand(),
+		a.reportCommand(),
+		a.exportCommand(),
 		a.mixtureCommand(),
 		a.hmmCommand(),
 		a.completeCommand(),

@@ -37,8 +37,17 @@ type Value string
 
 // Graph is a graph under construction. The zero value is empty.
 type Graph struct {
-	body  message
-	count int
+	parts    []part
+	declared message // the inputs and outputs
+	outputs  []Value
+	count    int
+}
+
+// part is an operator or a constant, encoded as a field of the graph.
+type part struct {
+	field  message
+	result Value
+	inputs []Value
 }
 
 // message is an encoded protocol buffer. The numbers of its fields are those of onnx.proto.
@@ -89,15 +98,15 @@ func (g *Graph) node(op string, result Value, args []any) {
 	if op == "TopK" { // its positions must have a name too
 		node = node.text(2, string(g.name(op)))
 	}
+	var inputs []Value
 	for _, arg := range args {
-		var inputs []Value
 		switch arg := arg.(type) {
 		case Attribute:
 			node = node.bytes(5, arg)
 		case Value:
 			inputs = append(inputs, arg)
 		case []Value:
-			inputs = arg
+			inputs = append(inputs, arg...)
 		case float64:
 			inputs = append(inputs, Constant(g, []float64{arg}))
 		case int:
@@ -107,11 +116,11 @@ func (g *Graph) node(op string, result Value, args []any) {
 		default:
 			panic(fmt.Sprintf("onnx: %s cannot take a %T", op, arg))
 		}
-		for _, input := range inputs {
-			node = node.text(1, string(input))
-		}
 	}
-	g.body = g.body.bytes(1, node)
+	for _, input := range inputs {
+		node = node.text(1, string(input))
+	}
+	g.parts = append(g.parts, part{message{}.bytes(1, node), result, inputs})
 }
 
 // Cast converts x to another type.
@@ -141,20 +150,20 @@ func Constant[T float32 | float64 | int | string](g *Graph, values []T, shape ..
 			tensor = tensor.text(6, v)
 		}
 	}
-	g.body = g.body.bytes(5, tensor)
+	g.parts = append(g.parts, part{field: message{}.bytes(5, tensor), result: name})
 	return name
 }
 
 // Input declares an input of the graph.
 func (g *Graph) Input(name string, of Type, shape ...int) Value {
-	g.body = g.body.bytes(11, declare(name, of, shape))
+	g.declared = g.declared.bytes(11, declare(name, of, shape))
 	return Value(name)
 }
 
 // Output makes x an output of the graph.
 func (g *Graph) Output(name string, x Value, of Type, shape ...int) {
 	g.node("Identity", Value(name), []any{x})
-	g.body = g.body.bytes(12, declare(name, of, shape))
+	g.declared, g.outputs = g.declared.bytes(12, declare(name, of, shape)), append(g.outputs, Value(name))
 }
 
 func declare(name string, of Type, shape []int) message {
@@ -176,6 +185,30 @@ func (g *Graph) Write(w io.Writer, producer, description string, metadata map[st
 	for _, key := range slices.Sorted(maps.Keys(metadata)) {
 		model = model.bytes(14, message{}.text(1, key).text(2, metadata[key]))
 	}
-	_, err := w.Write(model.bytes(7, g.body.text(2, producer)))
-	return err
+	fields, size := append(g.needed(), g.declared.text(2, producer)), 0
+	for _, field := range fields {
+		size += len(field)
+	}
+	model = protowire.AppendVarint(protowire.AppendTag(model, 7, protowire.BytesType), uint64(size))
+	for _, field := range slices.Insert(fields, 0, model) {
+		if _, err := w.Write(field); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// needed returns the parts on which an output depends, in order. Runtimes warn of any others.
+func (g *Graph) needed() (fields []message) {
+	needed := map[Value]bool{}
+	for _, p := range slices.Backward(g.parts) {
+		if needed[p.result] || slices.Contains(g.outputs, p.result) {
+			for _, input := range p.inputs {
+				needed[input] = true
+			}
+			fields = append(fields, p.field)
+		}
+	}
+	slices.Reverse(fields)
+	return fields
 }
