@@ -101,6 +101,11 @@ func cellOf(c table.Column, v float64) any {
 	return v
 }
 
+// isCoded reports whether a column's numbers are two, or a few that count in ones.
+func isCoded(c table.Column) bool {
+	return c.Distinct == 2 || c.Distinct > 2 && c.Distinct <= 12 && c.High-c.Low == float64(c.Distinct-1)
+}
+
 // grid returns the values at which a column's effect is shown, with their cells.
 func grid(c table.Column) (values []float64, cells []any) {
 	if c.Kind == table.Category {
@@ -111,8 +116,8 @@ func grid(c table.Column) (values []float64, cells []any) {
 	}
 	step := (c.High - c.Low) / (effectPoints - 1)
 	switch {
-	case c.Distinct == 2:
-		step = c.High - c.Low
+	case isCoded(c):
+		step = (c.High - c.Low) / float64(c.Distinct-1)
 	case c.Kind == table.Date && step > 3: // whole weeks or days, or their cycles would show as slower ones
 		step = 7 * math.Ceil(step/7)
 	case c.Kind == table.Date && step > 0.25:
@@ -131,8 +136,8 @@ func (r networkReporter) effect(ctx context.Context, others datasets.Data, j int
 	values, cells := grid(c)
 	if c.Kind == table.Category {
 		chart.X.Labels, style = mapped(cells, func(cell any) string { return cell.(string) }), report.Dots
-	} else if len(values) < 3 {
-		style = report.Dots
+	} else if isCoded(c) {
+		chart.X.Labels, style = mapped(values, c.Format), report.Dots
 	}
 	t, err := table.FromValues(mapped(cells, func(cell any) map[string]any { return map[string]any{c.Name: cell} })...)
 	if err != nil {
@@ -157,7 +162,9 @@ func (r networkReporter) effect(ctx context.Context, others datasets.Data, j int
 			return chart, err
 		}
 		for k, p := range points {
-			p.X = v
+			if p.X = v; style == report.Dots {
+				p.X = float64(at)
+			}
 			if chart.Series[k].Points = append(chart.Series[k].Points, p); r.n.head.Classes > 0 {
 				chart.Series[k].Name = plain(r.n.encoding.Target.Classes[classes[k]])
 			}

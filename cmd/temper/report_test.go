@@ -35,6 +35,7 @@ func TestReportOnNetworks(t *testing.T) {
 	}
 	try(t, "report", path, later).fails(exitUsage, "-o")
 	try(t, "report", path, later, "-o", later).fails(exitUsage, "overwrite")
+	fitOrders(t, data, path, "train noise")
 	contains(t, reportOn(t, path, tempFile(t, "new.csv", strings.Replace(readFile(t, later), "noise", "other", 1))), "are not scored")
 }
 
