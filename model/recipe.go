@@ -36,11 +36,16 @@ type variant struct {
 	dense bool
 }
 
-// denseInclusion is the prior inclusion probability of a dense variant.
-const denseInclusion = 0.95
+// The prior of a dense variant, and its α as a multiple of the natural one. A narrow prior under a large α
+// shrinks the weights as much as a wider one under α = 1, and adds less noise to them.
+const (
+	denseInclusion = 0.95
+	denseGain      = 0.5
+	denseAlpha     = 18
+)
 
-// plain returns the variant that needs no search: the options' loss and α, or else the natural ones.
-func (r *recipe) plain(ctx context.Context, d datasets.Data) (v variant, err error) {
+// plainVariant returns the variant that needs no search: the options' loss and α, or else the natural ones.
+func (r *recipe) plainVariant(ctx context.Context, d datasets.Data) (v variant, err error) {
 	switch v = (variant{loss: r.Loss, alpha: r.Alpha}); {
 	case v.loss != nil:
 	case r.classes == 2:
@@ -66,7 +71,7 @@ func (r *recipe) job(d datasets.Data, v variant, s sizes, number int) gibbs.Job 
 		Loss: v.loss, Prior: variational.Normal{SD: r.PriorSD}, Family: r.family(), Alpha: v.alpha,
 	}
 	if v.dense {
-		p.Prior = variational.Normal{Gain: 1}
+		p.Prior = variational.Normal{Gain: denseGain}
 		if _, gated := p.Family.(variational.SpikeSlab); gated {
 			p.Family = variational.SpikeSlab{Inclusion: denseInclusion, NoGroups: true}
 		}
@@ -108,17 +113,9 @@ func (r *recipe) numbers() (numbers []bool) {
 
 // fit returns the members, each fitted to one of the folds of d. A second call fits
 // the same variants again and searches for nothing.
-func (r *recipe) fit(ctx context.Context, w *workshop, d datasets.Data, folds func(k int) ([]fold, error)) ([]member, error) {
+func (r *recipe) fit(ctx context.Context, w *workshop, d datasets.Data, folds func(k int) ([]fold, error)) (members []member, err error) {
 	if r.variants == nil {
-		r.sizes = r.size(d, r.Hidden)
-		if err := checkSize(d.Inputs, r.sizes.hidden, max(r.classes, 1), r.sizes.members); err != nil {
-			return nil, err
-		}
-		plain, err := r.plain(ctx, d)
-		if r.variants = []variant{plain}; err == nil && !r.single() {
-			r.variants, err = r.search(ctx, w, d, folds, plain)
-		}
-		if err != nil {
+		if members, err = r.choose(ctx, w, d, folds); err != nil {
 			return nil, err
 		}
 	}
@@ -126,11 +123,30 @@ func (r *recipe) fit(ctx context.Context, w *workshop, d datasets.Data, folds fu
 	if err != nil {
 		return nil, err
 	}
-	jobs := make([]gibbs.Job, len(parts))
-	for m, f := range parts {
-		jobs[m] = r.job(d.Subset(f.train), r.variants[m%len(r.variants)], r.sizes, m)
+	var jobs []gibbs.Job
+	rest := parts[len(members):]
+	for m, f := range rest { // the winner may have members already, so the other variant goes first
+		jobs = append(jobs, r.job(d.Subset(f.train), r.variants[(m+1)%len(r.variants)], r.sizes, len(members)+m))
 	}
-	return w.fitMembers(ctx, "training", jobs, parts)
+	fits, err := w.fitMembers(ctx, "training", jobs, rest)
+	return append(members, fits...), err
+}
+
+// choose sets the sizes and the variants. It returns any first members that the search has fitted.
+func (r *recipe) choose(ctx context.Context, w *workshop, d datasets.Data, folds func(k int) ([]fold, error)) ([]member, error) {
+	r.sizes = r.size(d, r.Hidden)
+	if err := checkSize(d.Inputs, r.sizes.hidden, max(r.classes, 1), r.sizes.members); err != nil {
+		return nil, err
+	}
+	plain, err := r.plainVariant(ctx, d)
+	if r.variants = []variant{plain}; err != nil || r.single() {
+		return nil, err
+	}
+	s := &search{recipe: r, w: w, data: d, plain: plain}
+	if r.variants, err = s.heats(ctx, folds); err != nil || len(r.variants) == 1 {
+		return nil, err
+	}
+	return s.final(ctx, folds)
 }
 
 // fitMembers fits the jobs, which go through the folds in turn.

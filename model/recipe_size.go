@@ -56,7 +56,7 @@ func (r *recipe) size(d datasets.Data, hidden []int) (s sizes) {
 	// The steps are those that the usual network can afford, so asking for a larger one takes longer.
 	work := grown(budget, 0.5) * math.Sqrt(max(float64(d.Inputs)/50, 1))
 	steps := work / stepWork(d.Inputs+numbers*s.ramps, usual, outputs, s.batch)
-	s.steps = cmp.Or(r.Steps, within(steps*2/3/float64(s.members), 3000, 60_000))
+	s.steps = cmp.Or(r.Steps, within(steps*2/3/(1.25*float64(s.members)), 3000, 60_000))
 	s.pilotSteps = min(within(steps/3/float64(usualTrials*s.pilots), 1500, 12_000), s.steps)
 	s.members = cmp.Or(r.Members, s.members)
 	return s

@@ -64,7 +64,7 @@ func train(ctx context.Context, t *table.Table, o Options, candidates [][]int) (
 
 // compareWidths fits each candidate once to all the rows, and returns their figures and the best widths.
 func (w *workshop) compareWidths(ctx context.Context, r recipe, candidates [][]int) (compared []Candidate, best []int, err error) {
-	plain, err := r.plain(ctx, w.fitted)
+	plain, err := r.plainVariant(ctx, w.fitted)
 	if err != nil {
 		return nil, nil, err
 	}
