@@ -150,6 +150,10 @@ func (e *exporter) numbers(raw onnx.Value) error {
 		switch {
 		case !math.IsNaN(e.reach.score):
 			x = e.Op("Add", centre, e.Op("Mul", e.Op("Sqrt", variance), sign*e.reach.score))
+			if h.counts() {
+				inwards := e.Op([]string{"Ceil", "Floor"}[k], x)
+				x = e.Op([]string{"Min", "Max"}[k], inwards, e.Op("Floor", e.Op("Add", centre, 0.5)))
+			}
 		case h.counts():
 			return fmt.Errorf("ONNX cannot express the intervals of a single fit with the loss %v; use --mean for the prediction alone, or train without --members 1", h.loss)
 		default:

@@ -19,26 +19,45 @@ import (
 // An effect curve has so many points, each a mean over so many rows.
 const effectPoints, effectRows = 41, 64
 
-// effects adds the partial dependence of the answer on each of the columns that matter most.
-func (r networkReporter) effects(ctx context.Context) error {
+// effects returns charts of the answer's partial dependence on the columns that matter most.
+// With no held-out rows to say which those are, they are the ones that move it furthest.
+func (r networkReporter) effects(ctx context.Context) (charts []report.Chart, err error) {
 	others, err := r.background()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var charts []report.Chart
-	var all []report.Series
+	tried := mostCharts
+	if r.s.Holdout == nil {
+		tried = 100
+	}
 	for _, j := range r.s.ranked() {
-		if len(charts) == mostCharts || r.s.Inputs[j].Inclusion <= 0.5 || j >= len(r.n.encoding.Columns) || r.n.encoding.Columns[j].Kind == table.Pixel {
+		if len(charts) == tried || r.s.Inputs[j].Inclusion <= 0.5 || j >= len(r.n.encoding.Columns) || r.n.encoding.Columns[j].Kind == table.Pixel {
 			break
 		}
 		chart, err := r.effect(ctx, others, j)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		charts, all = append(charts, chart), append(all, chart.Series...)
+		charts = append(charts, chart)
 	}
+	if r.s.Holdout == nil {
+		slices.SortStableFunc(charts, func(a, b report.Chart) int { return cmp.Compare(swing(b), swing(a)) })
+	}
+	return charts[:min(len(charts), mostCharts)], nil
+}
+
+// swing returns the furthest that one of a chart's curves moves.
+func swing(c report.Chart) (furthest float64) {
+	for _, s := range c.Series {
+		low, high := report.Span(report.Series{Points: mapped(s.Points, func(p report.Point) report.Point { return report.Point{Y: p.Y} })})
+		furthest = max(furthest, high-low)
+	}
+	return furthest
+}
+
+func (r networkReporter) showEffects(charts []report.Chart) {
 	if charts == nil {
-		return nil
+		return
 	}
 	what, y := "the predicted "+r.s.Target, valueAxis(r.n.encoding.Target.Rule, "")
 	if r.n.head.Classes > 0 {
@@ -46,19 +65,18 @@ func (r networkReporter) effects(ctx context.Context) error {
 	}
 	how := "with the others at their median or commonest value"
 	if r.rows != nil {
-		how = "averaged over " + counted(others.Len(), "row") + " of the table"
+		how = "averaged over " + counted(min(r.rows.Len(), effectRows), "row") + " of the table"
 	}
 	s := r.Section("What each column does")
 	s.Text(fmt.Sprintf("How %s changes as one column changes, %s. The %s band shows the model's doubt about the curve, not the scatter of single rows. "+
 		"The charts share one scale. They describe the model, and do not prove a cause.", what, how, wholePercent(r.Level)))
-	y.Low, y.High = report.Span(all...)
+	y.Low, y.High = report.Span(slices.Concat(mapped(charts, func(c report.Chart) []report.Series { return c.Series })...)...)
 	s.Draw(mapped(charts, func(c report.Chart) report.Drawing {
 		if c.Y = y; len(charts) <= 2 || len(charts) == 4 {
 			return c.Draw(report.Half)
 		}
 		return c.Draw(report.Third)
 	})...)
-	return nil
 }
 
 // background returns the rows over which effects are averaged: some of the table's, or one typical row.
@@ -163,7 +181,7 @@ func (r networkReporter) effect(ctx context.Context, others datasets.Data, j int
 		}
 		for k, p := range points {
 			if p.X = v; style == report.Dots {
-				p.X = float64(at)
+				p.X = float64(at) + 0.5*((float64(k)+0.5)/float64(len(points))-0.5) // classes stand side by side
 			}
 			if chart.Series[k].Points = append(chart.Series[k].Points, p); r.n.head.Classes > 0 {
 				chart.Series[k].Name = plain(r.n.encoding.Target.Classes[classes[k]])

@@ -13,12 +13,13 @@ import (
 // groups gathers the page of a mixture or an HMM.
 func (r *reporter) groups(ctx context.Context, m Model, g *GroupsSummary, columns observed) error {
 	noun, size := "group", len(g.Groups)
-	r.Lead = "A mixture model, which sorts rows into groups whose members are alike. It learnt from " + counted(g.Rows, "row") + "."
+	r.Lead = "A mixture model, which sorts rows into groups whose members are alike."
 	if g.States > 0 {
 		noun = "state"
-		r.Lead = "A hidden Markov model: each row comes from an unseen state, which may change from one row to the next. It learnt from " + counted(g.Rows, "row") + "."
+		r.Lead = "A hidden Markov model: each row comes from an unseen state, which may change from one row to the next."
 	}
-	r.Title = counted(size, noun) + " in " + listed(mapped(columns, func(d dictionary) string { return d.Rule.Name }))
+	r.Title = counted(size, noun) + " in the data"
+	r.Lead += " It learnt from " + counted(g.Rows, "row") + " of " + listed(mapped(columns, func(d dictionary) string { return d.Rule.Name })) + "."
 	names := mapped(everyRow(size), func(k int) string { return fmt.Sprint(noun, " ", k+1) })
 	across := func(name string, cell func(k int) string) []string {
 		return append([]string{name}, mapped(everyRow(size), cell)...)

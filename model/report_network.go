@@ -35,10 +35,12 @@ func (r *reporter) network(ctx context.Context, n *Network) error {
 	if err := nr.fit(ctx); err != nil {
 		return err
 	}
-	nr.inputs()
-	if err := nr.effects(ctx); err != nil {
+	effects, err := nr.effects(ctx)
+	if err != nil {
 		return err
 	}
+	nr.inputs(effects)
+	nr.showEffects(effects)
 	nr.structure()
 	nr.training()
 	return nil
@@ -179,7 +181,7 @@ func (r networkReporter) rowByRow(ctx context.Context, s *report.Section, d data
 	if h.Classes > 0 {
 		r.confusion(s, rows)
 		c := r.calibration()
-		c.Text(readingCoverage)
+		c.Text(readingCoverage + " A set is never empty, so sets lie above the line at low levels.")
 		c.Draw(reliabilityChart(rows), coverageChart("sets", covered))
 		return nil
 	}
@@ -239,7 +241,7 @@ func reliabilityChart(rows []checkedRow) report.Drawing {
 	}.Draw(report.Half)
 }
 
-func (r networkReporter) inputs() {
+func (r networkReporter) inputs(effects []report.Chart) {
 	s, order := r.Section("The columns that matter"), r.s.ranked()
 	s.Text("Training drops the columns that do not earn their place. Inclusion is the model's belief that a column is needed.")
 	title, how, bars := "Inclusion", map[string]string{}, []report.Bar{}
@@ -265,6 +267,11 @@ func (r networkReporter) inputs() {
 		if _, left := how[c.Name]; left {
 			rows = append(rows, []string{c.Name, "", "", c.How})
 		}
+	}
+	if r.s.Holdout == nil && effects != nil { // importance needs held-out rows
+		title, bars = "How far the answer moves over each column's range", mapped(effects, func(c report.Chart) report.Bar {
+			return report.Bar{Name: c.Title, Value: swing(c), Text: short(swing(c))}
+		})
 	}
 	if len(bars) > 0 {
 		s.Draw(report.Bars(title, report.Full, bars))

@@ -13,10 +13,10 @@ import safetensors
 def cells(table, column):
     values = table[column["name"]]
     if column["kind"] == "category":
-        return pd.Index(column["labels"]).get_indexer(values) + np.where(values.isna(), np.nan, 0)
+        return np.where(values == "", np.nan, pd.Index(column["labels"]).get_indexer(values))
     if column["kind"] == "date":
         return (pd.to_datetime(values) - pd.Timestamp(0)) / pd.Timedelta(days=1)
-    return values
+    return pd.to_numeric(values, errors="coerce")
 
 
 def compare(path, table):
@@ -51,7 +51,7 @@ def compare(path, table):
 folder = pathlib.Path(sys.argv[1])
 for path in sorted(folder.glob("*.onnx")):
     print(path.stem, end=" ", flush=True)
-    print(compare(path, pd.read_csv(folder / "rows.csv")))
+    print(compare(path, pd.read_csv(folder / "rows.csv", dtype=str, keep_default_na=False)))
 for path in folder.glob("*.temper"):
     with safetensors.safe_open(path, "np") as f:
         assert f.metadata() and all(np.isfinite(f.get_tensor(k)).all() for k in f.keys())
