@@ -24,6 +24,8 @@ type recipe struct {
 	sizes sizes
 	// variants are what the members are fitted with, in turn, once the search has chosen them.
 	variants []variant
+	// steady gives the later half of the members one noise level, where the variants' varies.
+	steady bool
 }
 
 // variant is what the search chooses.
@@ -126,7 +128,11 @@ func (r *recipe) fit(ctx context.Context, w *workshop, d datasets.Data, folds fu
 	var jobs []gibbs.Job
 	rest := parts[len(members):]
 	for m, f := range rest { // the winner may have members already, so the other variant goes first
-		jobs = append(jobs, r.job(d.Subset(f.train), r.variants[(m+1)%len(r.variants)], r.sizes, len(members)+m))
+		v, number := r.variants[(m+1)%len(r.variants)], len(members)+m
+		if r.steady && 2*number >= len(parts) {
+			v.loss = loss.Gaussian{}
+		}
+		jobs = append(jobs, r.job(d.Subset(f.train), v, r.sizes, number))
 	}
 	fits, err := w.fitMembers(ctx, "training", jobs, rest)
 	return append(members, fits...), err

@@ -20,6 +20,8 @@ type search struct {
 	trials []*trial
 }
 
+var heavyTailed = loss.StudentT{Varying: true}
+
 // maxClimbs is the most times that α is raised after the first round.
 const maxClimbs = 5
 
@@ -51,8 +53,14 @@ func (s *search) heats(ctx context.Context, folds func(k int) ([]fold, error)) (
 			next = append(next, s.dense())
 		}
 	}
+	before := s.trials[0]
 	if err := s.try(ctx, s.lastTries(), parts, short); err != nil {
 		return nil, err
+	}
+	// A varying noise level lets a long fit neglect its hard rows. Unless it gains much, only some members have one.
+	if best := s.trials[0]; !best.sameLoss(s.plain) && before.score-best.score < 0.25 {
+		s.trials = slices.DeleteFunc(s.trials, func(t *trial) bool { return t.sameLoss(variant{loss: heavyTailed}) })
+		s.steady = true
 	}
 	return s.finalists(), nil
 }
@@ -112,7 +120,7 @@ func (s *search) lastTries() (next []variant) {
 	if v := best.variant; s.Loss == nil && s.classes == 0 {
 		v.loss = loss.Gaussian{Varying: true}
 		if next = append(next, v); best.heavyTailed() {
-			v.loss = loss.StudentT{Varying: true}
+			v.loss = heavyTailed
 			next = append(next, v)
 		}
 	}
@@ -157,8 +165,16 @@ func (s *search) final(ctx context.Context, folds func(k int) ([]fold, error)) (
 		return nil, err
 	}
 	s.trials = nil
-	if err := s.try(ctx, s.variants, parts[:max(len(parts)/4, 1)], s.sizes); err != nil {
-		return nil, err
+	for next := s.variants; len(next) > 0; {
+		if err := s.try(ctx, next, parts[:max(len(parts)/4, 1)], s.sizes); err != nil {
+			return nil, err
+		}
+		// If the smallest α wins by far, the short fits were wide of the mark, and a still smaller one may do better.
+		best := s.trials[0]
+		smallest := s.first(func(t *trial) bool { return t.alpha < best.alpha }) == nil
+		if next = nil; smallest && !best.dense && best.alpha > s.plain.alpha && s.trials[1].behind(best) > 3 {
+			next = append(next, s.scaled(best.variant, -1))
+		}
 	}
 	winner, loser := s.trials[0], s.trials[1]
 	if s.variants = []variant{winner.variant}; loser.behind(winner) < 1.5 && len(parts) > 1 {

@@ -45,7 +45,7 @@ func TestDemo(t *testing.T) {
 	dir := tempPath(t, "demo")
 	found := temper(t, "demo", "-o", dir, "--json").json()
 	for j, input := range found.list("inputs") {
-		if used := input.number("importance") > 0.1; used != (j < 5) {
+		if (input.number("inclusion") > 0.5) != (j < 5) || (input.number("importance") > 0.1) != (j < 5) {
 			t.Errorf("%v", input)
 		}
 	}
