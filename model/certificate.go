@@ -33,7 +33,7 @@ func newCertificate(terms *gibbs.Certificate, unit string) *Certificate {
 	case gibbs.RankingRisk:
 		claim = fmt.Sprintf("has an AUC of at least %.4f on %s", 1-bound.RoundUp(c.Bound, 4), where)
 	default:
-		claim = fmt.Sprintf("has a mean loss of at most %s on %s", c.roundedUp(c.Bound), where)
+		claim = fmt.Sprintf("has a mean loss of at most %s on %s, where each loss is clipped to [%v, %v]", c.roundedUp(c.Bound), where, c.Range[0], c.Range[1])
 	}
 	c.Statement = fmt.Sprintf("With %.12g%% confidence, this randomised predictor %s.", 100*c.Confidence, claim)
 	return c
