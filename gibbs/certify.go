@@ -58,7 +58,7 @@ const (
 // gamma weighs the previous posterior's loss in a recursive bound.
 const gamma = 0.5
 
-// ErrPriorRows, from the prepare function of CertifyPrepared, asks for more rows.
+// ErrPriorRows is how the prepare function of CertifyPrepared asks for more rows.
 var ErrPriorRows = errors.New("the prior's rows are too few")
 
 var errCertifyDiverged = fmt.Errorf("%w: lower the learning rate, or check the data for extreme values", ErrDiverged)
@@ -200,7 +200,7 @@ func (c *certifier) split(all units, prepare func([]int) (Problem, error)) (p Pr
 			rows = append(rows, int(row))
 		}
 		p, err = prepare(rows)
-		tooFew := errors.Is(err, ErrPriorRows) || err == nil && c.PriorFraction == 0 && mayLackClasses(p, rows)
+		tooFew := errors.Is(err, ErrPriorRows) || err == nil && c.PriorFraction == 0 && 8*size <= len(all) && mayLackClasses(p, rows)
 		if !tooFew || 8*size > 3*len(all) {
 			return p, err
 		}
