@@ -10,8 +10,10 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -41,6 +43,10 @@ func (a *app) commands() []*cobra.Command {
 }
 
 func main() {
+	// A short call, such as predicting one row, is over before it pays for any garbage collection.
+	percent := debug.SetGCPercent(-1)
+	time.AfterFunc(30*time.Millisecond, func() { debug.SetGCPercent(percent) })
+
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))

@@ -182,13 +182,16 @@ func readHeader(r io.Reader) ([]byte, error) {
 
 // parseHeader also returns the size of the tensors, which must lie end to end.
 func parseHeader(header []byte) (meta metadata, entries map[string]entry, size int64, err error) {
-	var outer struct {
-		Meta metadata `json:"__metadata__"`
+	var fields map[string]struct {
+		metadata
+		entry
 	}
-	if json.Unmarshal(header, &outer) != nil {
+	// A field of an unexpected type is passed over at first, since a newer version may explain it.
+	mistyped := json.Unmarshal(header, &fields)
+	if _, invalid := errors.AsType[*json.SyntaxError](mistyped); invalid {
 		return meta, nil, 0, Damaged("its header is not valid JSON")
 	}
-	if meta = outer.Meta; meta.Format != format {
+	if meta = fields[metadataKey].metadata; meta.Format != format {
 		return meta, nil, 0, ErrFormat
 	}
 	switch version, err := strconv.Atoi(meta.Version); {
@@ -197,10 +200,15 @@ func parseHeader(header []byte) (meta metadata, entries map[string]entry, size i
 	case version > Version:
 		return meta, nil, 0, fmt.Errorf("the model file has format version %d, and this Temper reads up to %d; install a newer Temper", version, Version)
 	}
-	if json.Unmarshal(header, &entries) != nil {
+	if mistyped != nil {
 		return meta, nil, 0, Damaged("its list of tensors cannot be read")
 	}
-	delete(entries, metadataKey)
+	entries = map[string]entry{}
+	for name, field := range fields {
+		if name != metadataKey {
+			entries[name] = field.entry
+		}
+	}
 	byPlace := func(a, b entry) int { return slices.Compare(a.Offsets[:], b.Offsets[:]) }
 	for _, e := range slices.SortedFunc(maps.Values(entries), byPlace) {
 		if e.Offsets[0] != size || e.Offsets[1] < size {
