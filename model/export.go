@@ -89,7 +89,7 @@ func (n *Network) Export(w io.Writer, o ExportOptions) (*Exported, error) {
 			e.members = append(e.members, meanNetwork(p))
 		}
 	} else {
-		e.Exported.Level = f.Level
+		e.Level = f.Level
 	}
 	raw, err := e.networks()
 	if err != nil {
@@ -104,7 +104,7 @@ func (n *Network) Export(w io.Writer, o ExportOptions) (*Exported, error) {
 		return nil, err
 	}
 	metadata := map[string]string{"input": exportedInput, "target": n.encoding.Target.Name}
-	for key, value := range map[string]any{"columns": e.Columns, "classes": e.Classes, "level": e.Exported.Level, "encoding": n.encoding} {
+	for key, value := range map[string]any{"columns": e.Columns, "classes": e.Classes, "level": e.Level, "encoding": n.encoding} {
 		text, err := json.Marshal(value)
 		if err != nil {
 			return nil, err

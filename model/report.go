@@ -103,7 +103,7 @@ func valueAxis(rule table.Rule, name string) report.Axis {
 	case table.Date:
 		return report.Axis{Name: name, Format: func(v float64) string { return rule.Format(math.Round(v*1440) / 1440) }}
 	case table.Clock:
-		return report.Axis{Name: name, Format: func(v float64) string {
+		return report.Axis{Name: name, Unit: 1.0 / 24, Format: func(v float64) string {
 			if v < 0 {
 				return ""
 			}

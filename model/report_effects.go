@@ -16,8 +16,8 @@ import (
 	"github.com/temper/temper/internal/report"
 )
 
-// An effect curve has so many points, each a mean over so many rows.
-const effectPoints, effectRows = 41, 64
+// An effect curve has so many points or labels, each a mean over so many rows.
+const effectPoints, mostLabels, effectRows = 41, 5, 64
 
 // effects returns charts of the answer's partial dependence on the columns that matter most.
 // With no held-out rows to say which those are, they are the ones that move it furthest.
@@ -127,7 +127,7 @@ func isCoded(c table.Column) bool {
 // grid returns the values at which a column's effect is shown, with their cells.
 func grid(c table.Column) (values []float64, cells []any) {
 	if c.Kind == table.Category {
-		for k, label := range commonest(c)[:min(len(c.Levels), 6)] {
+		for k, label := range commonest(c)[:min(len(c.Levels), mostLabels)] {
 			values, cells = append(values, float64(k)), append(cells, label)
 		}
 		return values, cells
@@ -152,6 +152,9 @@ func (r networkReporter) effect(ctx context.Context, others datasets.Data, j int
 	c := r.n.encoding.Columns[j]
 	chart, style := report.Chart{Title: c.Name, X: valueAxis(c.Rule, "")}, report.Line
 	values, cells := grid(c)
+	if len(c.Levels) > mostLabels {
+		chart.X.Name = fmt.Sprintf("the %d commonest labels", mostLabels)
+	}
 	if c.Kind == table.Category {
 		chart.X.Labels, style = mapped(cells, func(cell any) string { return cell.(string) }), report.Dots
 	} else if isCoded(c) {

@@ -33,6 +33,8 @@ type Series struct {
 type Axis struct {
 	Name      string
 	Low, High float64
+	// Unit is what ticks are round numbers of. Zero means 1.
+	Unit float64
 	// Format shows a tick. Nil means as a number.
 	Format func(float64) string
 	// Labels, if not nil, name the positions 0, 1, 2, ... of a horizontal axis.
@@ -97,7 +99,8 @@ func (a Axis) ticks(count float64) (values []float64, texts []string) {
 		return values, a.Labels
 	}
 	rough := (a.High - a.Low) / count
-	step := math.Pow(10, math.Floor(math.Log10(rough)))
+	unit := cmp.Or(a.Unit, 1)
+	step := unit * math.Pow(10, math.Floor(math.Log10(rough/unit)))
 	for _, factor := range []float64{2, 2.5, 2} {
 		if step*1.35 < rough {
 			step *= factor
