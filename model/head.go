@@ -24,6 +24,9 @@ type head struct {
 	// Log says that the members predict the log of the target, whose variance was LogVariance.
 	Log         bool    `json:"log,omitempty"`
 	LogVariance float64 `json:"log_variance,omitempty"`
+	// LogCeiling, if not nil, is the log of the largest target. The exponential turns a mild overshoot into
+	// a wild one, so the prediction and the lower end start from no higher. The upper end is left free.
+	LogCeiling *float64 `json:"log_ceiling,omitempty"`
 	// Floor keeps answers from going below 0.
 	Floor bool `json:"floor,omitempty"`
 	calibration
@@ -140,6 +143,10 @@ func (h *head) estimate(f *forecast, r reach) estimate {
 	}
 	if !h.Log {
 		return e
+	}
+	if h.LogCeiling != nil {
+		excess := max(e.prediction-*h.LogCeiling, 0)
+		e.prediction, e.lower = e.prediction-excess, e.lower-excess
 	}
 	// These are a log-normal's moments, but mere doubt must not inflate the prediction without limit.
 	exp := func(x float64) float64 { return math.Exp(min(x, maxLog)) }

@@ -3,10 +3,7 @@ package model
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/datasets/table"
@@ -50,17 +47,15 @@ func prepare(t *table.Table, o Options) (*trainingSet, error) {
 	if s.head, err = s.chooseHead(o); err != nil {
 		return nil, err
 	}
+	positive := slices.Min(targets(s.data)) > 0 // in the conformal rows too
 	if o.Conformal > 0 {
 		if err := s.setAside(t, o); err != nil {
 			return nil, err
 		}
 	}
 	s.splitter.Stratify = s.head.Classes > 0
-	if s.fitted = s.data; s.head.Log {
-		s.fitted.Y = slices.Clone(s.data.Y)
-		for i, y := range s.fitted.Y {
-			s.fitted.Y[i] = math.Log(y)
-		}
+	if s.fitted = s.data; s.head.Classes == 0 {
+		s.setTransform(o.Transform == "log" || o.Transform == "auto" && o.Loss == nil && !o.single() && positive && skewed(targets(s.data)), o)
 	}
 	return s, nil
 }
@@ -159,7 +154,7 @@ func (s *trainingSet) checkTarget(t *table.Table, o Options) error {
 	return nil
 }
 
-// chooseHead settles the classes and their costs, or the target's transform.
+// chooseHead settles the classes and their costs, and checks that the options suit the task.
 func (s *trainingSet) chooseHead(o Options) (h head, err error) {
 	target := s.encoding.Target
 	h.Classes = len(target.Classes)
@@ -177,16 +172,6 @@ func (s *trainingSet) chooseHead(o Options) (h head, err error) {
 			return h, optionErrorf("--transform log goes with a likelihood for real numbers, not with %v", o.Loss)
 		}
 	}
-	y := targets(s.data)
-	logs := make([]float64, len(y))
-	for i := range y {
-		logs[i] = math.Log(y[i])
-	}
-	low := slices.Min(y)
-	if h.Log = o.Transform == "log" || o.Transform == "auto" && o.Loss == nil && !o.single() && low > 0 && wantsLog(y, logs); h.Log {
-		h.LogVariance = stat.PopVariance(logs, nil)
-	}
-	h.Floor = !h.Log && !o.single() && o.Conformal == 0 && len(y) >= 30 && low >= 0 && low < stat.StdDev(y, nil)
 	return h, nil
 }
 
@@ -194,12 +179,6 @@ func (s *trainingSet) chooseHead(o Options) (h head, err error) {
 func isLocation(l loss.Loss, d datasets.Data) bool {
 	outputs, err := l.Outputs(d)
 	return err == nil && outputs[0].Residual
-}
-
-// wantsLog reports whether a positive target is so skewed that its log is the easier to fit.
-func wantsLog(y, logs []float64) bool {
-	skew := stat.Skew(y, nil)
-	return skew > 1.25 && math.Abs(stat.Skew(logs, nil)) < skew/2
 }
 
 // classCosts numbers the labels of the costs.

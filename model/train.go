@@ -48,6 +48,11 @@ func train(ctx context.Context, t *table.Table, o Options, candidates [][]int) (
 		return nil, err
 	}
 	r := s.recipe(o)
+	if s.head.Log && o.Transform == "auto" {
+		if err := w.reviewLog(ctx, r); err != nil {
+			return nil, err
+		}
+	}
 	var compared []Candidate
 	if candidates != nil {
 		if compared, r.Hidden, err = w.compareWidths(ctx, *r, candidates); err != nil {

@@ -218,9 +218,20 @@ func TestSkewedTargetKeepsItsUnits(t *testing.T) {
 	within(t, "the risk", fit.number("risk"), -best-0.15, -best+0.15)
 	r := temper(t, "predict", path, tempFile(t, "x.csv", "x\n0\n-5\n1e30\n"), "--level=0.999")
 	within(t, "the mean at 0", r.numbers("prediction")[0], 1050, 1220) // 1000·exp(⅛) is 1133
+	within(t, "the mean far beyond the largest target", r.numbers("prediction")[2], 0, 1e5)
 	within(t, "the lowest bound", slices.Min(r.numbers("lower")), 0, 100)
 	within(t, "the highest sd", slices.Max(r.numbers("sd")), 0, math.MaxFloat64)
 	warns(t, scored(t, path, tempFile(t, "zero.csv", "x,y\n0,0\n0,900\n")), "impossible-target", "y")
+}
+
+func TestLogIsDroppedWhereNoiseIsAdditive(t *testing.T) {
+	data := drawnTable(t, "x,y", 600, func(_ int, rng *rand.Rand) string {
+		x := rng.ExpFloat64()
+		return fmt.Sprint(x, ",", 3+20*x+rng.NormFloat64())
+	})
+	if _, fit := trained(t, data); fit["transform"] != "none" {
+		t.Errorf("the transform is %v", fit["transform"])
+	}
 }
 
 func TestBikeHires(t *testing.T) {
@@ -241,5 +252,5 @@ func TestRealFiles(t *testing.T) {
 
 	houses := testenv.Shared(t, "data/raw/AmesHousing.tsv")
 	path, _ := trained(t, houses, "--target=SalePrice", "--steps=300", "--members=2")
-	within(t, "the lowest bound on a price", slices.Min(temper(t, "predict", path, houses, "--level=0.999").numbers("lower")), 1, 1e5)
+	within(t, "the lowest bound on a price", slices.Min(temper(t, "predict", path, houses, "--level=0.999").numbers("lower")), 0, 1e5)
 }
