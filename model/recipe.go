@@ -36,6 +36,8 @@ type variant struct {
 	ramps bool
 	// dense takes a narrow prior whose gates are mostly open, for many effects that are each too weak to pay for a gate.
 	dense bool
+	// short takes the few steps of the search, which on a noisy table can be enough, and learn less noise.
+	short bool
 }
 
 // The prior of a dense variant, and its α as a multiple of the natural one. A narrow prior under a large α
@@ -67,6 +69,9 @@ func (r *recipe) plainVariant(ctx context.Context, d datasets.Data) (v variant, 
 func (r *recipe) job(d datasets.Data, v variant, s sizes, number int) gibbs.Job {
 	if !v.ramps {
 		s.ramps = 0
+	}
+	if v.short {
+		s.steps = s.pilotSteps
 	}
 	p := gibbs.Problem{
 		Data: d, Model: nn.Network{Hidden: s.hidden, Activation: r.activation(), Features: r.features(d, s)},
@@ -127,7 +132,7 @@ func (r *recipe) fit(ctx context.Context, w *workshop, d datasets.Data, folds fu
 	}
 	var jobs []gibbs.Job
 	rest := parts[len(members):]
-	for m, f := range rest { // the winner may have members already, so the other variant goes first
+	for m, f := range rest { // the winner may have members already, so the other variants go first
 		v, number := r.variants[(m+1)%len(r.variants)], len(members)+m
 		if r.steady && 2*number >= len(parts) {
 			v.loss = loss.Gaussian{}

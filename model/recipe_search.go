@@ -10,7 +10,7 @@ import (
 	"github.com/temper/temper/loss"
 )
 
-// search chooses the members' variants on held-out rows: short fits pick two, and full ones decide between them.
+// search chooses the members' variants on held-out rows: short fits pick a few, and a final decides between those.
 type search struct {
 	*recipe
 	w     *workshop
@@ -25,17 +25,16 @@ var heavyTailed = loss.StudentT{Varying: true}
 // maxClimbs is the most times that α is raised after the first round.
 const maxClimbs = 5
 
-// heats returns one or two variants, after short fits that change one thing at a time from
+// heats returns the finalists, after short fits that change one thing at a time from
 // the best so far: α and ramps, then the prior, then the likelihood's noise.
 func (s *search) heats(ctx context.Context, folds func(k int) ([]fold, error)) ([]variant, error) {
 	parts, err := folds(s.sizes.pilots)
 	if err != nil {
 		return nil, err
 	}
-	short, next := s.sizes, []variant{s.plain}
-	short.steps = short.pilotSteps
-	if s.Alpha == 0 {
-		next = append(next, s.scaled(s.plain, 1))
+	next := []variant{s.plain}
+	if next[0].short = true; s.Alpha == 0 {
+		next = append(next, s.scaled(next[0], 1))
 	}
 	for _, v := range next {
 		if v.ramps = true; s.sizes.ramps > 0 {
@@ -43,18 +42,18 @@ func (s *search) heats(ctx context.Context, folds func(k int) ([]fold, error)) (
 		}
 	}
 	for round := 0; len(next) > 0; round++ {
-		if err := s.try(ctx, next, parts, short); err != nil {
+		if err := s.try(ctx, next, parts); err != nil {
 			return nil, err
 		}
 		if next = nil; round < maxClimbs && s.shouldClimb(round) {
 			next = append(next, s.scaled(s.trials[0].variant, 1))
 		}
 		if round == 0 && s.mayBeDense() {
-			next = append(next, s.dense())
+			next = append(next, s.dense()...)
 		}
 	}
 	before := s.trials[0]
-	if err := s.try(ctx, s.lastTries(), parts, short); err != nil {
+	if err := s.try(ctx, s.lastTries(), parts); err != nil {
 		return nil, err
 	}
 	// A varying noise level lets a long fit neglect its hard rows. Unless it gains much, only some members have one.
@@ -105,10 +104,15 @@ func (s *search) mayBeDense() bool {
 	return s.PriorSD == 0 && s.Inclusion == 0 && s.data.Len() < min(100*s.data.Inputs, 10_000)
 }
 
-// dense returns the dense variant. Since it keeps every feature, it has ramps only if they clearly help.
-func (s *search) dense() variant {
+// dense returns the dense variants. Since they keep every feature, they have ramps only if those clearly help.
+func (s *search) dense() []variant {
 	without := s.first(func(t *trial) bool { return !t.ramps })
-	return variant{loss: s.plain.loss, alpha: cmp.Or(s.Alpha, denseAlpha*s.plain.alpha), dense: true, ramps: without.behind(s.trials[0]) > 2}
+	v := variant{loss: s.plain.loss, alpha: denseAlpha * s.plain.alpha, dense: true, short: true, ramps: without.behind(s.trials[0]) > 2}
+	if s.Alpha > 0 {
+		v.alpha = s.Alpha
+		return []variant{v}
+	}
+	return []variant{v, s.scaled(v, -1)}
 }
 
 // lastTries returns the best variant with a smaller α, if it has the smallest, and with other kinds of noise.
@@ -127,38 +131,41 @@ func (s *search) lastTries() (next []variant) {
 	return next
 }
 
-// finalists returns the best variant and its rival. A longer fit learns more, noise included, so the
-// rival has a smaller α where it can. It takes clear evidence to prefer either to a constant.
+// finalists returns the best variant at full length, the same with a smaller α, since a longer fit
+// learns more noise too, and the best short ones as they are. It takes clear evidence to prefer any to a constant.
 func (s *search) finalists() []variant {
 	best := s.trials[0]
 	plain := s.first(func(t *trial) bool { return t.alpha == s.plain.alpha && !t.ramps && !t.dense && t.sameLoss(s.plain) })
 	if plain.constant && !(plain.behind(best) > 2) {
 		return []variant{s.plain}
 	}
-	careful := best.variant
-	if best.alpha > s.plain.alpha {
-		careful = s.scaled(careful, -1)
+	long := best.variant
+	if long.short = false; s.sizes.steps == s.sizes.pilotSteps {
+		return s.level(3)
 	}
-	// A dense fit changes little with more steps, so it is the safer one of two that are level.
-	if dense := s.first(func(t *trial) bool { return t.dense }); dense != nil && !best.dense && dense.behind(best) < 1 {
-		rival := dense.variant
-		rival.loss = best.loss
-		return []variant{careful, rival}
+	finalists := append(s.level(3), long)
+	if long.alpha > s.plain.alpha && !long.dense {
+		finalists = append(finalists, s.scaled(long, -1))
 	}
-	if careful.alpha < best.alpha {
-		return []variant{best.variant, careful}
+	return finalists
+}
+
+// level returns the best variant, and the next ones that the rows cannot tell from it, up to most in all.
+func (s *search) level(most int) (variants []variant) {
+	best := s.trials[0]
+	for _, t := range s.trials {
+		if t == best || len(variants) < most && t.sameLoss(best.variant) && t.behind(best) < 1.5 {
+			variants = append(variants, t.variant)
+		}
 	}
-	if rival := s.first(func(t *trial) bool { return t != best && t.sameLoss(best.variant) }); rival != nil && rival.behind(best) < 1 {
-		return []variant{best.variant, rival.variant}
-	}
-	return []variant{best.variant}
+	return variants
 }
 
 // sameLoss compares by name, since a loss that is Go code cannot be compared.
 func (v variant) sameLoss(other variant) bool { return v.loss.String() == other.loss.String() }
 
-// final fits both variants in full on the first members' folds, and returns the winner's fits. The loser
-// stays if the rows cannot tell it from the winner: a mixture does better than a gamble on one.
+// final fits the variants on the first members' folds, and returns the winner's fits. Those that are
+// level with it stay: a mixture does better than a gamble on one.
 func (s *search) final(ctx context.Context, folds func(k int) ([]fold, error)) ([]member, error) {
 	parts, err := folds(s.sizes.members)
 	if err != nil {
@@ -166,29 +173,26 @@ func (s *search) final(ctx context.Context, folds func(k int) ([]fold, error)) (
 	}
 	s.trials = nil
 	for next := s.variants; len(next) > 0; {
-		if err := s.try(ctx, next, parts[:max(len(parts)/4, 1)], s.sizes); err != nil {
+		if err := s.try(ctx, next, parts[:max(len(parts)/4, 1)]); err != nil {
 			return nil, err
 		}
 		// If the smallest α wins by far, the short fits were wide of the mark, and a still smaller one may do better.
 		best := s.trials[0]
-		smallest := s.first(func(t *trial) bool { return t.alpha < best.alpha }) == nil
-		if next = nil; smallest && !best.dense && best.alpha > s.plain.alpha && s.trials[1].behind(best) > 3 {
+		other := s.first(func(t *trial) bool { return t != best && !t.short })
+		if next = nil; !best.short && other != nil && other.alpha > best.alpha && best.alpha > s.plain.alpha && other.behind(best) > 3 {
 			next = append(next, s.scaled(best.variant, -1))
 		}
 	}
-	winner, loser := s.trials[0], s.trials[1]
-	if s.variants = []variant{winner.variant}; loser.behind(winner) < 1.5 && len(parts) > 1 {
-		s.variants = append(s.variants, loser.variant)
-	}
-	return winner.fits, nil
+	s.variants = s.level(min(len(parts), 4))
+	return s.trials[0].fits, nil
 }
 
 // try fits each variant on each fold, and adds the trials.
-func (s *search) try(ctx context.Context, variants []variant, folds []fold, size sizes) error {
+func (s *search) try(ctx context.Context, variants []variant, folds []fold) error {
 	var jobs []gibbs.Job
 	for _, v := range variants {
 		for k, f := range folds {
-			jobs = append(jobs, s.job(s.data.Subset(f.train), v, size, k))
+			jobs = append(jobs, s.job(s.data.Subset(f.train), v, s.sizes, k))
 		}
 	}
 	fits, err := s.w.fitMembers(ctx, "searching", jobs, folds)
