@@ -121,6 +121,9 @@ func (s sample) decides(column int) bool {
 	if classes == 0 {
 		return found < 1e-3*chance
 	}
+	if labels { // a record made after the outcome, such as a lifeboat's number, has a few exceptions
+		return chance >= 50 && found < 0.12*chance
+	}
 	return chance >= 50 && found-float64(classes-1) < 0.01*chance
 }
 

@@ -106,7 +106,9 @@ func (s *trainingSet) folds(k int) ([]fold, error) {
 
 // laterFolds train on the first 80, 70 or 60% of the rows, in turn, and hold out the next 20%.
 func (s *trainingSet) laterFolds(k int) ([]fold, error) {
-	parts, err := s.splitter.Folds(s.data, min(10, s.unitCount))
+	byTime := s.splitter
+	byTime.Group = nil
+	parts, err := byTime.Folds(s.data, min(10, s.unitCount))
 	if err != nil {
 		return nil, err
 	}
@@ -114,12 +116,35 @@ func (s *trainingSet) laterFolds(k int) ([]fold, error) {
 	folds := make([]fold, k)
 	for m := range folds {
 		start := max(len(parts)-ahead-m%3, 1)
-		held := slices.Concat(parts[start : start+ahead]...)
-		slices.Sort(held)
-		folds[m] = fold{slices.Concat(parts[:start]...), spaced(held, maxHeld)}
-		slices.Sort(folds[m].train)
+		f := s.separate(fold{slices.Concat(parts[:start]...), slices.Concat(parts[start : start+ahead]...)}, m)
+		if len(f.train) == 0 || len(f.held) == 0 {
+			return nil, s.errorf("later rows cannot be held out without splitting a group of %q; pass --group none or --time none", plain(s.group))
+		}
+		slices.Sort(f.train)
+		slices.Sort(f.held)
+		folds[m] = fold{f.train, spaced(f.held, maxHeld)}
 	}
 	return folds, nil
+}
+
+// separate leaves no group on both sides of a fold. Of those that are, one in four keeps
+// its held rows and the others their training rows. Turn says which.
+func (s *trainingSet) separate(f fold, turn int) fold {
+	early, late := make([]bool, s.unitCount), make([]bool, s.unitCount)
+	for _, row := range f.train {
+		early[s.units[row]] = true
+	}
+	for _, row := range f.held {
+		late[s.units[row]] = true
+	}
+	both := rowsWhere(s.unitCount, func(unit int) bool { return early[unit] && late[unit] })
+	for k, unit := range both {
+		early[unit] = len(both) == 1 || (k+turn)%min(len(both), 4) != 0
+	}
+	return fold{
+		slices.DeleteFunc(f.train, func(row int) bool { return !early[s.units[row]] }),
+		slices.DeleteFunc(f.held, func(row int) bool { return early[s.units[row]] }),
+	}
 }
 
 // wholeFolds returns k folds that hold nothing out.
@@ -154,8 +179,8 @@ func (s *trainingSet) clusters() func(row int) int {
 	}
 }
 
-// name returns the scheme's name, and the column that it follows.
-func (s scheme) name() (name, column string) {
+// naming returns the scheme's name, and the column that it follows.
+func (s scheme) naming() (name, column string) {
 	switch {
 	case s.time != "":
 		return "time", s.time

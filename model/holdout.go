@@ -180,7 +180,7 @@ func (w *workshop) holdout(ctx context.Context, members []member) (*head, *Holdo
 func (w *workshop) compare(h *head, outcomes, baseline []outcome, cluster []int) *Holdout {
 	flat := w.scores(h, baseline)
 	r := &Holdout{Scores: w.scores(h, outcomes), Baseline: flat.Loss, BaselineRMSE: flat.RMSE, BaselineError: flat.Error}
-	r.Scheme, r.Column = w.scheme.name()
+	r.Scheme, r.Column = w.naming()
 	_, se := clusteredMean(outcomes, cluster, func(i int) float64 { return outcomes[i].loss })
 	gain, gainSE := clusteredMean(outcomes, cluster, func(i int) float64 { return baseline[i].loss - outcomes[i].loss })
 	// A gain of a thousandth of the loss's own spread is of no use, however sure it is.
@@ -200,7 +200,8 @@ func clusteredMean(outcomes []outcome, cluster []int, value func(i int) float64)
 	}
 	mean = all.value()
 	for _, s := range sums {
-		se += math.Pow(s.sum-mean*s.weight, 2)
+		gap := s.sum - mean*s.weight
+		se += gap * gap
 	}
 	k := float64(len(sums))
 	return mean, math.Sqrt(se*k/(k-1)) / all.weight

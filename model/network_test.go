@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -135,6 +136,21 @@ func TestResumingAnywhereGivesTheSameModel(t *testing.T) {
 	t.Error("training never ended")
 }
 
+// With 9 conformal rows the guarantee at 80% is exact, however poor the fit.
+func TestConformalCoverageOnAverage(t *testing.T) {
+	var coverage []float64
+	fresh := generated(t, "sine?rows=300&seed=1000")
+	for seed := range 60 {
+		o := Options{Target: "y", Hidden: []int{}, Family: "gaussian", Alpha: 1, Members: 1, Steps: 32, Conformal: 0.3, Level: 0.8, Seed: uint64(seed)}
+		n, err := Train(t.Context(), generated(t, fmt.Sprint("sine?rows=30&seed=", seed)), o)
+		succeed(t, err)
+		scores, _, err := n.Evaluate(t.Context(), Rows(fresh), PredictOptions{Level: 0.8})
+		succeed(t, err)
+		coverage = append(coverage, *scores.(Scores).Coverage)
+	}
+	closeTo(t, "the mean coverage", stat.Mean(coverage, nil), 0.8, 0.05)
+}
+
 func TestFoldsKeepGroupsAndTimeApart(t *testing.T) {
 	var cells [][]string
 	for i := range 120 {
@@ -142,7 +158,7 @@ func TestFoldsKeepGroupsAndTimeApart(t *testing.T) {
 	}
 	rows, err := table.FromRows([]string{"shop", "day", "x", "y"}, cells, table.Options{})
 	succeed(t, err)
-	for _, o := range []Options{{Target: "y", Group: "shop"}, {Target: "y", Time: "day"}} {
+	for _, o := range []Options{{Target: "y", Group: "shop"}, {Target: "y", Time: "day"}, {Target: "y", Group: "shop", Time: "day"}} {
 		s, err := prepare(rows, o)
 		succeed(t, err)
 		folds, err := s.folds(8)

@@ -21,7 +21,7 @@ const (
 	MinRows = 10
 )
 
-// None, as Options.Group, Time or Transform, turns off what would be found in the data.
+// None is the Options.Group, Time or Transform that turns off what would be found in the data.
 const None = "none"
 
 // Options says what to train. Only Target is needed: whatever is left zero is chosen from the data.

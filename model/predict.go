@@ -22,12 +22,18 @@ type forecaster struct {
 	notes table.Notes
 }
 
+// maxDrawnWeights bounds the weights of all the draws together, beyond the default number of draws.
+const maxDrawnWeights = 250_000_000
+
 func (n *Network) newForecaster(o PredictOptions) (f *forecaster, err error) {
 	if o, err = o.complete(); err != nil {
 		return nil, err
 	}
 	if o.Top > 0 {
 		return nil, optionErrorf("--top goes with a model of ratings, and this is a network")
+	}
+	if weights, _ := n.members[0].Weights(); o.Draws > max(maxDrawnWeights/max(weights, 1), gibbs.DefaultDraws) {
+		return nil, optionErrorf("%d draws of %d weights pass the limit of %d in memory; lower --draws", o.Draws, weights, maxDrawnWeights)
 	}
 	f = &forecaster{Network: n, PredictOptions: o, head: &n.head}
 	if h := n.head; o.Randomised { // one draw is taken as it is

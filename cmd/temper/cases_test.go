@@ -250,6 +250,11 @@ func TestRealFiles(t *testing.T) {
 	air := testenv.Shared(t, "data/raw/AirQualityUCI.csv")
 	try(t, smallTraining(air, tempPath(t, "m.temper"), "--target=CO(GT)")...).fails(exitFailed, "-200", "--na")
 
+	scans := testenv.Shared(t, "data/classify/mammography.csv")
+	_, plain := trained(t, scans, "--members=2")
+	_, careful := trained(t, scans, "--members=2", fmt.Sprintf("--cost=%s:%s=30", plain.at("holdout.classes.1.label"), plain.at("holdout.classes.0.label")))
+	within(t, "the rise in the rare class's recall", careful.number("holdout.classes.1.recall")-plain.number("holdout.classes.1.recall"), 0.15, 1)
+
 	houses := testenv.Shared(t, "data/raw/AmesHousing.tsv")
 	path, _ := trained(t, houses, "--target=SalePrice", "--steps=300", "--members=2")
 	within(t, "the lowest bound on a price", slices.Min(temper(t, "predict", path, houses, "--level=0.999").numbers("lower")), 0, 1e5)

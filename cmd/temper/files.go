@@ -74,6 +74,9 @@ func (a *app) checkOutput(path string, others ...string) error {
 	if path == "" {
 		return nil
 	}
+	if path == "-" {
+		return usagef("this output needs the name of a file, not -")
+	}
 	for _, other := range others {
 		if other != "" && a.sameFile(path, other) {
 			return usagef("writing %s would overwrite a file that this command needs; choose another name", path)

@@ -156,9 +156,17 @@ func (a *app) rootCommand() *cobra.Command {
 		cmd.Flags().SortFlags = false
 		root.AddCommand(cmd)
 	}
+	root.InitDefaultHelpCmd()
+	if cmd, _, err := root.Find([]string{"help"}); err == nil {
+		cmd.Args = func(_ *cobra.Command, topic []string) error {
+			_, _, err := root.Find(topic)
+			return err
+		}
+	}
 	root.InitDefaultCompletionCmd()
 	if cmd, _, err := root.Find([]string{"completion"}); err == nil {
 		cmd.Short, cmd.Example = "Print a script that completes commands in a shell", "  source <(temper completion bash)"
+		cmd.RunE = func(*cobra.Command, []string) error { return usagef("name a shell: bash, zsh, fish or powershell") }
 	}
 	return root
 }

@@ -22,6 +22,9 @@ func TestHelpShowsAnExampleFirst(t *testing.T) {
 func TestWrongCalls(t *testing.T) {
 	for call, want := range map[string]string{
 		"predcit":                           "predict",
+		"help nope":                         "nope",
+		"completion":                        "bash",
+		"train d --target y -o -":           "name of a file",
 		"predict m":                         "DATA is missing",
 		"inspect a b":                       `unexpected argument "b"`,
 		"eval m d --levle 1":                "--levle",

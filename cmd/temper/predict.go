@@ -63,7 +63,7 @@ does not need the target. DATA is a file, or - for standard input.`,
 				if err := atomicfile.Write(output, func(w io.Writer) error { return predict(csvAnswers(w)) }); err != nil {
 					return err
 				}
-				a.status("wrote %d rows to %s", done.Rows, output)
+				a.status("saved the predictions as %s", output)
 				return a.print(done)
 			case !a.json:
 				return predict(csvAnswers(a.stdout))
