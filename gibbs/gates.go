@@ -8,8 +8,11 @@ import (
 	"github.com/temper/temper/variational"
 )
 
-// reviewRows is the most rows on which an input is put to the test.
-const reviewRows = 4096
+// reviewRows returns the most rows on which an input is put to the test: a hundredth of those that the
+// fit goes through, within limits. Each row may come up four times, with fresh noise.
+func (f *Fitter) reviewRows() int {
+	return min(max(f.settings.Steps*f.settings.Batch/100, 1024), 4096, 4*f.posterior.Rows)
+}
 
 // review sets the inputs' inclusion probabilities, and closes the gates of inputs and units that do not
 // pay for themselves.
@@ -81,7 +84,7 @@ func (f *Fitter) inputTrials() []*trial {
 func (f *Fitter) measure(trials []*trial) {
 	g, size, n := f.graph, f.settings.Batch, f.posterior.Rows
 	scale, saved := f.posterior.Alpha*float64(n)/f.meanWeight, make([]float32, len(g.inputs.Values))
-	for b := 0; b*size < min(4*n, reviewRows) && len(trials) > 0; b++ {
+	for b := 0; b*size < f.reviewRows() && len(trials) > 0; b++ {
 		g.learner.Draw(-1 - b)
 		g.load(f.batches.at(f.step+b), 1)
 		g.Forward()

@@ -9,7 +9,7 @@ import (
 
 const (
 	// knotRows is the most rows from which knots are found.
-	knotRows = 20_000
+	knotRows = 8192
 	// reach is where the outermost ramps stop, four of their widths past the data.
 	reach = 9
 )
