@@ -31,8 +31,8 @@ func (s Splitter) Units(d Data) (unit []int32, count int, err error) {
 			first[s.Group[row]] = i
 		}
 	}
-	if !s.IgnoreCopies && d.Inputs > 0 && sets.joinCopies(d, d.Inputs) && d.Targets > 0 {
-		sets.joinCopies(d, d.Inputs+d.Targets)
+	if !s.IgnoreCopies && d.Inputs > 0 && sets.joinCopies(d, d.Inputs, s.Wary) && d.Targets > 0 {
+		sets.joinCopies(d, d.Inputs+d.Targets, s.Wary)
 	}
 	unit = make([]int32, n)
 	for i := range int32(n) {
@@ -64,7 +64,7 @@ func (f forest) join(a, b int32) {
 
 // joinCopies joins the rows that are copies in their first width values, inputs then
 // targets. It reports whether it left equal rows apart.
-func (f forest) joinCopies(d Data, width int) (apart bool) {
+func (f forest) joinCopies(d Data, width int, wary bool) (apart bool) {
 	n := d.Len()
 	first := make(map[uint64]int32, n)
 	original, repeats := make([]int32, n), make([]int32, n)
@@ -77,11 +77,14 @@ func (f forest) joinCopies(d Data, width int) (apart bool) {
 		repeats[original[i]]++
 	}
 	var expected []float64
+	common := max(3, n/20)
 	if 4*len(first) < n {
 		expected = d.expectedRepeats(width)
+	} else if wary {
+		common = n
 	}
 	for i, o := range original {
-		if m := int(repeats[o]); m > max(3, n/20) || m > 1 && expected != nil && 10*expected[o] > float64(m) {
+		if m := int(repeats[o]); m > common || m > 1 && expected != nil && 10*expected[o] > float64(m) {
 			apart = true
 		} else {
 			f.join(int32(i), o)

@@ -65,8 +65,8 @@ type Certificate struct {
 
 // Terms are what was measured of a posterior on rows that its prior did not see.
 type Terms struct {
-	// EmpiricalRisk is the mean loss over Draws independent draws. Where rows are grouped, it is
-	// the greater of the means over groups and over rows.
+	// EmpiricalRisk is the mean loss over Draws independent draws. Where rows are grouped, it is the greatest
+	// of the means over the bound's groups, over their rows, and over a sample of rows from both sides of the split.
 	EmpiricalRisk float64 `json:"empirical_risk"`
 	Draws         int     `json:"draws"`
 	// KL is the divergence of the posterior from its prior, over every parameter.

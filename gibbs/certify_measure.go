@@ -47,6 +47,30 @@ func (c *certifier) measure(ctx context.Context, post, previous *Posterior, on u
 	return stage, err
 }
 
+// measureFinal is measure for a bound, on the held units from the given one on.
+//
+// The bound needs only their means. But independent rows that are equal by chance form a unit too, and
+// a common value on the prior's side would then go unmeasured. So no mean is less than on a sample of rows.
+func (c *certifier) measureFinal(ctx context.Context, post, previous *Posterior, from, t int) (Stage, error) {
+	draws := c.finalDraws(post, c.held[from:])
+	stage, err := c.measure(ctx, post, previous, c.held[from:], draws, finalStream, t)
+	rows := c.rowSample(from)
+	if err != nil || rows == nil {
+		return stage, err
+	}
+	other, err := c.measure(ctx, post, previous, rows, 1+draws/4, pilotStream, t)
+	stage.EmpiricalRisk = max(stage.EmpiricalRisk, other.EmpiricalRisk)
+	for j, piece := range other.Pieces {
+		stage.Pieces[j] = max(stage.Pieces[j], piece)
+	}
+	return stage, err
+}
+
+// rowSample returns single rows that stand for the held units from the given one on, or nil if they are such rows.
+func (c *certifier) rowSample(from int) units {
+	return slices.Concat(c.prior, c.held).asRows(len(c.prior) + from)
+}
+
 // tally holds sums of the loss, and then of the three pieces of the excess loss.
 type tally [4]float64
 

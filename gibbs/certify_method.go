@@ -57,7 +57,7 @@ func (c *certifier) oneStep(ctx context.Context, cert *Certificate) (*Posterior,
 			}
 		}
 	}
-	stage, err := c.measure(ctx, best.post, nil, c.held, c.finalDraws(best.post, c.held), finalStream, 0)
+	stage, err := c.measureFinal(ctx, best.post, nil, 0, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -65,6 +65,11 @@ func (c *certifier) oneStep(ctx context.Context, cert *Certificate) (*Posterior,
 		return best.post, nil
 	}
 	risk, err := c.meanRisk(ctx, best.prior, c.held)
+	if rows := c.rowSample(0); err == nil && rows != nil {
+		var other float64
+		other, err = c.meanRisk(ctx, best.prior, rows)
+		risk = max(risk, other)
+	}
 	cert.Holdout = new(cert.inUnits(bound.MonteCarlo(risk, cert.Rows, (1-c.Confidence)/float64(len(c.networks)))))
 	return best.post, err
 }
@@ -136,16 +141,16 @@ func (c *certifier) trainChain(ctx context.Context, prior *Posterior, delta floa
 }
 
 // measureChain sets the certificate's stages, from a stream of noise.
-func (c *certifier) measureChain(ctx context.Context, chain []*Posterior, cert *Certificate, stream uint64) error {
+func (c *certifier) measureChain(ctx context.Context, chain []*Posterior, cert *Certificate, stream uint64) (err error) {
 	cert.Stages = nil
 	var previous *Posterior
 	for t, post := range chain {
-		on := c.held[c.seen(t):]
-		draws := c.finalDraws(post, on)
-		if stream == pilotStream {
-			draws = min(draws, pilotDraws)
+		var stage Stage
+		if on := c.held[c.seen(t):]; stream == pilotStream {
+			stage, err = c.measure(ctx, post, previous, on, min(c.finalDraws(post, on), pilotDraws), stream, t)
+		} else {
+			stage, err = c.measureFinal(ctx, post, previous, c.seen(t), t)
 		}
-		stage, err := c.measure(ctx, post, previous, on, draws, stream, t)
 		if err != nil {
 			return err
 		}

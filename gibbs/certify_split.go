@@ -46,6 +46,27 @@ func (u units) only(keep func(row int32) bool) (kept units) {
 	return kept
 }
 
+// asRows returns single rows, such as a split that ignored the units would give in place of u[from:].
+// They are the first row of each of those units, and the same share of the further rows of every
+// unit. It is nil if that takes no further row.
+func (u units) asRows(from int) (rows units) {
+	kept, due := len(u)-from, 0
+	for k, unit := range u {
+		if k >= from {
+			rows = append(rows, unit[:1])
+		}
+		for i := 1; i < len(unit); i++ {
+			if due += kept; due >= len(u) {
+				rows, due = append(rows, unit[i:i+1]), due-len(u)
+			}
+		}
+	}
+	if len(rows) == kept {
+		return nil
+	}
+	return rows
+}
+
 // view returns the units' rows of d, weighted so that each unit counts once.
 func (u units) view(d datasets.Data) datasets.Data {
 	if d.Index = u.rows(); len(d.Index) > len(u) {
@@ -73,6 +94,6 @@ func (u units) byClass(d datasets.Data) (classes [2][]int32) {
 const (
 	splitStream = iota + 0xce27
 	trainStream
-	pilotStream // for estimates that steer training and choices, and never enter a bound
+	pilotStream // for estimates that steer training and choices, and on which no bound rests
 	finalStream
 )

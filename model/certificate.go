@@ -20,9 +20,9 @@ type Certificate struct {
 
 func newCertificate(terms *gibbs.Certificate, unit string) *Certificate {
 	c := &Certificate{Certificate: *terms, Unit: unit}
-	where := "new " + unit
+	where, pairs := "new "+unit, "on new "+unit
 	if unit != "rows" && unit != "distinct rows" {
-		where = "the rows of new " + unit + ", on average over groups"
+		where, pairs = "the rows of new "+unit+", on average over groups", "between rows of different new "+unit+", where each group counts equally"
 	}
 	var claim string
 	switch c.Loss {
@@ -31,7 +31,7 @@ func newCertificate(terms *gibbs.Certificate, unit string) *Certificate {
 	case gibbs.ToleranceRisk:
 		claim = fmt.Sprintf("is off by more than %v on at most %s of %s", c.Tolerance, c.roundedUp(c.Bound), where)
 	case gibbs.RankingRisk:
-		claim = fmt.Sprintf("has an AUC of at least %.4f on %s", 1-bound.RoundUp(c.Bound, 4), where)
+		claim = fmt.Sprintf("has an AUC of at least %.4f %s", 1-bound.RoundUp(c.Bound, 4), pairs)
 	default:
 		claim = fmt.Sprintf("has a mean loss of at most %s on %s, where each loss is clipped to [%v, %v]", c.roundedUp(c.Bound), where, c.Range[0], c.Range[1])
 	}

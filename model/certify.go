@@ -144,6 +144,7 @@ func (c CertifyOptions) survey(t *table.Table, o Options, how *gibbs.Certificati
 		s.notes = append(s.notes, warning("assumed-independent", []string{s.time},
 			"the rows are in time order by %q: the certificate is void if they depend on one another, or if later rows differ", plain(s.time)))
 	}
+	s.splitter.Wary = true
 	units, count, err := s.splitter.Units(s.data)
 	if err != nil {
 		return nil, "", err

@@ -130,3 +130,16 @@ func TestCertifyRefusesWithTheReason(t *testing.T) {
 	try(t, append(numbers, "--loss", "absolute")...).fails(2, "--loss-range")
 	try(t, append(numbers, "--loss", "absolute", "--loss-range", "0,0.1")...).fails(1, "outside its declared range")
 }
+
+func TestAFewRowsOversampledManyTimesCountOnce(t *testing.T) {
+	header, rows, _ := strings.Cut(readFile(t, certifiable(t, 100, "c", constantCell)), "\n")
+	few := strings.Join(strings.Split(rows, "\n")[:4], "\n")
+	data := tempFile(t, "oversampled.csv", header+"\n"+rows+strings.Repeat("\n"+few, 25))
+	within(t, "rows", temper(t, certifyingSides(data, "--json")...).json().number("certificate.rows"), 70, 70)
+}
+
+// A score that tells groups apart may be useless within each, so the AUC within a group is not bounded.
+func TestTheAUCOfGroupsIsBetweenThem(t *testing.T) {
+	data := certifiable(t, 600, "customer", func(row int) string { return fmt.Sprint(row % 100) })
+	contains(t, temper(t, certifyingSides(data, "--loss", "ranking")...).stdout, "between rows of different new groups of customer")
+}
