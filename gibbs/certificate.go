@@ -58,6 +58,8 @@ type Certificate struct {
 	Grouped bool `json:"grouped,omitempty"`
 	// Guess is the mean loss, on the bound's rows, of the best constant prediction.
 	Guess float64 `json:"guess"`
+	// Floor, if not 0, is the loss of a blind guess, to which a bound within luck of it was raised.
+	Floor float64 `json:"floor,omitempty"`
 	// Holdout, for a learnt prior, is the plain hold-out bound of the network of its mean weights.
 	// That is a statement of its own, at the same confidence.
 	Holdout *float64 `json:"holdout_bound,omitempty"`
@@ -102,7 +104,20 @@ func (c *Certificate) Recompute() float64 {
 	case len(c.Stages) > 0:
 		risk = c.stageBounds()[len(c.Stages)-1]
 	}
-	return c.inUnits(risk)
+	return c.inUnits(max(risk, c.Floor))
+}
+
+// A bound is within luck of a blind guess if it beats that by under luckyMargin, and no longer does with luckyDelta for its δ.
+const luckyMargin, luckyDelta = 0.05, 1e-5
+
+// distrustLuck raises a bound that is within luck of a blind guess's loss to that loss. Such a
+// bound is as valid as any, but says little, and is what labels with no pattern give now and then.
+func (c *Certificate) distrustLuck(blind float64) {
+	strict := *c
+	strict.Delta = luckyDelta
+	if c.Bound < blind && c.Bound > blind-luckyMargin && strict.Recompute() >= blind {
+		c.Bound, c.Floor = blind, blind
+	}
 }
 
 // Vacuous reports whether the bound is no better than the loss of a constant guess.

@@ -134,6 +134,9 @@ func (c Certification) certify(ctx context.Context, rows []int32, prepare func([
 		return nil, nil, errCertifyDiverged
 	}
 	cert.Bound, cert.Guess = cert.Recompute(), cert.inUnits(guess)
+	if r.risk.name == ZeroOneRisk || r.risk.name == RankingRisk {
+		cert.distrustLuck(1 - 1/float64(max(len(r.risk.outputs), 2)))
+	}
 	post.Loss, post.Seed, post.Rows, post.KL, post.Risk = p.Loss, s.Seed, cert.Rows, cert.KL, cert.inUnits(cert.EmpiricalRisk)
 	post.ELBO = -post.Alpha*float64(post.Rows)*cert.EmpiricalRisk - post.KL
 	return post, cert, nil

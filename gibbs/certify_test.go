@@ -220,6 +220,24 @@ func TestRandomLabelsAreNotCertified(t *testing.T) {
 	}
 }
 
+// At so low a confidence, some of these data sets are lucky enough for their terms to give a bound below ½.
+func TestLuckWithRandomLabelsDoesNotBeatGuessing(t *testing.T) {
+	lucky := 0
+	for seed := range uint64(100) {
+		p := gibbs.Problem{Data: sides(600, 0.5, seed), Model: nn.Network{}, Loss: loss.Bernoulli{}}
+		_, cert, err := gibbs.Certify(t.Context(), p, gibbs.Settings{Seed: seed, Steps: 16, Threads: 1}, gibbs.Certification{Confidence: 0.3, Draws: 20_000})
+		if err != nil || cert.Bound < 0.5 || cert.Bound != cert.Recompute() {
+			t.Fatalf("got %+v, %v", cert, err)
+		}
+		if cert.Floor > 0 {
+			lucky++
+		}
+	}
+	if lucky == 0 {
+		t.Error("no data set was lucky")
+	}
+}
+
 func TestGroupsAreCountedAndKeptWhole(t *testing.T) {
 	distinct, c := sides(100, 0.1, 1), gibbs.Certification{Draws: 5000}
 	d := datasets.Data{Inputs: 2, Targets: 1}

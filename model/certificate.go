@@ -85,6 +85,9 @@ func (c *Certificate) show(p *page) {
 		p.line("empirical risk\t%.7g, from %s", c.EmpiricalRisk, counted(c.Draws, "draw"))
 		p.line("KL\t%.7g nats", c.KL)
 	}
+	if c.Floor > 0 {
+		p.line("floor\t%s, that of a blind guess: the terms give a little less, which could be luck", c.roundedUp(c.Floor))
+	}
 	p.line("bound\t%s (a constant prediction has %s)", c.roundedUp(c.Bound), c.roundedUp(c.Guess))
 	if c.Holdout != nil {
 		p.line("hold-out bound\t%s, a separate claim for the prior's own network with no noise", c.roundedUp(*c.Holdout))
