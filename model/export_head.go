@@ -125,9 +125,15 @@ func (e *exporter) numbers(raw onnx.Value) error {
 		}
 		return x
 	}
+	lowered := func(x onnx.Value) onnx.Value {
+		if h.Log && h.LogCeiling != nil {
+			return e.Op("Sub", x, e.Op("Max", e.Op("Sub", centre, *h.LogCeiling), 0.0))
+		}
+		return x
+	}
 	prediction := centre
 	if h.Log {
-		prediction = inUnits(e.Op("Add", centre, e.Op("Mul", e.Op("Min", variance, h.LogVariance), 0.5)))
+		prediction = inUnits(e.Op("Add", lowered(centre), e.Op("Mul", e.Op("Min", variance, h.LogVariance), 0.5)))
 	}
 	if e.output("prediction", prediction, onnx.Double); e.mean {
 		return nil
@@ -161,6 +167,9 @@ func (e *exporter) numbers(raw onnx.Value) error {
 		}
 		if sign < 0 && (h.Floor || h.counts()) {
 			x = e.Op("Max", x, 0.0)
+		}
+		if sign < 0 {
+			x = lowered(x)
 		}
 		e.output(prefix+name, inUnits(x), onnx.Double)
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/temper/temper/internal/testenv"
 )
 
-// orders returns a table with every kind of input and of target. Later rows have unseen labels and more gaps.
+// orders returns a table with every kind of input and of target. Later rows have unseen labels, gaps and far values.
 func orders(t *testing.T, rows int, later bool) string {
 	return drawnTable(t, "size,shop,when,gap,y,price,count,paid,grade,noise", rows, func(i int, rng *rand.Rand) string {
 		size, shop, gap := rng.NormFloat64(), rng.IntN(3), fmt.Sprint(rng.Float64())
@@ -25,8 +25,8 @@ func orders(t *testing.T, rows int, later bool) string {
 		if i%7 == 0 {
 			gap, y = "", y+1
 		}
-		if later && i < 3 {
-			x, label = []string{"", "1000008", x}[i], []string{"west", label, ""}[i]
+		if later && i < 4 {
+			x, label = []string{"", "1000020", x, "999980"}[i], []string{"west", label, "", label}[i]
 		}
 		return fmt.Sprintf("%s,%s,%s,%s,%v,%v,%.0f,%s,%c,%v", x, label, when.Format(time.DateTime), gap, y, math.Exp(y), 2*y*y,
 			map[bool]string{true: "settled", false: "open"}[y > 2.5], 'a'+rune(max(min(y/1.5, 2), 0)), rng.NormFloat64())
@@ -57,6 +57,7 @@ func TestOnnxruntimeGivesWhatPredictGives(t *testing.T) {
 	calls := map[string]string{
 		"default":        "train y",
 		"log":            "train price --transform log --loss heteroscedastic-t --activation tanh",
+		"log-far":        "train price --transform log --activation relu --family gaussian --steps 1000",
 		"conformal":      "train y --conformal 0.2 --loss laplace --activation softplus",
 		"poisson":        "train count --loss poisson --activation relu",
 		"overdispersed":  "train count --loss negative-binomial --activation sin",
