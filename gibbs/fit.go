@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/temper/temper/internal/engine"
 	"github.com/temper/temper/internal/kernel"
@@ -120,9 +121,11 @@ func (f *Fitter) Run(ctx context.Context, steps int) (err error) {
 		if err := f.prepare(); err != nil {
 			return err
 		}
+		start := time.Now()
 		if err := f.round(); err != nil {
 			return err
 		}
+		f.team.Pace(time.Since(start))
 		if f.settings.Progress != nil {
 			f.settings.Progress(f.Steps())
 		}

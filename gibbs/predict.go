@@ -64,33 +64,48 @@ type Predictor struct {
 
 // Predictor returns the first draws of the stream that p.Seed fixes.
 func (p *Posterior) Predictor(draws int) *Predictor {
-	r := &Predictor{Features: p.Features, Outputs: p.Outputs, posterior: p}
-	shared := p.Outputs[p.modelOutputs():]
-	for i := range draws {
-		blocks := p.Q.Sample(p.Seed, i)
-		own, values := len(blocks)-len(shared), make([]float64, len(shared))
-		for k, out := range shared {
-			values[k] = out.Value(float64(blocks[own+k][0]))
-		}
-		r.Shared = append(r.Shared, values)
-		if network, ok := p.Model.(nn.Network); ok {
-			layers := make([]nn.Dense, own)
-			for l, b := range p.Q.Blocks[:own] {
-				weights := b.Units * b.Inputs
-				layers[l] = nn.Dense{Inputs: b.Inputs, Units: b.Units, Weights: blocks[l][:weights], Bias: slices.Clone(blocks[l][weights:])}
-			}
-			if p.paired() { // pairs say nothing about the last bias
-				clear(layers[own-1].Bias)
-			}
-			r.Networks = append(r.Networks, nn.NewDraw(layers, network.Activation))
-		} else {
-			r.parameters = append(r.parameters, blocks)
-		}
+	r := &Predictor{Features: p.Features, Outputs: p.Outputs, Shared: make([][]float64, draws), posterior: p}
+	network, isNetwork := p.Model.(nn.Network)
+	if isNetwork {
+		r.Networks = make([]nn.Draw, draws)
+	} else {
+		r.parameters = make([][][]float32, draws)
 	}
-	if r.Networks != nil {
+	shared := p.Outputs[p.modelOutputs():]
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range draws {
+		group.Go(func() error {
+			blocks := p.Q.Sample(p.Seed, i)
+			own := len(blocks) - len(shared)
+			for k, out := range shared {
+				r.Shared[i] = append(r.Shared[i], out.Value(float64(blocks[own+k][0])))
+			}
+			if isNetwork {
+				r.Networks[i] = nn.NewDraw(p.layers(blocks[:own]), network.Activation)
+			} else {
+				r.parameters[i] = blocks
+			}
+			return nil
+		})
+	}
+	if _ = group.Wait(); isNetwork { // drawing does not fail
 		r.Features = nn.DropUnused(r.Networks, p.Features)
 	}
 	return r
+}
+
+// layers returns a network's layers, given the parameters of each.
+func (p *Posterior) layers(blocks [][]float32) []nn.Dense {
+	layers := make([]nn.Dense, len(blocks))
+	for l, b := range p.Q.Blocks[:len(blocks)] {
+		weights := b.Units * b.Inputs
+		layers[l] = nn.Dense{Inputs: b.Inputs, Units: b.Units, Weights: blocks[l][:weights], Bias: slices.Clone(blocks[l][weights:])}
+	}
+	if p.paired() { // pairs say nothing about the last bias
+		clear(layers[len(layers)-1].Bias)
+	}
+	return layers
 }
 
 // Draws returns the number of draws.
@@ -118,7 +133,7 @@ func (r *Predictor) Each(d datasets.Data, threads int, visit func(row int, outpu
 	return group.Wait()
 }
 
-// blockRows is the number of rows that go through a draw together.
+// blockRows is the most rows that go through a draw together.
 const blockRows = 192
 
 // workspace is what one goroutine needs to predict.
@@ -132,6 +147,9 @@ type workspace struct {
 func (r *Predictor) each(d datasets.Data, lo, hi int, visit func(row int, outputs []float64)) (err error) {
 	defer engine.Recover(&err)
 	own, size := r.posterior.modelOutputs(), min(blockRows, hi-lo)
+	if r.Networks != nil && r.posterior.Q.Size() < 100_000 {
+		size = min(size, blockRows/3) // small weights are quick to fetch, so keep the activations in cache
+	}
 	w, _ := r.workspaces.Get().(*workspace)
 	if w == nil {
 		w = &workspace{outputs: make([]float64, r.Draws()*len(r.Outputs))}

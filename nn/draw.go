@@ -73,14 +73,13 @@ func (d Dense) only(units, inputs []int) Dense {
 
 // compress chooses the sparse product where it is the faster one.
 func (d *Dense) compress() {
-	zeros := 0
+	allowed := 2 * len(d.Weights) / 5
 	for _, w := range d.Weights {
-		if w == 0 {
-			zeros++
+		if w != 0 {
+			if allowed--; allowed < 0 {
+				return
+			}
 		}
-	}
-	if 5*zeros < 3*len(d.Weights) {
-		return
 	}
 	d.sparse = &kernel.Sparse{Start: make([]int32, 1, d.Units+1)}
 	for u := range d.Units {
@@ -131,8 +130,10 @@ func DropUnused(networks []Draw, features []Feature) []Feature {
 	slices.Sort(used)
 	used = slices.DeleteFunc(slices.Compact(used), func(j int) bool { return j >= len(features) })
 	for _, d := range networks {
-		d.Layers[0] = d.Layers[0].only(nil, used)
-		d.Layers[0].compress()
+		if len(used) < d.Layers[0].Inputs {
+			d.Layers[0] = d.Layers[0].only(nil, used)
+			d.Layers[0].compress()
+		}
 	}
 	kept := make([]Feature, len(used))
 	for i, j := range used {

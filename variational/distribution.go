@@ -198,11 +198,11 @@ func (q *Distribution) Sample(seed uint64, index int) [][]float32 {
 
 // sample returns the parameters for the standard normals x, which it overwrites.
 func (b *Block) sample(x []float32, key uint64) []float32 {
-	w, y := kernel.Alloc(b.Size()), kernel.Alloc(b.Size())
-	kernel.Exp(y, b.LogSD)
-	kernel.MulAdd(w, x, y, b.Mean)
+	w := kernel.Alloc(b.Size())
+	kernel.Exp(w, b.LogSD)
+	kernel.MulAdd(w, x, w, b.Mean)
 	if b.Logit != nil {
-		kernel.Mul(w, w, flip(x, y, b.Logit, kernel.Key(key, gateStream)))
+		kernel.Mul(w, w, flip(x, kernel.Alloc(b.Size()), b.Logit, kernel.Key(key, gateStream)))
 	}
 	if b.Group != nil {
 		open := flip(kernel.Alloc(len(b.GroupLogit)), kernel.Alloc(len(b.GroupLogit)), b.GroupLogit, kernel.Key(key, groupStream))

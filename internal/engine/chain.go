@@ -6,19 +6,27 @@ import "github.com/temper/temper/internal/kernel"
 // what one writes is still in the first-level cache when the next reads it.
 const Tile = 1024
 
-// Tiled returns a step that calls work on each tile of n elements, on all of team if there are
-// enough tiles to pay for it. Part, which is below the team's size, tells its threads apart.
-func Tiled(team *kernel.Team, n int, work func(part, lo, hi int)) func() {
-	task := func(part, parts int) {
-		lo, end := kernel.Share(n, Tile, part, parts)
-		for ; lo < end; lo += Tile {
-			work(part, lo, min(lo+Tile, end))
-		}
-	}
+// Shared returns a step that runs a task on n elements: on all of team, if they are enough to pay for it.
+func Shared(team *kernel.Team, n int, task func(part, parts int)) func() {
 	if n < 4*Tile {
 		return func() { task(0, 1) }
 	}
 	return func() { team.Run(task) }
+}
+
+// Tiled returns a Shared step that calls work on each tile of n elements.
+// Part, which is below the team's size, tells the threads apart.
+func Tiled(team *kernel.Team, n int, work func(part, lo, hi int)) func() {
+	return Shared(team, n, func(part, parts int) {
+		// A short last tile goes with the one before it, to keep the shares even.
+		lo, end := kernel.Share(n-n%Tile, Tile, part, parts)
+		if part == parts-1 {
+			end = n
+		}
+		for ; lo < end; lo += Tile {
+			work(part, lo, min(lo+Tile, end))
+		}
+	})
 }
 
 // chain is a run of element-wise ops of one size, cut into tiles.

@@ -66,7 +66,12 @@ func (m *Multiplier) prepare(parts int) {
 	}
 }
 
-func (p *product) work() int64 { return int64(p.c.Rows) * int64(p.c.Cols) * int64(p.a.Cols) }
+// work counts multiply-adds. A thin product counts for more, since its large operand lies
+// in the caches of all the threads, and one thread would have to fetch it.
+func (p *product) work() int64 {
+	m, n, k := int64(p.c.Rows), int64(p.c.Cols), int64(p.a.Cols)
+	return max(m*n*k, 32*max(m*n, m*k, n*k))
+}
 
 // share computes a part's rows of C or, if C has too few to go round, its columns.
 func (m *Multiplier) share(part, parts int) {

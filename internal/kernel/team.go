@@ -21,6 +21,7 @@ const (
 type Team struct {
 	workers []worker
 	exited  sync.WaitGroup
+	pacer   pacer
 }
 
 // The states of a worker's part.
@@ -71,12 +72,12 @@ func (t *Team) Close() {
 	t.exited.Wait()
 }
 
-// Run calls task for each part from 0 to Size()-1, and returns when all have. A part goes to the
+// Run calls task for each of Size() parts, or for one if Pace has found that faster, and returns when all have. A part goes to the
 // same worker each time, unless the caller finds it not yet begun and takes it, so parts must not
 // wait for one another. If a part panics, so does Run. A team runs one task at a time, and a task
 // must not use its own team.
 func (t *Team) Run(task func(part, parts int)) {
-	if t.Size() == 1 {
+	if t.Size() == 1 || t.pacer.alone {
 		task(0, 1)
 		return
 	}

@@ -50,11 +50,15 @@ func (l layer) forward(m *engine.Machine, out []float32, in [][]float32) func() 
 func (l layer) weightGrad(m *engine.Machine, out []float32, in [][]float32) func() {
 	dw, dbias := l.split(out)
 	dy, h := kernel.Dense(in[0], l.units, l.batch), kernel.Dense(in[1], l.inputs, l.batch)
+	sums := engine.Shared(m.Team, len(dy.Data), func(part, parts int) {
+		lo, hi := kernel.Share(l.units, 1, part, parts)
+		kernel.RowSums(dbias[lo:hi], dy.Data[lo*l.batch:], hi-lo, l.batch)
+	})
 	return func() {
-		m.Mul(m.Team, dw, dy, h.T(), nil)
 		if clear(dbias); l.biased {
-			kernel.RowSums(dbias, dy.Data, l.units, l.batch)
+			sums()
 		}
+		m.Mul(m.Team, dw, dy, h.T(), nil)
 	}
 }
 
