@@ -22,9 +22,9 @@ type sizes struct {
 }
 
 const (
-	// budget is the work of a whole training on 1,000 rows, in the units of stepWork. It grows with the
-	// square root of the rows, and of the inputs beyond 50. A third of it goes to the search.
-	budget = 5.5e10
+	// budget is the work of a whole training on 1,000 rows, in the units of stepWork. It grows a little faster
+	// than the square root of the rows, and as that of the inputs beyond 50. A third of it goes to the search.
+	budget = 6e10
 	// usualTrials is about how many variants a search tries.
 	usualTrials = 7
 	// maxRamps bounds the ramps of all the inputs together.
@@ -37,7 +37,7 @@ func (r *recipe) size(d datasets.Data, hidden []int) (s sizes) {
 	grown := func(at1000, power float64) float64 { return at1000 * math.Pow(n/1000, power) }
 
 	width := 8 * within(max(grown(32, 0.25), 2*float64(outputs))/8, 3, 16)
-	usual := []int{width * 3 / 2, width, width}
+	usual := []int{2 * width, width, width}
 	if s.hidden = hidden; hidden == nil {
 		if s.hidden = usual; r.Family == (variational.Full{}).String() {
 			s.hidden = []int{within(400/float64(d.Inputs+outputs+1), 2, 16)} // a full covariance is for small models
@@ -54,7 +54,7 @@ func (r *recipe) size(d datasets.Data, hidden []int) (s sizes) {
 	s.pilots = within(6000/n, 1, 4)
 
 	// The steps are those that the usual network can afford, so asking for a larger one takes longer.
-	work := grown(budget, 0.5) * math.Sqrt(max(float64(d.Inputs)/50, 1))
+	work := grown(budget, 0.55) * math.Sqrt(max(float64(d.Inputs)/50, 1))
 	steps := work / stepWork(d.Inputs+numbers*s.ramps, usual, outputs, s.batch)
 	s.steps = cmp.Or(r.Steps, within(steps*2/3/(1.25*float64(s.members)), 3000, 60_000))
 	s.pilotSteps = min(within(steps/3/float64(usualTrials*s.pilots), 1500, 12_000), s.steps)

@@ -66,7 +66,7 @@ func (t *trial) behind(best *trial) float64 {
 func (t *trial) heavyTailed() bool {
 	var kurtosis average
 	for _, square := range t.squares {
-		kurtosis.add(math.Pow(square/t.mse, 2), 1)
+		kurtosis.add(square/t.mse*square/t.mse, 1)
 	}
 	return kurtosis.value() > 10
 }
