@@ -1,9 +1,3 @@
-// Package model takes a table in and gives answers out. It trains a [Network] with defaults that
-// suit the data, calibrates it on held-out rows, and keeps it in one file with the way in which its
-// columns are read. A Go program serves any kind of model with [Load] and [PredictValues], and gets
-// the numbers that the command line gives.
-//
-// Errors name the command-line flag that stands for the field of the options at fault.
 package model
 
 import (
