@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -62,7 +61,7 @@ func (e *Certificates) Cells() (cells []grid.Cell, err error) {
 		sets = []string{"simulated", "random-labels", "pima", "spambase", "mnist", "fashion-mnist"}
 	}
 	for _, set := range sets {
-		files, replicates, run := e.files(set), e.Splits, certifyTable
+		replicates, run := e.Splits, certifyTable
 		switch set {
 		case "simulated":
 			replicates, run = e.Trials, population(4).certify
@@ -74,9 +73,10 @@ func (e *Certificates) Cells() (cells []grid.Cell, err error) {
 		default:
 			return nil, fmt.Errorf("--sets: there is no set called %q", set)
 		}
-		if slices.Contains(files, "") {
-			if dir := e.folder(set); e.Sets != nil || dir != "" && (e.Data == "" || dir != filepath.Join(e.Data, set)) { // --data need not hold images
-				return nil, fmt.Errorf("the files of %s are not in %q: see --data, --mnist and --fashion", set, e.folder(set))
+		files, expected, err := e.files(set)
+		if err != nil {
+			if expected || e.Sets != nil {
+				return nil, err
 			}
 			continue
 		}
@@ -98,48 +98,44 @@ func (e *Certificates) Cells() (cells []grid.Cell, err error) {
 	return cells, nil
 }
 
-// folder returns where a set's files should be, or "" if that was not given.
-func (e *Certificates) folder(set string) string {
-	own := map[string]string{"mnist": e.MNIST, "fashion-mnist": e.Fashion}
-	switch dir, images := own[set]; {
-	case dir != "" || e.Data == "":
-		return dir
-	case images:
-		return filepath.Join(e.Data, set)
+// files returns the files of a set, of which a simulated one has none. If some are missing, the
+// error says so, and expected says whether the flags led one to expect them.
+func (e *Certificates) files(set string) (files []string, expected bool, err error) {
+	own, images := map[string]string{"mnist": e.MNIST, "fashion-mnist": e.Fashion}[set]
+	switch {
+	case set == "pima" || set == "spambase":
+		path, err := findData(e.Data, "classify", set+".csv")
+		return []string{path}, e.Data != "", err
+	case !images:
+		return nil, true, nil
 	}
-	return filepath.Join(e.Data, "classify")
-}
-
-// files returns the files of a set, with "" for each that is missing.
-func (e *Certificates) files(set string) (files []string) {
-	idx := []string{"train-images-idx3-ubyte", "train-labels-idx1-ubyte", "t10k-images-idx3-ubyte", "t10k-labels-idx1-ubyte"}
-	for _, name := range map[string][]string{"pima": {"pima.csv"}, "spambase": {"spambase.csv"}, "mnist": idx, "fashion-mnist": idx}[set] {
-		found := ""
-		for _, path := range []string{filepath.Join(e.folder(set), name+".gz"), filepath.Join(e.folder(set), name)} {
-			if _, err := os.Stat(path); err == nil && e.folder(set) != "" {
-				found = path
-			}
+	dir := cmp.Or(own, e.Data)
+	for _, name := range []string{"train-images-idx3-ubyte", "train-labels-idx1-ubyte", "t10k-images-idx3-ubyte", "t10k-labels-idx1-ubyte"} {
+		if own == "" {
+			name = filepath.Join(set, name)
 		}
-		files = append(files, found)
+		path, err := findData(dir, "", name)
+		if err != nil {
+			path, err = findData(dir, "", name+".gz")
+		}
+		if err != nil {
+			return nil, own != "", fmt.Errorf("the files of %s are not in %q: see --data, --mnist and --fashion", set, dir)
+		}
+		files = append(files, path)
 	}
-	return files
+	return files, true, nil
 }
 
 // certifyTable certifies a random 80% of a table at 99%, and tests on the rest.
 func certifyTable(ctx context.Context, files []string, method gibbs.Method, seed uint64) (grid.Row, error) {
-	t, err := table.Read(ctx, files[0], table.Options{})
-	if err != nil {
-		return nil, err
-	}
-	rows := make([][]string, t.Len())
-	for i, row := range rand.New(rand.NewPCG(seed, 0)).Perm(t.Len()) {
-		for j := range t.Names() {
-			rows[i] = append(rows[i], t.Text(row, j))
+	train, test, err := readSplit(files[0], func(rows [][]string) (train, test [][]string) {
+		var shuffled [][]string
+		for _, i := range rand.New(rand.NewPCG(seed, 0)).Perm(len(rows)) {
+			shuffled = append(shuffled, rows[i])
 		}
-	}
-	train, trainErr := table.FromRows(t.Names(), rows[:4*len(rows)/5], table.Options{})
-	test, testErr := table.FromRows(t.Names(), rows[4*len(rows)/5:], table.Options{})
-	if err := cmp.Or(trainErr, testErr); err != nil {
+		return shuffled[:4*len(rows)/5], shuffled[4*len(rows)/5:]
+	})
+	if err != nil {
 		return nil, err
 	}
 	return certifyAndTest(ctx, train, test, model.Options{Target: "y", Seed: seed}, model.CertifyOptions{Method: method, Confidence: 0.99})

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -59,9 +58,6 @@ func (e *Linear) Cells() (cells []grid.Cell, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if e.Data == "" {
-		return nil, fmt.Errorf("--data must name the folder that holds %s", filepath.Join("classify", "german.csv"))
-	}
 	for _, name := range e.Sets {
 		set, ok := linearSets[name]
 		if !ok {
@@ -69,7 +65,11 @@ func (e *Linear) Cells() (cells []grid.Cell, err error) {
 		}
 		var files []string
 		for _, file := range set.files {
-			files = append(files, filepath.Join(e.Data, "classify", file))
+			path, err := findData(e.Data, "classify", file)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, path)
 		}
 		for split := range e.Splits {
 			cells = append(cells, grid.Cell{

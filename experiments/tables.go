@@ -45,25 +45,40 @@ func trainAndScore(ctx context.Context, train, test *table.Table, seed uint64) (
 
 // scoreSplit is trainAndScore for a file, of which the rows that isTest picks are the test set.
 func scoreSplit(ctx context.Context, path string, seed uint64, isTest func(row int) bool) (grid.Rows, error) {
-	text, err := os.ReadFile(path)
+	train, test, err := readSplit(path, func(rows [][]string) (train, test [][]string) {
+		for i, row := range rows {
+			if isTest(i) {
+				test = append(test, row)
+			} else {
+				train = append(train, row)
+			}
+		}
+		return train, test
+	})
 	if err != nil {
 		return nil, err
 	}
-	records, err := csv.NewReader(bytes.NewReader(text)).ReadAll()
-	if err != nil || len(records) == 0 {
-		return nil, fmt.Errorf("%s: %w", path, cmp.Or(err, io.ErrUnexpectedEOF))
-	}
-	parts := map[bool][][]string{}
-	for i, record := range records[1:] {
-		parts[isTest(i)] = append(parts[isTest(i)], record)
-	}
-	train, trainErr := table.FromRows(records[0], parts[false], table.Options{})
-	test, testErr := table.FromRows(records[0], parts[true], table.Options{})
-	if err := cmp.Or(trainErr, testErr); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
 	row, _, err := trainAndScore(ctx, train, test, seed)
 	return grid.Rows{row}, err
+}
+
+// readSplit reads a CSV file as two tables, between which split divides its rows.
+func readSplit(path string, split func(rows [][]string) (train, test [][]string)) (train, test *table.Table, err error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	records, err := csv.NewReader(bytes.NewReader(text)).ReadAll()
+	if err != nil || len(records) == 0 {
+		return nil, nil, fmt.Errorf("%s: %w", path, cmp.Or(err, io.ErrUnexpectedEOF))
+	}
+	trainRows, testRows := split(records[1:])
+	train, trainErr := table.FromRows(records[0], trainRows, table.Options{})
+	test, testErr := table.FromRows(records[0], testRows, table.Options{})
+	if err := cmp.Or(trainErr, testErr); err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return train, test, nil
 }
 
 // findData returns the path of a file in the data folder, or in the given subfolder of it.
