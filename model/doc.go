@@ -15,9 +15,10 @@
 //	recipe*.go           chooses sizes, loss and α, and fits the members in train_workshop.go
 //	train_holdout.go     calibrates and scores on the rows that were left out
 //	network*.go          the result, its summary and its file
-//	predict.go           Predict and Evaluate, a batch of rows at a time
+//	predict.go           answers for a batch of rows at a time
 //	predict_forecast.go  draws the members' outputs for a row
 //	predict_head.go      turns those into the calibrated answer
+//	evaluate*.go         scores answers against their targets
 //
 // Beside them, certify*.go trains for a certificate, latent*.go holds mixtures, hidden Markov
 // models and ratings, report*.go writes the HTML page, and export*.go the ONNX file.

@@ -5,47 +5,10 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/integrate"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/temper/temper/internal/calibrate"
 	"github.com/temper/temper/loss"
 )
-
-// Scores says how well a network predicts some rows. Means are weighted by the rows' weights,
-// and a figure that does not apply is nil.
-type Scores struct {
-	Rows int `json:"rows"`
-	// Loss is the mean of the loss that was trained on. For a likelihood, that is minus the log of the predictive density.
-	Loss *float64 `json:"loss,omitempty"`
-	// RMSE and MAE are those of the prediction, and LogLikelihood is −Loss.
-	RMSE          *float64 `json:"rmse,omitempty"`
-	MAE           *float64 `json:"mae,omitempty"`
-	LogLikelihood *float64 `json:"log_likelihood,omitempty"`
-	// Error is the share of wrong predictions, and Cost their mean cost if costs were given.
-	Error   *float64 `json:"error,omitempty"`
-	Cost    *float64 `json:"cost,omitempty"`
-	LogLoss *float64 `json:"log_loss,omitempty"`
-	// ECE is the mean gap between the probability of the likeliest class and how often it is right, over 15 bins.
-	ECE *float64 `json:"ece,omitempty"`
-	// AUC is for two classes.
-	AUC *float64 `json:"auc,omitempty"`
-	// Coverage is the share of targets in their interval or set at Level, and Width the intervals' mean width.
-	Level    float64       `json:"level"`
-	Coverage *float64      `json:"coverage,omitempty"`
-	Width    *float64      `json:"width,omitempty"`
-	Classes  []ClassScores `json:"classes,omitempty"`
-	// CertifiedLoss is the loss that a certificate bounds, for the randomised predictor.
-	CertifiedLoss *float64 `json:"certified_loss,omitempty"`
-}
-
-// ClassScores describes the rows of one class.
-type ClassScores struct {
-	Label    string   `json:"label"`
-	Rows     int      `json:"rows"`
-	Recall   *float64 `json:"recall,omitempty"`
-	Coverage *float64 `json:"coverage,omitempty"`
-}
 
 // outcome is how the answer for one row fared.
 type outcome struct {
@@ -54,8 +17,11 @@ type outcome struct {
 	loss float64
 	// miss is the target minus the prediction, or 1 for a wrong class.
 	miss, width, covered float64
-	// For classes: the likeliest one's probability less 1 if it is right, and what the AUC ranks.
-	logLoss, cost, confidence, excess, rank float64
+	// For classes. Confidence is the likeliest one's probability, and excess is that less 1 if it is right.
+	logLoss, cost, confidence, excess float64
+	// The AUC orders rows by rank if there are two classes, and otherwise by each of the probabilities.
+	rank          float64
+	probabilities []float64
 	// outputs is what measureLosses needs, for a loss that is no likelihood.
 	outputs []float64
 }
@@ -74,6 +40,9 @@ func (h *head) outcome(f *forecast, y, weight float64, r reach) outcome {
 	predicted, top := h.decide(p), floats.MaxIdx(p)
 	o.miss, o.cost = indicator(predicted != class), h.cost(class, predicted)
 	o.confidence, o.excess, o.rank = p[top], p[top]-indicator(top == class), f.scores[1]-f.scores[0]
+	if h.Classes > 2 {
+		o.probabilities = slices.Clone(p)
+	}
 	if class < h.Classes {
 		o.logLoss, o.covered = -math.Log(p[class]), indicator(calibrate.MassAbove(p, class) <= r.score)
 	}
@@ -113,6 +82,17 @@ func (a *average) add(x, weight float64) { a.sum, a.weight = a.sum+weight*x, a.w
 func (a average) value() float64         { return a.sum / a.weight }
 func (a average) figure() *float64       { return figure(a.value()) }
 
+// meanLoss returns the weighted mean of the outcomes' finite losses.
+func meanLoss(outcomes []outcome) float64 {
+	var mean average
+	for _, o := range outcomes {
+		if figure(o.loss) != nil {
+			mean.add(o.loss, o.weight)
+		}
+	}
+	return mean.value()
+}
+
 // tally adds up outcomes.
 type tally struct {
 	head *head
@@ -121,9 +101,7 @@ type tally struct {
 	loss, squared, absolute, width, covered, logLoss, cost average
 	excess                                                 [15]float64
 	classes                                                []classTally
-	// For the AUC:
-	ranks, weights []float64
-	positive       []bool
+	curves                                                 rocCurves
 }
 
 type classTally struct {
@@ -155,9 +133,7 @@ func (t *tally) add(outcomes []outcome) {
 			t.classes[class].rows++
 			t.classes[class].right.add(1-o.miss, o.weight)
 			t.classes[class].covered.add(o.covered, o.weight)
-			if len(t.classes) == 2 {
-				t.ranks, t.weights, t.positive = append(t.ranks, o.rank), append(t.weights, o.weight), append(t.positive, class == 1)
-			}
+			t.curves.add(o)
 		}
 	}
 }
@@ -180,62 +156,8 @@ func (t *tally) scores(level float64, labels []string) Scores {
 	for k, c := range t.classes {
 		s.Classes = append(s.Classes, ClassScores{labels[k], c.rows, c.right.figure(), c.covered.figure()})
 	}
-	if len(t.classes) == 2 && t.classes[0].right.weight > 0 && t.classes[1].right.weight > 0 {
-		stat.SortWeightedLabeled(t.ranks, t.positive, t.weights)
-		hits, alarms, _ := stat.ROC(nil, t.ranks, t.positive, t.weights)
-		if slices.IsSorted(alarms) {
-			s.AUC = figure(integrate.Trapezoidal(alarms, hits))
-		}
-	}
-	if s.AUC != nil && t.head.outputs[0].Paired { // pairs reach across batches
+	if s.AUC = figure(t.curves.area()); s.AUC != nil && t.head.outputs[0].Paired { // pairs reach across batches
 		s.Loss = figure(1 - *s.AUC)
 	}
 	return s
-}
-
-func (s Scores) String() string {
-	var p page
-	p.line("rows\t%d", s.Rows)
-	show := func(name string, x *float64, format func(float64) string) {
-		if x != nil {
-			p.line("%s\t%s", name, format(*x))
-		}
-	}
-	show("RMSE", s.RMSE, short)
-	show("mean absolute error", s.MAE, short)
-	show("error", s.Error, percent)
-	show("mean cost", s.Cost, short)
-	show("log-likelihood per row", s.LogLikelihood, short)
-	show("log-loss", s.LogLoss, short)
-	if s.LogLikelihood == nil && (s.LogLoss == nil || s.Loss == nil || *s.LogLoss != *s.Loss) {
-		show("loss", s.Loss, short)
-	}
-	show("calibration error", s.ECE, percent)
-	show("AUC", s.AUC, short)
-	show("coverage of "+s.regions(), s.Coverage, percent)
-	show("their mean width", s.Width, short)
-	show("certified loss, randomised", s.CertifiedLoss, short)
-	s.showClasses(&p)
-	return p.String()
-}
-
-// regions names what Coverage is of, as in "90% intervals".
-func (s Scores) regions() string {
-	if s.Classes != nil {
-		return short(100*s.Level) + "% sets"
-	}
-	return short(100*s.Level) + "% intervals"
-}
-
-func (s Scores) showClasses(p *page) {
-	const most = 30
-	if s.Classes != nil {
-		p.line("\nclass\trows\trecall\tcoverage")
-	}
-	for _, c := range s.Classes[:min(len(s.Classes), most)] {
-		p.line("%s\t%d\t%s\t%s", plain(c.Label), c.Rows, shown(c.Recall, percent), shown(c.Coverage, percent))
-	}
-	if len(s.Classes) > most {
-		p.line("and %d more, which --json lists", len(s.Classes)-most)
-	}
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/temper/temper/gibbs"
-	"github.com/temper/temper/internal/calibrate"
 	"github.com/temper/temper/internal/onnx"
 	"github.com/temper/temper/loss"
 )
@@ -157,8 +156,7 @@ func (e *exporter) numbers(raw onnx.Value) error {
 		case !math.IsNaN(e.reach.score):
 			x = e.Op("Add", centre, e.Op("Mul", e.Op("Sqrt", variance), sign*e.reach.score))
 			if h.counts() {
-				inwards := e.Op([]string{"Ceil", "Floor"}[k], x)
-				x = e.Op([]string{"Min", "Max"}[k], inwards, e.Op("Floor", e.Op("Add", centre, 0.5)))
+				x = e.Op("Floor", e.Op("Add", x, 0.5))
 			}
 		case h.counts():
 			return fmt.Errorf("ONNX cannot express the intervals of a single fit with the loss %v; use --mean for the prediction alone, or train without --members 1", h.loss)
@@ -232,10 +230,7 @@ func (e *exporter) probabilities(raw onnx.Value) (onnx.Value, error) {
 	logits := e.Op("Concat", columns, onnx.Int("axis", 3))
 	switch h.loss.(type) {
 	case loss.Bernoulli, loss.Categorical:
-		t := calibrate.Temperature{Sharpness: 1}
-		if h.Temperature != nil {
-			t = *h.Temperature
-		}
+		t := h.temperature()
 		scores := e.average(e.Op("Log", e.Op("Add", e.average(e.Op("Softmax", logits), 1), tiny)), 0)
 		return e.affine(e.Op("Softmax", e.Op("Mul", scores, t.Sharpness)), 1-t.Floor, t.Floor/float64(h.Classes)), nil
 	case loss.ZeroOne, loss.Hinge, loss.Ranking, loss.BoundedCrossEntropy:

@@ -75,10 +75,6 @@ func (d *dictionary) values(t *table.Table) (values []float64, unseen int, err e
 	return values, unseen, err
 }
 
-func columnNote(code, column string, count int, text string) Note {
-	return Note{Code: code, Message: fmt.Sprintf("column %q %s", plain(column), text), Columns: []string{column}, Count: count}
-}
-
 // cellCounts adds up, over batches, the cells of each column that a note is about.
 type cellCounts []Note
 

@@ -85,6 +85,11 @@ func warning(code string, columns []string, format string, args ...any) Note {
 	return Note{Code: code, Message: fmt.Sprintf(format, args...), Columns: columns, Warning: true}
 }
 
+// columnNote returns a note whose text follows the name of its column.
+func columnNote(code, column string, count int, text string) Note {
+	return Note{Code: code, Message: fmt.Sprintf("column %q %s", plain(column), text), Columns: []string{column}, Count: count}
+}
+
 // TableNotes converts the notes from reading a table, and marks those that are warnings.
 func TableNotes(notes []table.Note) []Note {
 	var converted []Note

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/datasets/table"
 	"github.com/temper/temper/gibbs"
 	"github.com/temper/temper/internal/modelfile"
@@ -133,4 +134,9 @@ func (h *head) fitsLoss() bool {
 	}
 	outputs, err := h.loss.Outputs(exampleRows(h.Classes))
 	return err == nil && len(outputs) == len(h.outputs)
+}
+
+// exampleRows returns targets that any loss for so many classes, or for numbers, can take.
+func exampleRows(classes int) datasets.Data {
+	return datasets.Data{Y: slices.Compact([]float64{0, 1, float64(max(classes-1, 1))}), Targets: 1}
 }

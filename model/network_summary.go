@@ -193,7 +193,14 @@ func (h *Holdout) show(p *page) {
 	if h.Error != nil {
 		p.line("error\t%s\t%s", percent(*h.Error), shown(h.BaselineError, percent))
 	}
-	p.line("loss\t%s ± %s\t%s", shown(h.Loss, short), shown(h.SE, func(se float64) string { return fmt.Sprintf("%.2g", se) }), shown(h.Baseline, short))
+	if h.Cost != nil {
+		p.line("mean cost\t%s\t%s", short(*h.Cost), shown(h.BaselineCost, short))
+	}
+	mean := shown(h.Loss, short)
+	if h.SE != nil {
+		mean += fmt.Sprintf(" ± %.2g", *h.SE)
+	}
+	p.line("loss\t%s\t%s", mean, shown(h.Baseline, short))
 	if h.Coverage != nil {
 		promise := "calibrated, with no guarantee"
 		if h.Guarantee {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -171,6 +172,67 @@ func TestFoldsKeepGroupsAndTimeApart(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAYearIsNeverOnBothSides(t *testing.T) {
+	var cells [][]string
+	for i := range 90 {
+		cells = append(cells, []string{fmt.Sprint(2020 + i%3), short(math.Sin(float64(i))), short(math.Cos(float64(i)))})
+	}
+	rows, err := table.FromRows([]string{"year", "x", "y"}, cells, table.Options{})
+	succeed(t, err)
+	s, err := prepare(rows, Options{Target: "y", Time: "year"})
+	succeed(t, err)
+	folds, err := s.folds(3)
+	succeed(t, err)
+	for _, f := range folds {
+		if year := f.held[0] % 3; len(f.held) != 30 || len(f.train) != 30*year || slices.ContainsFunc(f.train, func(i int) bool { return i%3 >= year }) {
+			t.Errorf("trained on %v, and held out %v", f.train, f.held)
+		}
+	}
+}
+
+// All that a training allocates is a bound on its peak.
+func TestMemoryDoesNotGrowWithEpochs(t *testing.T) {
+	rows := generated(t, "friedman?rows=64")
+	allocated := func(epochs int) float64 {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := Train(t.Context(), rows, Options{Target: "y", Hidden: []int{32}, Alpha: 1, Members: 1, Batch: 64, Steps: epochs, Threads: 1})
+		succeed(t, err)
+		runtime.ReadMemStats(&after)
+		return float64(after.TotalAlloc - before.TotalAlloc)
+	}
+	few := allocated(100)
+	if many := allocated(10_000); many > 1.25*few {
+		t.Errorf("100 epochs allocated %.0f bytes, and 10,000 allocated %.0f", few, many)
+	}
+}
+
+func TestAUCOfManyClassesCountsPairs(t *testing.T) {
+	const classes = 4 // of which the last has no rows
+	rng, outcomes := newRand(1, "test"), make([]outcome, 300)
+	var curves rocCurves
+	for i := range outcomes {
+		p := []float64{rng.ExpFloat64(), rng.ExpFloat64(), rng.ExpFloat64(), 0}
+		p[i%3] += float64(i % 3)
+		floats.Scale(1/floats.Sum(p), p)
+		outcomes[i] = outcome{target: float64(i % 3), weight: rng.Float64(), probabilities: p}
+		curves.add(outcomes[i])
+	}
+	want := 0.0
+	for k := range classes - 1 {
+		var wins average
+		for _, a := range outcomes {
+			for _, b := range outcomes {
+				if int(a.target) == k && int(b.target) != k {
+					wins.add(indicator(a.probabilities[k] > b.probabilities[k]), a.weight*b.weight)
+				}
+			}
+		}
+		want += wins.value() / (classes - 1)
+	}
+	closeTo(t, "the AUC", curves.area(), want, 5e-4)
 }
 
 func TestDensityIsInTheTargetsUnits(t *testing.T) {

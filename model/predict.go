@@ -3,10 +3,8 @@ package model
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
-	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/datasets/table"
 	"github.com/temper/temper/gibbs"
 	"github.com/temper/temper/internal/calibrate"
@@ -68,10 +66,7 @@ func (n *Network) Predict(ctx context.Context, rows Source, o PredictOptions, em
 		if err != nil {
 			return err
 		}
-		columns, fill := f.numberColumns(t.Len())
-		if n.head.Classes > 0 {
-			columns, fill = f.withScore(f.classColumns(t.Len()))
-		}
+		columns, fill := f.columns(t.Len())
 		if err := f.drawn.each(ctx, f.head, d, f.Threads, fill); err != nil {
 			return err
 		}
@@ -80,7 +75,14 @@ func (n *Network) Predict(ctx context.Context, rows Source, o PredictOptions, em
 	return TableNotes(f.notes.List()), err
 }
 
-// numberColumns returns the columns of a regression, and the function that fills a row of them.
+// columns returns the empty columns of the answers, and the function that fills a row of them.
+func (f *forecaster) columns(rows int) (columns []Column, fill func(int, *forecast)) {
+	if f.head.Classes == 0 {
+		return f.numberColumns(rows)
+	}
+	return f.withScore(f.classColumns(rows))
+}
+
 func (f *forecaster) numberColumns(rows int) (columns []Column, fill func(int, *forecast)) {
 	names := []string{"prediction", "sd", "model_sd", "lower", "upper"}
 	if f.head.likelihood() == nil {
@@ -96,7 +98,6 @@ func (f *forecaster) numberColumns(rows int) (columns []Column, fill func(int, *
 	}
 }
 
-// classColumns is numberColumns for a classification.
 func (f *forecaster) classColumns(rows int) (columns []Column, fill func(int, *forecast)) {
 	labels, predictions, sets := f.encoding.Target.Classes, make([]string, rows), make([]string, rows)
 	columns = []Column{{Name: "prediction", Labels: predictions}}
@@ -114,56 +115,4 @@ func (f *forecaster) classColumns(rows int) (columns []Column, fill func(int, *f
 		}
 		sets[row] = strings.Join(set, "|")
 	}
-}
-
-// Evaluate implements Model. The Report is a Scores.
-func (n *Network) Evaluate(ctx context.Context, rows Source, o PredictOptions) (Report, []Note, error) {
-	f, err := n.newForecaster(o)
-	if err != nil {
-		return nil, nil, err
-	}
-	sum, target := f.head.newTally(), n.encoding.Target
-	var certified certifiedLoss
-	err = eachBatch(ctx, rows, n.batchRows(), func(t *table.Table) error {
-		d, err := n.encoding.EncodeAny(t, &f.notes)
-		if err != nil {
-			return err
-		}
-		outcomes, err := f.head.outcomes(ctx, f.drawn, d, f.reach, f.Threads)
-		if sum.add(outcomes); err == nil && n.summary.Certificate != nil {
-			err = certified.add(ctx, f, d)
-		}
-		return err
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	if sum.absolute.weight == 0 {
-		return nil, nil, &table.Error{File: rows.File(), Column: target.Name, Message: "no row has a target, and a weight, to score"}
-	}
-	notes := TableNotes(f.notes.List())
-	if sum.ruledOut > 0 {
-		notes = append(notes, warning("impossible-target", []string{target.Name},
-			"in %s, %q has a value that the model rules out: the mean loss leaves them out, and the other figures count them", counted(sum.ruledOut, "row"), plain(target.Name)))
-	}
-	scores := sum.scores(f.Level, target.Classes)
-	scores.CertifiedLoss = certified.figure()
-	return scores, notes, nil
-}
-
-// outcomes scores the answers for the rows of d.
-func (h *head) outcomes(ctx context.Context, drawn drawer, d datasets.Data, r reach, threads int) ([]outcome, error) {
-	outcomes := make([]outcome, d.Len())
-	err := drawn.each(ctx, h, d, threads, func(row int, f *forecast) {
-		outcomes[row] = h.outcome(f, d.Target(row, 0), d.RowWeight(row), r)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return outcomes, h.measureLosses(outcomes)
-}
-
-// exampleRows returns targets that any loss for so many classes, or for numbers, can take.
-func exampleRows(classes int) datasets.Data {
-	return datasets.Data{Y: slices.Compact([]float64{0, 1, float64(max(classes-1, 1))}), Targets: 1}
 }

@@ -135,8 +135,8 @@ func (h *head) estimate(f *forecast, r reach) estimate {
 	} else {
 		e.lower, e.upper = e.prediction-r.score*e.sd, e.prediction+r.score*e.sd
 	}
-	if h.counts() && !math.IsNaN(r.score) { // the whole numbers within, or else the nearest
-		e.lower, e.upper = min(math.Ceil(e.lower), math.Round(e.prediction)), max(math.Floor(e.upper), math.Round(e.prediction))
+	if h.counts() { // rounding inwards would lose a whole count to the slightest error in the sd
+		e.lower, e.upper = math.Floor(e.lower+0.5), math.Floor(e.upper+0.5)
 	}
 	if h.Floor || h.counts() {
 		e.lower = max(e.lower, 0)
@@ -180,13 +180,17 @@ func (h *head) probabilities(f *forecast) []float64 {
 	if h.likelihood() == nil {
 		return f.scores
 	}
-	t := calibrate.Temperature{Sharpness: 1}
-	if h.Temperature != nil {
-		t = *h.Temperature
-	}
 	f.scratch = zeros(f.scratch, h.Classes)
-	t.Apply(f.scratch, f.scores)
+	h.temperature().Apply(f.scratch, f.scores)
 	return f.scratch
+}
+
+// temperature returns the fitted temperature, or else one that changes nothing.
+func (h *head) temperature() calibrate.Temperature {
+	if h.Temperature == nil {
+		return calibrate.Temperature{Sharpness: 1}
+	}
+	return *h.Temperature
 }
 
 // decide returns the class whose expected cost is least.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/temper/temper/datasets/table"
 	"github.com/temper/temper/gibbs"
+	"github.com/temper/temper/loss"
 )
 
 // Train fits a network to a table. Unless the options ask for a single fit, each member leaves out
@@ -40,7 +41,7 @@ func train(ctx context.Context, t *table.Table, o Options, candidates [][]int) (
 	if err != nil {
 		return nil, err
 	}
-	if h := (head{loss: o.Loss}); o.Conformal > 0 && o.Loss != nil && h.likelihood() == nil && s.head.Classes == 0 {
+	if _, likelihood := o.Loss.(loss.Likelihood); o.Conformal > 0 && o.Loss != nil && !likelihood && s.head.Classes == 0 {
 		return nil, optionErrorf("--conformal needs intervals, which come from a likelihood and not from the loss %v", o.Loss)
 	}
 	w, err := newWorkshop(s, o, candidates)

@@ -105,10 +105,15 @@ func (s *trainingSet) folds(k int) ([]fold, error) {
 }
 
 // laterFolds train on the first 80, 70 or 60% of the rows, in turn, and hold out the next 20%.
+// With fewer than ten different times, each is a part of its own, so that none falls on both sides.
 func (s *trainingSet) laterFolds(k int) ([]fold, error) {
 	byTime := s.splitter
 	byTime.Group = nil
-	parts, err := byTime.Folds(s.data, min(10, s.unitCount))
+	count := min(10, s.unitCount)
+	if times := len(slices.Compact(s.sortedTimes())); times > 1 {
+		count = min(count, times)
+	}
+	parts, err := byTime.Folds(s.data, count)
 	if err != nil {
 		return nil, err
 	}
@@ -167,16 +172,20 @@ func (s *trainingSet) clusters() func(row int) int {
 	if s.splitter.Time == nil {
 		return func(row int) int { return int(s.units[row]) }
 	}
-	time := func(row int) float64 { return s.splitter.Time[s.data.Stored(row)] }
-	sorted := make([]float64, s.data.Len())
-	for i := range sorted {
-		sorted[i] = time(i)
-	}
-	slices.Sort(sorted)
+	sorted := s.sortedTimes()
 	return func(row int) int {
-		rank, _ := slices.BinarySearch(sorted, time(row))
+		rank, _ := slices.BinarySearch(sorted, s.splitter.Time[s.data.Stored(row)])
 		return int(30 * int64(rank) / int64(len(sorted)))
 	}
+}
+
+func (s *trainingSet) sortedTimes() []float64 {
+	times := make([]float64, s.data.Len())
+	for i := range times {
+		times[i] = s.splitter.Time[s.data.Stored(i)]
+	}
+	slices.Sort(times)
+	return times
 }
 
 // naming returns the scheme's name, and the column that it follows.

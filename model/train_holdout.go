@@ -19,10 +19,11 @@ type Holdout struct {
 	Scores
 	// SE is the standard error of Loss, which allows for rows that depend on one another.
 	SE *float64 `json:"se,omitempty"`
-	// Baseline is the loss of the best constant prediction, and the next two are its other figures.
+	// Baseline is the loss of the best constant prediction, and the next three are its other figures.
 	Baseline      *float64 `json:"baseline,omitempty"`
 	BaselineRMSE  *float64 `json:"baseline_rmse,omitempty"`
 	BaselineError *float64 `json:"baseline_error,omitempty"`
+	BaselineCost  *float64 `json:"baseline_cost,omitempty"`
 	// Guarantee says that intervals and sets are conformal: they cover a new row from the same
 	// source with at least the chance that their level states, on average over training sets.
 	Guarantee bool `json:"guarantee"`
@@ -148,13 +149,7 @@ func (w *workshop) holdout(ctx context.Context, members []member) (*head, *Holdo
 	if err != nil {
 		return nil, nil, err
 	}
-	label, numbers, cluster, distinct := w.clusters(), map[int]int{}, make([]int, len(rows)), map[int]bool{}
-	for i, r := range rows {
-		if _, ok := numbers[label(r.row)]; !ok {
-			numbers[label(r.row)] = len(numbers)
-		}
-		cluster[i], distinct[r.row] = numbers[label(r.row)], true
-	}
+	cluster := w.numberClusters(rows)
 	outcomes, err := w.crossScore(ctx, h, rows, cluster)
 	if err != nil {
 		return nil, nil, err
@@ -172,14 +167,41 @@ func (w *workshop) holdout(ctx context.Context, members []member) (*head, *Holdo
 		return nil, nil, err
 	}
 	report := w.compare(h, outcomes, baseline, cluster)
-	report.Rows = len(distinct)
+	report.countOnce(rows)
 	return h.calibrated(rows), report, nil
+}
+
+// numberClusters returns the cluster of each row, numbered from 0 in the order in which they first come.
+func (w *workshop) numberClusters(rows []heldRow) []int {
+	label, numbers := w.clusters(), map[int]int{}
+	cluster := make([]int, len(rows))
+	for i, r := range rows {
+		if _, ok := numbers[label(r.row)]; !ok {
+			numbers[label(r.row)] = len(numbers)
+		}
+		cluster[i] = numbers[label(r.row)]
+	}
+	return cluster
+}
+
+// countOnce corrects the counts of rows for those that several members left out.
+func (h *Holdout) countOnce(rows []heldRow) {
+	seen := map[int]bool{}
+	for _, r := range rows {
+		if seen[r.row] {
+			h.Rows--
+			if h.Classes != nil {
+				h.Classes[int(r.target)].Rows--
+			}
+		}
+		seen[r.row] = true
+	}
 }
 
 // compare sets the outcomes beside a constant's on the same rows.
 func (w *workshop) compare(h *head, outcomes, baseline []outcome, cluster []int) *Holdout {
 	flat := w.scores(h, baseline)
-	r := &Holdout{Scores: w.scores(h, outcomes), Baseline: flat.Loss, BaselineRMSE: flat.RMSE, BaselineError: flat.Error}
+	r := &Holdout{Scores: w.scores(h, outcomes), Baseline: flat.Loss, BaselineRMSE: flat.RMSE, BaselineError: flat.Error, BaselineCost: flat.Cost}
 	r.Scheme, r.Column = w.naming()
 	_, se := clusteredMean(outcomes, cluster, func(i int) float64 { return outcomes[i].loss })
 	gain, gainSE := clusteredMean(outcomes, cluster, func(i int) float64 { return baseline[i].loss - outcomes[i].loss })

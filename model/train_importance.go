@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -49,24 +50,21 @@ func (w *workshop) importance(ctx context.Context, h *head, members []member) ([
 			others[i] = donors[rng.IntN(len(donors))]
 		}
 		swapped := gathered(w.data.Subset(others))
-		meanLoss := func() (float64, error) {
-			outcomes, err := h.outcomes(ctx, drawn, d, at, 1)
-			sum := h.newTally()
-			sum.add(outcomes)
-			return sum.loss.value(), err
+		before, err := h.outcomes(ctx, drawn, d, at, 1)
+		if err != nil {
+			return err
 		}
-		before, err := meanLoss()
 		rises[m] = make([]float64, columns)
 		for _, column := range used {
-			if err != nil || ctx.Err() != nil {
-				break
-			}
 			swapColumn(d, swapped, column)
-			rises[m][column], err = meanLoss()
-			rises[m][column] -= before
+			after, err := h.outcomes(ctx, drawn, d, at, 1)
+			if err := cmp.Or(err, ctx.Err()); err != nil {
+				return err
+			}
+			rises[m][column] = meanLoss(after) - meanLoss(before)
 			swapColumn(d, swapped, column)
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		return nil, err

@@ -34,6 +34,27 @@ func tryLimited(t *testing.T, limit string, args ...string) result {
 	return result{t: t, call: fmt.Sprintf("temper %.200s", strings.Join(args, " ")), code: cmd.ProcessState.ExitCode(), stderr: fmt.Sprintf("%.1000s", out)}
 }
 
+func TestANewProcessGivesTheSameAnswers(t *testing.T) {
+	const data = "builtin:blobs?rows=120"
+	for _, family := range []string{"spike-slab", "gaussian", "full"} {
+		path := tempPath(t, "m.temper")
+		fit := temper(t, "certify", data, "--target=y", "--family", family, "--hidden=3", "--steps=100", "--draws=500", "--json", "-o", path).json()
+		output := func(args ...string) result {
+			out, err := process(t, "-c 0", args...).Output()
+			if err != nil {
+				t.Fatal(family, args, err)
+			}
+			return result{t: t, stdout: string(out)}
+		}
+		if got := output("inspect", path, "--json").json(); fmt.Sprint(got["certificate"]) != fmt.Sprint(fit["certificate"]) || got.at("certificate.bound") == nil {
+			t.Errorf("%s: the certificate was %v, and is %v", family, fit["certificate"], got["certificate"])
+		}
+		if output("predict", path, data).stdout != temper(t, "predict", path, data).stdout {
+			t.Errorf("%s: a new process gave other predictions", family)
+		}
+	}
+}
+
 // swollen returns a gzip file that unpacks to a head and so many megabytes of a text.
 func swollen(head, text string, megabytes int) string {
 	pack := func(text string) string {

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // trained runs train with a small recipe, which later flags override, and returns the model's path and summary.
@@ -154,13 +156,36 @@ func TestOtherLosses(t *testing.T) {
 
 	_, fit = trained(t, "builtin:blobs", "--loss=hinge")
 	within(t, "the hinge's error", fit.number("holdout.error"), 0, 0.02)
+}
 
-	counts := drawnTable(t, "x,y", 400, func(i int, rng *rand.Rand) string { return fmt.Sprint(i%2, ",", rng.IntN(2+6*(i%2))) })
+func TestCounts(t *testing.T) {
+	means := []float64{0.5, 4, 20}
+	counts := drawnTable(t, "x,y", 900, func(i int, rng *rand.Rand) string {
+		return fmt.Sprint(math.Log(means[i%3]), ",", distuv.Poisson{Lambda: means[i%3], Src: rng}.Rand())
+	})
 	for _, members := range []string{"1", "4"} {
-		path, _ = trained(t, counts, "--loss=poisson", "--members", members)
-		within(t, "the lowest bound of a count", slices.Min(temper(t, "predict", path, counts).numbers("lower")), 0, 0)
-		within(t, "the coverage of counts", temper(t, "eval", path, counts, "--json").json().number("coverage"), 0.85, 1)
+		path, _ := trained(t, counts, "--loss=poisson", "--members", members)
+		r := temper(t, "predict", path, counts)
+		lower, upper := r.numbers("lower"), r.numbers("upper")
+		within(t, "the lowest bound of a count", slices.Min(lower), 0, 0)
+		for i, mean := range means {
+			law := distuv.Poisson{Lambda: mean}
+			within(t, fmt.Sprint("the true coverage at a mean of ", mean), law.CDF(upper[i])-law.CDF(lower[i]-1), 0.87, 0.99)
+		}
+		try(t, "eval", path, tempFile(t, "bad.csv", "x,y\n0,\n0,2\n0,-1\n")).fails(exitFailed, "line 4", `"y"`, "a count")
 	}
+}
+
+func TestNumberedClassesAreNoted(t *testing.T) {
+	data := drawnTable(t, "x,y", 150, func(i int, rng *rand.Rand) string { return fmt.Sprint(float64(4*(i%3))+rng.NormFloat64(), ",", 1+i%3) })
+	path, _ := trained(t, data, "--steps=100")
+	contains(t, temper(t, "inspect", path).stderr, "3 whole numbers", "--task classification")
+	if _, fit := trained(t, data, "--steps=100", "--task=regression"); len(fit.list("notes")) > 0 {
+		t.Errorf("with --task, the notes are %v", fit["notes"])
+	}
+	path, fit := trained(t, data, "--task=classification", "--members=10")
+	within(t, "the held-out rows of a class", fit.number("holdout.classes.0.rows"), 50, 50)
+	within(t, "the AUC of three classes", scored(t, path, data).number("auc"), 0.98, 1)
 }
 
 func TestRandomisedDrawsForEachRow(t *testing.T) {
