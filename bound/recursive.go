@@ -3,6 +3,8 @@ package bound
 import (
 	"math"
 	"slices"
+
+	"github.com/temper/temper/internal/maths"
 )
 
 // Levels are increasing numbers b₀ < b₁ < ... that cut a variable e in [b₀, b_last]
@@ -24,7 +26,7 @@ func (b Levels) Add(sums []float64, e float64) {
 // the rows. Each piece gets a kl bound with an equal share of t.Delta; t.Risk is
 // not used. Invalid pieces or terms give the top level, and invalid levels +Inf.
 func (b Levels) SplitKL(pieces []float64, t Terms) float64 {
-	if len(b) < 2 || len(pieces) != len(b)-1 || !slices.IsSorted(b) || !isFinite(b[len(b)-1]-b[0]) {
+	if len(b) < 2 || len(pieces) != len(b)-1 || !slices.IsSorted(b) || !maths.Finite(b[len(b)-1]-b[0]) {
 		return math.Inf(1)
 	}
 	if !(t.Penalty >= 0) || slices.ContainsFunc(pieces, func(p float64) bool { return !isProbability(p) }) {
@@ -38,8 +40,6 @@ func (b Levels) SplitKL(pieces []float64, t Terms) float64 {
 	}
 	return sum
 }
-
-func isFinite(x float64) bool { return math.Abs(x) < math.Inf(1) }
 
 // Recursive is the recursive PAC-Bayes bound of Wu, Zhang, Chérief-Abdellatif and
 // Seldin. The rows are split into parts S₁...S_T; posterior t has seen parts 1 to t

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/temper/temper/internal/maths"
 )
 
 // ErrAlpha is returned for a temperature at which the theorems say nothing.
@@ -42,7 +44,7 @@ func (t Theorem) Rate(misfit, kl float64) float64 { return orInfinity(max(misfit
 // and Yang for the exact tempered posterior. logMass(r) is log π{θ: KL(P⁰‖P_θ) ≤ r}.
 func (t Theorem) PriorMassRate(logMass func(r float64) float64) float64 {
 	enough := func(r float64) bool { return -logMass(r)/t.n <= r }
-	for r := 1.0; isFinite(r); r *= 2 {
+	for r := 1.0; maths.Finite(r); r *= 2 {
 		if enough(r) {
 			return bisect(0, r, enough)
 		}

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/loss"
 	"github.com/temper/temper/nn"
 	"github.com/temper/temper/variational"
@@ -49,7 +50,7 @@ func (f *Fitter) inverseSpread() (float64, error) {
 	if _, ok := f.problem.Loss.(loss.Classifier); ok || twoValued(f.problem.Data) {
 		spread = max(spread, mean) // on balanced classes the best constant gives every row the same loss
 	}
-	if alpha := 1 / spread; finite(alpha) && alpha > 0 {
+	if alpha := 1 / spread; maths.Finite(alpha) && alpha > 0 {
 		return alpha, nil
 	}
 	return 1, nil

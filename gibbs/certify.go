@@ -10,6 +10,7 @@ import (
 
 	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/internal/engine"
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/loss"
 	"github.com/temper/temper/nn"
 	"github.com/temper/temper/variational"
@@ -130,7 +131,7 @@ func (c Certification) certify(ctx context.Context, rows []int32, prepare func([
 	if err != nil {
 		return nil, nil, err
 	}
-	if !finite(cert.KL + cert.EmpiricalRisk) {
+	if !maths.Finite(cert.KL + cert.EmpiricalRisk) {
 		return nil, nil, errCertifyDiverged
 	}
 	cert.Bound, cert.Guess = cert.Recompute(), cert.inUnits(guess)
@@ -160,7 +161,7 @@ func (c Certification) Check() error {
 	case slices.ContainsFunc(c.PriorSDs, func(sd float64) bool { return !(sd >= 1e-7 && sd <= 1e7) }):
 		return fmt.Errorf("the prior's sds are %v: each must lie from 1e-7 to 1e7", c.PriorSDs)
 	}
-	return checkNotNegative("the tolerance", c.Tolerance)
+	return maths.CheckSetting("the tolerance", c.Tolerance)
 }
 
 // withDefaults fills in the defaults that do not depend on the data.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/internal/kernel"
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/internal/op"
 	"github.com/temper/temper/loss"
 )
@@ -49,7 +50,7 @@ func newRisk(l loss.Loss, tolerance float64, prior datasets.Data) (r risk, err e
 		return r, fmt.Errorf("%w, and %v has none: give a tolerance, or declare a range with loss.Within", ErrUnbounded, l)
 	default:
 		r.name = l.String()
-		if r.low, r.high = bounded.Range(); !(r.low < r.high && finite(r.high-r.low)) {
+		if r.low, r.high = bounded.Range(); !(r.low < r.high && maths.Finite(r.high-r.low)) {
 			return r, fmt.Errorf("%w, and %v has the range %v to %v", ErrUnbounded, l, r.low, r.high)
 		}
 		return r, nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/temper/temper/bound"
 	"github.com/temper/temper/internal/kernel"
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/nn"
 	"github.com/temper/temper/variational"
 )
@@ -125,7 +126,7 @@ func (c *certifier) untrained(ctx context.Context, network nn.Network) (*Posteri
 		clear(b.Mean)
 		kernel.Fill(b.LogSD, float32(math.Log(gain/math.Sqrt(float64(b.Inputs)))))
 		if b.Logit != nil {
-			kernel.Fill(b.Logit, float32(math.Log(b.Prior.Inclusion/(1-b.Prior.Inclusion))))
+			kernel.Fill(b.Logit, float32(maths.Logit(b.Prior.Inclusion)))
 		}
 	}
 	prior.Q = prior.Q.Around(1)
@@ -176,7 +177,7 @@ func (c *certifier) descend(ctx context.Context, prior *Posterior, on units, n i
 		}
 		risk := min(max(t.EmpiricalRisk, 1/float64(2+len(on))), 0.5)
 		alpha := min(bound.Terms{Risk: risk, KL: t.KL, Rows: n, Delta: delta, Penalty: t.Penalty}.BestCatoni(), maxAlpha)
-		if !finite(alpha) {
+		if !maths.Finite(alpha) {
 			return nil, errCertifyDiverged
 		}
 		l.sharpness = blunt + (1-blunt)*min(1, 2*float64(l.step)/float64(s.Steps))

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/temper/temper/internal/engine"
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/loss"
 	"github.com/temper/temper/variational"
 )
@@ -37,7 +38,7 @@ func (f *Fitter) Finish(ctx context.Context) (_ *Posterior, err error) {
 	}
 	p.KL = f.Current().Q.KL()
 	p.ELBO = -p.Alpha*float64(p.Rows)*p.Risk - p.KL
-	if !finite(p.ELBO) {
+	if !maths.Finite(p.ELBO) {
 		return nil, f.diverged()
 	}
 	p.Converged = p.Trace.settled() && f.settings.Rate*float64(f.settings.Steps) >= minTravel

@@ -10,6 +10,7 @@ import (
 
 	"github.com/temper/temper/internal/engine"
 	"github.com/temper/temper/internal/kernel"
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/loss"
 	"github.com/temper/temper/variational"
 )
@@ -201,7 +202,7 @@ func (f *Fitter) round() error {
 		f.graph.load(f.batches.at(f.step), scale)
 		f.graph.Forward()
 		sum += kernel.Dot(f.graph.losses, f.graph.weights)
-		if !finite(sum) {
+		if !maths.Finite(sum) {
 			return f.diverged()
 		}
 		f.graph.Backward()
@@ -213,7 +214,7 @@ func (f *Fitter) round() error {
 }
 
 func (f *Fitter) diverged() error {
-	wrong := func(l float32) bool { return !finite(float64(l)) }
+	wrong := func(l float32) bool { return !maths.Finite(float64(l)) }
 	// If other rows are fine, so are the parameters.
 	someFine := slices.ContainsFunc(f.graph.losses, func(l float32) bool { return !wrong(l) })
 	if i := slices.IndexFunc(f.graph.losses, wrong); i >= 0 && (f.step == 0 || someFine) {
@@ -223,4 +224,3 @@ func (f *Fitter) diverged() error {
 	return fmt.Errorf("%w at step %d: lower the learning rate from %v, or check the data for extreme values",
 		ErrDiverged, f.step, f.settings.Rate)
 }
-

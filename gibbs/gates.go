@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/nn"
 	"github.com/temper/temper/variational"
 )
@@ -39,7 +40,7 @@ func (f *Fitter) review() {
 	for _, t := range trials {
 		chance := chances[t.column]
 		if chance > 0.5 {
-			chance = min(chance, 1/(1+math.Exp(t.cost-t.sum/t.rows)))
+			chance = min(chance, maths.Sigmoid(t.sum/t.rows-t.cost))
 		}
 		if p.Inclusion[t.column] = chance; chance <= 0.5 {
 			closing = append(closing, t.group)

@@ -2,7 +2,6 @@ package gibbs
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"gorgonia.org/gorgonia"
@@ -218,5 +217,3 @@ func (r *riskGraph) sweep(pass int, visit func(row int, loss float64)) {
 		}
 	}
 }
-
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

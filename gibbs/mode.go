@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/optimize"
 
 	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/variational"
 )
 
@@ -71,7 +72,7 @@ func (p *Posterior) startAtMode(ctx context.Context, d datasets.Data) error {
 	widths := e.widths(best)
 	h := e.hessian(best, widths)
 	for i, width := range widths {
-		if curvature := h.At(i, i) * width * width; !(curvature > 0.01 && finite(curvature)) {
+		if curvature := h.At(i, i) * width * width; !(curvature > 0.01 && maths.Finite(curvature)) {
 			h.SetSym(i, i, 1/(width*width))
 		}
 	}
@@ -95,7 +96,7 @@ func (e energy) scan(theta []float64, values [][]float64, random *rand.Rand) {
 // descend moves θ to a local minimum by BFGS, which it restarts in better units for as long as that helps.
 func (e energy) descend(theta []float64) {
 	x, level := make([]float64, len(theta)), e(theta, nil)
-	for round := 0; round < 12 && finite(level); round++ {
+	for round := 0; round < 12 && maths.Finite(level); round++ {
 		widths := e.widths(theta)
 		at := func(z []float64) []float64 { return floats.AddTo(x, theta, floats.MulTo(x, z, widths)) }
 		best, before := make([]float64, len(theta)), level

@@ -11,6 +11,7 @@ import (
 	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/internal/engine"
 	"github.com/temper/temper/internal/kernel"
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/internal/op"
 	"github.com/temper/temper/loss"
 )
@@ -74,7 +75,7 @@ func (r *pointRisk) risk(theta, slope []float64) float64 {
 			}
 		}
 	}
-	if risk := kernel.Dot(r.losses, r.weights); finite(risk) {
+	if risk := kernel.Dot(r.losses, r.weights); maths.Finite(risk) {
 		return risk
 	}
 	return math.Inf(1)
@@ -97,7 +98,7 @@ func (r *pointRisk) energy() energy {
 	p := r.posterior
 	risk := r.times(p.Alpha * float64(p.Rows))
 	return func(theta, slope []float64) float64 {
-		if e := risk(theta, slope) + p.Q.PriorSurprise(theta, slope); finite(e) {
+		if e := risk(theta, slope) + p.Q.PriorSurprise(theta, slope); maths.Finite(e) {
 			return e
 		}
 		return math.Inf(1)

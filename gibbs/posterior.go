@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/loss"
 	"github.com/temper/temper/nn"
 	"github.com/temper/temper/variational"
@@ -79,7 +80,7 @@ func newPosterior(p Problem, s Settings) (*Posterior, error) {
 
 func (p *Posterior) checkFeatures() error {
 	for j, f := range p.Features {
-		if f.Input < 0 || f.Input >= p.Inputs || !finite(f.Centre+f.Scale) {
+		if f.Input < 0 || f.Input >= p.Inputs || !maths.Finite(f.Centre+f.Scale) {
 			return fmt.Errorf("feature %d is %+v: it must be finite and read one of the %d inputs", j, f, p.Inputs)
 		}
 	}

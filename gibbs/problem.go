@@ -10,11 +10,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"math"
 	"runtime"
 
 	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/loss"
 	"github.com/temper/temper/nn"
 	"github.com/temper/temper/variational"
@@ -69,7 +68,7 @@ func (p Problem) complete(ctx context.Context) (_ Problem, err error) {
 	if p.Data.Len() == 0 || p.Data.Targets == 0 {
 		return p, errors.New("the data has no rows with a target")
 	}
-	if err := checkNotNegative("alpha", p.Alpha); err != nil {
+	if err := maths.CheckSetting("alpha", p.Alpha); err != nil {
 		return p, err
 	}
 	switch model := p.Model.(type) {
@@ -96,21 +95,14 @@ func (p Problem) complete(ctx context.Context) (_ Problem, err error) {
 // complete checks the settings and fills in their defaults, for a fit to n rows.
 func (s Settings) complete(n int) (Settings, error) {
 	err := errors.Join(
-		checkNotNegative("the number of steps", float64(s.Steps)),
-		checkNotNegative("the batch size", float64(s.Batch)),
-		checkNotNegative("the learning rate", s.Rate),
-		checkNotNegative("the number of threads", float64(s.Threads)))
+		maths.CheckSetting("the number of steps", float64(s.Steps)),
+		maths.CheckSetting("the batch size", float64(s.Batch)),
+		maths.CheckSetting("the learning rate", s.Rate),
+		maths.CheckSetting("the number of threads", float64(s.Threads)))
 	s.Batch = max(min(cmp.Or(s.Batch, 128), n), 2) // gorgonia takes a batch of one for a scalar
 	s.Steps = cmp.Or(s.Steps, min(max(200*n/s.Batch, 5_000), 50_000))
 	s.Rate = cmp.Or(s.Rate, 0.01)
 	s.Ramp = cmp.Or(s.Ramp, 0.25)
 	s.Threads = cmp.Or(s.Threads, runtime.GOMAXPROCS(0))
 	return s, err
-}
-
-func checkNotNegative(name string, x float64) error {
-	if !(x >= 0) || math.IsInf(x, 0) {
-		return fmt.Errorf("%s is %v: it must be a positive number, or 0 for the default", name, x)
-	}
-	return nil
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/internal/engine"
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/variational"
 )
 
@@ -57,7 +58,7 @@ func (s SMC) Sample(ctx context.Context, fit *Posterior, d datasets.Data) (_ *Ex
 	exact := &Exact{}
 	for stage := 0; c.heat < 1; stage++ {
 		logMean := c.reweigh()
-		if exact.LogZ += logMean; !finite(logMean) || stage > 10_000 {
+		if exact.LogZ += logMean; !maths.Finite(logMean) || stage > 10_000 {
 			return nil, errors.New("SMC found no parameters with a finite loss: narrow the prior")
 		}
 		root := c.covarianceRoot()

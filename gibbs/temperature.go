@@ -14,6 +14,7 @@ import (
 
 	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/internal/engine"
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/variational"
 )
 
@@ -190,7 +191,7 @@ func AlphaByInformation(ctx context.Context, p Problem, s Settings) (_ float64, 
 	if v.SymOuterK(1, gradients); factor.Factorize(&v) {
 		_ = factor.SolveTo(&product, h) // a warning about conditioning, which units alone can cause
 		product.Mul(h, &product)
-		if alpha := mat.Trace(&product) / mat.Trace(h); alpha > 0 && finite(alpha) {
+		if alpha := mat.Trace(&product) / mat.Trace(h); alpha > 0 && maths.Finite(alpha) {
 			return alpha, nil
 		}
 	}

@@ -22,6 +22,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/latent/internal/parallel"
 )
 
@@ -207,7 +208,7 @@ func (c *climber[S]) step(ctx context.Context, r *run[S], threads int) error {
 		r.state = c.begin(r.size, r.start, rand.New(rand.NewPCG(c.Seed, uint64(r.size)<<32|uint64(r.start))))
 	}
 	elbo := r.state.Sweep(threads)
-	if math.IsNaN(elbo) || math.IsInf(elbo, 0) {
+	if !maths.Finite(elbo) {
 		return fmt.Errorf("the ELBO at size %d is not finite: look for extreme values in the data or the prior", r.size)
 	}
 	r.converged = r.trace != nil && math.Abs(elbo-r.elbo()) < c.gain

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/variational/divergence"
 )
 
@@ -68,7 +69,7 @@ func logNegativeBinomial(rate divergence.Gamma, x float64) float64 {
 	if math.IsNaN(x) {
 		return 0
 	}
-	return lgamma(rate.Shape+x) - lgamma(rate.Shape) - lgamma(x+1) -
+	return maths.LogGamma(rate.Shape+x) - maths.LogGamma(rate.Shape) - maths.LogGamma(x+1) -
 		rate.Shape*math.Log1p(1/rate.Rate) - x*math.Log1p(rate.Rate)
 }
 
@@ -126,7 +127,7 @@ func newStudent(w NormalWishart, present []int) student {
 	}
 	freedom := w.Nu - float64(all-1)
 	s.power = (freedom + float64(d)) / 2
-	s.logNorm = lgamma(s.power) - lgamma(freedom/2) - float64(d)/2*math.Log(math.Pi)
+	s.logNorm = maths.LogGamma(s.power) - maths.LogGamma(freedom/2) - float64(d)/2*math.Log(math.Pi)
 	if _, ok := lapack64.Potrf(blas64.Symmetric{N: d, Stride: d, Data: s.root, Uplo: blas.Lower}); !ok {
 		s.logNorm = math.NaN()
 	}
@@ -143,9 +144,4 @@ func (s *student) logDensity(x, work []float64) float64 {
 		work[a] = (x[a] - s.mean[a] - floats.Dot(row[:a], work[:a])) / row[a]
 	}
 	return s.logNorm - s.power*math.Log1p(floats.Dot(work[:d], work[:d]))
-}
-
-func lgamma(x float64) float64 {
-	v, _ := math.Lgamma(x)
-	return v
 }

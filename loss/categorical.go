@@ -8,6 +8,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/internal/op"
 )
 
@@ -29,7 +30,7 @@ func (Bernoulli) Rows(b Batch) (*gorgonia.Node, error) {
 
 // LogProb implements Likelihood.
 func (Bernoulli) LogProb(y float64, outputs []float64) float64 {
-	return -softplus((1 - 2*y) * outputs[0])
+	return -maths.Softplus((1 - 2*y) * outputs[0])
 }
 
 // Probabilities implements Classifier.

@@ -8,6 +8,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/internal/op"
 )
 
@@ -34,7 +35,7 @@ func (Poisson) LogProb(y float64, outputs []float64) float64 {
 	if !isCount(y) {
 		return math.Inf(-1)
 	}
-	return y*min(outputs[0], maxLogMean) - meanCount(outputs) - logGamma(y+1)
+	return y*min(outputs[0], maxLogMean) - meanCount(outputs) - maths.LogGamma(y+1)
 }
 
 // CDF implements Likelihood.
@@ -99,7 +100,7 @@ func (NegativeBinomial) LogProb(y float64, outputs []float64) float64 {
 		return math.Inf(-1)
 	}
 	mean, size := meanCount(outputs), gammaShape(outputs)
-	return logGamma(y+size) - logGamma(size) - logGamma(y+1) -
+	return maths.LogGamma(y+size) - maths.LogGamma(size) - maths.LogGamma(y+1) -
 		size*math.Log1p(mean/size) + y*(min(outputs[0], maxLogMean)-math.Log(size+mean))
 }
 

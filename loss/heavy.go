@@ -9,6 +9,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/internal/op"
 )
 
@@ -34,7 +35,7 @@ func (t StudentT) Outputs(d datasets.Data) ([]Output, error) {
 	if t.DF == 0 {
 		outputs = append(outputs, Output{Name: "tails", Scale: 6, Positive: true, Shared: true})
 	}
-	return outputs, cmp.Or(checkSetting("the number of degrees of freedom", t.DF), err)
+	return outputs, cmp.Or(maths.CheckSetting("the number of degrees of freedom", t.DF), err)
 }
 
 // Rows implements Loss.
@@ -53,7 +54,7 @@ func (t StudentT) Rows(b Batch) (*gorgonia.Node, error) {
 
 // studentConstant is −log of the density at 0.
 func studentConstant(df float64) float64 {
-	return logGamma(df/2) - logGamma((df+1)/2) + math.Log(df*math.Pi)/2
+	return maths.LogGamma(df/2) - maths.LogGamma((df+1)/2) + math.Log(df*math.Pi)/2
 }
 
 func (t StudentT) law(outputs []float64) distuv.StudentsT {
@@ -135,9 +136,4 @@ func robustAndNoise(d datasets.Data, fixed float64, varying bool) ([]Output, err
 		outputs[len(outputs)-1].Scale = outputs[0].Scale
 	}
 	return outputs, err
-}
-
-func logGamma(x float64) float64 {
-	y, _ := math.Lgamma(x)
-	return y
 }

@@ -5,11 +5,10 @@
 package loss
 
 import (
-	"math"
-
 	"gorgonia.org/gorgonia"
 
 	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/internal/op"
 )
 
@@ -84,7 +83,7 @@ const floor = 1e-6
 // Value returns what the loss sees when the model gives o.
 func (out Output) Value(o float64) float64 {
 	if out.Positive {
-		return out.Scale * (softplus(out.Centre+o) + floor)
+		return out.Scale * (maths.Softplus(out.Centre+o) + floor)
 	}
 	return out.Centre + out.Scale*o
 }
@@ -128,5 +127,3 @@ func (b Batch) normal(k int) (mean, variance op.Node) {
 	out := b.Outputs[k]
 	return out.Node(op.Row(b.Mean, k)), op.ScaleShift(op.Row(b.Variance, k), out.Scale*out.Scale, 0)
 }
-
-func softplus(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/temper/temper/internal/maths"
 )
 
 // named makes each built-in loss from its argument, which is positive, or 0 if none was given.
@@ -59,7 +61,7 @@ func Parse(text string) (Loss, error) {
 		return nil, fmt.Errorf("the loss %s takes no argument", name)
 	}
 	arg, err := strconv.ParseFloat(strings.TrimSpace(argText), 64)
-	if err != nil || !finite(arg) || arg <= 0 {
+	if err != nil || !maths.Finite(arg) || arg <= 0 {
 		return nil, fmt.Errorf("the loss %s needs a positive number after the colon, not %q", name, argText)
 	}
 	if build(2.5) == build(2) && !(arg >= 2 && isClass(arg, MaxClasses+1)) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/internal/op"
 )
 
@@ -73,7 +74,7 @@ func (p point) outputs(d datasets.Data) ([]Output, error) {
 		}
 		outputs[k] = out
 		for i := range d.Len() {
-			if y := d.Target(i, k); !finite(p(out.Value(0), y, s)) {
+			if y := d.Target(i, k); !maths.Finite(p(out.Value(0), y, s)) {
 				return nil, &TargetError{Row: i, Value: y, Want: fmt.Sprintf("a target at which it is finite, and is %v", p(out.Value(0), y, s))}
 			}
 		}
@@ -101,7 +102,7 @@ func place(d datasets.Data, k int, precision float64, constant func(f float64, y
 	risk := func(f float64) (sum float64) {
 		constant(f, y, losses)
 		for i, l := range losses {
-			if !finite(l) {
+			if !maths.Finite(l) {
 				return math.Inf(1)
 			}
 			sum, least[i] = sum+l/float64(len(y)), min(least[i], l)
@@ -129,9 +130,9 @@ func place(d datasets.Data, k int, precision float64, constant func(f float64, y
 	for _, f := range []float64{1 / out.Centre, math.Sqrt(out.Centre), math.Log(out.Centre)} {
 		try(f)
 	}
-	if !finite(best) {
+	if !maths.Finite(best) {
 		for i := range d.Len() {
-			if constant(out.Centre, []float64{d.Target(i, k)}, losses[:1]); !finite(losses[0]) {
+			if constant(out.Centre, []float64{d.Target(i, k)}, losses[:1]); !maths.Finite(losses[0]) {
 				return out, &TargetError{Row: i, Value: d.Target(i, k), Want: fmt.Sprint("a target at which it is finite, and is ", losses[0])}
 			}
 		}
@@ -146,16 +147,14 @@ func place(d datasets.Data, k int, precision float64, constant func(f float64, y
 			out.Scale = h
 		}
 	}
-	if centre > 0 && !finite(risk(-centre)) && finite(risk(1e-3*centre)) && !finite(risk(-1e-3*centre)) {
-		return Output{Name: out.Name, Scale: out.Scale, Centre: inverseSoftplus(centre / out.Scale), Positive: true}, nil
+	if centre > 0 && !maths.Finite(risk(-centre)) && maths.Finite(risk(1e-3*centre)) && !maths.Finite(risk(-1e-3*centre)) {
+		return Output{Name: out.Name, Scale: out.Scale, Centre: maths.InverseSoftplus(centre / out.Scale), Positive: true}, nil
 	}
 	return out, nil
 }
 
 // sampleRows is the number of targets on which a custom loss is tried.
 const sampleRows = 64
-
-func inverseSoftplus(x float64) float64 { return x + math.Log(-math.Expm1(-x)) }
 
 // shifts reports whether the loss stays the same when f and y move together.
 func shifts(target Output, y []float64, precision float64, constant func(f float64, y, losses []float64)) bool {
@@ -188,5 +187,5 @@ func alike(a, b []float64, tolerance float64) bool {
 	for i := range a {
 		size, gap = max(size, math.Abs(a[i])), max(gap, math.Abs(a[i]-b[i]))
 	}
-	return finite(gap) && gap <= tolerance*size
+	return maths.Finite(gap) && gap <= tolerance*size
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/internal/engine"
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/internal/op"
 )
 
@@ -126,10 +127,10 @@ func (p probe) checkNode(pick func(gorgonia.Nodes) op.Node) (err error) {
 func compare(x, values, slopes []float32) (at int, _ *fault) {
 	var size float64
 	for i, v := range values {
-		if size = max(size, math.Abs(float64(v))); !finite(float64(v)) {
+		if size = max(size, math.Abs(float64(v))); !maths.Finite(float64(v)) {
 			return i, &fault{what: fmt.Sprint("gives ", v)}
 		}
-		if !finite(float64(slopes[i])) {
+		if !maths.Finite(float64(slopes[i])) {
 			return i, &fault{what: fmt.Sprint("has the gradient ", slopes[i])}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/internal/op"
 )
 
@@ -72,7 +73,7 @@ func (h Huber) String() string { return spell("huber", h.Delta) }
 
 // Outputs implements Loss.
 func (h Huber) Outputs(d datasets.Data) ([]Output, error) {
-	return robustLocations(d), checkSetting("Huber's δ", h.Delta)
+	return robustLocations(d), maths.CheckSetting("Huber's δ", h.Delta)
 }
 
 // Rows implements Loss.

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/internal/maths"
 )
 
 // TargetError reports a target that a loss cannot score.
@@ -34,8 +35,6 @@ func checkTarget(d datasets.Data, want string, ok func(y float64) bool) error {
 	return nil
 }
 
-func finite(y float64) bool { return !math.IsNaN(y) && !math.IsInf(y, 0) }
-
 // location returns an output that has the mean and sd of target k.
 func location(d datasets.Data, k int) Output {
 	var mean, squares float64
@@ -62,7 +61,7 @@ func locations(d datasets.Data) []Output {
 
 // locationAndNoise returns the outputs of a likelihood whose noise level is learnt unless fixed is positive.
 func locationAndNoise(d datasets.Data, fixed float64, varying bool) ([]Output, error) {
-	if err := cmp.Or(checkSetting("the noise level", fixed), checkTarget(d, "a finite number", finite)); err != nil {
+	if err := cmp.Or(maths.CheckSetting("the noise level", fixed), checkTarget(d, "a finite number", maths.Finite)); err != nil {
 		return nil, err
 	}
 	f := location(d, 0)
@@ -70,13 +69,6 @@ func locationAndNoise(d datasets.Data, fixed float64, varying bool) ([]Output, e
 		return []Output{f}, nil
 	}
 	return []Output{f, spread(f, !varying)}, nil
-}
-
-func checkSetting(name string, x float64) error {
-	if !(x >= 0 && finite(x)) {
-		return fmt.Errorf("%s is %v: it must be a positive number, or 0 for the default", name, x)
-	}
-	return nil
 }
 
 // spread returns a positive output that starts a little below the sd of f's target.

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/temper/temper/internal/kernel"
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/nn"
 	"github.com/temper/temper/variational/divergence"
 )
@@ -73,7 +74,7 @@ func (b *Block) setDensity(d nn.Density) error {
 	}
 	p.LearnSD = false
 	for _, x := range []float64{0.01, 0.5, 2, 20, -0.01, -0.5, -2, -20} {
-		if l := d.LogProb(x); (x > 0 || !b.Positive) && (math.IsNaN(l) || math.IsInf(l, 0)) {
+		if l := d.LogProb(x); (x > 0 || !b.Positive) && !maths.Finite(l) {
 			return fmt.Errorf("the log prior of %s is %v at %v: it must be finite at every number, or at every positive one for a parameter that is marked Positive", b.Name, l, x)
 		}
 	}
@@ -188,6 +189,6 @@ func (f *factor) priceGates() {
 	for i := range f.Logit {
 		mean, offset := float64(f.Mean[i]), math.Sqrt(3*float64(f.variance[i]))
 		expected := (f.surprise.at(mean-offset) + 4*f.surprise.at(mean) + f.surprise.at(mean+offset)) / 6
-		f.prior.cost[i] = float32(expected - math.Log(2*math.Pi*math.E)/2 - logit(f.Prior.gate(i)))
+		f.prior.cost[i] = float32(expected - math.Log(2*math.Pi*math.E)/2 - maths.Logit(f.Prior.gate(i)))
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/temper/temper/internal/engine"
 	"github.com/temper/temper/internal/kernel"
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/internal/op"
 )
 
@@ -77,7 +78,7 @@ func (f *factor) newPriorArrays() priorArrays {
 func (a priorArrays) set(p *BlockPrior, i int) {
 	slab := p.slab(i)
 	a.mean[i], a.precision[i] = float32(slab.Mean), float32(1/slab.Var)
-	a.cost[i] = float32(math.Log(slab.Var)/2 - 0.5 - logit(p.gate(i)))
+	a.cost[i] = float32(math.Log(slab.Var)/2 - 0.5 - maths.Logit(p.gate(i)))
 }
 
 // cut returns the prior of parameters lo to hi, which are at most a tile.

@@ -4,7 +4,8 @@ package variational
 
 import (
 	"fmt"
-	"math"
+
+	"github.com/temper/temper/internal/maths"
 )
 
 // Family is a set of distributions over a model's parameters.
@@ -92,5 +93,4 @@ func filled(n int, v float32) []float32 {
 	return x
 }
 
-func sigmoid(x float32) float64 { return 1 / (1 + math.Exp(-float64(x))) }
-func logit(p float64) float64   { return math.Log(p / (1 - p)) }
+func sigmoid(x float32) float64 { return maths.Sigmoid(float64(x)) }

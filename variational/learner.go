@@ -126,7 +126,7 @@ func Natural(p nn.Parameter, leaf func(shape ...int) *gorgonia.Node) (node *gorg
 		node = leaf(p.Size)
 	}
 	if p.Positive {
-		return op.Unary("positive", node, kernel.Exp, func(_, out op.Node) op.Node { return out })
+		return op.Exp(node)
 	}
 	return node
 }

@@ -1,6 +1,10 @@
 package variational
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/temper/temper/internal/maths"
+)
 
 // unitGates returns the logits of the gates on the units of block k, or nil if they have none.
 func (q *Distribution) unitGates(k int) []float32 {
@@ -56,7 +60,7 @@ func (q *Distribution) InputCosts() []float64 {
 	b := q.Blocks[0]
 	costs := make([]float64, len(b.GroupLogit))
 	for k := range costs {
-		costs[k] = -logit(b.Prior.group(k))
+		costs[k] = -maths.Logit(b.Prior.group(k))
 	}
 	q.eachKL(0, func(group int, kl float64) {
 		if group >= 0 {

@@ -3,8 +3,9 @@ package variational
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
+
+	"github.com/temper/temper/internal/maths"
 )
 
 // Arrays holds the bulk of a distribution by name, for a file. The rest of it is its JSON encoding.
@@ -118,7 +119,7 @@ func (b *Block) optional() map[string]*[]float32 {
 	}
 }
 
-func notFinite(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }
+func notFinite(v float32) bool { return !maths.Finite(float64(v)) }
 
 func within(indices []int32, n int) bool {
 	return !slices.ContainsFunc(indices, func(i int32) bool { return i < 0 || int(i) >= n })

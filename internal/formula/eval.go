@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mathext"
 
 	"github.com/temper/temper/internal/kernel"
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/internal/op"
 )
 
@@ -167,24 +168,24 @@ var functions = map[string]*function{
 	"abs":  unary(math.Abs, op.Abs),
 	"sign": unary(func(x float64) float64 { return truth(x > 0) - truth(x < 0) }, op.Sign),
 	"sqrt": unary(math.Sqrt, op.Sqrt),
-	"exp":  unary(math.Exp, exp),
+	"exp":  unary(math.Exp, op.Exp),
 	"log":  logarithm,
 	"ln":   logarithm,
 	"log10": unary(math.Log10, func(x op.Node) op.Node {
 		return op.ScaleShift(log(x), math.Log10E, 0)
 	}),
 	"log1p":    unary(math.Log1p, op.Log1p),
-	"softplus": unary(softplus, op.Softplus),
-	"sigmoid": unary(func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }, func(x op.Node) op.Node {
+	"softplus": unary(maths.Softplus, op.Softplus),
+	"sigmoid": unary(maths.Sigmoid, func(x op.Node) op.Node {
 		return op.Unary("sigmoid", x, kernel.Sigmoid, func(_, p op.Node) op.Node { return op.Mul(p, op.ScaleShift(p, -1, 1)) })
 	}),
 	"tanh": unary(math.Tanh, op.Function{Name: "tanh", Value: kernel.Tanh, Grad: kernel.TanhGrad}.Apply),
 	"cosh": unary(math.Cosh, func(x op.Node) op.Node {
-		return op.ScaleShift(op.Add(exp(x), exp(op.ScaleShift(x, -1, 0))), 0.5, 0)
+		return op.ScaleShift(op.Add(op.Exp(x), op.Exp(op.ScaleShift(x, -1, 0))), 0.5, 0)
 	}),
 	"sin":    unary(math.Sin, sin),
 	"cos":    unary(math.Cos, func(x op.Node) op.Node { return sin(op.ScaleShift(x, 1, math.Pi/2)) }),
-	"lgamma": unary(logGamma, logGammaNode),
+	"lgamma": unary(maths.LogGamma, logGammaNode),
 	"min":    folding(binary(math.Min, op.Min)),
 	"max":    folding(binary(math.Max, op.Max)),
 	"pow":    operators["^"],
@@ -213,15 +214,9 @@ var functions = map[string]*function{
 var logarithm = unary(math.Log, log)
 
 // logCosh is log(cosh(x)) in a form that does not overflow.
-var logCosh = unary(func(x float64) float64 { return x + softplus(-2*x) - math.Ln2 }, func(x op.Node) op.Node {
+var logCosh = unary(func(x float64) float64 { return x + maths.Softplus(-2*x) - math.Ln2 }, func(x op.Node) op.Node {
 	return op.Add(op.ScaleShift(x, 1, -math.Ln2), op.Softplus(op.ScaleShift(x, -2, 0)))
 })
-
-func softplus(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }
-
-func exp(x op.Node) op.Node {
-	return op.Unary("exp", x, kernel.Exp, func(_, out op.Node) op.Node { return out })
-}
 
 func log(x op.Node) op.Node {
 	return op.Unary("log", x, kernel.Log, func(x, _ op.Node) op.Node { return op.Div(op.Const(1), x) })
@@ -231,17 +226,12 @@ func sin(x op.Node) op.Node {
 	return op.Function{Name: "sin", Value: kernel.Sin, Grad: kernel.SinGrad}.Apply(x)
 }
 
-func logGamma(x float64) float64 {
-	y, _ := math.Lgamma(x)
-	return y
-}
-
 func logGammaNode(x op.Node) op.Node {
 	return op.Pointwise{Name: "lgamma", Free: 1, At: func(x, slope []float64) float64 {
 		if slope[0] = math.NaN(); x[0] > 0 {
 			slope[0] = mathext.Digamma(x[0])
 		}
-		return logGamma(x[0])
+		return maths.LogGamma(x[0])
 	}}.Apply(x)
 }
 
@@ -250,9 +240,9 @@ func power(base, exponent, _ term) op.Node {
 	n := exponent.number
 	switch {
 	case base.Node == nil:
-		return exp(op.ScaleShift(exponent.Node, math.Log(base.number), 0))
+		return op.Exp(op.ScaleShift(exponent.Node, math.Log(base.number), 0))
 	case exponent.Node != nil || n != math.Trunc(n) || n == 0 || math.Abs(n) > 64:
-		return exp(op.Mul(exponent.node(), log(op.ScaleShift(base.Node, 1, 1e-37))))
+		return op.Exp(op.Mul(exponent.node(), log(op.ScaleShift(base.Node, 1, 1e-37))))
 	case n < 0:
 		return op.Div(op.Const(1), power(base, term{number: -n}, term{}))
 	case n == 1:

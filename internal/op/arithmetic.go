@@ -26,6 +26,3 @@ func Div(a, b Node) Node { return gorgonia.Must(gorgonia.HadamardDiv(a, b)) }
 
 // Log returns the natural logarithm of x.
 func Log(x Node) Node { return gorgonia.Must(gorgonia.Log(x)) }
-
-// Exp returns e to the power x.
-func Exp(x Node) Node { return gorgonia.Must(gorgonia.Exp(x)) }

@@ -90,6 +90,9 @@ func Sqrt(x Node) Node {
 	return Unary("sqrt", x, kernel.Sqrt, func(_, out Node) Node { return Div(Const(0.5), ScaleShift(out, 1, 1e-15)) })
 }
 
+// Exp returns eˣ.
+func Exp(x Node) Node { return Unary("exp", x, kernel.Exp, func(_, out Node) Node { return out }) }
+
 // Log1p returns log(1 + x).
 func Log1p(x Node) Node {
 	return Unary("log1p", x, kernel.Log1p, func(x, _ Node) Node { return Div(Const(1), ScaleShift(x, 1, 1)) })

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mathext"
 
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/latent/internal/parallel"
 	"github.com/temper/temper/variational/divergence"
 )
@@ -150,10 +151,10 @@ const leastAlike, mostAlike = 2, 1e4
 // It returns their KL, less their part in the expected log-likelihood's normaliser.
 func (s *side) updateWeights(alpha, t float64) (cost float64) {
 	evidence := func(c float64) float64 {
-		sum := float64(s.len()) * -lgamma(c)
+		sum := float64(s.len()) * -maths.LogGamma(c)
 		for i, misfit := range s.misfit {
 			shape := alpha * float64(s.count(i)) / 2
-			sum += lgamma(c+shape) - shape*math.Log(c) - (c+shape)*math.Log1p(t*misfit/2/c)
+			sum += maths.LogGamma(c+shape) - shape*math.Log(c) - (c+shape)*math.Log1p(t*misfit/2/c)
 		}
 		return sum
 	}
@@ -205,8 +206,3 @@ func (s *side) export(columns []float64, alpha float64) Side {
 func mean(g divergence.Gamma) float64 { return g.Shape / g.Rate }
 
 func meanLog(g divergence.Gamma) float64 { return mathext.Digamma(g.Shape) - math.Log(g.Rate) }
-
-func lgamma(x float64) float64 {
-	v, _ := math.Lgamma(x)
-	return v
-}

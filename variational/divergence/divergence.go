@@ -60,8 +60,3 @@ func sameSize(m, n int) {
 		panic("divergence: dimensions differ")
 	}
 }
-
-func lgamma(x float64) float64 {
-	v, _ := math.Lgamma(x)
-	return v
-}

@@ -5,6 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mathext"
+
+	"github.com/temper/temper/internal/maths"
 )
 
 // Gamma is a gamma distribution; shape 1 is the exponential. A one-to-one map
@@ -14,7 +16,7 @@ type Gamma struct{ Shape, Rate float64 }
 
 // KL returns KL(p‖q).
 func (p Gamma) KL(q Gamma) float64 {
-	return (p.Shape-q.Shape)*mathext.Digamma(p.Shape) - lgamma(p.Shape) + lgamma(q.Shape) +
+	return (p.Shape-q.Shape)*mathext.Digamma(p.Shape) - maths.LogGamma(p.Shape) + maths.LogGamma(q.Shape) +
 		q.Shape*math.Log(p.Rate/q.Rate) + p.Shape*(q.Rate-p.Rate)/p.Rate
 }
 
@@ -27,7 +29,7 @@ func (p Gamma) Renyi(q Gamma, alpha float64) float64 {
 	return (blend(alpha, p.logNorm(), q.logNorm()) - between.logNorm()) / (1 - alpha)
 }
 
-func (p Gamma) logNorm() float64 { return lgamma(p.Shape) - p.Shape*math.Log(p.Rate) }
+func (p Gamma) logNorm() float64 { return maths.LogGamma(p.Shape) - p.Shape*math.Log(p.Rate) }
 
 // Dirichlet holds the positive concentrations of a Dirichlet distribution.
 // With two of them it is a beta distribution.
@@ -57,9 +59,9 @@ func (p Dirichlet) Renyi(q Dirichlet, alpha float64) float64 {
 }
 
 func (p Dirichlet) logNorm() float64 {
-	sum := -lgamma(floats.Sum(p))
+	sum := -maths.LogGamma(floats.Sum(p))
 	for _, a := range p {
-		sum += lgamma(a)
+		sum += maths.LogGamma(a)
 	}
 	return sum
 }

@@ -15,6 +15,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/latent"
 	"github.com/temper/temper/latent/internal/block"
 	"github.com/temper/temper/variational/divergence"
@@ -166,7 +167,7 @@ func (d *Design) addCounts(x mat.Matrix, j int, prior divergence.Gamma) {
 	var total, rows float64
 	for i, v := range d.stored[at.values] {
 		total, rows = total+v, rows+present[i]
-		d.Base -= lgamma(v + 1)
+		d.Base -= maths.LogGamma(v + 1)
 	}
 	d.counts = append(d.counts, at)
 	d.prior.Poisson = append(d.prior.Poisson, cmp.Or(prior, divergence.Gamma{Shape: 1, Rate: max(rows, 1) / max(total, 1)}))
@@ -245,9 +246,4 @@ func (c *Cursor) Add(sums []float64, weight []block.Vec) {
 			}
 		}
 	}
-}
-
-func lgamma(x float64) float64 {
-	v, _ := math.Lgamma(x)
-	return v
 }

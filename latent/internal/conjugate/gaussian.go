@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/latent"
 )
 
@@ -109,7 +110,7 @@ func (w *wishart) refresh() {
 	for j := range d {
 		w.logDet += 2 * math.Log(w.inverse[j*d+j])
 		w.digammas += mathext.Digamma((w.Nu - float64(j)) / 2)
-		w.lgammas += lgamma((w.Nu - float64(j)) / 2)
+		w.lgammas += maths.LogGamma((w.Nu - float64(j)) / 2)
 	}
 	lapack64.Potri(root)
 	for i := range d {
