@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/temper/temper/internal/engine"
 	"github.com/temper/temper/internal/kernel"
-	"github.com/temper/temper/internal/maths"
-	"github.com/temper/temper/loss"
 	"github.com/temper/temper/variational"
 )
 
@@ -139,88 +135,4 @@ func (f *Fitter) stop() {
 	f.Current()
 	f.team.Close()
 	f.team, f.graph, f.part = nil, nil, nil
-}
-
-// prepare holds the review that is due, if any, and makes sure that the graph suits the next step.
-func (f *Fitter) prepare() error {
-	if f.graph == nil || f.convex != (f.standIn() != nil) {
-		if err := f.compile(f.settings.Estimator, f.moments); err != nil {
-			return err
-		}
-	}
-	due := f.reviewsDue(f.step)
-	if due == f.reviewed {
-		return nil
-	}
-	f.review()
-	if f.reviewed, f.part = due, nil; !f.learnsGates() {
-		f.posterior.Q.Prune()
-	}
-	return f.compile(f.settings.Estimator, f.moments)
-}
-
-// compile builds the graph of the posterior as it stands, for training if there are moments.
-func (f *Fitter) compile(e variational.Estimator, moments map[string][]float32) (err error) {
-	p, standIn := f.open(), f.standIn()
-	if f.convex = standIn != nil; f.convex {
-		p.Loss, p.Outputs = standIn, slices.Clone(p.Outputs)
-		for k := range p.Outputs {
-			p.Outputs[k].Rough = false
-		}
-	}
-	learner := &variational.Learner{
-		Q: p.Q, Family: f.problem.Family, Prior: f.problem.Prior,
-		Moments: moments, Estimator: e, Seed: f.settings.Seed, Team: f.team,
-	}
-	if f.graph, err = p.compile(f.problem.Data, f.settings.Batch, learner); err == nil {
-		learner.Draw(f.step)
-	}
-	return err
-}
-
-// standIn returns the hinge loss that takes the place of a 0-1 loss for the first steps of a new fit, or nil.
-// The 0-1 loss is flat wherever a model is confidently wrong, and indifferent to the size of its weights.
-func (f *Fitter) standIn() loss.Loss {
-	if f.settings.Start != nil || 5*f.step >= 3*f.settings.Steps {
-		return nil
-	}
-	switch l := f.problem.Loss.(type) {
-	case loss.ZeroOne:
-		return loss.Hinge(l)
-	case loss.Ranking:
-		return loss.Ranking{Hinge: true}
-	}
-	return nil
-}
-
-// round takes the steps up to the next multiple of variational.Round. They allocate nothing.
-func (f *Fitter) round() error {
-	steps, alpha := min(variational.Round, f.settings.Steps-f.step), f.posterior.Alpha
-	scale := alpha / (f.meanWeight * float64(f.settings.Batch))
-	var sum float64
-	for range steps {
-		f.graph.load(f.batches.at(f.step), scale)
-		f.graph.Forward()
-		sum += kernel.Dot(f.graph.losses, f.graph.weights)
-		if !maths.Finite(sum) {
-			return f.diverged()
-		}
-		f.graph.Backward()
-		f.graph.learner.Update(f.schedule(f.step))
-		f.step++
-	}
-	f.posterior.Trace.add(f.step, f.settings.Steps, steps, sum/alpha)
-	return nil
-}
-
-func (f *Fitter) diverged() error {
-	wrong := func(l float32) bool { return !maths.Finite(float64(l)) }
-	// If other rows are fine, so are the parameters.
-	someFine := slices.ContainsFunc(f.graph.losses, func(l float32) bool { return !wrong(l) })
-	if i := slices.IndexFunc(f.graph.losses, wrong); i >= 0 && (f.step == 0 || someFine) {
-		return fmt.Errorf("%w at step %d: the loss %v is %v for the target %v; check that it is defined at every output, check the data for extreme values, or lower the learning rate from %v",
-			ErrDiverged, f.step, f.problem.Loss, f.graph.losses[i], float64(f.graph.targets[0][i])+f.graph.origins[0], f.settings.Rate)
-	}
-	return fmt.Errorf("%w at step %d: lower the learning rate from %v, or check the data for extreme values",
-		ErrDiverged, f.step, f.settings.Rate)
 }

@@ -6,9 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/optimize"
-
 	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/variational"
@@ -77,46 +74,4 @@ func (p *Posterior) startAtMode(ctx context.Context, d datasets.Data) error {
 		}
 	}
 	return p.Q.Approximate(best, h)
-}
-
-// scan sets each parameter in turn to the best of its values, twice over.
-func (e energy) scan(theta []float64, values [][]float64, random *rand.Rand) {
-	least := e(theta, nil)
-	for _, i := range slices.Repeat(random.Perm(len(theta)), 2) {
-		best := theta[i]
-		for _, theta[i] = range values[i] {
-			if level := e(theta, nil); level < least {
-				best, least = theta[i], level
-			}
-		}
-		theta[i] = best
-	}
-}
-
-// descend moves θ to a local minimum by BFGS, which it restarts in better units for as long as that helps.
-func (e energy) descend(theta []float64) {
-	x, level := make([]float64, len(theta)), e(theta, nil)
-	for round := 0; round < 12 && maths.Finite(level); round++ {
-		widths := e.widths(theta)
-		at := func(z []float64) []float64 { return floats.AddTo(x, theta, floats.MulTo(x, z, widths)) }
-		best, before := make([]float64, len(theta)), level
-		// An error only says that rounding or a kink stopped the line search.
-		_, _ = optimize.Minimize(optimize.Problem{
-			Func: func(z []float64) float64 {
-				value := e(at(z), nil)
-				if value < level {
-					level = value
-					copy(best, z)
-				}
-				return value
-			},
-			Grad: func(slope, z []float64) {
-				e(at(z), slope)
-				floats.Mul(slope, widths)
-			},
-		}, slices.Clone(best), &optimize.Settings{GradientThreshold: 1e-3, FuncEvaluations: 100 + 10*len(theta)}, &optimize.BFGS{})
-		if copy(theta, at(best)); before-level < 0.01 {
-			return
-		}
-	}
 }

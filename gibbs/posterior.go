@@ -108,3 +108,31 @@ func (p *Posterior) inclusion(d datasets.Data) []float64 {
 	}
 	return inclusion
 }
+
+// modelOutputs returns the number of outputs that are not shared.
+func (p *Posterior) modelOutputs() (n int) {
+	for n < len(p.Outputs) && !p.Outputs[n].Shared {
+		n++
+	}
+	return n
+}
+
+// featureColumns numbers the features' source columns from 0, in their order of appearance.
+func (p *Posterior) featureColumns(d datasets.Data) []int32 {
+	columns, numbers := make([]int32, max(len(p.Features), 1)), map[int]int32{}
+	for j, f := range p.Features {
+		column := sourceColumn(d, f.Input)
+		if _, ok := numbers[column]; !ok {
+			numbers[column] = int32(len(numbers))
+		}
+		columns[j] = numbers[column]
+	}
+	return columns
+}
+
+func sourceColumn(d datasets.Data, input int) int {
+	if d.Column == nil {
+		return input
+	}
+	return d.Column[input]
+}

@@ -5,10 +5,13 @@
 package loss
 
 import (
+	"errors"
+	"fmt"
+
 	"gorgonia.org/gorgonia"
 
 	"github.com/temper/temper/datasets"
-	"github.com/temper/temper/internal/maths"
+	"github.com/temper/temper/internal/engine"
 	"github.com/temper/temper/internal/op"
 )
 
@@ -47,63 +50,6 @@ type Bounded interface {
 	Range() (lo, hi float64)
 }
 
-// Output is a number that a loss needs for each row. A network gives a raw number o, of about
-// unit size, and the loss sees Centre + Scale·o or, if Positive is set, Scale·softplus(Centre + o).
-type Output struct {
-	Name     string  `json:"name"`
-	Centre   float64 `json:"centre"`
-	Scale    float64 `json:"scale"`
-	Positive bool    `json:"positive,omitempty"`
-	// Shared makes it one parameter for all rows, such as a noise level. Shared outputs come last.
-	Shared bool `json:"shared,omitempty"`
-	// Residual says that the loss depends on output k only through its difference from target k.
-	// Both are then measured from Centre, so that a target far from zero keeps its digits.
-	Residual bool `json:"residual,omitempty"`
-	// Rough says that the loss has no useful gradient in the output, and is trained through its
-	// expectation instead. A network then gives the loss Batch.Mean and Batch.Variance, and starts wide.
-	Rough bool `json:"rough,omitempty"`
-	// Paired says that each row is compared with a random row of the other class:
-	// the loss sees the row's output less that row's.
-	Paired bool `json:"paired,omitempty"`
-	// Offset is subtracted from the losses in a graph, so that those far from zero keep their digits.
-	Offset float64 `json:"offset,omitempty"`
-}
-
-// Offset returns what must be added to the result of Loss.Rows to give the loss itself.
-func Offset(outputs []Output) (sum float64) {
-	for _, out := range outputs {
-		sum += out.Offset
-	}
-	return sum
-}
-
-// floor keeps a positive output, relative to its scale, above what float32 arithmetic can resolve.
-const floor = 1e-6
-
-// Value returns what the loss sees when the model gives o.
-func (out Output) Value(o float64) float64 {
-	if out.Positive {
-		return out.Scale * (maths.Softplus(out.Centre+o) + floor)
-	}
-	return out.Centre + out.Scale*o
-}
-
-// Origin returns what is subtracted from the output, and from its target, in a graph.
-func (out Output) Origin() float64 {
-	if out.Residual {
-		return out.Centre
-	}
-	return 0
-}
-
-// Node is Value less Origin, in a graph.
-func (out Output) Node(o *gorgonia.Node) *gorgonia.Node {
-	if out.Positive {
-		return op.ScaleShift(op.Softplus(op.ScaleShift(o, 1, out.Centre)), out.Scale, out.Scale*floor)
-	}
-	return op.ScaleShift(o, out.Scale, out.Centre-out.Origin())
-}
-
 // Batch holds some rows, as nodes of one graph. Each vector has an entry for each row.
 type Batch struct {
 	// F has a vector for each output, and Y one for each target.
@@ -126,4 +72,32 @@ func (b Batch) normal(k int) (mean, variance op.Node) {
 	}
 	out := b.Outputs[k]
 	return out.Node(op.Row(b.Mean, k)), op.ScaleShift(op.Row(b.Variance, k), out.Scale*out.Scale, 0)
+}
+
+// sum adds a cost over the targets.
+func (b Batch) sum(cost func(k int) op.Node) op.Node {
+	sum := cost(0)
+	for k := 1; k < len(b.Y); k++ {
+		sum = op.Add(sum, cost(k))
+	}
+	return sum
+}
+
+func (b Batch) residual(k int) op.Node { return op.Sub(b.Y[k], b.F[k]) }
+
+// Rows returns l.Rows(b), or an error that names l if that fails, panics or has the wrong shape.
+func Rows(l Loss, b Batch) (rows *gorgonia.Node, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("the loss %v: %w", l, err)
+		}
+	}()
+	defer engine.Recover(&err)
+	if rows, err = l.Rows(b); err != nil {
+		return nil, fmt.Errorf("%w (the graph is float32: make constants with loss.Const)", err)
+	}
+	if rows == nil || rows.Dims() != 1 || !rows.Shape().Eq(b.Y[0].Shape()) {
+		return nil, errors.New("it must give a vector with a number for each row (to multiply vectors, use HadamardProd)")
+	}
+	return rows, nil
 }

@@ -14,26 +14,6 @@ import (
 	"github.com/temper/temper/internal/op"
 )
 
-// graphOutput places the output of a graph for target k.
-func graphOutput(g Graph, d datasets.Data, k int) (out Output, err error) {
-	defer engine.Recover(&err)
-	scorer, err := NewScorer(g, []Output{{Scale: 1}}, 1)
-	if err != nil {
-		return out, err
-	}
-	out, err = place(d, k, 1e-6, func(f float64, y, losses []float64) {
-		scores, err := scorer.Score(slices.Repeat([]float64{f}, len(y)), y)
-		if err != nil {
-			panic(err)
-		}
-		copy(losses, scores)
-	})
-	if err == nil && !out.Residual && robustLocations(d)[k].far() {
-		err = errFar
-	}
-	return out, err
-}
-
 // probe tries the graph of a custom loss along lines of outputs, at the targets of a few rows.
 type probe struct {
 	loss    Loss

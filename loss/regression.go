@@ -3,7 +3,6 @@ package loss
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"gorgonia.org/gorgonia"
 
@@ -83,39 +82,4 @@ func (h Huber) Rows(b Batch) (*gorgonia.Node, error) {
 		inner := op.Min(r, op.Const(cmp.Or(h.Delta, b.Outputs[k].Scale)))
 		return op.Mul(inner, op.Sub(r, op.ScaleShift(inner, 0.5, 0)))
 	}), nil
-}
-
-// sum adds a cost over the targets.
-func (b Batch) sum(cost func(k int) op.Node) op.Node {
-	sum := cost(0)
-	for k := 1; k < len(b.Y); k++ {
-		sum = op.Add(sum, cost(k))
-	}
-	return sum
-}
-
-func (b Batch) residual(k int) op.Node { return op.Sub(b.Y[k], b.F[k]) }
-
-// robustLocations is locations, with the median and a scale from the quantiles
-// where a few wild targets dominate the sd.
-func robustLocations(d datasets.Data) []Output {
-	outputs := locations(d)
-	for k := range outputs {
-		y := sortedSample(d, k, 1024)
-		// A normal's central 90% is 3.29 sds wide.
-		if scale := (y[len(y)*19/20] - y[len(y)/20]) / 3.29; scale > 0 && 2*scale < outputs[k].Scale {
-			outputs[k].Centre, outputs[k].Scale = y[len(y)/2], scale
-		}
-	}
-	return outputs
-}
-
-// sortedSample returns target k of up to n evenly spaced rows, in rising order.
-func sortedSample(d datasets.Data, k, n int) []float64 {
-	y := make([]float64, min(n, d.Len()))
-	for i := range y {
-		y[i] = d.Target(i*d.Len()/len(y), k)
-	}
-	slices.Sort(y)
-	return y
 }

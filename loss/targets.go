@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/internal/maths"
@@ -74,4 +75,38 @@ func locationAndNoise(d datasets.Data, fixed float64, varying bool) ([]Output, e
 // spread returns a positive output that starts a little below the sd of f's target.
 func spread(f Output, shared bool) Output {
 	return Output{Name: "noise", Scale: f.Scale, Positive: true, Shared: shared}
+}
+
+// robustAndNoise is locationAndNoise for a likelihood that expects wild targets.
+func robustAndNoise(d datasets.Data, fixed float64, varying bool) ([]Output, error) {
+	outputs, err := locationAndNoise(d, fixed, varying)
+	if err == nil {
+		outputs[0] = robustLocations(d)[0]
+		outputs[len(outputs)-1].Scale = outputs[0].Scale
+	}
+	return outputs, err
+}
+
+// robustLocations is locations, with the median and a scale from the quantiles
+// where a few wild targets dominate the sd.
+func robustLocations(d datasets.Data) []Output {
+	outputs := locations(d)
+	for k := range outputs {
+		y := sortedSample(d, k, 1024)
+		// A normal's central 90% is 3.29 sds wide.
+		if scale := (y[len(y)*19/20] - y[len(y)/20]) / 3.29; scale > 0 && 2*scale < outputs[k].Scale {
+			outputs[k].Centre, outputs[k].Scale = y[len(y)/2], scale
+		}
+	}
+	return outputs
+}
+
+// sortedSample returns target k of up to n evenly spaced rows, in rising order.
+func sortedSample(d datasets.Data, k, n int) []float64 {
+	y := make([]float64, min(n, d.Len()))
+	for i := range y {
+		y[i] = d.Target(i*d.Len()/len(y), k)
+	}
+	slices.Sort(y)
+	return y
 }

@@ -4,7 +4,9 @@ package variational
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/temper/temper/internal/kernel"
 	"github.com/temper/temper/internal/maths"
 )
 
@@ -58,31 +60,52 @@ func (f SpikeSlab) start(b *Block, groups []int32) error {
 	return nil
 }
 
-// Estimator says how a step samples the expected risk.
-type Estimator int
+// Isotropic is the Gaussian family with one sd for the weights and biases of all layers.
+// Named parameters, which have units of their own, keep an sd each.
+type Isotropic struct{}
 
-const (
-	// Local draws each unit's pre-activation afresh for each row, from the normal with its mean
-	// and variance. That is exact unless gates on weights are random, and has little variance.
-	Local Estimator = iota
-	// Weights draws one set of weights for a whole batch. A step costs about half as much.
-	Weights
-)
+func (Isotropic) String() string              { return "isotropic" }
+func (Isotropic) start(*Block, []int32) error { return nil }
 
-// String returns "local" or "weights".
-func (e Estimator) String() string { return [...]string{"local", "weights"}[e] }
+// Full is the Gaussian family with a full covariance across all of a model's parameters, of which
+// there may be MaxFull. It gives correlated parameters their true spread, which Gaussian understates.
+type Full struct{}
 
-// MarshalText returns the estimator's name.
-func (e Estimator) MarshalText() ([]byte, error) { return []byte(e.String()), nil }
+// MaxFull is the most parameters that Full accepts. A step's work grows with their square.
+const MaxFull = 2000
 
-// UnmarshalText sets e from its name.
-func (e *Estimator) UnmarshalText(text []byte) error {
-	for _, *e = range []Estimator{Weights, Local} {
-		if e.String() == string(text) {
-			return nil
+func (Full) String() string              { return "full" }
+func (Full) start(*Block, []int32) error { return nil }
+
+// Join makes q, which has all its blocks, a member of the family.
+func (q *Distribution) Join(family Family) error {
+	_, full := family.(Full)
+	_, isotropic := family.(Isotropic)
+	n := q.Size()
+	switch {
+	case (full || isotropic) && slices.ContainsFunc(q.Blocks, func(b *Block) bool { return b.Logit != nil }):
+		return fmt.Errorf("the family %v cannot start from a fit with gates", family)
+	case full && n > MaxFull:
+		return fmt.Errorf("the model has %d parameters, and the family full takes at most %d: use a smaller model, or the family gaussian", n, MaxFull)
+	case !full:
+		q.Mixing = nil
+	case q.Mixing == nil && n > 1:
+		q.Mixing = kernel.Alloc(n * (n - 1) / 2)
+	}
+	if isotropic {
+		widest := float32(-maxLogSD)
+		for _, b := range q.layers() {
+			widest = max(widest, slices.Max(b.LogSD))
+		}
+		for _, b := range q.layers() {
+			kernel.Fill(b.LogSD, widest)
 		}
 	}
-	return fmt.Errorf("unknown estimator %q: use local or weights", text)
+	return nil
+}
+
+func (q *Distribution) layers() []*Block {
+	return slices.DeleteFunc(slices.Clone(q.Blocks), func(b *Block) bool { return b.Inputs == 0 })
 }
 
 func filled(n int, v float32) []float32 {

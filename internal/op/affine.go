@@ -1,8 +1,6 @@
 package op
 
 import (
-	"fmt"
-
 	"gorgonia.org/gorgonia"
 
 	"github.com/temper/temper/internal/engine"
@@ -66,69 +64,4 @@ func (l layer) inputGrad(m *engine.Machine, out []float32, in [][]float32) func(
 	w, _ := l.split(in[1])
 	dh, dy := kernel.Dense(out, l.inputs, l.batch), kernel.Dense(in[0], l.units, l.batch)
 	return func() { m.Mul(m.Team, dh, w.T(), dy, nil) }
-}
-
-// Row returns row k of the matrix x, as a vector.
-func Row(x Node, k int) Node {
-	rows, cols := x.Shape()[0], x.Shape()[1]
-	if k < 0 || k >= rows {
-		panic(fmt.Errorf("there is no column %d: the batch has %d, numbered from 0", k, rows))
-	}
-	return engine.Op{
-		Name: fmt.Sprint("row ", k), Shape: []int{cols},
-		Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
-			return func() { copy(out, in[0][k*cols:]) }
-		},
-		Grad: func(_ gorgonia.Nodes, _, grad Node) gorgonia.Nodes {
-			return gorgonia.Nodes{engine.Op{
-				Name: fmt.Sprint("row' ", k), Shape: x.Shape(),
-				Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
-					return func() {
-						clear(out)
-						copy(out[k*cols:], in[0])
-					}
-				},
-			}.Apply(grad)}
-		},
-	}.Apply(x)
-}
-
-// Stack returns the matrix whose rows are the given vectors.
-func Stack(rows ...Node) Node {
-	cols := rows[0].Shape().TotalSize()
-	return engine.Op{
-		Name: "stack", Shape: []int{len(rows), cols},
-		Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
-			return func() {
-				for k, row := range in {
-					copy(out[k*cols:], row)
-				}
-			}
-		},
-		Grad: func(in gorgonia.Nodes, _, grad Node) gorgonia.Nodes {
-			grads := make(gorgonia.Nodes, len(in))
-			for k := range in {
-				grads[k] = Row(grad, k)
-			}
-			return grads
-		},
-	}.Apply(rows...)
-}
-
-// Repeat returns a vector that holds the one number of x n times.
-func Repeat(x Node, n int) Node {
-	return engine.Op{
-		Name: "repeat", Shape: []int{n},
-		Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
-			return func() { kernel.Fill(out, in[0][0]) }
-		},
-		Grad: func(_ gorgonia.Nodes, _, grad Node) gorgonia.Nodes {
-			return gorgonia.Nodes{engine.Op{
-				Name: "repeat'", Shape: x.Shape(),
-				Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
-					return func() { out[0] = float32(kernel.Sum(in[0])) }
-				},
-			}.Apply(grad)}
-		},
-	}.Apply(x)
 }

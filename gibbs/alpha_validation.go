@@ -4,12 +4,8 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/temper/temper/datasets"
-	"github.com/temper/temper/loss"
 )
 
 // Validation says how AlphaByValidation holds rows out. The zero value is ready to use.
@@ -70,38 +66,4 @@ func heldOutLoss(ctx context.Context, p Problem, s Settings, alpha float64, trai
 		total += mean * float64(held[k].Len())
 	}
 	return total, err
-}
-
-// MeanLoss returns the weighted mean loss of the posterior's predictions for the rows of d: for a
-// likelihood, minus the log of the density averaged over the draws, and otherwise the loss at the mean outputs.
-func (p *Posterior) MeanLoss(d datasets.Data) (float64, error) {
-	likelihood, isLikelihood := p.Loss.(loss.Likelihood)
-	if _, err := p.Loss.Outputs(d); err != nil {
-		return 0, err
-	}
-	n, width := d.Len(), len(p.Outputs)
-	losses, weights := make([]float64, n), make([]float64, n)
-	means, targets := make([]float64, n*width), make([]float64, n*d.Targets)
-	err := p.Predictor(DefaultDraws).Each(d, 0, func(row int, draws []float64) {
-		var logs []float64
-		for outputs := range slices.Chunk(draws, width) {
-			if floats.AddScaled(means[row*width:][:width], 1.0/DefaultDraws, outputs); isLikelihood {
-				logs = append(logs, likelihood.LogProb(d.Target(row, 0), outputs))
-			}
-		}
-		if weights[row] = d.RowWeight(row); isLikelihood {
-			losses[row] = math.Log(DefaultDraws) - floats.LogSumExp(logs)
-		}
-		copy(targets[row*d.Targets:], d.Y[d.Stored(row)*d.Targets:][:d.Targets])
-	})
-	if err == nil && !isLikelihood {
-		var scorer *loss.Scorer
-		if scorer, err = loss.NewScorer(p.Loss, p.Outputs, d.Targets); err == nil {
-			losses, err = scorer.Score(means, targets)
-		}
-	}
-	if err != nil {
-		return 0, err
-	}
-	return floats.Dot(losses, weights) / floats.Sum(weights), nil
 }

@@ -1,8 +1,6 @@
 package loss
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
 	"gorgonia.org/gorgonia"
@@ -59,23 +57,6 @@ func newScorer(l Loss, outputs []Output, targets int, slopes bool, pick func(gor
 		s.slopes = s.plan.Value(grads[0])
 	}
 	return s, nil
-}
-
-// Rows returns l.Rows(b), or an error that names l if that fails, panics or has the wrong shape.
-func Rows(l Loss, b Batch) (rows *gorgonia.Node, err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("the loss %v: %w", l, err)
-		}
-	}()
-	defer engine.Recover(&err)
-	if rows, err = l.Rows(b); err != nil {
-		return nil, fmt.Errorf("%w (the graph is float32: make constants with loss.Const)", err)
-	}
-	if rows == nil || rows.Dims() != 1 || !rows.Shape().Eq(b.Y[0].Shape()) {
-		return nil, errors.New("it must give a vector with a number for each row (to multiply vectors, use HadamardProd)")
-	}
-	return rows, nil
 }
 
 // Score returns the loss of each row. Its arguments hold the rows' outputs and targets, one row after another.

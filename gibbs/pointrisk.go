@@ -2,10 +2,8 @@ package gibbs
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 	"gorgonia.org/gorgonia"
 
 	"github.com/temper/temper/datasets"
@@ -81,9 +79,6 @@ func (r *pointRisk) risk(theta, slope []float64) float64 {
 	return math.Inf(1)
 }
 
-// energy is minus the log of an unnormalised density of θ. If slope is not nil, it sets it to the gradient.
-type energy func(theta, slope []float64) float64
-
 // times returns the energy weight·R_n.
 func (r *pointRisk) times(weight float64) energy {
 	return func(theta, slope []float64) float64 {
@@ -103,50 +98,6 @@ func (r *pointRisk) energy() energy {
 		}
 		return math.Inf(1)
 	}
-}
-
-// widths returns, for each parameter, about the distance over which the energy bends by ½: its conditional sd.
-func (e energy) widths(theta []float64) []float64 {
-	x, centre, widths := slices.Clone(theta), e(theta, nil), make([]float64, len(theta))
-	enough := 0.5 + 1e-5*math.Abs(centre) // to rise above float32's rounding
-	for i := range theta {
-		bend := func(h float64) float64 {
-			defer func() { x[i] = theta[i] }()
-			x[i] = theta[i] + h
-			above := e(x, nil)
-			x[i] = theta[i] - h
-			return math.Abs((above+e(x, nil))/2 - centre)
-		}
-		least := max(1e-6*math.Abs(theta[i]), 1e-12)
-		h := max(0.01*math.Abs(theta[i]), 0.01)
-		for h < 1e12 && bend(h) < enough {
-			h *= 4
-		}
-		for h > least && !(bend(h) < 2*enough) {
-			h /= 2
-		}
-		widths[i] = h
-	}
-	return widths
-}
-
-// hessian differences the gradient over the given widths, which also smooths a loss with kinks.
-func (e energy) hessian(theta, widths []float64) *mat.SymDense {
-	n := len(theta)
-	h, above, below := mat.NewSymDense(n, nil), make([]float64, n), make([]float64, n)
-	for i, width := range widths {
-		x := slices.Clone(theta)
-		x[i] = theta[i] + width
-		e(x, above)
-		x[i] = theta[i] - width
-		e(x, below)
-		for j := range n {
-			if h.SetSym(i, j, h.At(i, j)+(above[j]-below[j])/(4*width)); j == i {
-				h.SetSym(i, i, 2*h.At(i, i))
-			}
-		}
-	}
-	return h
 }
 
 // means lists the mean of every parameter.

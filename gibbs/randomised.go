@@ -1,18 +1,12 @@
 package gibbs
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/temper/temper/datasets"
-	"github.com/temper/temper/internal/engine"
 	"github.com/temper/temper/internal/kernel"
 	"github.com/temper/temper/nn"
 	"github.com/temper/temper/variational"
@@ -52,35 +46,6 @@ func (p *Posterior) Randomised(ctx context.Context, d datasets.Data, seed uint64
 			return nil
 		}
 	})
-}
-
-func storedRows(d datasets.Data) []int32 {
-	rows := make([]int32, d.Len())
-	for i := range rows {
-		rows[i] = int32(d.Stored(i))
-	}
-	return rows
-}
-
-func blockOf[T any](x []T, block int) []T {
-	return x[block*blockRows : min((block+1)*blockRows, len(x))]
-}
-
-// eachBlock shares numbered blocks of work among up to threads workers, each made by newWorker.
-func eachBlock(ctx context.Context, blocks, threads int, newWorker func() func(block int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	var taken atomic.Int64
-	for range min(cmp.Or(max(threads, 0), runtime.GOMAXPROCS(0)), blocks) {
-		group.Go(func() (err error) {
-			defer engine.Recover(&err)
-			work := newWorker()
-			for block := int(taken.Add(1)); block <= blocks && err == nil; block = int(taken.Add(1)) {
-				err = cmp.Or(ctx.Err(), work(block-1))
-			}
-			return err
-		})
-	}
-	return group.Wait()
 }
 
 // sampler draws a network's outputs exactly, with weights of its own for each row.

@@ -59,3 +59,52 @@ func CrossEntropy(logits, labels Node) Node {
 		},
 	}.Apply(logits, labels)
 }
+
+// Pick returns, from each column of x, the entry in the row that labels gives.
+func Pick(x, labels Node) Node {
+	n := x.Shape()[1]
+	return engine.Op{
+		Name: "pick", Shape: []int{n}, Fixed: 1,
+		Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
+			return func() {
+				for i, label := range in[1] {
+					out[i] = in[0][int(label)*n+i]
+				}
+			}
+		},
+		Grad: func(_ gorgonia.Nodes, _, grad Node) gorgonia.Nodes {
+			return gorgonia.Nodes{engine.Op{
+				Name: "pick'", Shape: x.Shape(),
+				Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
+					return func() {
+						clear(out)
+						for i, label := range in[1] {
+							out[int(label)*n+i] = in[0][i]
+						}
+					}
+				},
+			}.Apply(grad, labels)}
+		},
+	}.Apply(x, labels)
+}
+
+// Rival returns, for each column of x, the number of its largest row other than the one that labels gives.
+func Rival(x, labels Node) Node {
+	rows, n := x.Shape()[0], x.Shape()[1]
+	return engine.Op{
+		Name: "rival", Shape: []int{n},
+		Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
+			return func() {
+				for i, label := range in[1] {
+					best := -1
+					for k := range rows {
+						if k != int(label) && (best < 0 || in[0][k*n+i] > in[0][best*n+i]) {
+							best = k
+						}
+					}
+					out[i] = float32(best)
+				}
+			}
+		},
+	}.Apply(x, labels)
+}

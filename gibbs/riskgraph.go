@@ -148,34 +148,6 @@ func (p *Posterior) scaled(raw op.Node, shared []op.Node) (outputs []op.Node) {
 	return append(outputs, shared...)
 }
 
-// modelOutputs returns the number of outputs that are not shared.
-func (p *Posterior) modelOutputs() (n int) {
-	for n < len(p.Outputs) && !p.Outputs[n].Shared {
-		n++
-	}
-	return n
-}
-
-// featureColumns numbers the features' source columns from 0, in their order of appearance.
-func (p *Posterior) featureColumns(d datasets.Data) []int32 {
-	columns, numbers := make([]int32, max(len(p.Features), 1)), map[int]int32{}
-	for j, f := range p.Features {
-		column := sourceColumn(d, f.Input)
-		if _, ok := numbers[column]; !ok {
-			numbers[column] = int32(len(numbers))
-		}
-		columns[j] = numbers[column]
-	}
-	return columns
-}
-
-func sourceColumn(d datasets.Data, input int) int {
-	if d.Column == nil {
-		return input
-	}
-	return d.Column[input]
-}
-
 // load puts a batch of stored rows in the graph. Each one's loss counts scale times its weight.
 func (r *riskGraph) load(rows []int32, scale float64) {
 	if r.partners != nil {

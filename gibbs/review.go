@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/temper/temper/internal/maths"
-	"github.com/temper/temper/nn"
 	"github.com/temper/temper/variational"
 )
 
@@ -106,25 +105,4 @@ func (f *Fitter) measure(trials []*trial) {
 		}
 		trials = slices.DeleteFunc(trials, (*trial).clear)
 	}
-}
-
-// open returns the posterior that the graph should compute: one without closed inputs and units.
-func (f *Fitter) open() *Posterior {
-	p := *f.Current()
-	if f.part = p.Q.OpenPart(); f.part == nil {
-		return &p
-	}
-	network := p.Model.(nn.Network)
-	network.Hidden = slices.Clone(network.Hidden)
-	for l := range network.Hidden {
-		network.Hidden[l] = f.part.Blocks[l].Units
-	}
-	p.Model, p.Q = network, f.part.Distribution
-	if len(p.Features) > 0 {
-		p.Features = nil
-		for _, j := range f.part.Inputs {
-			p.Features = append(p.Features, f.posterior.Features[j])
-		}
-	}
-	return &p
 }

@@ -1,0 +1,61 @@
+package gibbs
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+
+	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/internal/engine"
+	"github.com/temper/temper/variational"
+)
+
+// AlphaBySafeBayes returns the α whose posteriors best predict rows that they have not seen, by Grünwald's
+// SafeBayes: it minimises the sum, over the shuffled rows, of a row's expected loss under the fit to the rows
+// before it. It refits once for each block of rows, and tries p.Alpha times 1/64, 1/32, ..., 1.
+func AlphaBySafeBayes(ctx context.Context, p Problem, s Settings) (_ float64, err error) {
+	defer engine.Recover(&err)
+	const blocks, halvings = 6, 6
+	whole, err := NewFitter(ctx, p, s)
+	if err != nil {
+		return 0, err
+	}
+	p, s.Start = whole.problem, whole.Current() // so that every fit has the same scaling and classes
+	n := p.Data.Len()
+	if n < 2*blocks {
+		return 0, errors.New("SafeBayes needs at least 12 rows")
+	}
+	order := rand.New(rand.NewPCG(s.Seed, 0)).Perm(n)
+	rows := func(from, to int) datasets.Data { return p.Data.Subset(order[from*n/blocks : to*n/blocks]) }
+	var jobs []Job
+	for k := range halvings + 1 {
+		for block := 1; block < blocks; block++ {
+			job := Job{Problem: p, Settings: s}
+			job.Problem.Data, job.Problem.Alpha = rows(0, block), math.Ldexp(p.Alpha, -k)
+			jobs = append(jobs, job)
+		}
+	}
+	fits, err := FitAll(ctx, jobs, s.Threads, s.Progress)
+	if err != nil {
+		return 0, err
+	}
+	totals := make([]float64, halvings+1)
+	for i, fit := range fits {
+		next := rows(i%(blocks-1)+1, i%(blocks-1)+2)
+		graph, err := fit.compile(next, 128, &variational.Learner{Q: fit.Q, Seed: s.Seed})
+		if err != nil {
+			return 0, err
+		}
+		for pass := range min(1+50_000/next.Len(), 200) {
+			graph.sweep(pass, func(row int, loss float64) { totals[i/(blocks-1)] += next.RowWeight(row) * loss })
+		}
+	}
+	best := 0
+	for k, total := range totals {
+		if total < totals[best] || math.IsNaN(totals[best]) {
+			best = k
+		}
+	}
+	return math.Ldexp(p.Alpha, -best), nil
+}

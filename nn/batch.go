@@ -1,0 +1,76 @@
+package nn
+
+import (
+	"math"
+
+	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/internal/kernel"
+)
+
+// Batch computes features for some rows of data at a time, in the layout that models take.
+type Batch struct {
+	// Values has a row for each feature, and a column for each row of the last Load.
+	Values []float32
+
+	data   datasets.Data
+	ramps  []ramp
+	direct bool      // feature j is input j, unchanged
+	inputs []float32 // like Values, for the inputs
+	rows   []int32
+	team   *kernel.Team
+	tasks  [2]func(part, parts int)
+}
+
+type ramp struct {
+	input                int
+	scale, shift, lo, hi float32
+}
+
+// NewBatch returns a batch for up to size rows of d. A large one is loaded on team, which may be nil.
+func NewBatch(d datasets.Data, features []Feature, size int, team *kernel.Team) *Batch {
+	b := &Batch{Values: kernel.Alloc(len(features) * size), data: d, direct: len(features) == d.Inputs}
+	inf := float32(math.Inf(1))
+	for j, f := range features {
+		if d.Offset != nil {
+			f.Centre -= d.Offset[f.Input]
+		}
+		r := ramp{f.Input, float32(f.Scale), float32(-f.Centre * f.Scale), -inf, inf}
+		if f.Min < f.Max {
+			r.lo, r.hi = float32(f.Min), float32(f.Max)
+		}
+		b.ramps = append(b.ramps, r)
+		b.direct = b.direct && f == Feature{Input: j, Scale: 1}
+	}
+	if b.inputs = b.Values; !b.direct {
+		b.inputs = kernel.Alloc(d.Inputs * size)
+	}
+	if len(b.Values) >= 1<<13 {
+		b.team = team
+	}
+	b.tasks = [...]func(int, int){b.gather, b.expand}
+	return b
+}
+
+// Load computes the features of the given stored rows.
+func (b *Batch) Load(rows []int32) {
+	b.rows = rows
+	b.team.Run(b.tasks[0])
+	if !b.direct {
+		b.team.Run(b.tasks[1])
+	}
+}
+
+func (b *Batch) gather(part, parts int) {
+	if lo, hi := kernel.Share(b.data.Inputs, 16, part, parts); lo < hi {
+		kernel.GatherColumns(b.inputs[:b.data.Inputs*len(b.rows)], b.data.X, b.data.Inputs, b.rows, lo, hi)
+	}
+}
+
+func (b *Batch) expand(part, parts int) {
+	n := len(b.rows)
+	lo, hi := kernel.Share(len(b.ramps), 16, part, parts)
+	for j := lo; j < hi; j++ {
+		r := &b.ramps[j]
+		kernel.Ramp(b.Values[j*n:][:n], b.inputs[r.input*n:][:n], r.scale, r.shift, r.lo, r.hi)
+	}
+}
