@@ -46,7 +46,8 @@ func AlphaByCoverage(ctx context.Context, p Problem, s Settings, c Coverage) (_ 
 		// An interval's width goes as 1/√α, which says how far α is from covering just the right share.
 		slices.Sort(errs)
 		ratio := distuv.UnitNormal.Quantile((1+c.Level)/2) / stat.Quantile(c.Level, stat.LinInterp, errs, nil)
-		if p.Alpha *= min(max(ratio*ratio, 1e-2), 1e2); math.Abs(math.Log(ratio)) < 0.1 {
+		p.Alpha *= min(max(ratio*ratio, 1e-2), 1e2)
+		if math.Abs(math.Log(ratio)) < 0.1 {
 			return p.Alpha, nil
 		}
 	}
@@ -65,8 +66,9 @@ func (c Coverage) bootstrapErrors(ctx context.Context, p Problem, s Settings) (e
 	const draws = 400
 	centres, _ := s.Start.Draws(draws).Summary(c.Level)
 	var chosen []int
+	own := len(centres) - len(s.Start.shared())
 	for j, e := range centres {
-		if slices.Contains(c.Names, e.Name) || c.Names == nil && j < len(centres)-len(s.Start.Outputs)+s.Start.modelOutputs() && e.SD > 0 {
+		if slices.Contains(c.Names, e.Name) || c.Names == nil && j < own && e.SD > 0 {
 			chosen = append(chosen, j)
 		}
 	}

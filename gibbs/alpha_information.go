@@ -46,7 +46,8 @@ func AlphaByInformation(ctx context.Context, p Problem, s Settings) (_ float64, 
 	var v mat.SymDense
 	var factor mat.Cholesky
 	var product mat.Dense
-	if v.SymOuterK(1, gradients); factor.Factorize(&v) {
+	v.SymOuterK(1, gradients)
+	if factor.Factorize(&v) {
 		_ = factor.SolveTo(&product, h) // a warning about conditioning, which units alone can cause
 		product.Mul(h, &product)
 		if alpha := mat.Trace(&product) / mat.Trace(h); alpha > 0 && maths.Finite(alpha) {

@@ -42,13 +42,14 @@ func AlphaBySafeBayes(ctx context.Context, p Problem, s Settings) (_ float64, er
 	}
 	totals := make([]float64, halvings+1)
 	for i, fit := range fits {
-		next := rows(i%(blocks-1)+1, i%(blocks-1)+2)
+		k, block := i/(blocks-1), i%(blocks-1)+1
+		next := rows(block, block+1)
 		graph, err := fit.compile(next, 128, &variational.Learner{Q: fit.Q, Seed: s.Seed})
 		if err != nil {
 			return 0, err
 		}
 		for pass := range min(1+50_000/next.Len(), 200) {
-			graph.sweep(pass, func(row int, loss float64) { totals[i/(blocks-1)] += next.RowWeight(row) * loss })
+			graph.sweep(pass, func(row int, loss float64) { totals[k] += next.RowWeight(row) * loss })
 		}
 	}
 	best := 0

@@ -36,7 +36,8 @@ func AlphaByValidation(ctx context.Context, p Problem, s Settings, v Validation)
 	for range 7 {
 		before := best
 		for _, alpha := range next {
-			total, err := heldOutLoss(ctx, p, s, alpha, train, held)
+			p.Alpha = alpha
+			total, err := heldOutLoss(ctx, p, s, train, held)
 			if err != nil {
 				return 0, err
 			}
@@ -52,18 +53,23 @@ func AlphaByValidation(ctx context.Context, p Problem, s Settings, v Validation)
 	return best, nil
 }
 
-// heldOutLoss fits at α to each of train, and sums the losses on held.
-func heldOutLoss(ctx context.Context, p Problem, s Settings, alpha float64, train, held []datasets.Data) (total float64, err error) {
+// heldOutLoss fits the problem to each of train, and sums the losses on held.
+func heldOutLoss(ctx context.Context, p Problem, s Settings, train, held []datasets.Data) (total float64, err error) {
 	jobs := make([]Job, len(train))
 	for k := range jobs {
-		p.Data, p.Alpha = train[k], alpha
+		p.Data = train[k]
 		jobs[k] = Job{Problem: p, Settings: s}
 	}
 	fits, err := FitAll(ctx, jobs, s.Threads, s.Progress)
-	for k := 0; k < len(fits) && err == nil; k++ {
-		var mean float64
-		mean, err = fits[k].MeanLoss(held[k])
+	if err != nil {
+		return 0, err
+	}
+	for k, fit := range fits {
+		mean, err := fit.MeanLoss(held[k])
+		if err != nil {
+			return 0, err
+		}
 		total += mean * float64(held[k].Len())
 	}
-	return total, err
+	return total, nil
 }

@@ -15,6 +15,7 @@ import (
 // blockRows is the most rows that go through a draw together.
 const blockRows = 192
 
+// storedRows returns the stored number of each row in view.
 func storedRows(d datasets.Data) []int32 {
 	rows := make([]int32, d.Len())
 	for i := range rows {
@@ -23,15 +24,22 @@ func storedRows(d datasets.Data) []int32 {
 	return rows
 }
 
+// blockCount returns the number of blocks that so many rows fill.
+func blockCount(rows int) int { return (rows + blockRows - 1) / blockRows }
+
 func blockOf[T any](x []T, block int) []T {
 	return x[block*blockRows : min((block+1)*blockRows, len(x))]
 }
 
+// workers returns a number of threads, or runtime.GOMAXPROCS if it is not positive.
+func workers(threads int) int { return cmp.Or(max(threads, 0), runtime.GOMAXPROCS(0)) }
+
 // eachBlock shares numbered blocks of work among up to threads workers, each made by newWorker.
+// A panic in one comes back as an error.
 func eachBlock(ctx context.Context, blocks, threads int, newWorker func() func(block int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var taken atomic.Int64
-	for range min(cmp.Or(max(threads, 0), runtime.GOMAXPROCS(0)), blocks) {
+	for range min(workers(threads), blocks) {
 		group.Go(func() (err error) {
 			defer engine.Recover(&err)
 			work := newWorker()

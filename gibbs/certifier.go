@@ -29,7 +29,9 @@ type certifier struct {
 	prior, held units
 }
 
-func (c Certification) certify(ctx context.Context, rows []int32, prepare func([]int) (Problem, error), s Settings) (_ *Posterior, _ *Certificate, err error) {
+func (c Certification) certify(
+	ctx context.Context, rows []int32, prepare func([]int) (Problem, error), s Settings,
+) (_ *Posterior, _ *Certificate, err error) {
 	defer engine.Recover(&err)
 	if err := c.checkCall(s, rows); err != nil {
 		return nil, nil, err
@@ -67,7 +69,8 @@ func (c Certification) certify(ctx context.Context, rows []int32, prepare func([
 	if r.risk.name == ZeroOneRisk || r.risk.name == RankingRisk {
 		cert.distrustLuck(1 - 1/float64(max(len(r.risk.outputs), 2)))
 	}
-	post.Loss, post.Seed, post.Rows, post.KL, post.Risk = p.Loss, s.Seed, cert.Rows, cert.KL, cert.inUnits(cert.EmpiricalRisk)
+	post.Loss, post.Seed = p.Loss, s.Seed
+	post.Rows, post.KL, post.Risk = cert.Rows, cert.KL, cert.inUnits(cert.EmpiricalRisk)
 	post.ELBO = -post.Alpha*float64(post.Rows)*cert.EmpiricalRisk - post.KL
 	return post, cert, nil
 }
@@ -93,7 +96,8 @@ func (c *certifier) split(all units, prepare func([]int) (Problem, error)) (p Pr
 			rows = append(rows, int(row))
 		}
 		p, err = prepare(rows)
-		tooFew := errors.Is(err, ErrPriorRows) || err == nil && c.PriorFraction == 0 && 8*size <= len(all) && mayLackClasses(p, rows)
+		mayGrow := err == nil && c.PriorFraction == 0 && 8*size <= len(all)
+		tooFew := errors.Is(err, ErrPriorRows) || mayGrow && mayLackClasses(p, rows)
 		if !tooFew || 8*size > 3*len(all) {
 			return p, err
 		}
@@ -124,7 +128,8 @@ func (c *certifier) adopt(p Problem) (err error) {
 		return err
 	}
 	if p.Alpha != 0 || p.Prior != nil {
-		return errors.New("a certificate chooses α and the prior itself: leave them unset, and give Certification.PriorSDs to compare scales")
+		return errors.New("a certificate chooses α and the prior itself: leave them unset, " +
+			"and give Certification.PriorSDs to compare scales")
 	}
 	if p.Loss == nil {
 		p.Loss = loss.Squared{}
@@ -162,7 +167,8 @@ func (c *certifier) adoptData(d datasets.Data) error {
 		inView[row] = true
 	}
 	keep := func(row int32) bool { return int(row) < len(inView) && inView[row] }
-	if c.data, c.prior, c.held = d, c.prior.only(keep), c.held.only(keep); len(c.prior) == 0 || len(c.held) == 0 {
+	c.data, c.prior, c.held = d, c.prior.only(keep), c.held.only(keep)
+	if len(c.prior) == 0 || len(c.held) == 0 {
 		return errors.New("too few rows have a target")
 	}
 	return nil
@@ -190,7 +196,8 @@ func (c *certifier) adoptModels(m nn.Model) error {
 	if len(c.Hidden) == 0 {
 		c.Hidden = c.defaultHidden()
 	}
-	for _, network.Hidden = range c.Hidden {
+	for _, hidden := range c.Hidden {
+		network.Hidden = hidden
 		c.networks = append(c.networks, network)
 	}
 	return nil
@@ -209,8 +216,10 @@ func scaling(d datasets.Data, sameUnits bool) []nn.Feature {
 		}
 		features[j].Min, features[j].Max = -maxFeature, maxFeature
 	}
-	for j := 0; sameUnits && variance > 0 && j < len(features); j++ {
-		features[j].Scale = 1 / math.Sqrt(variance)
+	if sameUnits && variance > 0 {
+		for j := range features {
+			features[j].Scale = 1 / math.Sqrt(variance)
+		}
 	}
 	return features
 }

@@ -79,19 +79,23 @@ func Certify(ctx context.Context, p Problem, s Settings, c Certification) (*Post
 // CertifyPrepared is Certify for rows that are still to be encoded. Prepare is given the numbers of
 // the prior's rows, must learn from those alone, and returns a problem whose data stores all the rows
 // in order. It may leave those with no target out of view. After ErrPriorRows it is given twice as many.
-func CertifyPrepared(ctx context.Context, rows int, prepare func(prior []int) (Problem, error), s Settings, c Certification) (*Posterior, *Certificate, error) {
+func CertifyPrepared(
+	ctx context.Context, rows int, prepare func(prior []int) (Problem, error), s Settings, c Certification,
+) (*Posterior, *Certificate, error) {
 	return c.certify(ctx, storedRows(datasets.Data{Y: make([]float64, rows), Targets: 1}), prepare, s)
 }
 
 // Check returns an error if the certification is wrong whatever the data.
 func (c Certification) Check() error {
-	switch c = c.withDefaults(); {
+	c = c.withDefaults()
+	switch {
 	case !slices.Contains([]Method{LearntPrior, DataFree, Recursive}, c.Method):
 		return fmt.Errorf("unknown method %q: use %s, %s or %s", c.Method, LearntPrior, DataFree, Recursive)
 	case !(c.Confidence > 0 && c.Confidence < 1):
 		return fmt.Errorf("the confidence is %v: it must lie between 0 and 1", c.Confidence)
 	case !(c.DeltaMC > 0 && 1-c.Confidence-c.DeltaMC > 1e-15):
-		return fmt.Errorf("the Monte Carlo delta is %v: it must lie between 0 and %.3g, which is 1 less the confidence", c.DeltaMC, 1-c.Confidence)
+		return fmt.Errorf("the Monte Carlo delta is %v: it must lie between 0 and %.3g, which is 1 less the confidence",
+			c.DeltaMC, 1-c.Confidence)
 	case !(c.PriorFraction >= 0 && c.PriorFraction < 1):
 		return fmt.Errorf("the prior fraction is %v: it must lie between 0 and 1", c.PriorFraction)
 	case c.Stages < 0 || c.Stages > MaxStages || c.Stages > 0 && c.Method != Recursive:

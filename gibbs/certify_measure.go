@@ -31,7 +31,9 @@ func (c *certifier) count(u units) int {
 
 // measure returns a posterior's terms on some units from at least the given number of draws, with the noise
 // of one stage of a stream. With no pairs to rank it gives the worst values.
-func (c *certifier) measure(ctx context.Context, post, previous *Posterior, on units, draws int, stream uint64, t int) (Stage, error) {
+func (c *certifier) measure(
+	ctx context.Context, post, previous *Posterior, on units, draws int, stream uint64, t int,
+) (Stage, error) {
 	stage := Stage{Terms: Terms{KL: post.Q.KL(), Rows: c.count(on)}}
 	if c.risk.name == RankingRisk {
 		stage.Penalty = stage.KL
@@ -41,7 +43,8 @@ func (c *certifier) measure(ctx context.Context, post, previous *Posterior, on u
 	if err == nil && stage.Rows > 0 {
 		means, stage.Draws, err = s.means(ctx, draws)
 	}
-	if stage.EmpiricalRisk = means[0]; previous != nil {
+	stage.EmpiricalRisk = means[0]
+	if previous != nil {
 		stage.Pieces = means[1:]
 	}
 	return stage, err
@@ -78,11 +81,11 @@ type tally [4]float64
 // one unit in one pass, with fresh weights for each of its rows or, for ranking, one random pair.
 func (s survey) means(ctx context.Context, draws int) (means []float64, terms int, err error) {
 	view, passes := s.on.view(s.data), (draws+len(s.on)-1)/len(s.on)
-	rows, blocks, terms := len(view.Index), (len(view.Index)+blockRows-1)/blockRows, passes*len(s.on)
+	rows, blocks, terms := len(view.Index), blockCount(len(view.Index)), passes*len(s.on)
 	scored, ranking := rows*passes, s.risk.name == RankingRisk
 	var classes [2][]int32
 	if ranking {
-		classes, blocks, passes = s.on.byClass(s.data), (2*draws+blockRows-1)/blockRows, 1
+		classes, blocks, passes = s.on.byClass(s.data), blockCount(2*draws), 1
 		terms, view.Weight = blocks*blockRows/2, nil
 		scored = terms
 	}
@@ -160,12 +163,14 @@ func (w *surveyWorker) tally(ctx context.Context, key uint64, passes int) (_ []t
 	levels := bound.Recursive{Gamma: gamma}.Levels()
 	for pass := range passes {
 		for k, worker := range w.workers {
-			if w.losses[k], err = w.score(w.losses[k][:0], worker.draw(kernel.Key(key, uint64(pass), uint64(k))), w.rows); err != nil {
+			raw := worker.draw(kernel.Key(key, uint64(pass), uint64(k)))
+			if w.losses[k], err = w.score(w.losses[k][:0], raw, w.rows); err != nil {
 				return nil, err
 			}
 		}
 		for i, l := range w.losses[0] {
-			if w.tallies[i][0] += l; w.previous != nil {
+			w.tallies[i][0] += l
+			if w.previous != nil {
 				levels.Add(w.tallies[i][1:], l-gamma*w.losses[1][i])
 			}
 		}

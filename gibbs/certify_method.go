@@ -16,12 +16,14 @@ const catoniShare = 0.95
 // the kl bound and, if its constant is not 0, Catoni's.
 func (c *Certificate) settle(t Terms, catoni float64) {
 	t.Penalty += bound.Union(c.Candidates)
-	if c.Terms, c.Inequality, c.Catoni = t, "kl", 0; catoni == 0 {
+	c.Terms, c.Inequality, c.Catoni = t, "kl", 0
+	if catoni == 0 {
 		return
 	}
 	other := *c
 	other.Inequality, other.Catoni, other.Penalty = "catoni", catoni, t.Penalty-math.Log(catoniShare)
-	if c.Penalty -= math.Log1p(-catoniShare); other.Recompute() < c.Recompute() {
+	c.Penalty -= math.Log1p(-catoniShare)
+	if other.Recompute() < c.Recompute() {
 		*c = other
 	}
 }
@@ -51,7 +53,8 @@ func (c *certifier) oneStep(ctx context.Context, cert *Certificate) (*Posterior,
 				if err != nil {
 					return nil, err
 				}
-				if cert.settle(t, catoni); cert.Recompute() < best.estimate {
+				cert.settle(t, catoni)
+				if cert.Recompute() < best.estimate {
 					best = attempt{post, prior, catoni, cert.Recompute()}
 				}
 			}
@@ -61,7 +64,8 @@ func (c *certifier) oneStep(ctx context.Context, cert *Certificate) (*Posterior,
 	if err != nil {
 		return nil, err
 	}
-	if cert.settle(stage.Terms, best.catoni); c.Method != LearntPrior {
+	cert.settle(stage.Terms, best.catoni)
+	if c.Method != LearntPrior {
 		return best.post, nil
 	}
 	risk, err := c.meanRisk(ctx, best.prior, c.held)

@@ -47,7 +47,8 @@ func newRisk(l loss.Loss, tolerance float64, prior datasets.Data) (r risk, err e
 		return r, fmt.Errorf("%w, and %v has none: give a tolerance, or declare a range with loss.Within", ErrUnbounded, l)
 	default:
 		r.name = l.String()
-		if r.low, r.high = bounded.Range(); !(r.low < r.high && maths.Finite(r.high-r.low)) {
+		r.low, r.high = bounded.Range()
+		if !(r.low < r.high && maths.Finite(r.high-r.low)) {
 			return r, fmt.Errorf("%w, and %v has the range %v to %v", ErrUnbounded, l, r.low, r.high)
 		}
 		return r, nil
@@ -77,9 +78,10 @@ type scorer func(dst []float64, raw []float32, rows []int32) ([]float64, error)
 
 // newScorer returns a scorer for one goroutine.
 func (r *risk) newScorer(d datasets.Data) scorer {
-	if within, ok := r.loss.(loss.Within); ok && r.isCustom() {
-		return r.newRangeScorer(within.Loss, d) // whose clamp would hide a wrong range
-	} else if r.isCustom() {
+	if r.isCustom() {
+		if within, ok := r.loss.(loss.Within); ok {
+			return r.newRangeScorer(within.Loss, d) // without the clamp, which would hide a wrong range
+		}
 		return r.newRangeScorer(r.loss, d)
 	}
 	f := r.outputs[0]
@@ -96,8 +98,10 @@ func (r *risk) newScorer(d datasets.Data) scorer {
 			default:
 				right = raw[i] > raw[i-1]
 			}
-			if dst = append(dst, 1); right {
-				dst[len(dst)-1] = 0
+			if right {
+				dst = append(dst, 0)
+			} else {
+				dst = append(dst, 1)
 			}
 		}
 		return dst, nil
@@ -146,7 +150,8 @@ func (r *risk) newRangeScorer(l loss.Loss, d datasets.Data) scorer {
 		losses, err := scorer.Score(f, y)
 		for i, value := range losses {
 			if !(float32(value) >= float32(r.low) && float32(value) <= float32(r.high)) {
-				return nil, fmt.Errorf("the loss is %.6g for the output %.6g and the target %.6g, outside its declared range of %v to %v: widen the range, or clip the loss",
+				return nil, fmt.Errorf("the loss is %.6g for the output %.6g and the target %.6g, "+
+					"outside its declared range of %v to %v: widen the range, or clip the loss",
 					value, f[i*len(outputs)], y[i*d.Targets], r.low, r.high)
 			}
 			dst = append(dst, min(max((value-r.low)/(r.high-r.low), 0), 1))

@@ -39,7 +39,8 @@ func (u units) rows() []int32 { return slices.Concat(u...) }
 // only returns the units with just the rows for which keep is true, less those that have none left.
 func (u units) only(keep func(row int32) bool) (kept units) {
 	for _, unit := range u {
-		if unit = slices.DeleteFunc(slices.Clone(unit), func(row int32) bool { return !keep(row) }); len(unit) > 0 {
+		unit = slices.DeleteFunc(slices.Clone(unit), func(row int32) bool { return !keep(row) })
+		if len(unit) > 0 {
 			kept = append(kept, unit)
 		}
 	}
@@ -56,7 +57,8 @@ func (u units) asRows(from int) (rows units) {
 			rows = append(rows, unit[:1])
 		}
 		for i := 1; i < len(unit); i++ {
-			if due += kept; due >= len(u) {
+			due += kept
+			if due >= len(u) {
 				rows, due = append(rows, unit[i:i+1]), due-len(u)
 			}
 		}
@@ -69,7 +71,8 @@ func (u units) asRows(from int) (rows units) {
 
 // view returns the units' rows of d, weighted so that each unit counts once.
 func (u units) view(d datasets.Data) datasets.Data {
-	if d.Index = u.rows(); len(d.Index) > len(u) {
+	d.Index = u.rows()
+	if len(d.Index) > len(u) {
 		d.Weight = make([]float64, len(d.Y)/d.Targets)
 		for _, unit := range u {
 			for _, row := range unit {

@@ -43,7 +43,9 @@ type lesson struct {
 	shifter *shifter // nil unless the rows are images that are to be moved
 }
 
-func (c *certifier) newLesson(ctx context.Context, on units, network nn.Network, family variational.Family, s Settings, image Image) (l lesson, err error) {
+func (c *certifier) newLesson(
+	ctx context.Context, on units, network nn.Network, family variational.Family, s Settings, image Image,
+) (l lesson, err error) {
 	d := on.view(c.data)
 	if image != (Image{}) {
 		l.shifter = newShifter(image, d, s.Seed)
@@ -83,13 +85,14 @@ func (c *certifier) learnPrior(ctx context.Context, network nn.Network) (*Poster
 
 // narrow returns the prior around a learnt network: the widest, by halves, whose noise adds to the risk
 // on the prior's rows only a tenth of the margin that the bound will have. It also forecasts the bound's terms.
-func (c *certifier) narrow(ctx context.Context, learnt *Posterior, delta float64) (prior *Posterior, forecast bound.Terms, err error) {
+func (c *certifier) narrow(ctx context.Context, learnt *Posterior, delta float64) (*Posterior, bound.Terms, error) {
+	var forecast bound.Terms
 	on := c.prior[:min(len(c.prior), 10_000)]
 	plain, err := c.meanRisk(ctx, learnt, on)
 	if err != nil {
 		return nil, forecast, err
 	}
-	prior = new(*learnt)
+	prior := new(*learnt)
 	optimism := 2 / math.Sqrt(float64(len(c.prior))) // a guess at how much worse new rows fare
 	for scale := 1.0; scale > 1e-3; scale /= 2 {
 		prior.Q = learnt.Q.Around(scale)
@@ -156,7 +159,8 @@ const (
 // descend starts from a prior and trains on the given units for a kl bound on n rows. From time to time
 // it sets α to the rate at which that bound trades KL for risk, and sharpens the surrogate.
 func (c *certifier) descend(ctx context.Context, prior *Posterior, on units, n int, delta float64) (*Posterior, error) {
-	if on = on.only(func(row int32) bool { return c.risk.learnable(c.data.Y[int(row)*c.data.Targets]) }); len(on) == 0 {
+	on = on.only(func(row int32) bool { return c.risk.learnable(c.data.Y[int(row)*c.data.Targets]) })
+	if len(on) == 0 {
 		return prior, nil
 	}
 	family := c.family
@@ -186,7 +190,8 @@ func (c *certifier) descend(ctx context.Context, prior *Posterior, on units, n i
 		}
 	}
 	post := l.Current()
-	if post.Inclusion, post.Converged = prior.Inclusion, true; c.Method != LearntPrior {
+	post.Inclusion, post.Converged = prior.Inclusion, true
+	if c.Method != LearntPrior {
 		post.Inclusion = post.inclusion(c.data)
 	}
 	return post, nil
@@ -196,9 +201,11 @@ func (c *certifier) descend(ctx context.Context, prior *Posterior, on units, n i
 // its rate in a step, so the rate is a share of the prior's sd.
 func (c *certifier) descent(prior *Posterior, on units) (s Settings) {
 	pace := 0.05
-	switch weights, _ := prior.Weights(); c.Method {
+	switch c.Method {
 	case LearntPrior:
-		s, pace = c.schedule(on, 3, 400), min(pace, 1/math.Sqrt(float64(weights))) // there is little KL to spend on the steps' noise
+		weights, _ := prior.Weights()
+		s = c.schedule(on, 3, 400)
+		pace = min(pace, 1/math.Sqrt(float64(weights))) // there is little KL to spend on the steps' noise
 	case DataFree:
 		s = c.schedule(on, 20, 1000)
 	case Recursive:

@@ -51,7 +51,8 @@ func (e energy) hessian(theta, widths []float64) *mat.SymDense {
 		x[i] = theta[i] - width
 		e(x, below)
 		for j := range n {
-			if h.SetSym(i, j, h.At(i, j)+(above[j]-below[j])/(4*width)); j == i {
+			h.SetSym(i, j, h.At(i, j)+(above[j]-below[j])/(4*width))
+			if j == i {
 				h.SetSym(i, i, 2*h.At(i, i))
 			}
 		}
@@ -64,7 +65,8 @@ func (e energy) scan(theta []float64, values [][]float64, random *rand.Rand) {
 	least := e(theta, nil)
 	for _, i := range slices.Repeat(random.Perm(len(theta)), 2) {
 		best := theta[i]
-		for _, theta[i] = range values[i] {
+		for _, value := range values[i] {
+			theta[i] = value
 			if level := e(theta, nil); level < least {
 				best, least = theta[i], level
 			}
@@ -95,7 +97,8 @@ func (e energy) descend(theta []float64) {
 				floats.Mul(slope, widths)
 			},
 		}, slices.Clone(best), &optimize.Settings{GradientThreshold: 1e-3, FuncEvaluations: 100 + 10*len(theta)}, &optimize.BFGS{})
-		if copy(theta, at(best)); before-level < 0.01 {
+		copy(theta, at(best))
+		if before-level < 0.01 {
 			return
 		}
 	}

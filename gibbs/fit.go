@@ -75,12 +75,15 @@ func NewFitter(ctx context.Context, p Problem, s Settings) (f *Fitter, err error
 func (f *Fitter) start(ctx context.Context, given Settings) error {
 	err := f.compile(given.Estimator, nil)
 	f.stop()
-	p := f.posterior
 	if err != nil {
 		return err
 	}
-	if err := p.Q.Join(f.problem.Family); err != nil || !p.parametric() || p.paired() {
+	p := f.posterior
+	if err := p.Q.Join(f.problem.Family); err != nil {
 		return err
+	}
+	if !p.parametric() || p.paired() {
+		return nil
 	}
 	f.settings.Ramp = cmp.Or(given.Ramp, -1)
 	f.settings.Batch = max(min(cmp.Or(given.Batch, 1024), p.Rows), 2)
@@ -132,7 +135,7 @@ func (f *Fitter) Run(ctx context.Context, steps int) (err error) {
 
 // stop releases what the fit holds only while it runs.
 func (f *Fitter) stop() {
-	f.Current()
+	f.Current() // which writes the part back
 	f.team.Close()
 	f.team, f.graph, f.part = nil, nil, nil
 }

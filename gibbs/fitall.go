@@ -1,9 +1,7 @@
 package gibbs
 
 import (
-	"cmp"
 	"context"
-	"runtime"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -20,7 +18,7 @@ type Job struct {
 // FitAll fits the jobs in parallel and returns their posteriors, in order. Threads and progress, which
 // may be nil, take the place of those in the jobs' settings, and progress counts the steps of all jobs.
 func FitAll(ctx context.Context, jobs []Job, threads int, progress func(done, total int)) ([]*Posterior, error) {
-	threads = cmp.Or(threads, runtime.GOMAXPROCS(0))
+	threads = workers(threads)
 	meter := meter{done: make([]int, len(jobs)), report: progress}
 	for _, job := range jobs {
 		s, err := job.Settings.complete(job.Problem.Data.Len())

@@ -33,22 +33,7 @@ func (p *Posterior) startAtMode(ctx context.Context, d datasets.Data) error {
 	if err != nil {
 		return err
 	}
-	// A parameter that was given no start, and is not a shared output, may be of any magnitude.
-	var magnitudes [][]float64
-	for k, b := range p.Q.Blocks {
-		for _, mean := range b.Mean {
-			var values []float64
-			for x := 1e-8; x < 1e10 && mean == 0 && k < len(p.Q.Blocks)-len(p.Outputs)+p.modelOutputs(); x *= math.Sqrt(10) {
-				if b.Positive {
-					values = append(values, math.Log(x))
-				} else {
-					values = append(values, x, -x)
-				}
-			}
-			magnitudes = append(magnitudes, values)
-		}
-	}
-	e, best := r.energy(), p.means()
+	e, best, magnitudes := r.energy(), p.means(), p.magnitudes()
 	for try := range 2 + 24/len(best) {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -62,7 +47,8 @@ func (p *Posterior) startAtMode(ctx context.Context, d datasets.Data) error {
 		if try > 0 {
 			e.scan(theta, magnitudes, random)
 		}
-		if e.descend(theta); e(theta, nil) < e(best, nil)-0.01 {
+		e.descend(theta)
+		if e(theta, nil) < e(best, nil)-0.01 {
 			best = theta
 		}
 	}
@@ -74,4 +60,26 @@ func (p *Posterior) startAtMode(ctx context.Context, d datasets.Data) error {
 		}
 	}
 	return p.Q.Approximate(best, h)
+}
+
+// magnitudes lists, for each parameter, the values that the search tries: from 1e-8 to 1e10, of either
+// sign. It lists none for a parameter that was given a start, or for a shared output.
+func (p *Posterior) magnitudes() (magnitudes [][]float64) {
+	var signed, logs []float64
+	for x := 1e-8; x < 1e10; x *= math.Sqrt(10) {
+		signed, logs = append(signed, x, -x), append(logs, math.Log(x))
+	}
+	for k, b := range p.Q.Blocks {
+		for _, mean := range b.Mean {
+			switch {
+			case mean != 0 || k >= p.modelBlocks():
+				magnitudes = append(magnitudes, nil)
+			case b.Positive:
+				magnitudes = append(magnitudes, logs)
+			default:
+				magnitudes = append(magnitudes, signed)
+			}
+		}
+	}
+	return magnitudes
 }

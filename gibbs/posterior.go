@@ -56,7 +56,8 @@ func newPosterior(p Problem, s Settings) (*Posterior, error) {
 	switch {
 	case s.Start != nil:
 		_, classifier := p.Loss.(loss.Classifier) // whose rows may lack the last classes
-		if extra := len(s.Start.Outputs) - len(outputs); s.Start.Inputs != post.Inputs || extra < 0 || extra > 0 && !classifier {
+		extra := len(s.Start.Outputs) - len(outputs)
+		if s.Start.Inputs != post.Inputs || extra < 0 || extra > 0 && !classifier {
 			return nil, errors.New("the fit to start from has other inputs or outputs")
 		}
 		post.Q, post.Features, post.Outputs = s.Start.Q.Clone(), s.Start.Features, slices.Clone(s.Start.Outputs)
@@ -68,7 +69,8 @@ func newPosterior(p Problem, s Settings) (*Posterior, error) {
 	case !isNetwork:
 		post.Features = nn.Raw(p.Data.Inputs)
 		for k := range post.modelOutputs() {
-			post.Outputs[k] = loss.Output{Name: outputs[k].Name, Scale: 1, Rough: outputs[k].Rough, Paired: outputs[k].Paired, Offset: outputs[k].Offset}
+			out := outputs[k] // which such a model gives unscaled
+			post.Outputs[k] = loss.Output{Name: out.Name, Scale: 1, Rough: out.Rough, Paired: out.Paired, Offset: out.Offset}
 		}
 	case network.Features == nil:
 		post.Features = nn.Standard(p.Data)
@@ -83,6 +85,13 @@ func (p *Posterior) checkFeatures() error {
 		if f.Input < 0 || f.Input >= p.Inputs || !maths.Finite(f.Centre+f.Scale) {
 			return fmt.Errorf("feature %d is %+v: it must be finite and read one of the %d inputs", j, f, p.Inputs)
 		}
+	}
+	return nil
+}
+
+func (p *Posterior) checkInputs(d datasets.Data) error {
+	if d.Inputs != p.Inputs {
+		return fmt.Errorf("the rows have %d inputs, and the model was fitted to %d", d.Inputs, p.Inputs)
 	}
 	return nil
 }
@@ -117,6 +126,12 @@ func (p *Posterior) modelOutputs() (n int) {
 	return n
 }
 
+// shared returns the outputs that are one parameter for all rows. Each has a block, after the model's own.
+func (p *Posterior) shared() []loss.Output { return p.Outputs[p.modelOutputs():] }
+
+// modelBlocks returns the number of blocks that are the model's own.
+func (p *Posterior) modelBlocks() int { return len(p.Q.Blocks) - len(p.shared()) }
+
 // featureColumns numbers the features' source columns from 0, in their order of appearance.
 func (p *Posterior) featureColumns(d datasets.Data) []int32 {
 	columns, numbers := make([]int32, max(len(p.Features), 1)), map[int]int32{}
@@ -130,6 +145,7 @@ func (p *Posterior) featureColumns(d datasets.Data) []int32 {
 	return columns
 }
 
+// sourceColumn returns the column of the user's table from which an input was encoded.
 func sourceColumn(d datasets.Data, input int) int {
 	if d.Column == nil {
 		return input

@@ -89,11 +89,13 @@ func (p *Posterior) MeanLoss(d datasets.Data) (float64, error) {
 	err := p.Predictor(DefaultDraws).Each(d, 0, func(row int, draws []float64) {
 		var logs []float64
 		for outputs := range slices.Chunk(draws, width) {
-			if floats.AddScaled(means[row*width:][:width], 1.0/DefaultDraws, outputs); isLikelihood {
+			floats.AddScaled(means[row*width:][:width], 1.0/DefaultDraws, outputs)
+			if isLikelihood {
 				logs = append(logs, likelihood.LogProb(d.Target(row, 0), outputs))
 			}
 		}
-		if weights[row] = d.RowWeight(row); isLikelihood {
+		weights[row] = d.RowWeight(row)
+		if isLikelihood {
 			losses[row] = math.Log(DefaultDraws) - floats.LogSumExp(logs)
 		}
 		copy(targets[row*d.Targets:], d.Y[d.Stored(row)*d.Targets:][:d.Targets])

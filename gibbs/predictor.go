@@ -1,8 +1,6 @@
 package gibbs
 
 import (
-	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -12,6 +10,7 @@ import (
 	"github.com/temper/temper/internal/engine"
 	"github.com/temper/temper/loss"
 	"github.com/temper/temper/nn"
+	"github.com/temper/temper/variational"
 )
 
 // Predictor applies a fixed set of draws from a posterior, with hard gates, to any rows. The draws
@@ -34,47 +33,59 @@ type Predictor struct {
 // Predictor returns the first draws of the stream that p.Seed fixes.
 func (p *Posterior) Predictor(draws int) *Predictor {
 	r := &Predictor{Features: p.Features, Outputs: p.Outputs, Shared: make([][]float64, draws), posterior: p}
-	network, isNetwork := p.Model.(nn.Network)
+	_, isNetwork := p.Model.(nn.Network)
 	if isNetwork {
 		r.Networks = make([]nn.Draw, draws)
 	} else {
 		r.parameters = make([][][]float32, draws)
 	}
-	shared := p.Outputs[p.modelOutputs():]
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range draws {
-		group.Go(func() error {
-			blocks := p.Q.Sample(p.Seed, i)
-			own := len(blocks) - len(shared)
-			for k, out := range shared {
-				r.Shared[i] = append(r.Shared[i], out.Value(float64(blocks[own+k][0])))
+	var drawing sync.WaitGroup
+	threads := min(workers(0), draws)
+	for t := range threads {
+		drawing.Go(func() {
+			for i := t; i < draws; i += threads {
+				r.draw(i)
 			}
-			if isNetwork {
-				r.Networks[i] = nn.NewDraw(p.layers(blocks[:own]), network.Activation)
-			} else {
-				r.parameters[i] = blocks
-			}
-			return nil
 		})
 	}
-	if _ = group.Wait(); isNetwork { // drawing does not fail
+	drawing.Wait()
+	if isNetwork {
 		r.Features = nn.DropUnused(r.Networks, p.Features)
 	}
 	return r
+}
+
+// draw fills in draw number i.
+func (r *Predictor) draw(i int) {
+	p := r.posterior
+	blocks, own := p.Q.Sample(p.Seed, i), p.modelBlocks()
+	for k, out := range p.shared() {
+		r.Shared[i] = append(r.Shared[i], out.Value(float64(blocks[own+k][0])))
+	}
+	if network, ok := p.Model.(nn.Network); ok {
+		r.Networks[i] = nn.NewDraw(p.layers(blocks[:own]), network.Activation)
+	} else {
+		r.parameters[i] = blocks
+	}
 }
 
 // layers returns a network's layers, given the parameters of each.
 func (p *Posterior) layers(blocks [][]float32) []nn.Dense {
 	layers := make([]nn.Dense, len(blocks))
 	for l, b := range p.Q.Blocks[:len(blocks)] {
-		weights := b.Units * b.Inputs
-		layers[l] = nn.Dense{Inputs: b.Inputs, Units: b.Units, Weights: blocks[l][:weights], Bias: slices.Clone(blocks[l][weights:])}
+		layers[l] = dense(b, blocks[l])
+		layers[l].Bias = slices.Clone(layers[l].Bias) // so that it does not keep dropped weights in memory
 	}
 	if p.paired() { // pairs say nothing about the last bias
 		clear(layers[len(layers)-1].Bias)
 	}
 	return layers
+}
+
+// dense returns the layer of a block, with the given parameters.
+func dense(b *variational.Block, parameters []float32) nn.Dense {
+	weights := b.Units * b.Inputs
+	return nn.Dense{Inputs: b.Inputs, Units: b.Units, Weights: parameters[:weights], Bias: parameters[weights:]}
 }
 
 // Draws returns the number of draws.
@@ -84,14 +95,12 @@ func (r *Predictor) Draws() int { return len(r.Shared) }
 // The slice is valid only during the call. Calls come from up to threads goroutines at once; 0 means
 // runtime.GOMAXPROCS, and with 1 they come in order.
 func (r *Predictor) Each(d datasets.Data, threads int, visit func(row int, outputs []float64)) error {
-	if d.Inputs != r.posterior.Inputs {
-		return fmt.Errorf("the rows have %d inputs, and the model was fitted to %d", d.Inputs, r.posterior.Inputs)
+	if err := r.posterior.checkInputs(d); err != nil {
+		return err
 	}
-	if threads <= 0 {
-		threads = runtime.GOMAXPROCS(0)
-	}
-	blocks := (d.Len() + blockRows - 1) / blockRows
-	if threads = min(threads, blocks); threads == 1 {
+	blocks := blockCount(d.Len())
+	threads = min(workers(threads), blocks)
+	if threads == 1 {
 		return r.each(d, 0, d.Len(), visit)
 	}
 	var group errgroup.Group
@@ -110,6 +119,7 @@ type workspace struct {
 	outputs []float64
 }
 
+// each is Each for rows lo to hi, on one goroutine.
 func (r *Predictor) each(d datasets.Data, lo, hi int, visit func(row int, outputs []float64)) (err error) {
 	defer engine.Recover(&err)
 	own, size := r.posterior.modelOutputs(), min(blockRows, hi-lo)

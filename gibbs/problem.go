@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime"
 
 	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/internal/maths"
@@ -103,6 +102,6 @@ func (s Settings) complete(n int) (Settings, error) {
 	s.Steps = cmp.Or(s.Steps, min(max(200*n/s.Batch, 5_000), 50_000))
 	s.Rate = cmp.Or(s.Rate, 0.01)
 	s.Ramp = cmp.Or(s.Ramp, 0.25)
-	s.Threads = cmp.Or(s.Threads, runtime.GOMAXPROCS(0))
+	s.Threads = workers(s.Threads)
 	return s, err
 }

@@ -3,7 +3,6 @@ package gibbs
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 
 	"github.com/temper/temper/datasets"
@@ -15,16 +14,18 @@ import (
 // Randomised is the predictor that a certificate covers. It calls visit for each row of d with a
 // network's outputs under a draw of the weights that no other row shares. The seed and the rows fix
 // the draws. The slice and the calls are as for [Predictor.Each].
-func (p *Posterior) Randomised(ctx context.Context, d datasets.Data, seed uint64, threads int, visit func(row int, outputs []float64)) error {
-	if d.Inputs != p.Inputs {
-		return fmt.Errorf("the rows have %d inputs, and the model was fitted to %d", d.Inputs, p.Inputs)
+func (p *Posterior) Randomised(
+	ctx context.Context, d datasets.Data, seed uint64, threads int, visit func(row int, outputs []float64),
+) error {
+	if err := p.checkInputs(d); err != nil {
+		return err
 	}
 	s, err := newSampler(p)
 	if err != nil {
 		return err
 	}
 	stored := storedRows(d)
-	return eachBlock(ctx, (len(stored)+blockRows-1)/blockRows, threads, func() func(int) error {
+	return eachBlock(ctx, blockCount(len(stored)), threads, func() func(int) error {
 		w, outputs := s.worker(d), make([]float64, len(p.Outputs))
 		return func(block int) error {
 			rows := blockOf(stored, block)
@@ -61,7 +62,7 @@ type sampler struct {
 
 func newSampler(p *Posterior) (*sampler, error) {
 	network, ok := p.Model.(nn.Network)
-	if !ok || p.modelOutputs() < len(p.Outputs) {
+	if !ok || len(p.shared()) > 0 {
 		return nil, errors.New("only a network with no shared output, such as a learnt noise level, can be randomised row by row")
 	}
 	s := &sampler{posterior: p, activation: network.Activation}
@@ -102,7 +103,9 @@ func (s *sampler) worker(d datasets.Data) *drawWorker {
 	w, widest := &drawWorker{sampler: s, inputs: nn.NewBatch(d, s.posterior.Features, blockRows, nil)}, 0
 	for _, b := range s.posterior.Q.Blocks {
 		size := b.Units * blockRows
-		w.centre, w.spread, w.drawn = append(w.centre, kernel.Alloc(size)), append(w.spread, kernel.Alloc(size)), append(w.drawn, kernel.Alloc(size))
+		w.centre = append(w.centre, kernel.Alloc(size))
+		w.spread = append(w.spread, kernel.Alloc(size))
+		w.drawn = append(w.drawn, kernel.Alloc(size))
 		widest = max(widest, b.Inputs)
 	}
 	w.squares, w.column = kernel.Alloc(widest*blockRows), kernel.Alloc(s.posterior.Q.Blocks[0].Inputs)
@@ -112,7 +115,8 @@ func (s *sampler) worker(d datasets.Data) *drawWorker {
 // load makes some stored rows the current ones.
 func (w *drawWorker) load(rows []int32) {
 	w.inputs.Load(rows)
-	if w.n = len(rows); w.mean == nil {
+	w.n = len(rows)
+	if w.mean == nil {
 		return
 	}
 	x := w.inputs.Values
@@ -126,9 +130,9 @@ func (w *drawWorker) load(rows []int32) {
 func (w *drawWorker) moments(l int, h []float32) {
 	b := w.posterior.Q.Blocks[l]
 	affine := func(dst, parameters, h []float32) {
-		weights := b.Units * b.Inputs
-		w.multiplier.Mul(nil, kernel.Dense(dst[:b.Units*w.n], b.Units, w.n),
-			kernel.Dense(parameters[:weights], b.Units, b.Inputs), kernel.Dense(h[:b.Inputs*w.n], b.Inputs, w.n), parameters[weights:])
+		layer := dense(b, parameters)
+		y, x := kernel.Dense(dst[:b.Units*w.n], b.Units, w.n), kernel.Dense(h[:b.Inputs*w.n], b.Inputs, w.n)
+		w.multiplier.Mul(nil, y, kernel.Dense(layer.Weights, b.Units, b.Inputs), x, layer.Bias)
 	}
 	kernel.Square(w.squares[:b.Inputs*w.n], h)
 	affine(w.centre[l], w.mean[l], h)
@@ -153,13 +157,13 @@ func (w *drawWorker) draw(key uint64) (h []float32) {
 	return h
 }
 
+// drawWeights is draw with a whole network for each row.
 func (w *drawWorker) drawWeights(key uint64) []float32 {
 	q, raw := w.posterior.Q, w.drawn[len(w.drawn)-1]
 	network := nn.Draw{Layers: make([]nn.Dense, len(q.Blocks)), Activation: w.activation}
 	for i := range w.n {
 		for l, drawn := range q.Sample(kernel.Key(key, uint64(i)), 0) { // never draw 1, which mirrors draw 0
-			b := q.Blocks[l]
-			network.Layers[l] = nn.Dense{Inputs: b.Inputs, Units: b.Units, Weights: drawn[:b.Units*b.Inputs], Bias: drawn[b.Units*b.Inputs:]}
+			network.Layers[l] = dense(q.Blocks[l], drawn)
 		}
 		for j := range w.posterior.Features {
 			w.column[j] = w.inputs.Values[j*w.n+i]

@@ -41,7 +41,8 @@ func (f *Fitter) review() {
 		if chance > 0.5 {
 			chance = min(chance, maths.Sigmoid(t.sum/t.rows-t.cost))
 		}
-		if p.Inclusion[t.column] = chance; chance <= 0.5 {
+		p.Inclusion[t.column] = chance
+		if chance <= 0.5 {
 			closing = append(closing, t.group)
 		}
 	}
@@ -57,12 +58,13 @@ type trial struct {
 	rows, sum, squares float64
 }
 
-// clear reports whether the gain is beyond doubt above the cost.
-func (t *trial) clear() bool {
+// passed reports whether the gain is beyond doubt above the cost.
+func (t *trial) passed() bool {
 	gain := t.sum / t.rows
 	return t.rows >= 64 && gain-3*math.Sqrt(max(t.squares/t.rows-gain*gain, 0)/t.rows) > t.cost+10
 }
 
+// inputTrials returns a trial for each open group of inputs.
 func (f *Fitter) inputTrials() []*trial {
 	p := f.posterior
 	first, costs := p.Q.Blocks[0], p.Q.InputCosts()
@@ -72,7 +74,8 @@ func (f *Fitter) inputTrials() []*trial {
 			continue
 		}
 		if trials[group] == nil {
-			trials[group] = &trial{group: int(group), column: sourceColumn(f.problem.Data, p.Features[j].Input), cost: costs[group] * f.ramp(f.step)}
+			column := sourceColumn(f.problem.Data, p.Features[j].Input)
+			trials[group] = &trial{group: int(group), column: column, cost: costs[group] * f.ramp(f.step)}
 		}
 		trials[group].features = append(trials[group].features, row)
 		row++
@@ -103,6 +106,6 @@ func (f *Fitter) measure(trials []*trial) {
 				copy(g.inputs.Values[j*size:][:size], saved[j*size:])
 			}
 		}
-		trials = slices.DeleteFunc(trials, (*trial).clear)
+		trials = slices.DeleteFunc(trials, (*trial).passed)
 	}
 }

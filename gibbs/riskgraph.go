@@ -41,7 +41,8 @@ func (p *Posterior) newRiskGraph(d datasets.Data, batch int, team *kernel.Team) 
 	}
 	r.weights = kernel.Alloc(batch)
 	for k := range d.Targets {
-		if r.targets = append(r.targets, kernel.Alloc(batch)); k < len(p.Outputs) {
+		r.targets = append(r.targets, kernel.Alloc(batch))
+		if k < len(p.Outputs) {
 			r.origins[k] = p.Outputs[k].Origin()
 		}
 	}
@@ -59,7 +60,8 @@ func (r *riskGraph) targetLeaves(g *engine.Graph) (leaves []op.Node) {
 // The learner supplies the parameters, and is differentiated if it has Moments.
 func (p *Posterior) compile(d datasets.Data, batch int, learner *variational.Learner) (*riskGraph, error) {
 	r := p.newRiskGraph(d, batch, learner.Team)
-	if r.learner = learner; p.paired() {
+	r.learner = learner
+	if p.paired() {
 		learner.Estimator = variational.Weights // the rows of a pair must meet the same hidden layers
 	}
 	var losses *gorgonia.Node
@@ -107,7 +109,9 @@ func (p *Posterior) losses(learner *variational.Learner, targets []op.Node) (op.
 		})
 	}
 	losses, err := at(out.Draw)
-	if network, ok := p.Model.(nn.Network); err != nil || !ok || len(network.Hidden) > 0 || out.Mean == nil || rough {
+	network, isNetwork := p.Model.(nn.Network)
+	linear := isNetwork && len(network.Hidden) == 0
+	if err != nil || !linear || out.Mean == nil || rough {
 		return losses, err
 	}
 	// All the noise of a linear model is in this one draw, and its mirror image cancels most of it.
@@ -133,7 +137,7 @@ func (p *Posterior) build(params nn.Params, x op.Node) (op.Node, error) {
 
 // sharedOutputs adds the outputs that are one parameter for all rows, as the loss sees them.
 func (p *Posterior) sharedOutputs(params nn.Params, batch int) (shared []op.Node) {
-	for _, out := range p.Outputs[p.modelOutputs():] {
+	for _, out := range p.shared() {
 		o := params.Param(nn.Parameter{Name: out.Name, Size: 1, PriorSD: sharedPriorSD})
 		shared = append(shared, out.Node(op.Repeat(o, batch)))
 	}

@@ -40,7 +40,8 @@ func Select(ctx context.Context, p Problem, s Settings, candidates []Candidate) 
 		return nil, 0, fmt.Errorf("a candidate failed: %w", err)
 	}
 	for k := range fitted {
-		if fitted[k].Posterior = posteriors[k]; uniform {
+		fitted[k].Posterior = posteriors[k]
+		if uniform {
 			fitted[k].LogWeight = -math.Log(float64(len(fitted)))
 		}
 		if fitted[k].Score() > fitted[best].Score() {

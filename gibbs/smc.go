@@ -51,14 +51,16 @@ func (s SMC) Sample(ctx context.Context, fit *Posterior, d datasets.Data) (_ *Ex
 		return nil, err
 	}
 	dim := fit.Q.Size()
-	if s.Particles = cmp.Or(s.Particles, 2000); s.Particles < 4*dim || s.Particles > 1e6 || s.Moves < 0 {
+	s.Particles = cmp.Or(s.Particles, 2000)
+	if s.Particles < 4*dim || s.Particles > 1e6 || s.Moves < 0 {
 		return nil, fmt.Errorf("SMC needs from %d to a million particles, and a positive number of moves", 4*dim)
 	}
 	c := newCloud(fit.Q, r.energy(), s)
 	exact := &Exact{}
 	for stage := 0; c.heat < 1; stage++ {
 		logMean := c.reweigh()
-		if exact.LogZ += logMean; !maths.Finite(logMean) || stage > 10_000 {
+		exact.LogZ += logMean
+		if !maths.Finite(logMean) || stage > 10_000 {
 			return nil, errors.New("SMC found no parameters with a finite loss: narrow the prior")
 		}
 		root := c.covarianceRoot()

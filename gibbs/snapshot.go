@@ -3,7 +3,6 @@ package gibbs
 import (
 	"encoding/json"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
@@ -56,7 +55,8 @@ func (s Snapshot) decode(model nn.Model, l loss.Loss) (header, error) {
 	if err := json.Unmarshal(s.Header, &h); err != nil {
 		return header{}, err
 	}
-	if p.Features = h.Features; h.Network != nil {
+	p.Features = h.Features
+	if h.Network != nil {
 		h.Network.Features = h.Features
 		p.Model = *h.Network
 	}
@@ -74,10 +74,13 @@ func (s Snapshot) decode(model nn.Model, l loss.Loss) (header, error) {
 
 // wellShaped reports whether the blocks are the layers of a network, if the model is one, and then the shared outputs.
 func (p *Posterior) wellShaped() bool {
-	own := len(p.Q.Blocks) - len(p.Outputs) + p.modelOutputs()
+	own := p.modelBlocks()
 	network, ok := p.Model.(nn.Network)
-	if !ok || own != len(network.Hidden)+1 {
-		return !ok && own >= 0
+	if !ok {
+		return own >= 0 && len(p.Outputs) > 0
+	}
+	if own != len(network.Hidden)+1 {
+		return false
 	}
 	widths := slices.Concat([]int{max(len(p.Features), 1)}, network.Hidden, []int{p.modelOutputs()})
 	for l, b := range p.Q.Blocks[:own] {
@@ -88,6 +91,7 @@ func (p *Posterior) wellShaped() bool {
 	return true
 }
 
+// momentPrefix starts the names of Adam's moments in a snapshot.
 const momentPrefix = "adam."
 
 // Snapshot returns a copy of all that the fit needs to go on.
@@ -114,9 +118,9 @@ func (f *Fitter) Restore(s Snapshot) error {
 	h.Q, h.Trace = h.Q.Clone(), slices.Grow(h.Trace, tracePoints)
 	f.posterior, f.step, f.reviewed = h.Posterior, h.Step, h.Reviewed
 	clear(f.moments)
-	for name := range maps.Keys(s.Floats) {
+	for name, moments := range s.Floats {
 		if short, ok := strings.CutPrefix(name, momentPrefix); ok {
-			f.moments[short] = slices.Clone(s.Floats[name])
+			f.moments[short] = slices.Clone(moments)
 		}
 	}
 	return nil

@@ -23,7 +23,8 @@ func (f *Fitter) prepare() error {
 		return nil
 	}
 	f.review()
-	if f.reviewed, f.part = due, nil; !f.learnsGates() {
+	f.reviewed, f.part = due, nil
+	if !f.learnsGates() {
 		f.posterior.Q.Prune()
 	}
 	return f.compile(f.settings.Estimator, f.moments)
@@ -32,7 +33,8 @@ func (f *Fitter) prepare() error {
 // compile builds the graph of the posterior as it stands, for training if there are moments.
 func (f *Fitter) compile(e variational.Estimator, moments map[string][]float32) (err error) {
 	p, standIn := f.open(), f.standIn()
-	if f.convex = standIn != nil; f.convex {
+	f.convex = standIn != nil
+	if f.convex {
 		p.Loss, p.Outputs = standIn, slices.Clone(p.Outputs)
 		for k := range p.Outputs {
 			p.Outputs[k].Rough = false
@@ -83,22 +85,26 @@ func (f *Fitter) round() error {
 	return nil
 }
 
+// diverged explains losses that are not finite.
 func (f *Fitter) diverged() error {
 	wrong := func(l float32) bool { return !maths.Finite(float64(l)) }
 	// If other rows are fine, so are the parameters.
 	someFine := slices.ContainsFunc(f.graph.losses, func(l float32) bool { return !wrong(l) })
 	if i := slices.IndexFunc(f.graph.losses, wrong); i >= 0 && (f.step == 0 || someFine) {
-		return fmt.Errorf("%w at step %d: the loss %v is %v for the target %v; check that it is defined at every output, check the data for extreme values, or lower the learning rate from %v",
-			ErrDiverged, f.step, f.problem.Loss, f.graph.losses[i], float64(f.graph.targets[0][i])+f.graph.origins[0], f.settings.Rate)
+		target := float64(f.graph.targets[0][i]) + f.graph.origins[0]
+		return fmt.Errorf("%w at step %d: the loss %v is %v for the target %v; check that it is defined at every output, "+
+			"check the data for extreme values, or lower the learning rate from %v",
+			ErrDiverged, f.step, f.problem.Loss, f.graph.losses[i], target, f.settings.Rate)
 	}
 	return fmt.Errorf("%w at step %d: lower the learning rate from %v, or check the data for extreme values",
 		ErrDiverged, f.step, f.settings.Rate)
 }
 
-// open returns the posterior that the graph should compute: one without closed inputs and units.
+// open returns the posterior that the graph should compute: one without closed inputs and units. It sets f.part.
 func (f *Fitter) open() *Posterior {
 	p := *f.Current()
-	if f.part = p.Q.OpenPart(); f.part == nil {
+	f.part = p.Q.OpenPart()
+	if f.part == nil {
 		return &p
 	}
 	network := p.Model.(nn.Network)

@@ -67,12 +67,16 @@ func checkLevel(level float64) error {
 // describe turns n draws of the blocks' numbers into the user's parameters.
 func (p *Posterior) describe(n int, draw func(i int) [][]float32) (d Draws) {
 	var values []float64
-	for i := 0; i < n && (i == 0 || len(values) > 0); i++ {
+	for i := range n {
 		p.eachParameter(draw(i), func(name func() string, value float64) {
-			if values = append(values, value); i == 0 {
+			values = append(values, value)
+			if i == 0 {
 				d.Names = append(d.Names, name())
 			}
 		})
+		if len(values) == 0 {
+			break
+		}
 	}
 	if len(values) > 0 {
 		d.Values = mat.NewDense(n, len(d.Names), values)
@@ -80,14 +84,17 @@ func (p *Posterior) describe(n int, draw func(i int) [][]float32) (d Draws) {
 	return d
 }
 
+// eachParameter visits the parameters of one draw. Names are made only on demand, since every draw has the same.
 func (p *Posterior) eachParameter(blocks [][]float32, visit func(name func() string, value float64)) {
-	shared := p.Outputs[p.modelOutputs():]
-	own := len(blocks) - len(shared)
+	shared, own := p.shared(), p.modelBlocks()
 	if p.linear() {
 		p.eachCoefficient(blocks[0], visit)
 	}
 	for k, b := range p.Q.Blocks {
-		for i := 0; b.Inputs == 0 && i < b.Units; i++ {
+		if b.Inputs > 0 {
+			continue
+		}
+		for i := range b.Units {
 			value := float64(blocks[k][i])
 			if k >= own {
 				value = shared[k-own].Value(value)

@@ -114,7 +114,9 @@ func (r *run[S]) elbo() float64 { return r.trace[len(r.trace)-1] }
 // returns the fit with the highest ELBO. It calls begin, concurrently, for each
 // start at each size. Starts race in rounds of 25, 50, 100, ... sweeps in all;
 // after each the worse half drops out, and the last one runs until it converges.
-func Ascend[S State](ctx context.Context, rows int, sizes []int, s Settings, begin func(size, start int, rng *rand.Rand) S) (S, Ascent, error) {
+func Ascend[S State](
+	ctx context.Context, rows int, sizes []int, s Settings, begin func(size, start int, rng *rand.Rand) S,
+) (S, Ascent, error) {
 	var none S
 	s, err := s.WithDefaults()
 	if err != nil {

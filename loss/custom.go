@@ -157,13 +157,14 @@ func (j Joint) Outputs(d datasets.Data) ([]Output, error) {
 	if j.Func == nil || j.Count < 0 || j.Count > MaxClasses {
 		return nil, fmt.Errorf("a joint loss needs a function, and at most %d outputs", MaxClasses)
 	}
-	outputs := make([]Output, cmp.Or(j.Count, d.Targets))
+	outputs, targets := make([]Output, cmp.Or(j.Count, d.Targets)), robustLocations(d)
 	for k := range outputs {
-		outputs[k] = robustLocations(d)[min(k, d.Targets-1)]
+		outputs[k] = targets[min(k, d.Targets-1)]
 	}
 	if !newProbe(j, d, outputs).shifts() {
 		for k := range outputs {
-			if outputs[k].Residual = false; outputs[k].far() {
+			outputs[k].Residual = false
+			if outputs[k].far() {
 				return nil, errFar
 			}
 		}

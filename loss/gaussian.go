@@ -36,7 +36,7 @@ func (g Gaussian) Outputs(d datasets.Data) ([]Output, error) {
 
 // Rows implements Loss.
 func (g Gaussian) Rows(b Batch) (*gorgonia.Node, error) {
-	residual, constant := op.Sub(b.Y[0], b.F[0]), math.Log(2*math.Pi)/2
+	residual, constant := b.residual(0), math.Log(2*math.Pi)/2
 	if g.SD > 0 {
 		return op.ScaleShift(op.Square(op.ScaleShift(residual, 1/g.SD, 0)), 0.5, constant+math.Log(g.SD)), nil
 	}

@@ -43,21 +43,15 @@ func (m Mixture) Quantile(p float64) float64 {
 	sd := math.Sqrt(variance)
 	low, high := mean-sd*math.Sqrt((1-p)/p), mean+sd*math.Sqrt(p/(1-p))
 	if math.IsInf(sd, 0) {
-		for sd = 1e-12 * max(math.Abs(mean), 1e-100); sd < 1e300 && (m.CDF(mean-sd) > p || m.CDF(mean+sd) < p); {
+		sd = 1e-12 * max(math.Abs(mean), 1e-100)
+		for sd < 1e300 && (m.CDF(mean-sd) > p || m.CDF(mean+sd) < p) {
 			sd *= 16
 		}
 		low, high = mean-sd, mean+sd
 	}
 	switch m.Likelihood.(type) {
 	case Poisson, NegativeBinomial, Classifier:
-		for low, high = max(math.Floor(low), 0)-1, min(math.Ceil(high), 1<<52); high-low > 1; {
-			if middle := math.Floor((low + high) / 2); m.CDF(middle) < p {
-				low = middle
-			} else {
-				high = middle
-			}
-		}
-		return high
+		return m.wholeQuantile(p, low, high)
 	}
 	// On the probit scale the CDF is nearly a line, so secant steps from the normal's quantile need few calls.
 	z := distuv.UnitNormal.Quantile(p)
@@ -73,12 +67,27 @@ func (m Mixture) Quantile(p float64) float64 {
 			slope = (gap - lastGap) / (y - lastY)
 		}
 		next := y - gap/slope
-		if inside := next >= low && next <= high; inside && math.Abs(gap) < 1e-5 {
+		inside := next >= low && next <= high
+		if inside && math.Abs(gap) < 1e-5 {
 			return next
-		} else if !inside || next == y {
+		}
+		if !inside || next == y {
 			next = (low + high) / 2
 		}
 		y, lastY, lastGap = next, y, gap
 	}
 	return y
+}
+
+// wholeQuantile is Quantile for a law on 0, 1, 2, ..., by bisection between low and high.
+func (m Mixture) wholeQuantile(p, low, high float64) float64 {
+	low, high = max(math.Floor(low), 0)-1, min(math.Ceil(high), 1<<52)
+	for high-low > 1 {
+		if middle := math.Floor((low + high) / 2); m.CDF(middle) < p {
+			low = middle
+		} else {
+			high = middle
+		}
+	}
+	return high
 }

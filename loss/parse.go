@@ -44,7 +44,8 @@ func Names() []string { return slices.Sorted(maps.Keys(named)) }
 // String of every loss that holds no Go function, so "formula:TEXT" is a Formula.
 func Parse(text string) (Loss, error) {
 	name, argText, hasArg := strings.Cut(strings.TrimSpace(text), ":")
-	switch name = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "_", "-"); name {
+	name = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "_", "-")
+	switch name {
 	case "formula":
 		return checked(Formula(argText))
 	case "within":
@@ -57,23 +58,28 @@ func Parse(text string) (Loss, error) {
 	if !hasArg {
 		return checked(build(0))
 	}
-	if build(2) == build(0) {
+	// What a loss makes of an argument shows what it takes: it may ignore it, or round it to a number of classes.
+	ignores, rounds := build(2) == build(0), build(2.5) == build(2)
+	if ignores {
 		return nil, fmt.Errorf("the loss %s takes no argument", name)
 	}
 	arg, err := strconv.ParseFloat(strings.TrimSpace(argText), 64)
 	if err != nil || !maths.Finite(arg) || arg <= 0 {
 		return nil, fmt.Errorf("the loss %s needs a positive number after the colon, not %q", name, argText)
 	}
-	if build(2.5) == build(2) && !(arg >= 2 && isClass(arg, MaxClasses+1)) {
-		return nil, fmt.Errorf("the loss %s needs a number of classes from 2 to %d after the colon, not %q", name, MaxClasses, argText)
+	if rounds && !(arg >= 2 && isClass(arg, MaxClasses+1)) {
+		return nil, fmt.Errorf("the loss %s needs a number of classes from 2 to %d after the colon, not %q",
+			name, MaxClasses, argText)
 	}
 	return checked(build(arg))
 }
 
 // checked returns l, unless it can tell without data that it is wrong.
 func checked(l Loss) (Loss, error) {
-	if c, ok := l.(interface{ check() error }); ok && c.check() != nil {
-		return nil, c.check()
+	if c, ok := l.(interface{ check() error }); ok {
+		if err := c.check(); err != nil {
+			return nil, err
+		}
 	}
 	return l, nil
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/temper/temper/internal/maths"
 )
 
-var errFar = errors.New("the target is too far from 0, beside its spread, for a float32 graph: write the loss in terms of y − f, or as a loss.Formula or a loss.Func")
+var errFar = errors.New("the target is too far from 0, beside its spread, for a float32 graph: " +
+	"write the loss in terms of y − f, or as a loss.Formula or a loss.Func")
 
 // place finds where a custom loss wants its output for target k. That is around the best constant, with the
 // target's spread if the loss depends only on y − f, to the given precision. But f may as well be a log-odds or a log
@@ -58,8 +59,9 @@ func place(d datasets.Data, k int, precision float64, constant func(f float64, y
 	}
 	if !maths.Finite(best) {
 		for i := range d.Len() {
-			if constant(out.Centre, []float64{d.Target(i, k)}, losses[:1]); !maths.Finite(losses[0]) {
-				return out, &TargetError{Row: i, Value: d.Target(i, k), Want: fmt.Sprint("a target at which it is finite, and is ", losses[0])}
+			constant(out.Centre, []float64{d.Target(i, k)}, losses[:1])
+			if !maths.Finite(losses[0]) {
+				return out, notFinite(i, d.Target(i, k), losses[0])
 			}
 		}
 	}
@@ -73,10 +75,16 @@ func place(d datasets.Data, k int, precision float64, constant func(f float64, y
 			out.Scale = h
 		}
 	}
-	if centre > 0 && !maths.Finite(risk(-centre)) && maths.Finite(risk(1e-3*centre)) && !maths.Finite(risk(-1e-3*centre)) {
+	defined := func(f float64) bool { return maths.Finite(risk(f)) }
+	if centre > 0 && !defined(-centre) && defined(1e-3*centre) && !defined(-1e-3*centre) { // only for a positive f
 		return Output{Name: out.Name, Scale: out.Scale, Centre: maths.InverseSoftplus(centre / out.Scale), Positive: true}, nil
 	}
 	return out, nil
+}
+
+// notFinite reports a row at whose target a custom loss has the given value.
+func notFinite(row int, target, value float64) error {
+	return &TargetError{Row: row, Value: target, Want: fmt.Sprint("a target at which it is finite, and is ", value)}
 }
 
 // sampleRows is the number of targets on which a custom loss is tried.

@@ -12,7 +12,7 @@ import (
 // point is the loss of one output and one target, in float64 and the user's units.
 type point func(f, y, s float64) float64
 
-// rows returns the losses of output k, with gradients that need no derivative. S may be nil.
+// rows returns the losses of output k, with gradients that need no derivative. The node s may be nil.
 func (p point) rows(b Batch, k int, s op.Node) op.Node {
 	origin, y := b.Outputs[k].Origin(), b.Y[k]
 	at := func(f, y, s float64) float64 {
@@ -33,7 +33,8 @@ func (p point) rows(b Batch, k int, s op.Node) op.Node {
 		n, positive := y.Shape().TotalSize(), b.Outputs[k].Positive
 		width := op.Repeat(op.Total(op.ScaleShift(op.Abs(b.residual(k)), step/float64(n), 0)), n)
 		return op.Pointwise{Name: fmt.Sprint("differences ", k), Free: 2, At: func(x, slope []float64) float64 {
-			f, s, y, h := x[0], x[1], x[2], max(min(x[3], 1e3*b.Outputs[k].Scale), 1e-7*math.Abs(x[0]), 1e-30)
+			f, s, y := x[0], x[1], x[2]
+			h := max(min(x[3], 1e3*b.Outputs[k].Scale), 1e-7*math.Abs(x[0]), 1e-30)
 			if positive {
 				h = min(h, f/2)
 			}
@@ -46,7 +47,8 @@ func (p point) rows(b Batch, k int, s op.Node) op.Node {
 	return op.Pointwise{Name: fmt.Sprint("expectation ", k), Free: 3, At: func(x, slope []float64) float64 {
 		mean, variance, s, offset, y := x[0], x[1], x[2], x[3]-x[0], x[4]
 		above, below := at(mean+offset, y, s), at(mean-offset, y, s)
-		if slope[0], slope[1], slope[2] = 0, 0, slopeInS(mean+offset, y, s); variance > 0 {
+		slope[0], slope[1], slope[2] = 0, 0, slopeInS(mean+offset, y, s)
+		if variance > 0 {
 			slope[0] = (above - below) / 2 * offset / variance
 			slope[1] = ((above+below)/2 - at(mean, y, s)) * (offset*offset/variance - 1) / (2 * variance)
 		}
@@ -72,8 +74,8 @@ func (p point) outputs(d datasets.Data) ([]Output, error) {
 		}
 		outputs[k] = out
 		for i := range d.Len() {
-			if y := d.Target(i, k); !maths.Finite(p(out.Value(0), y, s)) {
-				return nil, &TargetError{Row: i, Value: y, Want: fmt.Sprintf("a target at which it is finite, and is %v", p(out.Value(0), y, s))}
+			if l := p(out.Value(0), d.Target(i, k), s); !maths.Finite(l) {
+				return nil, notFinite(i, d.Target(i, k), l)
 			}
 		}
 	}

@@ -107,7 +107,8 @@ func (p probe) checkNode(pick func(gorgonia.Nodes) op.Node) (err error) {
 func compare(x, values, slopes []float32) (at int, _ *fault) {
 	var size float64
 	for i, v := range values {
-		if size = max(size, math.Abs(float64(v))); !maths.Finite(float64(v)) {
+		size = max(size, math.Abs(float64(v)))
+		if !maths.Finite(float64(v)) {
 			return i, &fault{what: fmt.Sprint("gives ", v)}
 		}
 		if !maths.Finite(float64(slopes[i])) {
@@ -121,7 +122,8 @@ func compare(x, values, slopes []float32) (at int, _ *fault) {
 		lo, hi := float64(slices.Min(slopes[i-1:i+3])), float64(slices.Max(slopes[i-1:i+3]))
 		slack := (hi-lo)/2 + 0.02*max(-lo, hi) + 1e-5*size/run
 		if chord < lo-slack || chord > hi+slack {
-			if wrong++; wrong == 1 {
+			wrong++
+			if wrong == 1 {
 				at, worst.what = i, fmt.Sprintf("has the gradient %.4g, but finite differences give %.4g,", slopes[i], chord)
 			}
 		}

@@ -45,7 +45,8 @@ func newScorer(l Loss, outputs []Output, targets int, slopes bool, pick func(gor
 		if pick != nil {
 			losses = pick(g.Ancestry(losses))
 		}
-		if g.Keep(losses); slopes {
+		g.Keep(losses)
+		if slopes {
 			grads, err = g.Gradients(losses, g.Leaf(slices.Repeat([]float32{1}, scorerRows), scorerRows), gorgonia.Nodes{b.Raw})
 		}
 		return err
@@ -53,7 +54,8 @@ func newScorer(l Loss, outputs []Output, targets int, slopes bool, pick func(gor
 	if err != nil {
 		return nil, err
 	}
-	if s.losses = s.plan.Value(losses); slopes {
+	s.losses = s.plan.Value(losses)
+	if slopes {
 		s.slopes = s.plan.Value(grads[0])
 	}
 	return s, nil

@@ -60,7 +60,8 @@ func (w Within) Outputs(d datasets.Data) ([]Output, error) {
 func (w Within) Rows(b Batch) (*gorgonia.Node, error) {
 	// The clamp must come before any expectation. A Go function of one target clamps itself.
 	_, isFunc := w.Loss.(Func)
-	if _, isFormula := w.Loss.(Formula); (isFunc || isFormula) && len(b.Y) == 1 {
+	_, isFormula := w.Loss.(Formula)
+	if (isFunc || isFormula) && len(b.Y) == 1 {
 		b.within = &w
 	} else {
 		b.Mean, b.Variance = nil, nil

@@ -18,7 +18,8 @@ type Batch struct {
 	inputs []float32 // like Values, for the inputs
 	rows   []int32
 	team   *kernel.Team
-	tasks  [2]func(part, parts int)
+	// gather and expand, bound once so that Load allocates nothing
+	tasks [2]func(part, parts int)
 }
 
 type ramp struct {
@@ -41,7 +42,8 @@ func NewBatch(d datasets.Data, features []Feature, size int, team *kernel.Team) 
 		b.ramps = append(b.ramps, r)
 		b.direct = b.direct && f == Feature{Input: j, Scale: 1}
 	}
-	if b.inputs = b.Values; !b.direct {
+	b.inputs = b.Values
+	if !b.direct {
 		b.inputs = kernel.Alloc(d.Inputs * size)
 	}
 	if len(b.Values) >= 1<<13 {

@@ -76,7 +76,8 @@ func (d *Dense) compress() {
 	allowed := 2 * len(d.Weights) / 5
 	for _, w := range d.Weights {
 		if w != 0 {
-			if allowed--; allowed < 0 {
+			allowed--
+			if allowed < 0 {
 				return
 			}
 		}
@@ -113,7 +114,7 @@ func (d Draw) Apply(w *Workspace, x []float32, n int) []float32 {
 			w.multiplier.Mul(nil, y, kernel.Dense(layer.Weights, layer.Units, layer.Inputs), h, layer.Bias)
 		}
 		if l < len(d.Layers)-1 {
-			activations[d.Activation].Value(out, out)
+			d.Activation.Apply(out)
 		}
 		x = out
 	}

@@ -77,6 +77,7 @@ func columns(x *gorgonia.Node) []*gorgonia.Node {
 	return vectors
 }
 
+// stack checks the results, and returns them as the rows of a matrix with the columns of x.
 func stack(x *gorgonia.Node, outputs int, results ...*gorgonia.Node) (*gorgonia.Node, error) {
 	if len(results) != outputs {
 		return nil, fmt.Errorf("it gives %d outputs, and the loss needs %d", len(results), outputs)

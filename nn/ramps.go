@@ -31,7 +31,8 @@ func Ramps(d datasets.Data, inputs []int, count int) (features []Feature) {
 			continue // one ramp would be the input again
 		}
 		for k, end := range knots[1:] {
-			features = append(features, Feature{Input: j, Centre: (knots[k] + end) / 2, Scale: 2 / (end - knots[k]), Min: -1, Max: 1})
+			start := knots[k]
+			features = append(features, Feature{Input: j, Centre: (start + end) / 2, Scale: 2 / (end - start), Min: -1, Max: 1})
 		}
 		// Fits that go on rising beyond the data disagree there, which shows that they do not know.
 		features[len(features)-len(knots)+1].Min, features[len(features)-1].Max = -reach, reach

@@ -75,13 +75,14 @@ func (b *Block) setDensity(d nn.Density) error {
 	p.LearnSD = false
 	for _, x := range []float64{0.01, 0.5, 2, 20, -0.01, -0.5, -2, -20} {
 		if l := d.LogProb(x); (x > 0 || !b.Positive) && !maths.Finite(l) {
-			return fmt.Errorf("the log prior of %s is %v at %v: it must be finite at every number, or at every positive one for a parameter that is marked Positive", b.Name, l, x)
+			return fmt.Errorf("the log prior of %s is %v at %v: it must be finite at every number, "+
+				"or at every positive one for a parameter that is marked Positive", b.Name, l, x)
 		}
 	}
 	return nil
 }
 
-// surprise is −log of a block's prior density that is not normal, at the number that the block holds.
+// surprise is −log of a prior density that is not normal, as a function of the number that a block holds.
 type surprise struct {
 	*Block
 	density nn.Density

@@ -1,6 +1,9 @@
 package variational
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // Distribution is a member of a family, together with its prior.
 type Distribution struct {
@@ -43,6 +46,8 @@ const (
 	Open   = 1000
 	Closed = -Open
 )
+
+func isRandom(logit float32) bool { return logit != Open && logit != Closed }
 
 // Size returns the number of parameters.
 func (b *Block) Size() int { return b.Units * (b.Inputs + 1) }
@@ -113,12 +118,29 @@ func (q *Distribution) Clone() *Distribution {
 	return clone
 }
 
-func groupCount(groups []int32) int { return int(slices.Max(groups)) + 1 }
-
 // Size returns the number of parameters.
 func (q *Distribution) Size() (n int) {
 	for _, b := range q.Blocks {
 		n += b.Size()
 	}
 	return n
+}
+
+// Independent reports whether all the parameters are independent normals, or fixed at 0.
+// They are not while a gate is random.
+func (q *Distribution) Independent() bool {
+	return q.Mixing == nil && !slices.ContainsFunc(q.Blocks, func(b *Block) bool {
+		return b.Positive || slices.ContainsFunc(b.Logit, isRandom) || slices.ContainsFunc(b.GroupLogit, isRandom)
+	})
+}
+
+// Normals returns the mean and variance of each parameter's slab, or 0 for one that is not kept.
+func (b *Block) Normals() (mean, variance []float32) {
+	mean, variance = make([]float32, b.Size()), make([]float32, b.Size())
+	for i := range mean {
+		if b.Kept(i) {
+			mean[i], variance[i] = b.Mean[i], float32(math.Exp(2*float64(b.LogSD[i])))
+		}
+	}
+	return mean, variance
 }

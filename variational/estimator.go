@@ -21,8 +21,9 @@ func (e Estimator) MarshalText() ([]byte, error) { return []byte(e.String()), ni
 
 // UnmarshalText sets e from its name.
 func (e *Estimator) UnmarshalText(text []byte) error {
-	for _, *e = range []Estimator{Weights, Local} {
-		if e.String() == string(text) {
+	for _, known := range []Estimator{Local, Weights} {
+		if known.String() == string(text) {
+			*e = known
 			return nil
 		}
 	}

@@ -49,6 +49,7 @@ type factor struct {
 	draw, update, drawNoiseTiles func()
 }
 
+// leaf is a node that the factor writes, and the field in which it wants the gradient.
 type leaf struct {
 	node *gorgonia.Node
 	grad *[]float32
@@ -69,8 +70,10 @@ func (f *factor) newPriorArrays() priorArrays {
 		n = min(n, engine.Tile)
 	}
 	a := priorArrays{kernel.Alloc(n), kernel.Alloc(n), kernel.Alloc(n)}
-	for i := 0; i < n && !f.Prior.uniform() && f.Prior.Kind == ""; i++ {
-		a.set(&f.Prior, i)
+	if !f.Prior.uniform() && f.Prior.Kind == "" { // learnPrior sets the others
+		for i := range n {
+			a.set(&f.Prior, i)
+		}
 	}
 	return a
 }
@@ -140,7 +143,7 @@ func (f *factor) leaf(grad *[]float32, data []float32, shape ...int) *gorgonia.N
 	return node
 }
 
-// affine adds the layer to the graph. Apply is op.Affine or op.Linear.
+// affine adds the layer to the graph. Its apply is op.Affine or op.Linear.
 func (f *factor) affine(h *gorgonia.Node, apply func(weights, h *gorgonia.Node) *gorgonia.Node) *gorgonia.Node {
 	l, batch := f.learner, h.Shape()[1]
 	mean := apply(f.leaf(&f.dValue, f.value, f.Size()), h)
@@ -240,7 +243,8 @@ func (f *factor) normalGradient(g scratch, lo, hi int) {
 	mean, variance, dValue := f.Mean[lo:hi], f.variance[lo:hi], f.dValue[lo:hi]
 	switch {
 	case f.Logit == nil && f.estimator == Local:
-		kernel.GaussianGrad(g.mean, g.logSD, dValue, f.dSpread[lo:hi], variance, mean, variance, prior.mean, prior.precision, 2, weight)
+		kernel.GaussianGrad(g.mean, g.logSD, dValue, f.dSpread[lo:hi], variance,
+			mean, variance, prior.mean, prior.precision, 2, weight)
 		return
 	case f.Logit == nil:
 		kernel.Sub(g.logSD, f.slab[lo:hi], mean)
@@ -255,8 +259,8 @@ func (f *factor) normalGradient(g scratch, lo, hi int) {
 		prior.mean, prior.precision, prior.cost, weight)
 }
 
-// review does the work that can wait for a round: it learns the prior.
-func (f *factor) review() {
+// learnPrior updates the prior, and the arrays from which the kernels read it. That can wait for a round.
+func (f *factor) learnPrior() {
 	if f.Prior.LearnSD || f.Prior.LearnInclusion {
 		f.learn(f.census())
 	}

@@ -54,7 +54,7 @@ func (f SpikeSlab) start(b *Block, groups []int32) error {
 	}
 	if !f.NoGroups {
 		b.Group = groups
-		b.GroupLogit = filled(groupCount(groups), Open)
+		b.GroupLogit = filled(int(slices.Max(groups))+1, Open)
 		b.Prior.GroupInclusion = maxInclusion
 	}
 	return nil
@@ -86,7 +86,8 @@ func (q *Distribution) Join(family Family) error {
 	case (full || isotropic) && slices.ContainsFunc(q.Blocks, func(b *Block) bool { return b.Logit != nil }):
 		return fmt.Errorf("the family %v cannot start from a fit with gates", family)
 	case full && n > MaxFull:
-		return fmt.Errorf("the model has %d parameters, and the family full takes at most %d: use a smaller model, or the family gaussian", n, MaxFull)
+		return fmt.Errorf("the model has %d parameters, and the family full takes at most %d: "+
+			"use a smaller model, or the family gaussian", n, MaxFull)
 	case !full:
 		q.Mixing = nil
 	case q.Mixing == nil && n > 1:
@@ -108,12 +109,6 @@ func (q *Distribution) layers() []*Block {
 	return slices.DeleteFunc(slices.Clone(q.Blocks), func(b *Block) bool { return b.Inputs == 0 })
 }
 
-func filled(n int, v float32) []float32 {
-	x := make([]float32, n)
-	for i := range x {
-		x[i] = v
-	}
-	return x
-}
+func filled(n int, v float32) []float32 { return slices.Repeat([]float32{v}, n) }
 
 func sigmoid(x float32) float64 { return maths.Sigmoid(float64(x)) }

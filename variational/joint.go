@@ -59,6 +59,7 @@ func (j *joint) update() {
 	}
 }
 
+// maxMixing limits an entry of Mixing, and so keeps a correlation from ±1.
 const maxMixing = 1e4
 
 // root is the triangular root of the covariance of a last layer with one unit, given all other parameters.
@@ -89,21 +90,11 @@ func (f *factor) drawRoot() {
 func (f *factor) rootGradient(grad []float32, k int, scale float32) (dLogSD float32) {
 	for c := range k + 1 {
 		at := f.rootIndex(k, c)
-		if dLogSD += f.root.grad[at] * f.root.values[at]; c < k {
+		dLogSD += f.root.grad[at] * f.root.values[at]
+		if c < k {
 			grad[c] += scale * f.root.grad[at]
 		}
 	}
 	f.root.dLogSD[k] = dLogSD
 	return dLogSD
-}
-
-// pool finds the gradient in the sd that the layers of an isotropic family share.
-func (l *Learner) pool() {
-	l.pooled = 0
-	for _, f := range l.factors {
-		for lo, tile := 0, len(l.scratch[0].mean); f.Inputs > 0 && lo < f.Size(); lo += tile {
-			hi := min(lo+tile, f.Size())
-			l.pooled += float32(kernel.Sum(f.gradient(l.scratch[0].cut(hi-lo), lo, hi).logSD))
-		}
-	}
 }

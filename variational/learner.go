@@ -82,7 +82,8 @@ func (l *Learner) Bind(plan *engine.Plan) {
 // Draw writes the leaves for the given step. A negative number gives noise that no step uses.
 func (l *Learner) Draw(number int) {
 	l.next = kernel.Key(l.Seed, uint64(number), 0)
-	if l.join(); l.joint != nil {
+	l.join()
+	if l.joint != nil {
 		l.joint.draw()
 	}
 	for _, f := range l.factors {
@@ -123,6 +124,20 @@ func (l *Learner) Key() uint64 { return l.next }
 // LearnPrior sets the learnt parts of the prior to their best values for Q as it stands. It must follow Draw.
 func (l *Learner) LearnPrior() {
 	for _, f := range l.factors {
-		f.review()
+		f.learnPrior()
+	}
+}
+
+// pool finds the gradient in the sd that the layers of an isotropic family share.
+func (l *Learner) pool() {
+	l.pooled = 0
+	for _, f := range l.factors {
+		if f.Inputs == 0 {
+			continue
+		}
+		for lo := 0; lo < f.Size(); lo += engine.Tile {
+			hi := min(lo+engine.Tile, f.Size())
+			l.pooled += float32(kernel.Sum(f.gradient(l.scratch[0].cut(hi-lo), lo, hi).logSD))
+		}
 	}
 }

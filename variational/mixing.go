@@ -42,7 +42,10 @@ func (q *Distribution) mix(dst, noise []float32) {
 
 // dependence returns what the correlations add to the KL: −½·log of their determinant.
 func (q *Distribution) dependence() (sum float64) {
-	for i := 0; q.Mixing != nil && i < q.Size(); i++ {
+	if q.Mixing == nil {
+		return 0
+	}
+	for i := range q.Size() {
 		sum += math.Log(q.length(i))
 	}
 	return sum
@@ -55,7 +58,8 @@ func (q *Distribution) Approximate(mean []float64, precision *mat.SymDense) erro
 	n := len(mean)
 	unit, scaled := make([]float64, n), mat.NewSymDense(n, nil)
 	for i := range n {
-		if unit[i] = 1 / math.Sqrt(precision.At(i, i)); !(unit[i] > 0 && unit[i] < math.MaxFloat32) {
+		unit[i] = 1 / math.Sqrt(precision.At(i, i))
+		if !(unit[i] > 0 && unit[i] < math.MaxFloat32) {
 			return errors.New("the precision is not positive")
 		}
 		for j := range i + 1 {
@@ -64,7 +68,8 @@ func (q *Distribution) Approximate(mean []float64, precision *mat.SymDense) erro
 	}
 	var factor mat.Cholesky
 	var covariance mat.SymDense
-	correlated := q.Mixing != nil && factor.Factorize(scaled) && factor.InverseTo(&covariance) == nil && factor.Factorize(&covariance)
+	correlated := q.Mixing != nil && factor.Factorize(scaled) &&
+		factor.InverseTo(&covariance) == nil && factor.Factorize(&covariance)
 	i := 0
 	for _, b := range q.Blocks {
 		b.Stride = make([]float32, b.Size())

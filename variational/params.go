@@ -21,7 +21,7 @@ const (
 
 // Affine implements nn.Params.
 func (l *Learner) Affine(layer nn.Layer, h *gorgonia.Node) *gorgonia.Node {
-	b, isNew := l.block(layer.Name, h.Shape()[0], layer.Units, false)
+	b, isNew := l.block(layer.Name, h.Shape()[0], layer.Units, false, l.Prior)
 	if isNew {
 		weights, biases := b.Mean[:b.Units*b.Inputs], b.Mean[b.Units*b.Inputs:]
 		kernel.Normal(b.Mean, kernel.Key(l.Seed, uint64(len(l.factors))), 0)
@@ -44,13 +44,12 @@ func (l *Learner) Affine(layer nn.Layer, h *gorgonia.Node) *gorgonia.Node {
 // Param implements nn.Params.
 func (l *Learner) Param(p nn.Parameter) *gorgonia.Node {
 	prior := l.Prior
-	defer func() { l.Prior = prior }()
 	if p.PriorSD > 0 {
-		l.Prior = Normal{SD: p.PriorSD}
+		prior = Normal{SD: p.PriorSD}
 	} else if p.Prior != nil {
-		l.Prior = own{p.Prior}
+		prior = own{p.Prior}
 	}
-	b, isNew := l.block(p.Name, 0, max(p.Size, 1), p.Positive)
+	b, isNew := l.block(p.Name, 0, max(p.Size, 1), p.Positive, prior)
 	if isNew {
 		start := p.Start
 		if p.Positive {
@@ -87,17 +86,19 @@ func Natural(p nn.Parameter, leaf func(shape ...int) *gorgonia.Node) (node *gorg
 // MaxParameters is the largest number of parameters in a model.
 const MaxParameters = 50_000_000
 
-// block returns Q's block of the given name, which it adds if need be.
-func (l *Learner) block(name string, inputs, units int, positive bool) (b *Block, isNew bool) {
+// block returns Q's block of the given name, which it adds with the given prior if need be.
+func (l *Learner) block(name string, inputs, units int, positive bool, prior Prior) (b *Block, isNew bool) {
 	if slices.ContainsFunc(l.factors, func(f *factor) bool { return f.Name == name }) {
 		panic(fmt.Errorf("the model has two parameters or layers called %q", name))
 	}
-	if b = l.Q.Block(name); b != nil {
+	b = l.Q.Block(name)
+	if b != nil {
 		if b.Inputs != inputs || b.Units != units {
-			panic(fmt.Errorf("%s maps %d inputs to %d units, but in the earlier fit %d to %d", name, inputs, units, b.Inputs, b.Units))
+			panic(fmt.Errorf("%s maps %d inputs to %d units, but in the earlier fit %d to %d",
+				name, inputs, units, b.Inputs, b.Units))
 		}
-		if b.Prior.Kind == customKind && b.Prior.custom == nil && l.Prior != nil { // it came from a snapshot
-			must(l.Prior.start(b))
+		if b.Prior.Kind == customKind && b.Prior.custom == nil && prior != nil { // it came from a snapshot
+			must(prior.start(b))
 		}
 		return b, false
 	}
@@ -106,15 +107,17 @@ func (l *Learner) block(name string, inputs, units int, positive bool) (b *Block
 		total += float64(other.Size())
 	}
 	if units < 1 || total > MaxParameters {
-		panic(fmt.Errorf("%s has %d units and brings the model to %.0f parameters: it needs at least 1, and the limit is %d", name, units, total, MaxParameters))
+		panic(fmt.Errorf("%s has %d units and brings the model to %.0f parameters: it needs at least 1, and the limit is %d",
+			name, units, total, MaxParameters))
 	}
 	b = &Block{Name: name, Inputs: inputs, Units: units, Positive: positive}
 	b.Mean, b.LogSD = kernel.Alloc(b.Size()), filled(b.Size(), startLogSD)
-	must(l.Prior.start(b))
+	must(prior.start(b))
 	l.Q.Blocks = append(l.Q.Blocks, b)
 	return b, true
 }
 
+// must panics on an error, since nn.Params returns none. engine.Compile recovers it.
 func must(err error) {
 	if err != nil {
 		panic(err)
@@ -158,7 +161,8 @@ func (l *Learner) Output(result *gorgonia.Node, rough, paired bool) Output {
 	if paired {
 		h, affine = op.Contrast(h), op.Linear
 	}
-	if f = l.newFactor(f.Block, Local); l.Q.Mixing != nil {
+	f = l.newFactor(f.Block, Local)
+	if l.Q.Mixing != nil {
 		n := f.Size()
 		f.root = &root{values: kernel.Alloc(n * n), dLogSD: kernel.Alloc(n)}
 	}

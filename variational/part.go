@@ -43,7 +43,8 @@ func (q *Distribution) OpenPart() *Part {
 	for k, b := range p.Blocks {
 		whole, index := q.Blocks[k], p.index[k]
 		b.Mean, b.LogSD, b.Logit = pick(whole.Mean, index), pick(whole.LogSD, index), pick(whole.Logit, index)
-		b.Prior.Mean, b.Prior.LogSD, b.Prior.Logit = pick(b.Prior.Mean, index), pick(b.Prior.LogSD, index), pick(b.Prior.Logit, index)
+		prior := &b.Prior
+		prior.Mean, prior.LogSD, prior.Logit = pick(prior.Mean, index), pick(prior.LogSD, index), pick(prior.Logit, index)
 	}
 	return p
 }

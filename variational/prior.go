@@ -3,6 +3,7 @@ package variational
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/temper/temper/nn"
 	"github.com/temper/temper/variational/divergence"
@@ -125,3 +126,32 @@ func (b *Block) learn(c census) {
 
 // rate returns open/all, kept away from 0 and capped.
 func rate(open, all float64) float64 { return min(max(open, 0.5)/max(all, 1), maxInclusion) }
+
+// priorLogit bounds the logits of a prior's gates, so that no posterior is infinitely far from it.
+const priorLogit = 20
+
+// Around returns a copy of q with every sd multiplied by scale, and with itself as its prior,
+// which no fit changes. It has no correlations. Its KL is 0, but for about 2e-9 for each gate that is fixed.
+func (q *Distribution) Around(scale float64) *Distribution {
+	around := q.Clone()
+	around.Mixing = nil
+	for _, b := range around.Blocks {
+		for i := range b.LogSD {
+			b.LogSD[i] += float32(math.Log(scale))
+		}
+		b.Prior = BlockPrior{
+			SD: b.Prior.SD, Inclusion: b.Prior.Inclusion, GroupInclusion: b.Prior.GroupInclusion,
+			Mean: slices.Clone(b.Mean), LogSD: slices.Clone(b.LogSD), Logit: loose(b.Logit), GroupLogit: loose(b.GroupLogit),
+		}
+	}
+	return around
+}
+
+// loose returns a copy of some logits, within ±priorLogit.
+func loose(logits []float32) []float32 {
+	logits = slices.Clone(logits)
+	for i, l := range logits {
+		logits[i] = min(max(l, -priorLogit), priorLogit)
+	}
+	return logits
+}

@@ -88,7 +88,8 @@ func (q *Distribution) CloseGroups(inputs []int) {
 				open++
 			}
 		}
-		if b.GroupLogit = gates; b.Prior.LearnInclusion {
+		b.GroupLogit = gates
+		if b.Prior.LearnInclusion {
 			b.Prior.GroupInclusion = rate(open, float64(len(gates)))
 		}
 	}
@@ -112,5 +113,5 @@ func (q *Distribution) Prune() {
 
 // pruned reports whether the block has gates, and all of them are fixed.
 func (b *Block) pruned() bool {
-	return b.Logit != nil && !slices.ContainsFunc(b.Logit, func(l float32) bool { return l != Open && l != Closed })
+	return b.Logit != nil && !slices.ContainsFunc(b.Logit, isRandom)
 }

@@ -52,14 +52,16 @@ func (q *Distribution) Load(a Arrays) error {
 		if b == nil || b.Inputs < 0 || b.Units < 1 {
 			return errors.New("a block has no shape")
 		}
-		if total += float64(b.Units) * (float64(b.Inputs) + 1); total > MaxParameters {
+		total += float64(b.Units) * (float64(b.Inputs) + 1)
+		if total > MaxParameters {
 			return fmt.Errorf("the model has more than %d parameters", MaxParameters)
 		}
 		if !b.load(a) || !b.valid() {
 			return fmt.Errorf("the parameters of %s are missing or impossible", b.Name)
 		}
 	}
-	if q.Mixing = a.Floats["mixing"]; q.Mixing != nil && (len(q.Mixing) != q.Size()*(q.Size()-1)/2 || slices.ContainsFunc(q.Mixing, notFinite)) {
+	q.Mixing = a.Floats["mixing"]
+	if n := q.Size(); q.Mixing != nil && (len(q.Mixing) != n*(n-1)/2 || slices.ContainsFunc(q.Mixing, notFinite)) {
 		return errors.New("the correlations of the parameters are impossible")
 	}
 	for k, b := range q.Blocks {
@@ -70,6 +72,7 @@ func (q *Distribution) Load(a Arrays) error {
 	return nil
 }
 
+// load takes the block's arrays from a, and reports whether what it keeps fits its shape.
 func (b *Block) load(a Arrays) bool {
 	b.Mean, b.LogSD, b.Logit = a.Floats[b.Name+".mean"], a.Floats[b.Name+".log_sd"], a.Floats[b.Name+".logit"]
 	b.Group, b.GroupLogit = a.Ints[b.Name+".group"], a.Floats[b.Name+".group_logit"]
@@ -91,23 +94,31 @@ func (b *Block) load(a Arrays) bool {
 	return true
 }
 
+// valid reports whether the block's arrays have their lengths, and its numbers are possible.
 func (b *Block) valid() bool {
-	isChance := func(p float64) bool { return p > 0 && p < 1 }
-	for _, x := range [][]float32{b.Stride, b.Prior.Mean, b.Prior.LogSD, b.Prior.Logit} {
+	p := &b.Prior
+	for _, x := range [][]float32{b.Logit, b.Stride, p.Mean, p.LogSD, p.Logit} {
 		if x != nil && len(x) != b.Size() {
 			return false
 		}
 	}
-	for _, x := range [][]float32{b.Mean, b.LogSD, b.Logit, b.GroupLogit, b.Prior.Mean, b.Prior.LogSD, b.Prior.Logit, b.Prior.GroupLogit} {
+	for _, x := range [][]float32{b.Mean, b.LogSD, b.Logit, b.GroupLogit, p.Mean, p.LogSD, p.Logit, p.GroupLogit} {
 		if slices.ContainsFunc(x, notFinite) {
 			return false
 		}
 	}
-	return len(b.Mean) == b.Size() && len(b.LogSD) == b.Size() && b.Prior.SD > 0 &&
-		(b.Prior.GroupLogit == nil || len(b.Prior.GroupLogit) == len(b.GroupLogit)) &&
-		(b.Logit == nil || len(b.Logit) == b.Size() && isChance(b.Prior.Inclusion)) &&
-		(b.Group == nil && b.GroupLogit == nil ||
-			b.Logit != nil && len(b.Group) == b.Inputs && within(b.Group, len(b.GroupLogit)) && isChance(b.Prior.GroupInclusion))
+	isChance := func(p float64) bool { return p > 0 && p < 1 }
+	switch {
+	case len(b.Mean) != b.Size(), len(b.LogSD) != b.Size(), !(p.SD > 0):
+		return false
+	case p.GroupLogit != nil && len(p.GroupLogit) != len(b.GroupLogit):
+		return false
+	case b.Logit != nil && !isChance(p.Inclusion):
+		return false
+	case b.Group == nil && b.GroupLogit == nil:
+		return true
+	}
+	return b.Logit != nil && len(b.Group) == b.Inputs && within(b.Group, len(b.GroupLogit)) && isChance(p.GroupInclusion)
 }
 
 // optional names the arrays that a block may lack.

@@ -59,7 +59,8 @@ func newPlan(g *Graph, team *kernel.Team) *Plan {
 }
 
 func (p *planner) count(n *gorgonia.Node) {
-	if p.readers[n]++; p.readers[n] == 1 {
+	p.readers[n]++
+	if p.readers[n] == 1 {
 		for _, child := range p.children(n) {
 			p.count(child)
 		}
@@ -148,7 +149,8 @@ func (p *planner) take(size int) []float32 {
 
 func (p *planner) release(nodes gorgonia.Nodes) {
 	for _, n := range nodes {
-		if p.readers[n]--; p.readers[n] == 0 && p.leaves[n] == nil && !p.constant[n] {
+		p.readers[n]--
+		if p.readers[n] == 0 && p.leaves[n] == nil && !p.constant[n] {
 			p.free[size(n)] = append(p.free[size(n)], p.buffers[n])
 		}
 	}

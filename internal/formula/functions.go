@@ -144,7 +144,8 @@ func sin(x op.Node) op.Node {
 
 func logGammaNode(x op.Node) op.Node {
 	return op.Pointwise{Name: "lgamma", Free: 1, At: func(x, slope []float64) float64 {
-		if slope[0] = math.NaN(); x[0] > 0 {
+		slope[0] = math.NaN()
+		if x[0] > 0 {
 			slope[0] = mathext.Digamma(x[0])
 		}
 		return maths.LogGamma(x[0])

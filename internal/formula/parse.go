@@ -15,7 +15,7 @@ import (
 // The longest formula, in bytes, and its deepest nesting.
 const (
 	MaxLength = 2000
-	MaxDepth  = 100
+	maxDepth  = 100
 )
 
 // Expr is a number, a variable, or a function of other expressions.
@@ -99,8 +99,9 @@ var precedence = map[string]int{
 // expression reads operands that are joined by operators of a precedence above the given one.
 func (p *parser) expression(above int) *Expr {
 	defer func() { p.depth-- }()
-	if p.depth++; p.depth > MaxDepth {
-		return p.fail("it nests more than %d deep", MaxDepth)
+	p.depth++
+	if p.depth > maxDepth {
+		return p.fail("it nests more than %d deep", maxDepth)
 	}
 	left := p.operand()
 	for precedence[p.token] > above {

@@ -53,7 +53,8 @@ func (l layer) weightGrad(m *engine.Machine, out []float32, in [][]float32) func
 		kernel.RowSums(dbias[lo:hi], dy.Data[lo*l.batch:], hi-lo, l.batch)
 	})
 	return func() {
-		if clear(dbias); l.biased {
+		clear(dbias)
+		if l.biased {
 			sums()
 		}
 		m.Mul(m.Team, dw, dy, h.T(), nil)

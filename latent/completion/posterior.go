@@ -116,8 +116,12 @@ func (p *Posterior) Top(user, n int) []int {
 	for j := range scores {
 		if len(rated) > 0 && int(rated[0]) == j {
 			rated = rated[1:]
-		} else if scores[j] = p.expected(i, j); scores[j] > least {
-			if top = append(top, j); len(top) > 2*n {
+			continue
+		}
+		scores[j] = p.expected(i, j)
+		if scores[j] > least {
+			top = append(top, j)
+			if len(top) > 2*n {
 				cut()
 			}
 		}

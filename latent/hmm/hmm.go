@@ -59,7 +59,8 @@ func Fit(ctx context.Context, p Problem, s latent.Settings) (*Posterior, error) 
 	if err := cmp.Or(err, conjugate.CheckSizes(p.States)); err != nil {
 		return nil, err
 	}
-	if p.Concentration = cmp.Or(p.Concentration, 1); !latent.Finite(p.Concentration) || p.Concentration < minConcentration {
+	p.Concentration = cmp.Or(p.Concentration, 1)
+	if !latent.Finite(p.Concentration) || p.Concentration < minConcentration {
 		return nil, fmt.Errorf("the moves' concentration must be at least %v", minConcentration)
 	}
 	design, err := conjugate.NewDesign(p.Data, p.Emission)

@@ -49,7 +49,8 @@ func Fit(ctx context.Context, p Problem, s latent.Settings) (*Posterior, error) 
 	if err := cmp.Or(err, conjugate.CheckSizes(p.Components)); err != nil {
 		return nil, err
 	}
-	if p.Concentration = cmp.Or(p.Concentration, 1); !latent.Positive(p.Concentration) {
+	p.Concentration = cmp.Or(p.Concentration, 1)
+	if !latent.Positive(p.Concentration) {
 		return nil, errors.New("the weights' concentration must be positive")
 	}
 	design, err := conjugate.NewDesign(p.Data, p.Emission)

@@ -2,7 +2,8 @@ package block
 
 // Combine adds coef[f]·src[f] to dst, for every f.
 func Combine(dst *Vec, coef []float64, src []Vec) {
-	if coef = coef[:len(src)]; vector {
+	coef = coef[:len(src)]
+	if vector {
 		combineAVX2(dst, coef, src)
 		return
 	}
@@ -11,7 +12,8 @@ func Combine(dst *Vec, coef []float64, src []Vec) {
 
 // Dots adds the inner product of w and src[f] to dst[f], for every f.
 func Dots(dst []float64, w *Vec, src []Vec) {
-	if dst = dst[:len(src)]; vector {
+	dst = dst[:len(src)]
+	if vector {
 		dotsAVX2(dst, w, src)
 		return
 	}

@@ -106,7 +106,8 @@ func NewDesign(x mat.Matrix, e latent.Emission) (*Design, error) {
 }
 
 func checkPrior(e latent.Emission, layout latent.Layout) error {
-	if e.Poisson != (divergence.Gamma{}) && !latent.Positive(e.Poisson.Shape, e.Poisson.Rate) || !latent.Positive(cmp.Or(e.Categorical, 1)) {
+	validRate := e.Poisson == (divergence.Gamma{}) || latent.Positive(e.Poisson.Shape, e.Poisson.Rate)
+	if !validRate || !latent.Positive(cmp.Or(e.Categorical, 1)) {
 		return errors.New("the prior's shape, rate and concentration must be positive")
 	}
 	d := len(layout.Columns(latent.Gaussian))
