@@ -18,6 +18,9 @@ func DefaultAlpha(ctx context.Context, d datasets.Data, l loss.Loss) (float64, e
 	if _, ok := l.(loss.Likelihood); ok {
 		return 1, nil
 	}
+	if err := checkTargets(d); err != nil {
+		return 0, err
+	}
 	if pairs, ok := l.(loss.Ranking); ok { // a pair's loss has an sd of about ½
 		return 2 * float64(max(pairs.EffectiveRows(d), 1)) / float64(d.Len()), nil
 	}

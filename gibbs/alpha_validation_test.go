@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/loss"
 	"github.com/temper/temper/variational"
 )
@@ -31,5 +32,17 @@ func TestMeanLossIsThatOfTheNoise(t *testing.T) {
 		if err != nil || math.Abs(got-want) > 0.05 {
 			t.Errorf("%v: got %v, want %v (error %v)", l, got, want, err)
 		}
+	}
+}
+
+func TestMeanLossNeedsRowsAndALoss(t *testing.T) {
+	d := simulate(t, 50, 2, few)
+	post := mustFit(t, Problem{Data: d, Loss: loss.Absolute{}, Alpha: 1}, Settings{Steps: 32})
+	if _, err := post.MeanLoss(datasets.Data{Inputs: 2, Targets: 1}); err == nil {
+		t.Error("no rows have a mean loss")
+	}
+	post.Loss = nil // as from a snapshot
+	if _, err := post.MeanLoss(d); err == nil {
+		t.Error("no loss has a mean")
 	}
 }

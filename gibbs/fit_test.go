@@ -285,6 +285,14 @@ func TestFailuresAreErrors(t *testing.T) {
 	if _, err := Fit(t.Context(), Problem{Data: d, Model: nn.MLP(8, 8)}, Settings{Rate: 1e12}); !errors.Is(err, ErrDiverged) {
 		t.Errorf("a huge learning rate gives %v", err)
 	}
+	for _, ramp := range []float64{25, math.NaN()} {
+		if _, err := Fit(t.Context(), Problem{Data: d}, Settings{Ramp: ramp}); err == nil {
+			t.Errorf("the ramp %v is accepted", ramp)
+		}
+	}
+	if _, err := DefaultAlpha(t.Context(), datasets.Data{}, loss.Ranking{}); err == nil {
+		t.Error("no data has a default α")
+	}
 	var target *loss.TargetError
 	if _, err := Fit(t.Context(), Problem{Data: d, Loss: loss.Bernoulli{}}, Settings{}); !errors.As(err, &target) {
 		t.Errorf("a target that is no class gives %v", err)

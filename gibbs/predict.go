@@ -1,6 +1,7 @@
 package gibbs
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -79,6 +80,12 @@ func (p *Posterior) Forecast(d datasets.Data, level float64) ([]Forecast, error)
 // MeanLoss returns the weighted mean loss of the posterior's predictions for the rows of d: for a
 // likelihood, minus the log of the density averaged over the draws, and otherwise the loss at the mean outputs.
 func (p *Posterior) MeanLoss(d datasets.Data) (float64, error) {
+	if p.Loss == nil {
+		return 0, errors.New("the posterior has no loss: give it to Snapshot.Posterior")
+	}
+	if err := checkTargets(d); err != nil {
+		return 0, err
+	}
 	likelihood, isLikelihood := p.Loss.(loss.Likelihood)
 	if _, err := p.Loss.Outputs(d); err != nil {
 		return 0, err

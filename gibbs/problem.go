@@ -1,15 +1,10 @@
-// Package gibbs fits Gibbs posteriors. A loss gives the risk R_n, the mean loss over n rows, and the
-// risk and a prior π give the posterior exp(−α·n·R_n)·π. Fit finds the member ρ of a family that minimises
-//
-//	α·E_ρ R_n + KL(ρ‖π)/n.
-//
-// With a likelihood as the loss, α = 1 is Bayesian inference. A larger α trusts the data more.
 package gibbs
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/internal/maths"
@@ -61,13 +56,7 @@ type Settings struct {
 
 // complete checks the problem and fills in its defaults.
 func (p Problem) complete(ctx context.Context) (_ Problem, err error) {
-	if err := p.Data.Check(); err != nil {
-		return p, err
-	}
-	if p.Data.Len() == 0 || p.Data.Targets == 0 {
-		return p, errors.New("the data has no rows with a target")
-	}
-	if err := maths.CheckSetting("alpha", p.Alpha); err != nil {
+	if err := cmp.Or(checkTargets(p.Data), maths.CheckSetting("alpha", p.Alpha)); err != nil {
 		return p, err
 	}
 	switch model := p.Model.(type) {
@@ -98,10 +87,24 @@ func (s Settings) complete(n int) (Settings, error) {
 		maths.CheckSetting("the batch size", float64(s.Batch)),
 		maths.CheckSetting("the learning rate", s.Rate),
 		maths.CheckSetting("the number of threads", float64(s.Threads)))
+	if !(s.Ramp <= 1) { // the KL would never reach its weight, and the fit would be of another posterior
+		err = errors.Join(err, fmt.Errorf("the ramp is %v: it is a share of the steps, and must be at most 1", s.Ramp))
+	}
 	s.Batch = max(min(cmp.Or(s.Batch, 128), n), 2) // gorgonia takes a batch of one for a scalar
 	s.Steps = cmp.Or(s.Steps, min(max(200*n/s.Batch, 5_000), 50_000))
 	s.Rate = cmp.Or(s.Rate, 0.01)
 	s.Ramp = cmp.Or(s.Ramp, 0.25)
 	s.Threads = workers(s.Threads)
 	return s, err
+}
+
+// checkTargets requires sound data with a row and a target.
+func checkTargets(d datasets.Data) error {
+	if err := d.Check(); err != nil {
+		return err
+	}
+	if d.Len() == 0 || d.Targets == 0 {
+		return errors.New("the data has no rows with a target")
+	}
+	return nil
 }

@@ -26,7 +26,7 @@ func Raw(inputs int) []Feature {
 }
 
 // Standard returns a feature for each input of d, with mean 0 and variance 1 on its rows.
-// An input that is constant there gives 0, whatever it is later.
+// An input that is constant there gives 0, whatever it is later. There must be a row.
 func Standard(d datasets.Data) []Feature {
 	n := d.Len()
 	sum, squares := make([]float64, d.Inputs), make([]float64, d.Inputs)

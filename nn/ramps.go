@@ -17,7 +17,7 @@ const (
 // Ramps returns up to count features for each of the given inputs of d. Each rises from −1 to 1 between two
 // neighbouring quantiles, so that a few weights can give an input's effect a kink or a step at any of them.
 func Ramps(d datasets.Data, inputs []int, count int) (features []Feature) {
-	if count < 1 {
+	if count < 1 || d.Len() == 0 {
 		return nil
 	}
 	values := make([]float64, min(d.Len(), knotRows))

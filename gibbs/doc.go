@@ -1,0 +1,28 @@
+// Package gibbs fits Gibbs posteriors. A loss gives the risk R_n, the mean loss over n rows, and the
+// risk and a prior π give the posterior exp(−α·n·R_n)·π. Fit finds the member ρ of a family that minimises
+//
+//	α·E_ρ R_n + KL(ρ‖π)/n.
+//
+// With a likelihood as the loss, α = 1 is Bayesian inference. A larger α trusts the data more.
+//
+// # Fitting
+//
+// [Fit] takes a [Problem] and [Settings], and returns a [Posterior]. A [Fitter] is a fit that can be
+// paused, saved as a [Snapshot] and steered. [FitAll] runs several fits at once, and [Select] keeps the best.
+//
+// # Reading a fit
+//
+// [Posterior.Predict] describes the outputs, [Posterior.Forecast] new observations and [Posterior.Summary]
+// the parameters. A [Predictor] gives every draw's outputs. [SMC] samples the exact posterior of a
+// small model, to show how near the fit is.
+//
+// # Choosing α
+//
+// [DefaultAlpha] needs only the loss. [AlphaByValidation] and [AlphaBySafeBayes] aim at good predictions,
+// and [AlphaByCoverage] and [AlphaByInformation] at honest intervals.
+//
+// # Certificates
+//
+// [Certify] trains a network together with a [Certificate], a bound on its risk on new rows.
+// The bound covers the predictions of [Posterior.Randomised].
+package gibbs
