@@ -293,3 +293,18 @@ func TestCalibratedIntervalsCoverUnderHeavyTails(t *testing.T) {
 	t.Logf("coverage at α = 1: %.3f", covered[0])
 	near(t, "the calibrated coverage", covered[1], 0.95, 0.03)
 }
+
+func TestReferenceNormaliser(t *testing.T) {
+	for _, c := range testenv.Reference(t, "toy_log_z") {
+		in := testenv.Decode[struct {
+			X     []float64
+			Alpha float64
+		}](t, c.Inputs)
+		d, logZ := datasets.Data{Y: in.X, Targets: 1}, testenv.Decode[float64](t, c.Value)
+		model := nn.Formula{Text: "theta", Parameters: []nn.Parameter{{Name: "theta"}}}
+		p := Problem{Data: d, Model: model, Loss: loss.Gaussian{SD: 1}, Prior: variational.Cauchy{}, Alpha: in.Alpha}
+		fit := mustFit(t, p, Settings{})
+		near(t, "the ELBO", fit.ELBO, logZ, 0.1)
+		near(t, "log Z", mustSample(t, fit, d).LogZ, logZ, 0.1)
+	}
+}

@@ -11,6 +11,8 @@ import (
 	"gonum.org/v1/gonum/integrate/quad"
 	"gonum.org/v1/gonum/stat/distuv"
 	"pgregory.net/rapid"
+
+	"github.com/temper/temper/internal/testenv"
 )
 
 func near(t *testing.T, what string, got, want, tolerance float64) {
@@ -128,5 +130,24 @@ func TestTemperatureUndoesOverconfidence(t *testing.T) {
 	near(t, "the floor", got.Floor, 0, 0.02)
 	if sure := FitTemperature(slices.Repeat([]Guess{{[]float64{9, 0}, 0, 1}}, 30)); sure.Floor < 1e-3 || sure.Sharpness > 3 {
 		t.Errorf("30 right guesses gave %+v", sure)
+	}
+}
+
+func TestReferenceConformalRanks(t *testing.T) {
+	for _, c := range testenv.Reference(t, "conformal_rank") {
+		in := testenv.Decode[struct {
+			N    []int
+			Miss float64 `json:"miss_percent"`
+		}](t, c.Inputs)
+		for k, want := range testenv.Decode[[]int](t, c.Value) {
+			ranks := make([]float64, in.N[k])
+			for i := range ranks {
+				ranks[i] = float64(i + 1)
+			}
+			got, err := Conformal(ranks, 1-in.Miss/100)
+			if infinite := want > len(ranks); infinite != (err != nil) || !infinite && got != float64(want) {
+				t.Errorf("%d rows: got %v, %v, want rank %d", len(ranks), got, err, want)
+			}
+		}
 	}
 }

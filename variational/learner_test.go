@@ -1,0 +1,147 @@
+package variational
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/temper/temper/internal/engine"
+	"github.com/temper/temper/internal/kernel"
+	"github.com/temper/temper/internal/maths"
+	"github.com/temper/temper/internal/op"
+	"github.com/temper/temper/internal/testenv"
+	"github.com/temper/temper/nn"
+)
+
+// compiled is a learner's graph of a network, whose loss is the square of its one output.
+type compiled struct {
+	*Learner
+	plan            *engine.Plan
+	output          Output
+	losses, weights []float32
+}
+
+// compile builds the graph on x, which has a row for each input.
+func compile(t *testing.T, l *Learner, network nn.Network, x []float32, inputs int) compiled {
+	t.Helper()
+	rows := len(x) / inputs
+	c := compiled{Learner: l, weights: filled(rows, 1/float32(rows))}
+	l.Moments = map[string][]float32{}
+	for j := range inputs {
+		l.Columns = append(l.Columns, int32(j))
+	}
+	var losses op.Node
+	plan, err := engine.Compile(nil, func(g *engine.Graph) error {
+		l.Graph, l.Input = g, g.Leaf(x, inputs, rows)
+		result, err := network.Build(l, l.Input, 1)
+		if err != nil {
+			return err
+		}
+		c.output = l.Output(result, false, false)
+		if c.output.Mean != nil {
+			g.Keep(c.output.Mean, c.output.Variance)
+		}
+		losses = op.Square(op.Row(c.output.Draw, 0))
+		return l.Differentiate(losses, g.Leaf(c.weights, rows))
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	l.Bind(plan)
+	c.plan, c.losses = plan, plan.Value(losses)
+	return c
+}
+
+// risk returns the mean loss under the noise of step 0.
+func (c compiled) risk() float64 {
+	c.Draw(0)
+	c.plan.Forward()
+	return kernel.Dot(c.losses, c.weights)
+}
+
+// scatter sets x to normal numbers.
+func scatter(random *rand.Rand, x []float32, mean, sd float64) []float32 {
+	for i := range x {
+		x[i] = float32(mean + sd*random.NormFloat64())
+	}
+	return x
+}
+
+func TestGradientsMatchFiniteDifferences(t *testing.T) {
+	const klWeight, h = 0.05, 0.01
+	for _, family := range []Family{Gaussian{}, SpikeSlab{Inclusion: 0.2}} {
+		for _, estimator := range []Estimator{Local, Weights} {
+			random := rand.New(rand.NewPCG(1, 2))
+			l := &Learner{Q: &Distribution{Chain: true}, Family: family, Prior: Normal{SD: 0.7}, Estimator: estimator}
+			c := compile(t, l, nn.Network{Hidden: []int{5}, Activation: nn.Tanh}, scatter(random, make([]float32, 3*19), 0, 1), 3)
+			for _, b := range l.Q.Blocks {
+				scatter(random, b.Mean, 0, 0.7)
+				scatter(random, b.LogSD, -1, 0.3)
+				scatter(random, b.Logit, 1, 1)
+			}
+			l.step.KLWeight = klWeight
+			slope := func(x *float32) float64 {
+				defer func(at float32) { *x = at }(*x)
+				*x += h
+				above := c.risk() + klWeight*l.Q.KL()
+				*x -= 2 * h
+				return (above - c.risk() - klWeight*l.Q.KL()) / (2 * h)
+			}
+			for _, f := range l.factors {
+				c.risk()
+				c.plan.Backward()
+				l.LearnPrior()
+				n := f.Size()
+				g := f.gradient(scratch{kernel.Alloc(n), kernel.Alloc(n), kernel.Alloc(n)}, 0, n)
+				check := func(name string, x, gradient []float32) {
+					for i := range x {
+						if got, want := float64(gradient[i]), slope(&x[i]); !(math.Abs(got-want) < 5e-4+2e-3*math.Abs(want)) {
+							t.Errorf("%v, %v: the slope in %s %d of %s is %v, want %v", family, estimator, name, i, f.Name, got, want)
+						}
+					}
+				}
+				check("mean", f.Mean, g.mean)
+				check("log sd", f.LogSD, g.logSD)
+				if estimator == Local { // a drawn gate jumps
+					check("logit", f.Logit, g.logit)
+				}
+			}
+		}
+	}
+}
+
+func TestReferenceGatedUnit(t *testing.T) {
+	for _, c := range testenv.Reference(t, "gated_preactivation") {
+		in := testenv.Decode[struct {
+			H, G, M, S []float64
+			Threshold  float64
+		}](t, c.Inputs)
+		want := testenv.Decode[map[string]float64](t, c.Value)
+		var x, h []float32
+		for _, v := range in.H {
+			x, h = append(x, float32(v), float32(v)), append(h, float32(v))
+		}
+		unit := compile(t, &Learner{Q: &Distribution{}, Family: SpikeSlab{}, Prior: Normal{}}, nn.Network{}, x, len(h))
+		b := unit.Q.Blocks[0]
+		for i := range h {
+			b.Mean[i], b.LogSD[i], b.Logit[i] = float32(in.M[i]), float32(math.Log(in.S[i])), float32(maths.Logit(in.G[i]))
+		}
+		b.Logit[len(h)] = Closed // the bias
+
+		unit.risk()
+		c.Tol = 1e-6 // float32
+		c.Check(t, float64(unit.plan.Value(unit.output.Mean)[0]), want["mean"])
+		c.Check(t, float64(unit.plan.Value(unit.output.Variance)[0]), want["variance"])
+
+		// Draws have hard gates, so their law is not the normal with those moments.
+		const draws = 40_000
+		var above float64
+		for i := range draws {
+			if kernel.Dot(unit.Q.Sample(1, 2*i)[0][:len(h)], h) > in.Threshold {
+				above++
+			}
+		}
+		c.Tol = 0.01
+		c.Check(t, above/draws, want["prob_above_threshold"])
+	}
+}
