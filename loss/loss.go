@@ -1,7 +1,3 @@
-// Package loss defines losses, each written once as a gorgonia expression. A likelihood is one
-// more loss, its negative log density with all its constants.
-//
-// A loss sees targets and outputs in the user's own units.
 package loss
 
 import (

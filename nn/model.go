@@ -1,7 +1,3 @@
-// Package nn describes models: dense networks, and any function of named parameters.
-//
-// A model says what it needs, an affine map or a parameter, and never where the numbers come
-// from. So one description serves every prior, family and estimator.
 package nn
 
 import "gorgonia.org/gorgonia"

@@ -1,5 +1,3 @@
-// Package variational holds the priors over a model's parameters, the families that approximate
-// a Gibbs posterior, and the gradient step that moves a member of a family towards it.
 package variational
 
 import (
