@@ -109,7 +109,8 @@ func fromGrids(x, y grid) (Data, error) {
 	d := Data{Inputs: x.columns, Targets: y.columns}
 	offset := make([]float64, x.columns)
 	for j := range offset {
-		if offset[j] = x.offset(j); offset[j] != 0 {
+		offset[j] = x.offset(j)
+		if offset[j] != 0 {
 			d.Offset = offset
 		}
 	}

@@ -26,7 +26,8 @@ func TestNoiseAndRelevantInputs(t *testing.T) {
 		if sd := math.Sqrt(sum / float64(d.Len())); math.Abs(sd-noise) > 0.1*noise {
 			t.Errorf("%s: noise of %v, want %v", spec, sd, noise)
 		}
-		if g.Rows = 7; !slices.Equal(must(g.Generate()).Y, d.Y[:7]) {
+		g.Rows = 7
+		if !slices.Equal(must(g.Generate()).Y, d.Y[:7]) {
 			t.Errorf("%s: fewer rows are other rows", spec)
 		}
 	}

@@ -68,7 +68,8 @@ func TestStratified(t *testing.T) {
 			}
 		}
 		train, held, _ := s.Holdout(d, 0.3)
-		if splits[fmt.Sprint(held)] = true; !slices.Contains(train, 1000) || len(held) != 300 {
+		splits[fmt.Sprint(held)] = true
+		if !slices.Contains(train, 1000) || len(held) != 300 {
 			t.Errorf("%d rows are held out, or the class of one row is", len(held))
 		}
 	}

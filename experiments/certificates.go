@@ -234,7 +234,8 @@ func (e *Certificates) Report(rows grid.Rows) (r Report) {
 			line["published"] = b
 		}
 	}
-	if r.Tables = slices.DeleteFunc([]Table{validity, certificates}, func(t Table) bool { return t.Rows == nil }); len(benchmarks) == 0 {
+	r.Tables = slices.DeleteFunc([]Table{validity, certificates}, func(t Table) bool { return t.Rows == nil })
+	if len(benchmarks) == 0 {
 		r.Notes = []string{"Give --data, --mnist or --fashion to certify the benchmarks too."}
 	}
 	f := figure.Figure{Name: "certificates"}

@@ -126,7 +126,8 @@ func (t *Target) complete() error {
 	if t.Name == "" && t.Beta > 1 {
 		t.Name = "weierstrass"
 	}
-	if t.Name = cmp.Or(t.Name, "hats"); !slices.Contains([]string{"hats", "takagi", "weierstrass"}, t.Name) {
+	t.Name = cmp.Or(t.Name, "hats")
+	if !slices.Contains([]string{"hats", "takagi", "weierstrass"}, t.Name) {
 		return fmt.Errorf("--function must be hats, takagi or weierstrass, not %q", t.Name)
 	}
 	t.F, _, err = datasets.Generator{Name: t.Name, Beta: t.Beta, Dim: t.Dim}.Function()

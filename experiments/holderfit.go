@@ -43,7 +43,8 @@ func (e *Holder) estimators() (chosen []Estimator, err error) {
 	}
 	var names []string
 	for _, m := range e.builtIn() {
-		if names = append(names, m.Name); m.Name == "relu" || slices.Contains(e.Methods, m.Name) {
+		names = append(names, m.Name)
+		if m.Name == "relu" || slices.Contains(e.Methods, m.Name) {
 			chosen = append(chosen, m)
 		}
 	}

@@ -26,7 +26,8 @@ func (e *Holder) Report(rows grid.Rows) Report {
 	for _, target := range rows.By("function", "beta", "d", "inputs") {
 		beta, d, inputs := target[0].Float("beta"), int(target[0].Float("d")), int(target[0].Float("inputs"))
 		panel, key := figure.Panel{X: "n", Y: "squared error", LogX: true, LogY: true}, "curves"
-		if panel.Title = fmt.Sprintf("%s, β = %v, d = %d", target[0].Text("function"), beta, d); inputs > d {
+		panel.Title = fmt.Sprintf("%s, β = %v, d = %d", target[0].Text("function"), beta, d)
+		if inputs > d {
 			panel.Title, key = fmt.Sprintf("%s of %d", panel.Title, inputs), "hidden"
 		}
 		smoother := Mean(target.Where("method", "local-linear").Where("n", slices.Max(e.Sizes)).Floats("error"))

@@ -86,7 +86,8 @@ func (c CertifyOptions) complete(o Options) (_ Options, how gibbs.Certification,
 			return o, how, optionErrorf("a certificate cannot take %s: %s", refused.flag, refused.reason)
 		}
 	}
-	if o.Family, o.Transform = cmp.Or(o.Family, "gaussian"), None; c.Tolerance > 0 {
+	o.Family, o.Transform = cmp.Or(o.Family, "gaussian"), None
+	if c.Tolerance > 0 {
 		o.Loss = loss.Squared{}
 	}
 	if o, err = o.complete(); err != nil {
@@ -106,7 +107,8 @@ func (c CertifyOptions) complete(o Options) (_ Options, how gibbs.Certification,
 	if len(c.PriorSDs) == 0 && o.PriorSD > 0 {
 		how.PriorSDs = []float64{o.PriorSD}
 	}
-	if how.Hidden = c.Hidden; len(c.Hidden) == 0 && o.Hidden != nil {
+	how.Hidden = c.Hidden
+	if len(c.Hidden) == 0 && o.Hidden != nil {
 		how.Hidden = [][]int{o.Hidden}
 	}
 	for _, hidden := range how.Hidden {
@@ -140,7 +142,8 @@ func (c CertifyOptions) survey(t *table.Table, o Options, how *gibbs.Certificati
 			return nil, "", err
 		}
 	}
-	if s.notes = nil; s.time != "" {
+	s.notes = nil
+	if s.time != "" {
 		s.notes = append(s.notes, warning("assumed-independent", []string{s.time},
 			"the rows are in time order by %q: the certificate is void if they depend on one another, or if later rows differ", plain(s.time)))
 	}

@@ -156,7 +156,8 @@ func (t *tally) scores(level float64, labels []string) Scores {
 	for k, c := range t.classes {
 		s.Classes = append(s.Classes, ClassScores{labels[k], c.rows, c.right.figure(), c.covered.figure()})
 	}
-	if s.AUC = figure(t.curves.area()); s.AUC != nil && t.head.outputs[0].Paired { // pairs reach across batches
+	s.AUC = figure(t.curves.area())
+	if s.AUC != nil && t.head.outputs[0].Paired { // pairs reach across batches
 		s.Loss = figure(1 - *s.AUC)
 	}
 	return s

@@ -157,7 +157,8 @@ func (e *exporter) networks() (onnx.Value, error) {
 			for _, d := range m.Networks {
 				units = max(units, d.Layers[l].Units)
 			}
-			if weights += m.Draws() * from * units; weights > maxExported {
+			weights += m.Draws() * from * units
+			if weights > maxExported {
 				return "", errTooLarge
 			}
 			if l > 0 {

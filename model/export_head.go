@@ -61,7 +61,8 @@ func (e *exporter) ownLoss() error {
 // standard returns the outputs of a draw of a likelihood of location and scale, moved to 0 and 1.
 func standard(m *gibbs.Predictor, draw int) []float64 {
 	outputs := make([]float64, len(m.Outputs))
-	if copy(outputs[len(outputs)-len(m.Shared[draw]):], m.Shared[draw]); len(outputs) > 1 {
+	copy(outputs[len(outputs)-len(m.Shared[draw]):], m.Shared[draw])
+	if len(outputs) > 1 {
 		outputs[1] = 1
 	}
 	return outputs
@@ -85,7 +86,8 @@ func (e *exporter) moments(raw onnx.Value) (mean, noise, scale onnx.Value, err e
 	case loss.Poisson, loss.NegativeBinomial:
 		most, _ := loss.Poisson{}.Moments([]float64{math.Inf(1)})
 		mean = e.Op("Exp", e.Op("Min", mean, math.Log(most)))
-		if noise = mean; len(e.head.outputs) > 1 {
+		noise = mean
+		if len(e.head.outputs) > 1 {
 			noise = e.Op("Add", mean, e.Op("Mul", e.square(mean), e.Op("Add", e.square(scale), 1e-9)))
 		}
 	default:
@@ -134,7 +136,8 @@ func (e *exporter) numbers(raw onnx.Value) error {
 	if h.Log {
 		prediction = inUnits(e.Op("Add", lowered(centre), e.Op("Mul", e.Op("Min", variance, h.LogVariance), 0.5)))
 	}
-	if e.output("prediction", prediction, onnx.Double); e.mean {
+	e.output("prediction", prediction, onnx.Double)
+	if e.mean {
 		return nil
 	}
 	spread := func(variance onnx.Value) onnx.Value {
@@ -255,7 +258,8 @@ func (e *exporter) classes(raw onnx.Value) error {
 		gain = e.Op("MatMul", p, onnx.Constant(e.Graph, saved, k, k))
 	}
 	e.output("prediction", e.Op("Gather", onnx.Constant(e.Graph, e.Classes, k), e.likeliest(gain, false)), onnx.String)
-	if e.output("probabilities", p, onnx.Double, k); e.mean {
+	e.output("probabilities", p, onnx.Double, k)
+	if e.mean {
 		return nil
 	}
 	falling := e.Op("TopK", p, []int{k})

@@ -142,7 +142,8 @@ func (o GroupOptions) column(t *table.Table, name string) (d dictionary, kind la
 	}
 	if d.Rule.Kind == table.Category {
 		labels, err := d.Rule.Labels(t)
-		if d.learn(labels); len(d.Labels) > latent.MaxLevels {
+		d.learn(labels)
+		if len(d.Labels) > latent.MaxLevels {
 			err = &table.Error{File: t.File(), Column: name, Message: fmt.Sprintf("there are more than %d labels; leave the column out", latent.MaxLevels)}
 		} else if d.Labels == nil {
 			useless = "empty"

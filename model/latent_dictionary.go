@@ -65,7 +65,8 @@ func (d *dictionary) values(t *table.Table) (values []float64, unseen int, err e
 	labels, err := d.Rule.Labels(t)
 	values = make([]float64, len(labels))
 	for i, code := range d.find(labels) {
-		if values[i] = float64(code); code < 0 {
+		values[i] = float64(code)
+		if code < 0 {
 			values[i] = math.NaN()
 			if labels[i] != "" {
 				unseen++

@@ -38,8 +38,10 @@ func (o RatingsOptions) layout(t *table.Table) (*ratingsLayout, []Note, error) {
 	}
 	var notes []Note
 	if usual := []string{"user", "item", "rating"}; columns == nil && !wide {
-		if columns = usual; findAll(t, usual...) != nil {
-			if columns, wide = guessLayout(t); columns == nil && !wide {
+		columns = usual
+		if findAll(t, usual...) != nil {
+			columns, wide = guessLayout(t)
+			if columns == nil && !wide {
 				return nil, nil, &table.Error{File: t.File(), Message: "pass --columns USER,ITEM,RATING if each row is a rating, or --wide if each column is an item"}
 			}
 			if !wide {

@@ -121,15 +121,18 @@ func TestResumingAnywhereGivesTheSameModel(t *testing.T) {
 		ctx, stop := context.WithCancel(t.Context())
 		calls := 0
 		o.Threads, o.Progress = 1+stops%2, func(string, int, int) {
-			if calls++; calls == 7+2*stops {
+			calls++
+			if calls == 7+2*stops {
 				stop()
 			}
 		}
 		n, err := Train(ctx, rows, o)
-		if stop(); errors.Is(err, context.Canceled) {
+		stop()
+		if errors.Is(err, context.Canceled) {
 			continue
 		}
-		if succeed(t, err); stops < 2 || !bytes.Equal(saved(t, n), saved(t, unbroken)) {
+		succeed(t, err)
+		if stops < 2 || !bytes.Equal(saved(t, n), saved(t, unbroken)) {
 			t.Errorf("after %d stops, the model is not that of an unbroken run", stops)
 		}
 		return

@@ -109,7 +109,8 @@ func (f *forecaster) classColumns(rows int) (columns []Column, fill func(int, *f
 		predictions[row] = labels[f.head.decide(p)]
 		least, set := calibrate.LeastInSet(p, f.reach.score), make([]string, 0, 8)
 		for k, label := range labels {
-			if columns[1+k].Numbers[row] = p[k]; p[k] >= least {
+			columns[1+k].Numbers[row] = p[k]
+			if p[k] >= least {
 				set = append(set, label)
 			}
 		}

@@ -152,10 +152,12 @@ func (h *head) summariseNumbers(f *forecast, members int) {
 	scaled := width > 1 && h.outputs[0].Residual
 	for i := range n {
 		outputs, noise := f.draws[i*width:][:width], 0.0
-		if f.scratch[i] = outputs[0]; likelihood != nil {
+		f.scratch[i] = outputs[0]
+		if likelihood != nil {
 			f.scratch[i], noise = likelihood.Moments(outputs)
 		}
-		if f.noise += noise / float64(n); scaled {
+		f.noise += noise / float64(n)
+		if scaled {
 			noise = min(noise, 4*outputs[1]*outputs[1])
 		}
 		f.typical += noise / float64(n)
@@ -190,7 +192,8 @@ func (h *head) summariseClasses(f *forecast, members int) {
 	for draws := range slices.Chunk(f.draws, len(f.draws)/members) {
 		clear(sum)
 		for outputs := range slices.Chunk(draws, len(h.outputs)) {
-			if classifier.Probabilities(p, outputs); byLikelihood {
+			classifier.Probabilities(p, outputs)
+			if byLikelihood {
 				floats.Add(sum, p)
 			} else {
 				sum[floats.MaxIdx(p)]++

@@ -72,7 +72,8 @@ func (r networkReporter) showEffects(charts []report.Chart) {
 		"The charts share one scale. They describe the model, and do not prove a cause.", what, how, wholePercent(r.Level)))
 	y.Low, y.High = report.Span(slices.Concat(mapped(charts, func(c report.Chart) []report.Series { return c.Series })...)...)
 	s.Draw(mapped(charts, func(c report.Chart) report.Drawing {
-		if c.Y = y; len(charts) <= 2 || len(charts) == 4 {
+		c.Y = y
+		if len(charts) <= 2 || len(charts) == 4 {
 			return c.Draw(report.Half)
 		}
 		return c.Draw(report.Third)
@@ -85,7 +86,8 @@ func (r networkReporter) background() (datasets.Data, error) {
 	if rows == nil {
 		typical := map[string]any{r.s.Target: nil}
 		for _, c := range e.Columns {
-			if typical[c.Name] = cellOf(c, c.Fill); c.Kind == table.Category {
+			typical[c.Name] = cellOf(c, c.Fill)
+			if c.Kind == table.Category {
 				typical[c.Name] = append(commonest(c), "")[0]
 			}
 		}
@@ -183,10 +185,12 @@ func (r networkReporter) effect(ctx context.Context, others datasets.Data, j int
 			return chart, err
 		}
 		for k, p := range points {
-			if p.X = v; style == report.Dots {
+			p.X = v
+			if style == report.Dots {
 				p.X = float64(at) + 0.5*((float64(k)+0.5)/float64(len(points))-0.5) // classes stand side by side
 			}
-			if chart.Series[k].Points = append(chart.Series[k].Points, p); r.n.head.Classes > 0 {
+			chart.Series[k].Points = append(chart.Series[k].Points, p)
+			if r.n.head.Classes > 0 {
 				chart.Series[k].Name = plain(r.n.encoding.Target.Classes[classes[k]])
 			}
 		}

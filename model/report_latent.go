@@ -32,13 +32,15 @@ func (r *reporter) groups(ctx context.Context, m Model, g *GroupsSummary, column
 	rows := [][]string{append([]string{"column"}, names...)}
 	var charts []report.Drawing
 	for j, c := range g.Groups[0].Columns[:min(len(columns), mostListed)] {
-		if rows = append(rows, across(c.Name, func(k int) string { return g.Groups[k].Columns[j].text })); c.Mean != nil && len(charts) < mostCharts {
+		rows = append(rows, across(c.Name, func(k int) string { return g.Groups[k].Columns[j].text }))
+		if c.Mean != nil && len(charts) < mostCharts {
 			charts = append(charts, profile(g, j, columns[j].Rule, noun))
 		}
 	}
 	s.Text("A number is shown as its mean ± its standard deviation, and a label as the commonest, with its share.")
 	s.Table(rows)
-	if s.Draw(charts...); g.States > 0 {
+	s.Draw(charts...)
+	if g.States > 0 {
 		s = r.Section("How the state changes")
 		s.Text("The chance of each state in the next row, and how long a stay lasts on average.")
 		rows = [][]string{slices.Concat([]string{"from ↓, to →"}, names, []string{"mean stay, in rows"})}

@@ -57,7 +57,8 @@ func (r networkReporter) certificate(c *Certificate) {
 	var terms page
 	c.show(&terms)
 	for block := range strings.SplitSeq(terms.text.String(), "\n\n") {
-		if block = strings.TrimSpace(block); strings.Contains(block, "\t") {
+		block = strings.TrimSpace(block)
+		if strings.Contains(block, "\t") {
 			s.Table(mapped(strings.Split(block, "\n"), func(line string) []string { return strings.Split(line, "\t") }))
 		} else if block != c.Statement {
 			s.Text(block)
@@ -119,7 +120,8 @@ func showScores(s *report.Section, h Holdout) {
 	}
 	t.add(h.Loss, short, "loss", against(h.Baseline, short, "lower is better"))
 	t.add(h.CertifiedLoss, short, "certified loss", "of the randomised predictor")
-	if s.Tiles(t...); h.Classes != nil {
+	s.Tiles(t...)
+	if h.Classes != nil {
 		rows := [][]string{{"class", "rows", "rightly named", "within the set"}}
 		for _, c := range h.Classes {
 			rows = append(rows, []string{c.Label, fmt.Sprint(c.Rows), shown(c.Recall, percent), shown(c.Coverage, percent)})
@@ -165,7 +167,8 @@ func (r networkReporter) rowByRow(ctx context.Context, s *report.Section, d data
 			row.outcome = h.outcome(f, d.Target(i, 0), d.RowWeight(i), at)
 			row.covered = append(row.covered, row.outcome.covered)
 		}
-		if row.predicted = row.target - row.miss; h.Classes > 0 {
+		row.predicted = row.target - row.miss
+		if h.Classes > 0 {
 			row.predicted = float64(h.decide(h.probabilities(f)))
 		}
 	})
@@ -256,7 +259,8 @@ func (r networkReporter) inputs(effects []report.Chart) {
 			how[in.Name] += "; a near copy of " + in.NearCopyOf
 		}
 		rows = append(rows, []string{in.Name, bar.Text, shown(in.Importance, importance), how[in.Name]})
-		if delete(how, in.Name); in.Importance != nil {
+		delete(how, in.Name)
+		if in.Importance != nil {
 			title, bar.Value, bar.Text = "Importance: how much the held-out loss rises when a column is shuffled", *in.Importance, importance(*in.Importance)
 		}
 		if in.Inclusion > 0.5 && len(bars) < 20 {
@@ -303,7 +307,8 @@ func (r networkReporter) structure() {
 	for l, layer := range mean.Networks[0].Layers {
 		units := make([][]float64, layer.Units)
 		for u := range units {
-			if units[u] = mapped(layer.Weights[u*layer.Inputs:][:layer.Inputs], func(w float32) float64 { return float64(w) }); l == 0 {
+			units[u] = mapped(layer.Weights[u*layer.Inputs:][:layer.Inputs], func(w float32) float64 { return float64(w) })
+			if l == 0 {
 				units[u] = strongestOfEach(units[u], columns, used)
 			}
 		}

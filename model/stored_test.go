@@ -47,7 +47,8 @@ func TestStoredCheckpoint(t *testing.T) {
 	c, err := openCheckpoint(scratch, file.Data, file.Options)
 	succeed(t, err)
 	p, err := c.fits[0].Posterior(nil, loss.Gaussian{})
-	if succeed(t, err); p.Rows != 100 {
+	succeed(t, err)
+	if p.Rows != 100 {
 		t.Errorf("the fit is of %d rows", p.Rows)
 	}
 }

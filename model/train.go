@@ -90,7 +90,8 @@ func (w *workshop) compareWidths(ctx context.Context, r recipe, candidates [][]i
 		c := Candidate{Hidden: append([]int{}, candidates[k]...), LogWeight: -math.Log(float64(len(candidates))), Alpha: plain.alpha}
 		_, c.ELBO = w.inUnits(member{p, fold{train: all}})
 		_, c.WeightsKept = p.Weights()
-		if compared = append(compared, c); c.ELBO+c.LogWeight > highest {
+		compared = append(compared, c)
+		if c.ELBO+c.LogWeight > highest {
 			best, highest = c.Hidden, c.ELBO+c.LogWeight
 		}
 	}
@@ -121,7 +122,8 @@ func (w *workshop) train(ctx context.Context, r *recipe) (*Network, error) {
 	}
 	h := w.headFor(members[0].Posterior)
 	for _, m := range members {
-		if h.outputs = m.Outputs; !h.fitsLoss() {
+		h.outputs = m.Outputs
+		if !h.fitsLoss() {
 			return nil, w.errorf("a class has too few rows to hold some out with the loss %v; merge rare classes, or choose another --loss", h.loss)
 		}
 	}

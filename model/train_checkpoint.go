@@ -98,18 +98,21 @@ func (c *checkpoint) run(ctx context.Context, number int, f *gibbs.Fitter) error
 		stretch, cancel := context.WithTimeout(ctx, pause)
 		err := f.Run(stretch, total)
 		stopped := err == nil || errors.Is(err, stretch.Err())
-		if cancel(); !stopped {
+		cancel()
+		if !stopped {
 			return err
 		}
 		if state, err = f.Snapshot(); err != nil {
 			return err
 		}
 		c.mu.Lock()
-		if c.fits[number] = state; time.Since(c.saved) > c.pause/2 {
+		c.fits[number] = state
+		if time.Since(c.saved) > c.pause/2 {
 			err = c.save()
 		}
 		pause = c.pause
-		if c.mu.Unlock(); err != nil {
+		c.mu.Unlock()
+		if err != nil {
 			return err
 		}
 	}

@@ -149,7 +149,8 @@ func (s sample) exactSum() (columns []int) {
 		if best < 0 {
 			return nil
 		}
-		if columns = append(columns, best); floats.Dot(left, left)-gain > exact {
+		columns = append(columns, best)
+		if floats.Dot(left, left)-gain > exact {
 			continue
 		}
 		for k := len(columns) - 1; k >= 0; k-- { // an early choice may prove needless
@@ -200,7 +201,8 @@ func (s sample) nearCopies(summary *NetworkSummary, members []member) (notes []N
 				set, names = append(set, k), append(names, inputs[k].Name)
 			}
 		}
-		if inputs[j].Inclusion = inclusion(members, set...); len(set) > 1 && len(notes) < mostNotes {
+		inputs[j].Inclusion = inclusion(members, set...)
+		if len(set) > 1 && len(notes) < mostNotes {
 			notes = append(notes, warning("near-copies", names,
 				"columns %s are near copies: the model may lean on any of them, so judge their importance together", listed(names)))
 		}

@@ -50,7 +50,8 @@ func (o Options) findColumns(t *table.Table) (group, time string) {
 
 func findScheme(t *table.Table, o Options) (s scheme, err error) {
 	s.splitter.Seed = o.Seed
-	if s.group, s.time = o.findColumns(t); s.group != "" {
+	s.group, s.time = o.findColumns(t)
+	if s.group != "" {
 		if s.splitter.Group, _, err = t.Groups(s.group); err != nil {
 			return s, err
 		}

@@ -89,7 +89,8 @@ func (h head) calibrated(rows []heldRow) *head {
 	}
 	needed, weights := make([]float64, len(rows)), make([]float64, len(rows))
 	for i, r := range rows {
-		if needed[i], weights[i] = h.score(&r.forecast, r.target), r.weight; h.Errors != nil {
+		needed[i], weights[i] = h.score(&r.forecast, r.target), r.weight
+		if h.Errors != nil {
 			needed[i] = h.Errors.Shape.Cover(needed[i])
 		}
 	}

@@ -115,7 +115,8 @@ func (o Options) complete() (Options, error) {
 		if _, ok := o.Loss.(loss.Classifier); ok {
 			task = table.Classification
 		}
-		if o.Task = cmp.Or(o.Task, task); o.Task != task {
+		o.Task = cmp.Or(o.Task, task)
+		if o.Task != task {
 			return o, optionErrorf("the loss %v is for %s, so it cannot go with --task %s", o.Loss, task, o.Task)
 		}
 	}

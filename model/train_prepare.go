@@ -37,7 +37,8 @@ func prepare(t *table.Table, o Options) (*trainingSet, error) {
 	if err := s.encode(t, nil, o); err != nil {
 		return nil, err
 	}
-	if s.rows = s.data.Len(); s.rows < MinRows && !o.single() {
+	s.rows = s.data.Len()
+	if s.rows < MinRows && !o.single() {
 		return nil, s.errorf("with %s, too few can be held out to say how good a model is: at least %d are needed", counted(s.data.Len(), "row"), MinRows)
 	}
 	if err := s.checkTarget(t, o); err != nil {
@@ -92,7 +93,8 @@ func (s *trainingSet) encode(t *table.Table, rows []int, o Options) error {
 		return err
 	}
 	if d.Weight != nil {
-		if d = d.Subset(rowsWhere(d.Len(), func(i int) bool { return d.RowWeight(i) > 0 })); d.Len() == 0 {
+		d = d.Subset(rowsWhere(d.Len(), func(i int) bool { return d.RowWeight(i) > 0 }))
+		if d.Len() == 0 {
 			return s.errorf("every row has weight 0 in %q", plain(e.Weight.Name))
 		}
 	}

@@ -29,7 +29,8 @@ func logs(y []float64) []float64 {
 // setTransform says whether the members are fitted to the log of a numeric target.
 func (s *trainingSet) setTransform(log bool, o Options) {
 	y, h := targets(s.data), &s.head
-	if s.fitted, h.Log, h.LogVariance, h.LogCeiling = s.data, log, 0, nil; log {
+	s.fitted, h.Log, h.LogVariance, h.LogCeiling = s.data, log, 0, nil
+	if log {
 		s.fitted.Y, h.LogVariance = logs(s.data.Y), stat.PopVariance(logs(y), nil)
 	}
 	if log && s.time == "" { // in time, growth past every earlier target is to be expected

@@ -33,7 +33,8 @@ repeat --hidden or --prior-sd in one run, which pays for the search.`,
 			if cmd.Flags().Changed("members") || cmd.Flags().Changed("alpha") {
 				return usagef("a certificate cannot take --members or --alpha: it covers one network, and the bound sets α")
 			}
-			if within.Loss = t.Loss; cmd.Flags().Changed("loss-range") {
+			within.Loss = t.Loss
+			if cmd.Flags().Changed("loss-range") {
 				if _, classifies := t.Loss.(loss.Classifier); t.Loss == nil || classifies {
 					return usagef("--loss-range goes with --loss-expr, or with a --loss for numbers")
 				}
@@ -53,7 +54,8 @@ repeat --hidden or --prior-sd in one run, which pays for the search.`,
 	flags.Var(positiveNumber(&c.Tolerance), "tolerance", "for numbers, certify the chance of an error above this")
 	flags.Var(&value{kind: "MIN,MAX", set: func(text string) error {
 		l, err := loss.Parse("within:" + strings.ReplaceAll(text, " ", "") + ":absolute")
-		if within, _ = l.(loss.Within); err != nil {
+		within, _ = l.(loss.Within)
+		if err != nil {
 			return errors.New("give the least and the greatest value, such as 0,1")
 		}
 		return nil

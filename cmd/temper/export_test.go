@@ -86,7 +86,8 @@ func TestOnnxruntimeGivesWhatPredictGives(t *testing.T) {
 		temper(t, append([]string{"export", path + ".temper", "-o", path + ".onnx"}, flags...)...)
 	}
 	out, err := exec.CommandContext(t.Context(), python, "testdata/compare_onnx.py", dir).CombinedOutput()
-	if t.Logf("the largest gaps:\n%s", out); err != nil || strings.Count(string(out), "\n") < len(calls) {
+	t.Logf("the largest gaps:\n%s", out)
+	if err != nil || strings.Count(string(out), "\n") < len(calls) {
 		t.Error(err)
 	}
 }

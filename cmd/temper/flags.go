@@ -65,7 +65,8 @@ func below(p *float64, limit float64, advice string) *value {
 // choiceFlag adds a flag that takes one of some words, which a shell can complete. Its default is what p holds.
 func choiceFlag[T ~string](cmd *cobra.Command, p *T, name, usage string, words ...string) {
 	cmd.Flags().Var(&value{strings.Join(words, "|"), string(*p), func(text string) error {
-		if *p = T(strings.ToLower(text)); !slices.Contains(words, string(*p)) {
+		*p = T(strings.ToLower(text))
+		if !slices.Contains(words, string(*p)) {
 			return fmt.Errorf("give one of %q", words)
 		}
 		return nil

@@ -37,7 +37,8 @@ func TestWrongCalls(t *testing.T) {
 		"predict m data.csv -o m --top 300": "overwrite",
 	} {
 		r := try(t, strings.Fields(call)...)
-		if r.fails(exitUsage, want); r.stdout != "" || strings.Count(r.stderr, "\n") > 2 {
+		r.fails(exitUsage, want)
+		if r.stdout != "" || strings.Count(r.stderr, "\n") > 2 {
 			t.Errorf("%s printed %q and %q", r.call, r.stdout, r.stderr)
 		}
 	}

@@ -46,7 +46,8 @@ func TestReportKeepsNamesAsText(t *testing.T) {
 	temper(t, "train", data, "--target", name, "--alpha", "1", "--members", "1", "--steps", "200", "--hidden", "4", "--family", "gaussian", "-o", path)
 	temper(t, "report", path, data, "-o", out)
 	page := readFile(t, out)
-	if contains(t, page, "&lt;img src=x&gt;", "&lt;script&gt;"); strings.Contains(page, "<script") || strings.Contains(page, "<img") {
+	contains(t, page, "&lt;img src=x&gt;", "&lt;script&gt;")
+	if strings.Contains(page, "<script") || strings.Contains(page, "<img") {
 		t.Error("a name became markup")
 	}
 }

@@ -108,7 +108,8 @@ func (t *training) addFlags(cmd *cobra.Command, hiddenUsage string, hidden func(
 	cmd.MarkFlagsMutuallyExclusive("loss", "loss-expr")
 	_ = cmd.RegisterFlagCompletionFunc("loss", cobra.FixedCompletions(loss.Names(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	flags.Var(&value{"A|auto", "auto", func(text string) error {
-		if t.Alpha = 0; text == "auto" {
+		t.Alpha = 0
+		if text == "auto" {
 			return nil
 		}
 		return positiveNumber(&t.Alpha).Set(text)
@@ -149,7 +150,8 @@ func (t *training) addCosts(text string) error {
 		at := strings.LastIndex(pending, "=")
 		cost, err := strconv.ParseFloat(strings.TrimSpace(pending[at+1:]), 64)
 		truth, predicted, paired := strings.Cut(pending[:max(at, 0)], ":")
-		if pending += ","; err == nil && paired {
+		pending += ","
+		if err == nil && paired {
 			t.Costs, pending = append(t.Costs, model.Cost{True: truth, Predicted: predicted, Cost: cost}), ""
 		}
 	}

@@ -101,7 +101,8 @@ func TestPredictMatchesColumnsAndRows(t *testing.T) {
 	}
 	slices.Reverse(lines[1:])
 	reversed := strings.Fields(predict(strings.Join(lines, "\n")).stdout)
-	if slices.Reverse(reversed[1:]); !slices.Equal(whole, reversed) {
+	slices.Reverse(reversed[1:])
+	if !slices.Equal(whole, reversed) {
 		t.Error("reversing the rows changed the answers")
 	}
 	if alone := strings.Fields(predict(lines[0] + "\n" + lines[1]).stdout); alone[1] != whole[300] {
@@ -127,7 +128,8 @@ func TestPredictMatchesColumnsAndRows(t *testing.T) {
 	out := tempFile(t, "out.csv", "old")
 	predict("x,town\n0.5,York\nword,York\n", "-o", out).fails(exitFailed, "line 3", `"x"`)
 	contains(t, readFile(t, out), "old")
-	if predict("x,town\n0.5,York\n", "-o", out); readFile(t, out) != want {
+	predict("x,town\n0.5,York\n", "-o", out)
+	if readFile(t, out) != want {
 		t.Errorf("-o wrote %q", readFile(t, out))
 	}
 }
@@ -225,7 +227,8 @@ func TestCheckpoint(t *testing.T) {
 	if r := tryWith(ctx, t, "", call...); r.code != 0 { // on a busy machine the fit may end first
 		r.fails(exitInterrupted, "go on from")
 	}
-	if temper(t, call...); readFile(t, path) != readFile(t, unbroken) {
+	temper(t, call...)
+	if readFile(t, path) != readFile(t, unbroken) {
 		t.Error("resuming gave another model")
 	}
 	try(t, append(call, "--seed=2")...).fails(exitFailed, "other flags")

@@ -97,7 +97,8 @@ func (t *Table) add(line, j int, text []byte) error {
 			return nil
 		}
 	}
-	if t.text += len(text); len(text) > MaxCellSize {
+	t.text += len(text)
+	if len(text) > MaxCellSize {
 		return t.errorf(line, t.names[j], "a cell of %d bytes is over the limit of %d", len(text), MaxCellSize)
 	} else if t.text > MaxText {
 		return t.errorf(line, t.names[j], "the table holds over %d bytes of text, which is the limit; remove columns of free text", MaxText)

@@ -41,7 +41,8 @@ func cutClock(text string) (rest string, days float64, ok bool) {
 	}
 	hours := number(m[1])
 	if m[4] != "" {
-		if hours = math.Mod(hours, 12); strings.EqualFold(m[4], "pm") {
+		hours = math.Mod(hours, 12)
+		if strings.EqualFold(m[4], "pm") {
 			hours += 12
 		}
 	}
@@ -79,7 +80,8 @@ func parseDate(text string) (dmy, mdy float64, ok bool) {
 			return daysOf(date), daysOf(date), true
 		}
 	}
-	if text = widen(text); strings.Contains(text, " ") {
+	text = widen(text)
+	if strings.Contains(text, " ") {
 		text = undot(text)
 	}
 	text, clock, _ := cutClock(text)
@@ -95,7 +97,8 @@ func parseDate(text string) (dmy, mdy float64, ok bool) {
 		}
 		return math.NaN()
 	}
-	if dmy, mdy = try("2 1 2006", "2 1 06"), try("1 2 2006", "1 2 06"); math.IsNaN(dmy) && math.IsNaN(mdy) {
+	dmy, mdy = try("2 1 2006", "2 1 06"), try("1 2 2006", "1 2 06")
+	if math.IsNaN(dmy) && math.IsNaN(mdy) {
 		dmy = try(dateLayouts...)
 		return dmy, dmy, !math.IsNaN(dmy)
 	}

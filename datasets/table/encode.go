@@ -30,7 +30,8 @@ func (e *Encoding) Inputs(t *Table, notes *Notes) (datasets.Data, error) {
 		if c.Kind == Pixel && t.image > 0 && t.image != d.Inputs {
 			return d, t.errorf(0, "", "the images have %d pixels, but the model takes %d", t.image, d.Inputs)
 		}
-		if coders[k] = (coder{Column: c, read: read, at: len(d.Column)}); c.Kind == Category {
+		coders[k] = (coder{Column: c, read: read, at: len(d.Column)})
+		if c.Kind == Category {
 			coders[k].level = memo(read, coders[k].find)
 		}
 		for range c.Inputs {
@@ -119,7 +120,8 @@ func (c *coder) number(x []float32, row int) error {
 		v = c.Fill
 		c.empty++
 	} else if (v < c.Low-margin || v > c.High+margin) && margin > 0 {
-		if c.far++; c.far == 1 {
+		c.far++
+		if c.far == 1 {
 			c.example = row
 		}
 	}
@@ -157,7 +159,8 @@ func (c *coder) label(x []float32, row int) {
 		c.empty++
 	case unseenLabel:
 		part = IsRare
-		if c.unseen++; c.unseen == 1 {
+		c.unseen++
+		if c.unseen == 1 {
 			c.example = row
 		}
 	default:

@@ -123,11 +123,13 @@ func shapes(head []record) (shapes []shape, typical int) {
 				shapes[i].filled++
 				kind = cellKind(text)
 			}
-			if kinds[i] = append(kinds[i], kind); i >= len(head)/2 {
+			kinds[i] = append(kinds[i], kind)
+			if i >= len(head)/2 {
 				votes[j] += kind
 			}
 		}
-		if shapes[i].distinct = len(seen); i >= len(head)/2 {
+		shapes[i].distinct = len(seen)
+		if i >= len(head)/2 {
 			filled = append(filled, shapes[i].filled)
 		}
 	}

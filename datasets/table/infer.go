@@ -69,7 +69,8 @@ func (s *survey) addNumber(n numeral, count int) {
 	if n.grouped != 0 {
 		s.groupedBy[strings.IndexByte(".,", n.grouped)] += count
 	}
-	if s.low, s.high = min(s.low, v), max(s.high, v); len(s.values) <= few {
+	s.low, s.high = min(s.low, v), max(s.high, v)
+	if len(s.values) <= few {
 		s.values[v] = true
 	}
 }
@@ -77,12 +78,14 @@ func (s *survey) addNumber(n numeral, count int) {
 func (s *survey) addText(text string, count int) {
 	if isDigits(text) {
 		s.integers += count
-		if s.widths |= 1 << min(len(text), 63); len(text) > 1 && text[0] == '0' {
+		s.widths |= 1 << min(len(text), 63)
+		if len(text) > 1 && text[0] == '0' {
 			s.padded += count
 		}
 	}
 	if n, ok := parseNumber(text); ok {
-		if s.addNumber(n, count); n.unit != "" {
+		s.addNumber(n, count)
+		if n.unit != "" {
 			s.units[n.unit] += count
 		}
 		return
@@ -126,7 +129,8 @@ func (l *learner) survey(j int) *survey {
 			continue
 		}
 		s.cells++
-		if s.addNumber(n, 1); c.isPlain() && n.point >= 0 && n.point == n.comma {
+		s.addNumber(n, 1)
+		if c.isPlain() && n.point >= 0 && n.point == n.comma {
 			width := 1
 			for v := 10.0; v <= n.point && width < 63; v *= 10 {
 				width++
@@ -148,7 +152,8 @@ func (l *learner) survey(j int) *survey {
 func (s *survey) unit() (unit string, numbers int) {
 	bare := s.numbers
 	for _, u := range slices.Sorted(maps.Keys(s.units)) {
-		if bare -= s.units[u]; s.units[u] > s.units[unit] {
+		bare -= s.units[u]
+		if s.units[u] > s.units[unit] {
 			unit = u
 		}
 	}
@@ -201,7 +206,8 @@ func (l *learner) rule(j int, want Kind) (Rule, error) {
 		r.Unit, r.Decimal = unit, cmp.Or(t.opt.Decimal, l.decimalMark(s))
 		r.Grouped = r.Decimal == "," && s.groupedBy[0] > 0 || r.Decimal == "." && s.groupedBy[1] > 0
 	case Date:
-		if r.Dates = t.opt.Dates; r.Dates == "" && s.mdy > s.dmy {
+		r.Dates = t.opt.Dates
+		if r.Dates == "" && s.mdy > s.dmy {
 			r.Dates = monthFirst
 		} else if r.Dates == "" && s.dmy+s.dotted > 0 {
 			r.Dates = dayFirst

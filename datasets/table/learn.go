@@ -268,7 +268,8 @@ func summarise(values []float64) summary {
 			continue
 		}
 		s.sd += (v - s.mean) * (v - s.mean)
-		if skip--; skip < 0 {
+		skip--
+		if skip < 0 {
 			sample, skip = append(sample, v), step-1
 		}
 	}

@@ -59,7 +59,8 @@ func (n *Notes) List() []Note {
 		if x.noun != "" {
 			x.Message = strings.Replace(x.Message, "%s", counted(x.Count, x.noun), 1)
 		}
-		if x.Columns = slices.Clone(x.Columns); x.Columns != nil {
+		x.Columns = slices.Clone(x.Columns)
+		if x.Columns != nil {
 			x.Message = "column " + quote(x.Columns[0]) + " " + x.Message
 		}
 		notes = append(notes, x.Note)

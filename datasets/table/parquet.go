@@ -114,7 +114,8 @@ func pagesFit(src io.ReaderAt, size int64, column format.ColumnMetaData) bool {
 		in := new(thrift.CompactProtocol).NewReaderFromBytes(b[:n])
 		var page format.PageHeader
 		if thrift.NewDecoder(in).Decode(&page) != nil {
-			if window *= 16; window > MaxLineSize {
+			window *= 16
+			if window > MaxLineSize {
 				return false
 			}
 			continue
@@ -155,7 +156,8 @@ func parquetConverter(logical *format.LogicalType) func(parquet.Value) any {
 				if len(b) > 0 && b[0] >= 0x80 {
 					n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
 				}
-				if digits, _ = n.Float64(); kind.Scale == 0 {
+				digits, _ = n.Float64()
+				if kind.Scale == 0 {
 					return n.String()
 				}
 			}

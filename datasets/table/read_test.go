@@ -266,7 +266,8 @@ func TestDamagedParquetClaimsNoMemory(t *testing.T) {
 	for i := 4; i < 200; i++ {
 		runtime.ReadMemStats(&before)
 		exercise(t, file[:i]+huge+file[i+len(huge):], Options{})
-		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 2*freeBytes {
+		runtime.ReadMemStats(&after)
+		if after.TotalAlloc-before.TotalAlloc > 2*freeBytes {
 			t.Fatalf("damage at byte %d took %d bytes", i, after.TotalAlloc-before.TotalAlloc)
 		}
 	}

@@ -153,7 +153,8 @@ func memo[T any](r *reader, f func(text string) T) func(row int) T {
 func remember[K comparable, T any](known map[K]T, key K, f func() T) T {
 	v, ok := known[key]
 	if !ok {
-		if v = f(); len(known) < memoSize {
+		v = f()
+		if len(known) < memoSize {
 			known[key] = v
 		}
 	}
@@ -200,7 +201,8 @@ func (r *reader) number(row int) (v float64, err error) {
 		if v, ok = r.known[text]; ok {
 			break
 		}
-		if v, fault = r.parse(text); r.known == nil {
+		v, fault = r.parse(text)
+		if r.known == nil {
 			r.known = map[string]float64{}
 		}
 		if fault == "" && len(r.known) < memoSize {

@@ -114,7 +114,8 @@ func (l *layout) setNames(names []string) error {
 	l.names, l.index = make([]string, len(names)), make(map[string]int, len(names))
 	uses := map[string]int{}
 	for j, name := range names {
-		if name = tidy(name); name == "" {
+		name = tidy(name)
+		if name == "" {
 			name = fmt.Sprintf("c%d", j+1)
 		}
 		for base := name; uses[name] > 0; {

@@ -170,7 +170,8 @@ func (t *Target) read(table *Table, open bool, notes *Notes) (y []float64, index
 			return nil, nil, err
 		}
 		if t.Classes != nil && y[i] == float64(len(t.Classes)) {
-			if unseen++; !open {
+			unseen++
+			if !open {
 				return nil, nil, table.reader(t.Rule, j).errorAt(i, fmt.Sprintf("is not one of the classes %s%s", list(t.Classes, 12), mendCell))
 			}
 		}

@@ -66,7 +66,8 @@ func (s *scanner) refill() error {
 	n := copy(s.buf, s.rest)
 	for n < len(s.buf) && s.src != nil {
 		read, err := s.src.Read(s.buf[n:])
-		if n += read; errors.Is(err, io.EOF) {
+		n += read
+		if errors.Is(err, io.EOF) {
 			s.src = nil
 		} else if err != nil {
 			return err
@@ -116,7 +117,8 @@ func (s *scanner) split(b []byte) (size, lines int, err error) {
 		var quoted []byte
 		opened := lines
 		if i < len(b) && b[i] == '"' {
-			if quoted, size = unquote(b[i:]); quoted == nil {
+			quoted, size = unquote(b[i:])
+			if quoted == nil {
 				if s.src != nil && len(b)-i <= MaxCellSize {
 					return 0, 0, errShort
 				}
@@ -163,7 +165,8 @@ func unquote(b []byte) (text []byte, size int) {
 		if n < 0 {
 			return nil, 0
 		}
-		if i += n; i+1 < len(b) && b[i+1] == '"' {
+		i += n
+		if i+1 < len(b) && b[i+1] == '"' {
 			continue
 		}
 		if doubled {
@@ -195,7 +198,8 @@ func (s *scanner) try(sep byte) (share, numbers float64) {
 	widths, records := map[int]float64{}, 0.0
 	for b := s.rest; len(b) > 0 && records < headRecords; {
 		size, _, err := trial.split(b)
-		if b = b[size:]; err != nil || len(b) == 0 && s.src != nil && records > 0 {
+		b = b[size:]
+		if err != nil || len(b) == 0 && s.src != nil && records > 0 {
 			break // the last record may be incomplete
 		}
 		if (record{cells: trial.cells}).blank() {

@@ -62,7 +62,8 @@ func (w *Writer) EndRow() {
 func (w *Writer) Flush() error { return w.out.Flush() }
 
 func (w *Writer) start() []byte {
-	if w.cells++; w.cells > 1 {
+	w.cells++
+	if w.cells > 1 {
 		return append(w.out.AvailableBuffer(), ',')
 	}
 	return w.out.AvailableBuffer()

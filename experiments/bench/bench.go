@@ -93,7 +93,8 @@ func (w Workload) Step(ctx context.Context, e variational.Estimator, threads int
 			start, last, lastStep = now, now, step
 		case now.Sub(last) >= 10*time.Millisecond:
 			times = append(times, now.Sub(last)/time.Duration(step-lastStep))
-			if last, lastStep = now, step; len(times) >= 3 && now.Sub(start) >= lasting {
+			last, lastStep = now, step
+			if len(times) >= 3 && now.Sub(start) >= lasting {
 				stop()
 			}
 		}

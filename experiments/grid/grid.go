@@ -174,7 +174,8 @@ func (g *Grid) Run(ctx context.Context, s Shard) error {
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			if done++; g.Progress != nil {
+			done++
+			if g.Progress != nil {
 				g.Progress(done, len(todo))
 			}
 			return nil

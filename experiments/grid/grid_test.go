@@ -64,11 +64,13 @@ func TestShardsRunEachCellOnce(t *testing.T) {
 	list, o := cells(10, func(int) error { calls.Add(1); return nil }), grid.Options{Dir: t.TempDir()}
 	var rows grid.Rows
 	for i, want := range []int{4, 7, 10} {
-		if rows, _ = run(t, list, o, grid.Shard{Index: i + 1, Count: 3}); len(rows) != want {
+		rows, _ = run(t, list, o, grid.Shard{Index: i + 1, Count: 3})
+		if len(rows) != want {
 			t.Errorf("%d rows after shard %d", len(rows), i+1)
 		}
 	}
-	if run(t, list, o, grid.Shard{}); calls.Load() != 10 || !reflect.DeepEqual(rows, local(t, 10)) {
+	run(t, list, o, grid.Shard{})
+	if calls.Load() != 10 || !reflect.DeepEqual(rows, local(t, 10)) {
 		t.Errorf("%d calls gave %v", calls.Load(), rows)
 	}
 }

@@ -108,7 +108,8 @@ func FitErrors(rows []Residual) Errors {
 	evaluate := func(x []float64) {
 		if at != [parameters]float64(x) {
 			at = [parameters]float64(x)
-			if value, gradient = objective(rows, at); value < lowest {
+			value, gradient = objective(rows, at)
+			if value < lowest {
 				best, lowest = at, value
 			}
 		}

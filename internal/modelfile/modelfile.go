@@ -191,7 +191,8 @@ func parseHeader(header []byte) (meta metadata, entries map[string]entry, size i
 	if _, invalid := errors.AsType[*json.SyntaxError](mistyped); invalid {
 		return meta, nil, 0, Damaged("its header is not valid JSON")
 	}
-	if meta = fields[metadataKey].metadata; meta.Format != format {
+	meta = fields[metadataKey].metadata
+	if meta.Format != format {
 		return meta, nil, 0, ErrFormat
 	}
 	switch version, err := strconv.Atoi(meta.Version); {

@@ -134,7 +134,8 @@ func widest(texts []string) (width float64) {
 func (c Chart) Draw(width int) Drawing {
 	d := Drawing{Title: c.Title, Width: width, Height: min(width*2/3, 300)}
 	c.X.cover(span(c.Series, func(p Point) (float64, float64) { return p.X, p.X }))
-	if c.Y.cover(Span(c.Series...)); c.Diagonal {
+	c.Y.cover(Span(c.Series...))
+	if c.Diagonal {
 		c.X.Low, c.X.High = min(c.X.Low, c.Y.Low), max(c.X.High, c.Y.High)
 		c.Y.Low, c.Y.High = c.X.Low, c.X.High
 	}
@@ -145,7 +146,8 @@ func (c Chart) Draw(width int) Drawing {
 		for i, p := range points {
 			switch {
 			case s.Style != Line:
-				if marks.segment(x(p.X), y(p.Y), x(p.X), y(p.Y)); p.Low < p.High {
+				marks.segment(x(p.X), y(p.Y), x(p.X), y(p.Y))
+				if p.Low < p.High {
 					ranges.segment(x(p.X), y(p.Low), x(p.X), y(p.High))
 				}
 			case i == 0:
@@ -166,7 +168,8 @@ func (c Chart) Draw(width int) Drawing {
 			}
 			d.add("band"+colour(s.Colour), &band)
 		}
-		if d.add(string(s.Style)+colour(s.Colour), &marks); s.Name != "" {
+		d.add(string(s.Style)+colour(s.Colour), &marks)
+		if s.Name != "" {
 			d.Legend = append(d.Legend, styled{colour(s.Colour), s.Name})
 		}
 	}

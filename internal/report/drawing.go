@@ -128,7 +128,8 @@ func Network(title string, inputs, outputs []string, weights [][][]float64) Draw
 	for l, units := range shown {
 		for rank, u := range units {
 			x, y := at(l, rank)
-			if dots.segment(x, y, x, y); l == 0 {
+			dots.segment(x, y, x, y)
+			if l == 0 {
 				d.label(x-12, y, "end", inputs[u], margin-12)
 			} else if l == len(weights) {
 				d.label(x+12, y, "start", outputs[u], margin-12)
