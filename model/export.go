@@ -144,8 +144,8 @@ func (e *exporter) output(name string, x onnx.Value, of onnx.Type, columns ...in
 	e.Output(name, x, of, append([]int{onnx.Rows}, columns...)...)
 }
 
-// networks returns the numbers that the networks give, by member, draw, row and output.
-func (e *exporter) networks() (onnx.Value, error) {
+// networks returns the numbers that each member's networks give, by draw, row and output.
+func (e *exporter) networks() ([]onnx.Value, error) {
 	inputs, position := e.inputs()
 	var members []onnx.Value
 	weights := 0
@@ -159,16 +159,16 @@ func (e *exporter) networks() (onnx.Value, error) {
 			}
 			weights += m.Draws() * from * units
 			if weights > maxExported {
-				return "", errTooLarge
+				return nil, errTooLarge
 			}
 			if l > 0 {
 				x = e.activate(x, m.Networks[0].Activation)
 			}
 			x, from = e.layer(x, m.Networks, l, from, units), units
 		}
-		members = append(members, e.Op("Unsqueeze", x, []int{0}))
+		members = append(members, e.Cast(x, onnx.Double))
 	}
-	return e.Cast(e.Op("Concat", members, onnx.Int("axis", 0)), onnx.Double), nil
+	return members, nil
 }
 
 // layer applies layer l of every draw.

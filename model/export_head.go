@@ -24,24 +24,30 @@ func (e *exporter) perDraw(f func(m *gibbs.Predictor, draw int) float64) onnx.Va
 	return onnx.Constant(e.Graph, values, len(e.members), e.members[0].Draws(), 1)
 }
 
-// value returns output k as the loss sees it.
-func (e *exporter) value(raw onnx.Value, k int) onnx.Value {
-	out := e.head.outputs[k]
+// value returns output k as the loss sees it. Members may differ in whether all rows share it.
+func (e *exporter) value(raw []onnx.Value, k int) onnx.Value {
+	var members []onnx.Value
+	for m, p := range e.members {
+		members = append(members, e.Op("Unsqueeze", e.memberValue(p, raw[m], k), []int{0}))
+	}
+	return e.Op("Concat", members, onnx.Int("axis", 0))
+}
+
+// memberValue is value for one member, by draw and row.
+func (e *exporter) memberValue(m *gibbs.Predictor, raw onnx.Value, k int) onnx.Value {
+	column := func(k int) onnx.Value { return e.Op("Gather", raw, k, onnx.Int("axis", 2)) }
+	out := m.Outputs[k]
 	if out.Shared {
-		return e.perDraw(func(m *gibbs.Predictor, draw int) float64 {
-			return m.Shared[draw][len(m.Shared[draw])-len(m.Outputs)+k]
-		})
+		values := mapped(m.Shared, func(shared []float64) float64 { return shared[len(shared)-len(m.Outputs)+k] })
+		return e.Op("Expand", onnx.Constant(e.Graph, values, len(values), 1), e.Op("Shape", column(0)))
 	}
-	x := e.Op("Gather", raw, k, onnx.Int("axis", 3))
-	centre := e.perDraw(func(m *gibbs.Predictor, _ int) float64 { return m.Outputs[k].Centre })
-	scale := e.perDraw(func(m *gibbs.Predictor, _ int) float64 { return m.Outputs[k].Scale })
 	if !out.Positive {
-		return e.Op("Add", e.Op("Mul", x, scale), centre)
+		return e.Op("Add", e.Op("Mul", column(k), out.Scale), out.Centre)
 	}
-	x = e.Op("Add", x, centre) // runtimes lack Softplus for float64
+	x := e.Op("Add", column(k), out.Centre) // runtimes lack Softplus for float64
 	softplus := e.Op("Add", e.Op("Max", x, 0.0), e.Op("Log", e.Op("Add", e.Op("Exp", e.Op("Neg", e.Op("Abs", x))), 1.0)))
 	floor := loss.Output{Scale: 1, Positive: true}.Value(math.Inf(-1))
-	return e.Op("Mul", e.Op("Add", softplus, floor), scale)
+	return e.Op("Mul", e.Op("Add", softplus, floor), out.Scale)
 }
 
 func (e *exporter) square(x onnx.Value) onnx.Value { return e.Op("Mul", x, x) }
@@ -70,7 +76,7 @@ func standard(m *gibbs.Predictor, draw int) []float64 {
 
 // moments returns the mean and the variance of an observation under each draw, and the loss's
 // second output, or 1 if it has none.
-func (e *exporter) moments(raw onnx.Value) (mean, noise, scale onnx.Value, err error) {
+func (e *exporter) moments(raw []onnx.Value) (mean, noise, scale onnx.Value, err error) {
 	mean, scale = e.value(raw, 0), e.perDraw(func(*gibbs.Predictor, int) float64 { return 1 })
 	if len(e.head.outputs) > 1 {
 		scale = e.value(raw, 1)
@@ -97,7 +103,7 @@ func (e *exporter) moments(raw onnx.Value) (mean, noise, scale onnx.Value, err e
 }
 
 // numbers adds the outputs of a regression.
-func (e *exporter) numbers(raw onnx.Value) error {
+func (e *exporter) numbers(raw []onnx.Value) error {
 	h := e.head
 	draws, noise, scale, err := e.moments(raw)
 	if err != nil {
@@ -221,7 +227,7 @@ func (e *exporter) likeliest(x onnx.Value, keep bool) onnx.Value {
 }
 
 // probabilities returns those of the classes, for each row.
-func (e *exporter) probabilities(raw onnx.Value) (onnx.Value, error) {
+func (e *exporter) probabilities(raw []onnx.Value) (onnx.Value, error) {
 	h := e.head
 	var columns []onnx.Value
 	for k := range h.outputs {
@@ -243,7 +249,7 @@ func (e *exporter) probabilities(raw onnx.Value) (onnx.Value, error) {
 }
 
 // classes adds the outputs of a classification.
-func (e *exporter) classes(raw onnx.Value) error {
+func (e *exporter) classes(raw []onnx.Value) error {
 	p, err := e.probabilities(raw)
 	if err != nil {
 		return err

@@ -74,16 +74,20 @@ func TestOnnxruntimeGivesWhatPredictGives(t *testing.T) {
 		"default-mean":   "train y",
 		"classes-mean":   "train grade",
 		"exponents-mean": "train price --transform log",
+		"mixed-noise":    "", // stored, since the search decides when only some members' noise varies
 	}
 	for name, call := range calls {
-		path := filepath.Join(dir, name)
-		fitOrders(t, data, path+".temper", call)
+		path, saved := filepath.Join(dir, name), filepath.Join("testdata", name+".temper")
+		if call != "" {
+			saved = path + ".temper"
+			fitOrders(t, data, saved, call)
+		}
 		flags := []string{"--level", "0.8"}
-		temper(t, append([]string{"predict", path + ".temper", rows, "-o", path + ".csv"}, flags...)...)
+		temper(t, append([]string{"predict", saved, rows, "-o", path + ".csv"}, flags...)...)
 		if strings.HasSuffix(name, "-mean") {
 			flags = []string{"--mean"}
 		}
-		temper(t, append([]string{"export", path + ".temper", "-o", path + ".onnx"}, flags...)...)
+		temper(t, append([]string{"export", saved, "-o", path + ".onnx"}, flags...)...)
 	}
 	out, err := exec.CommandContext(t.Context(), python, "testdata/compare_onnx.py", dir).CombinedOutput()
 	t.Logf("the largest gaps:\n%s", out)
