@@ -13,7 +13,7 @@
 //	train_prepare.go     encodes the table, and checks its target
 //	train_folds.go       says which rows each member leaves out
 //	recipe*.go           chooses sizes, loss and α, and fits the members in train_workshop.go
-//	train_holdout.go     calibrates and scores on the rows that were left out
+//	train_calibrate.go   calibrates on the rows that were left out, and train_holdout.go scores there
 //	network*.go          the result, its summary and its file
 //	predict.go           answers for a batch of rows at a time
 //	predict_forecast.go  draws the members' outputs for a row

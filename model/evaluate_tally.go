@@ -75,13 +75,6 @@ func (h *head) measureLosses(outcomes []outcome) error {
 	return err
 }
 
-// average is a weighted mean. With nothing added it is NaN.
-type average struct{ sum, weight float64 }
-
-func (a *average) add(x, weight float64) { a.sum, a.weight = a.sum+weight*x, a.weight+weight }
-func (a average) value() float64         { return a.sum / a.weight }
-func (a average) figure() *float64       { return figure(a.value()) }
-
 // meanLoss returns the weighted mean of the outcomes' finite losses.
 func meanLoss(outcomes []outcome) float64 {
 	var mean average

@@ -57,15 +57,6 @@ func (e *exporter) inputs() (encoded onnx.Value, position map[int]int) {
 	return e.Cast(e.Op("Concat", pieces, onnx.Int("axis", 1)), onnx.Float), position
 }
 
-// mapped returns f of each item.
-func mapped[T, U any](items []T, f func(T) U) []U {
-	results := make([]U, len(items))
-	for i, item := range items {
-		results[i] = f(item)
-	}
-	return results
-}
-
 // vector adds a constant that holds f of each item.
 func vector[T any, U float32 | float64](e *exporter, items []T, f func(T) U) onnx.Value {
 	return onnx.Constant(e.Graph, mapped(items, f), len(items))

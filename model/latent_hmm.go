@@ -160,12 +160,12 @@ func (m *HMM) Summary() (Report, []Note) {
 // decode reads all the rows, since each bears on the others, and passes on each batch.
 // Row i is at place[i] in the prediction.
 func (m *HMM) decode(ctx context.Context, rows Source, o PredictOptions, keep func(*table.Table)) (p hmm.Prediction, place []int, notes []Note, err error) {
-	if _, err := o.forHidden(hmmKind); err != nil {
+	if _, err := o.forLatent(hmmKind); err != nil {
 		return p, nil, nil, err
 	}
 	var counts cellCounts
 	steps := newSequenceRows(m.file.Sequence)
-	err = eachBatch(ctx, rows, hiddenBatch, func(t *table.Table) error {
+	err = eachBatch(ctx, rows, latentBatch, func(t *table.Table) error {
 		x, err := m.file.Columns.read(t, m.file.Posterior.States.Kinds, &counts)
 		if err != nil {
 			return err
@@ -188,12 +188,17 @@ func (m *HMM) decode(ctx context.Context, rows Source, o PredictOptions, keep fu
 func (m *HMM) Predict(ctx context.Context, rows Source, o PredictOptions, emit func(*Answers) error) ([]Note, error) {
 	var batches []*table.Table
 	p, place, notes, err := m.decode(ctx, rows, o, func(t *table.Table) { batches = append(batches, t) })
-	for i := 0; err == nil && i < len(batches); i++ {
-		t := batches[i]
-		columns := groupColumns(p.Probability, t.Len(), func(i int) (row, group int) { return place[i], p.Path[place[i]] })
-		place, err = place[t.Len():], emit(&Answers{Table: t, Columns: columns})
+	if err != nil {
+		return notes, err
 	}
-	return notes, err
+	for _, t := range batches {
+		columns := groupColumns(p.Probability, t.Len(), func(i int) (row, group int) { return place[i], p.Path[place[i]] })
+		if err := emit(&Answers{Table: t, Columns: columns}); err != nil {
+			return notes, err
+		}
+		place = place[t.Len():]
+	}
+	return notes, nil
 }
 
 // Evaluate returns [*DensityScores].

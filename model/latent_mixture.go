@@ -73,11 +73,11 @@ func (m *Mixture) Summary() (Report, []Note) {
 // Predict gives each row's most probable component as "prediction", the
 // probabilities "p_1", "p_2", ... and the predictive "log_density".
 func (m *Mixture) Predict(ctx context.Context, rows Source, o PredictOptions, emit func(*Answers) error) ([]Note, error) {
-	if _, err := o.forHidden(mixtureKind); err != nil {
+	if _, err := o.forLatent(mixtureKind); err != nil {
 		return nil, err
 	}
 	var counts cellCounts
-	err := eachBatch(ctx, rows, hiddenBatch, func(t *table.Table) error {
+	err := eachBatch(ctx, rows, latentBatch, func(t *table.Table) error {
 		x, err := m.file.Columns.read(t, m.file.Posterior.Components.Kinds, &counts)
 		if err != nil {
 			return err

@@ -113,13 +113,15 @@ func posteriorArrays(p *completion.Posterior) (map[string]*[]float64, map[string
 	return numbers, map[string]*[]int32{"rated": &p.Rated, "rated_end": &p.RatedEnd}
 }
 
-func takeTensors[T modelfile.Element](tensors modelfile.Tensors, arrays map[string]*[]T) {
+// putTensors moves the arrays to tensors, so that the schema does not repeat them.
+func putTensors[T modelfile.Element](tensors modelfile.Tensors, arrays map[string]*[]T) {
 	for name, array := range arrays {
 		tensors[name], *array = modelfile.Of(*array), nil
 	}
 }
 
-func giveTensors[T modelfile.Element](tensors modelfile.Tensors, arrays map[string]*[]T) (err error) {
+// getTensors is the inverse of putTensors.
+func getTensors[T modelfile.Element](tensors modelfile.Tensors, arrays map[string]*[]T) (err error) {
 	for name, array := range arrays {
 		if *array, err = modelfile.Get[T](tensors, name); err != nil {
 			return err
@@ -132,8 +134,8 @@ func giveTensors[T modelfile.Element](tensors modelfile.Tensors, arrays map[stri
 func (m *Ratings) Save(w io.Writer) error {
 	f, tensors := m.file, modelfile.Tensors{}
 	numbers, indices := posteriorArrays(&f.Posterior)
-	takeTensors(tensors, numbers)
-	takeTensors(tensors, indices)
+	putTensors(tensors, numbers)
+	putTensors(tensors, indices)
 	return modelfile.Write(w, ratingsKind, f, tensors)
 }
 
@@ -141,7 +143,7 @@ func loadRatings(file *modelfile.File) (Model, error) {
 	var f ratingsFile
 	p := &f.Posterior
 	numbers, indices := posteriorArrays(p)
-	if err := cmp.Or(file.Decode(&f), giveTensors(file.Tensors, numbers), giveTensors(file.Tensors, indices)); err != nil {
+	if err := cmp.Or(file.Decode(&f), getTensors(file.Tensors, numbers), getTensors(file.Tensors, indices)); err != nil {
 		return nil, err
 	}
 	if err := p.Check(); err != nil {

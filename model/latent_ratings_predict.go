@@ -37,7 +37,7 @@ func (m *Ratings) eachCells(ctx context.Context, rows Source, w wantedCells, do 
 		counts.add("unknown-id", d.Rule.Name, unknown, "has %s with an unknown id; such a row gets the answer for a newcomer, whose interval is wider")
 		return codes
 	}
-	err := eachBatch(ctx, rows, max(1, 8*hiddenBatch/(8+len(l.Wide))), func(t *table.Table) error {
+	err := eachBatch(ctx, rows, max(1, 8*latentBatch/(8+len(l.Wide))), func(t *table.Table) error {
 		c, err := l.read(t, position, w, func(r table.Rule) ([]float64, error) { return r.Numbers(t) })
 		if err != nil {
 			return err
@@ -52,7 +52,7 @@ func (m *Ratings) eachCells(ctx context.Context, rows Source, w wantedCells, do 
 // For a wide table it answers for each empty cell instead, and with o.Top for each user's best items
 // among those not rated in the fit; the columns "user" and "item" then come first.
 func (m *Ratings) Predict(ctx context.Context, rows Source, o PredictOptions, emit func(*Answers) error) ([]Note, error) {
-	o, err := o.forHidden(ratingsKind)
+	o, err := o.forLatent(ratingsKind)
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +124,7 @@ type RatingsScores struct {
 
 // Evaluate returns [*RatingsScores].
 func (m *Ratings) Evaluate(ctx context.Context, rows Source, o PredictOptions) (Report, []Note, error) {
-	o, err := o.forHidden(ratingsKind)
+	o, err := o.forLatent(ratingsKind)
 	if err != nil {
 		return nil, nil, err
 	}

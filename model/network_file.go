@@ -44,7 +44,7 @@ func (n *Network) Save(w io.Writer) error {
 		if err != nil {
 			return err
 		}
-		file.Members = append(file.Members, giveSnapshot(tensors, fmt.Sprint("member", m+1), s))
+		file.Members = append(file.Members, putSnapshot(tensors, fmt.Sprint("member", m+1), s))
 	}
 	if n.head.conformal != nil {
 		tensors[conformalTensor] = modelfile.Of(n.head.conformal)
@@ -52,8 +52,8 @@ func (n *Network) Save(w io.Writer) error {
 	return modelfile.Write(w, networkKind, file, tensors)
 }
 
-// giveSnapshot adds the arrays of s to tensors, under a name, and returns its header.
-func giveSnapshot(tensors modelfile.Tensors, name string, s gibbs.Snapshot) json.RawMessage {
+// putSnapshot adds the arrays of s to tensors, under a name, and returns its header.
+func putSnapshot(tensors modelfile.Tensors, name string, s gibbs.Snapshot) json.RawMessage {
 	for part, values := range s.Floats {
 		tensors[name+"."+part] = modelfile.Of(values)
 	}
@@ -63,8 +63,8 @@ func giveSnapshot(tensors modelfile.Tensors, name string, s gibbs.Snapshot) json
 	return s.Header
 }
 
-// takeSnapshot is the inverse of giveSnapshot.
-func takeSnapshot(tensors modelfile.Tensors, name string, header json.RawMessage) gibbs.Snapshot {
+// getSnapshot is the inverse of putSnapshot.
+func getSnapshot(tensors modelfile.Tensors, name string, header json.RawMessage) gibbs.Snapshot {
 	s := gibbs.Snapshot{Header: header, Arrays: variational.Arrays{Floats: map[string][]float32{}, Ints: map[string][]int32{}}}
 	for full, t := range tensors {
 		if part, ok := strings.CutPrefix(full, name+"."); ok {
@@ -95,7 +95,7 @@ func loadNetwork(f *modelfile.File) (_ Model, err error) {
 	}
 	weights := 0
 	for m, header := range file.Members {
-		p, err := takeSnapshot(f.Tensors, fmt.Sprint("member", m+1), header).Posterior(nil, n.head.loss)
+		p, err := getSnapshot(f.Tensors, fmt.Sprint("member", m+1), header).Posterior(nil, n.head.loss)
 		if err != nil {
 			return nil, modelfile.Damaged("member %d: %v", m+1, err)
 		}

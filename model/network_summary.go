@@ -124,13 +124,40 @@ func inclusion(members []member, columns ...int) float64 {
 	return mean.value()
 }
 
+// used reports whether the column is more likely than not to reach the output.
+func (in InputSummary) used() bool { return in.Inclusion > 0.5 }
+
+// used counts the inputs that are used.
+func (s NetworkSummary) used() int {
+	return len(rowsWhere(len(s.Inputs), func(j int) bool { return s.Inputs[j].used() }))
+}
+
+// readings says how each input was read, and lists the other columns.
+func (s NetworkSummary) readings() (how map[string]string, others []table.Reading) {
+	how = map[string]string{}
+	for _, in := range s.Inputs {
+		how[in.Name] = ""
+		if in.NearCopyOf != "" {
+			how[in.Name] = "; a near copy of " + plain(in.NearCopyOf)
+		}
+	}
+	for _, c := range s.Columns {
+		if remark, isInput := how[c.Name]; isInput {
+			how[c.Name] = c.How + remark
+		} else {
+			others = append(others, c)
+		}
+	}
+	return how, others
+}
+
 // ranked returns the positions of the inputs, from the one that matters most.
 func (s NetworkSummary) ranked() []int {
 	order := everyRow(len(s.Inputs))
 	slices.SortStableFunc(order, func(a, b int) int {
 		x, y := s.Inputs[a], s.Inputs[b]
 		return cmp.Or(
-			cmp.Compare(indicator(y.Inclusion > 0.5), indicator(x.Inclusion > 0.5)),
+			cmp.Compare(indicator(y.used()), indicator(x.used())),
 			cmp.Compare(*cmp.Or(y.Importance, &y.Inclusion), *cmp.Or(x.Importance, &x.Inclusion)))
 	})
 	return order
@@ -214,34 +241,23 @@ func (h *Holdout) show(p *page) {
 // showInputs lists the inputs by importance with how each was read, and then the other columns.
 func (s NetworkSummary) showInputs(p *page) {
 	const most = 100
-	how := map[string]string{}
-	for _, c := range s.Columns {
-		how[c.Name] = c.How
+	how, others := s.readings()
+	order := s.ranked()
+	if len(order) > most {
+		order = order[:most/5]
 	}
 	p.line("\ncolumn\tinclusion\timportance\tread as")
-	order, limit := s.ranked(), len(s.Inputs)
-	if limit > most {
-		limit = most / 5
-	}
-	kept := 0
-	for rank, j := range order {
+	for _, j := range order {
 		in := s.Inputs[j]
-		if in.NearCopyOf != "" {
-			how[in.Name] += "; a near copy of " + plain(in.NearCopyOf)
-		}
-		if rank < limit {
-			p.line("%s\t%.2f\t%s\t%s", plain(in.Name), in.Inclusion, shown(in.Importance, func(x float64) string { return fmt.Sprintf("%.3f", x) }), how[in.Name])
-		}
-		delete(how, in.Name)
-		kept += int(indicator(in.Inclusion > 0.5))
+		p.line("%s\t%.2f\t%s\t%s", plain(in.Name), in.Inclusion, shown(in.Importance, thousandths), how[in.Name])
 	}
-	for _, c := range s.Columns {
-		if _, left := how[c.Name]; left && len(how) <= most {
+	if len(others) <= most {
+		for _, c := range others {
 			p.line("%s\t\t\t%s", plain(c.Name), c.How)
 		}
 	}
-	if limit < len(order) {
-		p.line("and %d more, which --json lists", len(order)-limit)
+	if len(order) < len(s.Inputs) {
+		p.line("and %d more, which --json lists", len(s.Inputs)-len(order))
 	}
-	p.line("The model uses %d of %s.", kept, counted(len(order), "column"))
+	p.line("The model uses %d of %s.", s.used(), counted(len(s.Inputs), "column"))
 }

@@ -139,12 +139,6 @@ func (h *head) summarise(f *forecast, draws []float64, members int) {
 	}
 }
 
-func zeros(buffer []float64, n int) []float64 {
-	buffer = slices.Grow(buffer[:0], n)[:n]
-	clear(buffer)
-	return buffer
-}
-
 func (h *head) summariseNumbers(f *forecast, members int) {
 	likelihood, width := h.likelihood(), len(h.outputs)
 	n := len(f.draws) / width
@@ -168,18 +162,6 @@ func (h *head) summariseNumbers(f *forecast, members int) {
 		f.within += variance / float64(members)
 	}
 	f.mean, f.between = moments(f.means)
-}
-
-// moments returns the mean and the variance of a short list, taken as a whole population.
-func moments(x []float64) (mean, variance float64) {
-	for _, v := range x {
-		mean += v
-	}
-	mean /= float64(len(x))
-	for _, v := range x {
-		variance += (v - mean) * (v - mean)
-	}
-	return mean, variance / float64(len(x))
 }
 
 // tiny stands in for a probability of 0, whose log would not be finite.

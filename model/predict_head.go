@@ -219,10 +219,3 @@ func (h *head) cost(class, predicted int) float64 {
 	}
 	return indicator(class != predicted)
 }
-
-func indicator(b bool) float64 {
-	if b {
-		return 1
-	}
-	return 0
-}

@@ -113,16 +113,11 @@ func valueAxis(rule table.Rule, name string) report.Axis {
 	return report.Axis{Name: name}
 }
 
-// thinned returns up to so many of the items, evenly spaced.
-func thinned[T any](items []T, most int) []T {
-	return mapped(spaced(everyRow(len(items)), most), func(i int) T { return items[i] })
-}
-
 // accuracyChart plots points whose X is a prediction and whose Y is the truth.
 func accuracyChart(target table.Rule, points []report.Point) report.Drawing {
 	return report.Chart{
 		Title: "Each dot is a row: the nearer the dashed line, the better", X: valueAxis(target, "predicted"), Y: valueAxis(target, "actual"),
-		Diagonal: true, Series: []report.Series{{Style: report.Cloud, Points: thinned(points, mostDots)}},
+		Diagonal: true, Series: []report.Series{{Style: report.Cloud, Points: spaced(points, mostDots)}},
 	}.Draw(report.Half)
 }
 

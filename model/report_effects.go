@@ -31,7 +31,7 @@ func (r networkReporter) effects(ctx context.Context) (charts []report.Chart, er
 		tried = 100
 	}
 	for _, j := range r.s.ranked() {
-		if len(charts) == tried || r.s.Inputs[j].Inclusion <= 0.5 || j >= len(r.n.encoding.Columns) || r.n.encoding.Columns[j].Kind == table.Pixel {
+		if len(charts) == tried || !r.s.Inputs[j].used() || j >= len(r.n.encoding.Columns) || r.n.encoding.Columns[j].Kind == table.Pixel {
 			break
 		}
 		chart, err := r.effect(ctx, others, j)

@@ -43,6 +43,8 @@ func short(x float64) string {
 	return strconv.FormatFloat(x, 'g', 4, 64)
 }
 
+func thousandths(x float64) string { return fmt.Sprintf("%.3f", x) }
+
 func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
 
 // counted returns a count with its noun, which takes an s in the plural.

@@ -64,7 +64,7 @@ func openCheckpoint(path, data, options string) (*checkpoint, error) {
 		return nil, c.refuse("was saved with other data")
 	}
 	for number, header := range old.Fits {
-		c.fits[number] = takeSnapshot(f.Tensors, fmt.Sprint("fit", number), header)
+		c.fits[number] = getSnapshot(f.Tensors, fmt.Sprint("fit", number), header)
 	}
 	return c, c.save()
 }
@@ -125,7 +125,7 @@ func (c *checkpoint) save() error {
 	start, tensors := time.Now(), modelfile.Tensors{}
 	c.Fits = map[int]json.RawMessage{}
 	for number, state := range c.fits {
-		c.Fits[number] = giveSnapshot(tensors, fmt.Sprint("fit", number), state)
+		c.Fits[number] = putSnapshot(tensors, fmt.Sprint("fit", number), state)
 	}
 	err := atomicfile.Write(c.path, func(w io.Writer) error { return modelfile.Write(w, checkpointKind, c.checkpointFile, tensors) })
 	c.saved, c.pause = time.Now(), max(time.Second, 20*time.Since(start))

@@ -87,7 +87,7 @@ func (s sample) leaks(summary *NetworkSummary) (names []string) {
 	}
 	// Any other formula shows as an error that is next to nothing.
 	if h := summary.Holdout; len(columns) == 0 && h != nil && h.RMSE != nil && h.BaselineRMSE != nil && *h.RMSE < 0.01**h.BaselineRMSE {
-		columns = slices.DeleteFunc(top, func(j int) bool { return summary.Inputs[j].Inclusion <= 0.5 })
+		columns = slices.DeleteFunc(top, func(j int) bool { return !summary.Inputs[j].used() })
 	}
 	slices.Sort(columns)
 	for _, j := range columns {

@@ -158,15 +158,6 @@ func (s *trainingSet) wholeFolds(k int) ([]fold, error) {
 	return slices.Repeat([]fold{{train: everyRow(s.data.Len())}}, k), nil
 }
 
-// spaced returns at most limit of the rows, evenly spaced.
-func spaced(rows []int, limit int) []int {
-	kept := make([]int, min(len(rows), limit))
-	for i := range kept {
-		kept[i] = rows[int64(i)*int64(len(rows))/int64(len(kept))]
-	}
-	return kept
-}
-
 // clusters returns a function that labels rows so that those with different labels are about
 // independent: by group or copy or, in time, by stretches of a thirtieth of the rows.
 func (s *trainingSet) clusters() func(row int) int {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/temper/temper/gibbs"
-	"github.com/temper/temper/internal/calibrate"
 	"github.com/temper/temper/nn"
 	"github.com/temper/temper/variational"
 )
@@ -30,104 +29,6 @@ type Holdout struct {
 
 	// beatsConstant says whether Loss is below Baseline by more than chance.
 	beatsConstant bool
-}
-
-// heldRow is a row with the forecast of a member that did not see it.
-type heldRow struct {
-	forecast
-	row            int
-	target, weight float64
-}
-
-// headFor returns the uncalibrated head for a fit.
-func (w *workshop) headFor(p *gibbs.Posterior) *head {
-	h := w.head
-	h.loss, h.outputs = p.Loss, p.Outputs
-	return &h
-}
-
-// heldRows returns each member's forecasts for the rows that it left out, with weights whose mean is 1.
-func (w *workshop) heldRows(ctx context.Context, h *head, members []member) ([]heldRow, error) {
-	parts := make([][]heldRow, len(members))
-	err := inParallel(ctx, len(members), w.threads, func(m int) error {
-		held := members[m].held
-		d := w.data.Subset(held)
-		parts[m] = make([]heldRow, len(held))
-		return newEnsemble(gibbs.DefaultDraws, members[m].Posterior).each(ctx, h, d, 1, func(i int, f *forecast) {
-			parts[m][i] = heldRow{h.keep(f), held[i], d.Target(i, 0), d.RowWeight(i)}
-		})
-	})
-	rows := slices.Concat(parts...)
-	var weight average
-	for _, r := range rows {
-		weight.add(r.weight, 1)
-	}
-	for i := range rows {
-		rows[i].weight /= weight.value()
-	}
-	return rows, err
-}
-
-// calibrated returns a copy of h that is calibrated for one member, on the given rows.
-func (h head) calibrated(rows []heldRow) *head {
-	h.calibration = calibration{}
-	switch {
-	case h.likelihood() == nil && h.Classes == 0:
-		return &h
-	case h.Classes == 0:
-		residuals := make([]calibrate.Residual, len(rows))
-		for i, r := range rows {
-			residuals[i] = calibrate.Residual{Error: h.residual(&r.forecast, r.target), Noise: r.typical, Model: r.within, Weight: r.weight}
-		}
-		h.Errors = new(calibrate.FitErrors(residuals))
-	case h.likelihood() != nil:
-		guesses := make([]calibrate.Guess, len(rows))
-		for i, r := range rows {
-			guesses[i] = calibrate.Guess{Scores: r.scores, Class: int(r.target), Weight: r.weight}
-		}
-		h.Temperature = new(calibrate.FitTemperature(guesses))
-	}
-	needed, weights := make([]float64, len(rows)), make([]float64, len(rows))
-	for i, r := range rows {
-		needed[i], weights[i] = h.score(&r.forecast, r.target), r.weight
-		if h.Errors != nil {
-			needed[i] = h.Errors.Shape.Cover(needed[i])
-		}
-	}
-	h.Levels = calibrate.FitLevels(needed, weights, 20*indicator(h.Errors != nil))
-	return &h
-}
-
-func (w *workshop) scores(h *head, outcomes []outcome) Scores {
-	sum := h.newTally()
-	sum.add(outcomes)
-	return sum.scores(w.level, w.encoding.Target.Classes)
-}
-
-// crossScore scores each third of the rows' clusters, which are numbered from 0, with a calibration
-// on the other two. So the figures owe nothing to the calibration, unless there is only one cluster.
-func (w *workshop) crossScore(ctx context.Context, h *head, rows []heldRow, cluster []int) ([]outcome, error) {
-	outcomes, parts := make([]outcome, len(rows)), min(slices.Max(cluster)+1, 3)
-	err := inParallel(ctx, parts, w.threads, func(part int) error {
-		others := make([]heldRow, 0, len(rows))
-		for i, r := range rows {
-			if cluster[i]%parts != part || parts == 1 {
-				others = append(others, r)
-			}
-		}
-		h := h.calibrated(others)
-		at, err := h.reach(w.level)
-		for i, r := range rows {
-			if cluster[i]%parts == part {
-				outcomes[i] = h.outcome(&r.forecast, r.target, r.weight, at)
-			}
-		}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return outcomes, h.measureLosses(outcomes)
 }
 
 // constants returns, for each member, the best fit to the same rows that uses no input.
@@ -197,6 +98,13 @@ func (h *Holdout) countOnce(rows []heldRow) {
 		}
 		seen[r.row] = true
 	}
+}
+
+// scores sums up outcomes at the level of the training.
+func (w *workshop) scores(h *head, outcomes []outcome) Scores {
+	sum := h.newTally()
+	sum.add(outcomes)
+	return sum.scores(w.level, w.encoding.Target.Classes)
 }
 
 // compare sets the outcomes beside a constant's on the same rows.

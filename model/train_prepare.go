@@ -103,19 +103,6 @@ func (s *trainingSet) encode(t *table.Table, rows []int, o Options) error {
 	return nil
 }
 
-// rowsWhere lists the numbers below n for which keep holds.
-func rowsWhere(n int, keep func(int) bool) []int {
-	rows := []int{}
-	for i := range n {
-		if keep(i) {
-			rows = append(rows, i)
-		}
-	}
-	return rows
-}
-
-func everyRow(n int) []int { return rowsWhere(n, func(int) bool { return true }) }
-
 // targets returns the target of each row of d.
 func targets(d datasets.Data) []float64 {
 	y := make([]float64, d.Len())

@@ -56,11 +56,3 @@ is the position of its label, and a date is days since 1970. The metadata "colum
 	cmd.MarkFlagsMutuallyExclusive("mean", "draws")
 	return cmd
 }
-
-// checkNamedOutput is checkOutput for a command that has no result but its file.
-func (a *app) checkNamedOutput(path string, others ...string) error {
-	if path == "" || path == "-" {
-		return usagef("-o needs the name of a file to write")
-	}
-	return a.checkOutput(path, others...)
-}

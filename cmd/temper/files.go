@@ -85,6 +85,14 @@ func (a *app) checkOutput(path string, others ...string) error {
 	return atomicfile.Check(path)
 }
 
+// checkNamedOutput is checkOutput for a command that has no result but its file.
+func (a *app) checkNamedOutput(path string, others ...string) error {
+	if path == "" || path == "-" {
+		return usagef("-o needs the name of a file to write")
+	}
+	return a.checkOutput(path, others...)
+}
+
 func (a *app) sameFile(output, other string) bool {
 	out, err := os.Stat(output)
 	if err != nil { // two outputs may be the same file, though it is not there yet

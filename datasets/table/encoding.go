@@ -111,16 +111,6 @@ func (e *Encoding) Width() (n int) {
 	return n
 }
 
-// Continuous reports for each input whether it is a number, date or time with more than ten values in training.
-func (e *Encoding) Continuous() (continuous []bool) {
-	for _, c := range e.Columns {
-		for _, in := range c.Inputs {
-			continuous = append(continuous, in.Part == Value && c.Distinct > few)
-		}
-	}
-	return continuous
-}
-
 // Describe says how each column is read: the inputs, the target, and those that are left out.
 func (e *Encoding) Describe() (readings []Reading) {
 	for _, c := range e.Columns {

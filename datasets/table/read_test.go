@@ -311,13 +311,13 @@ func TestWriterKeepsTextAsText(t *testing.T) {
 	w.Text(slices.Concat(safe, formulas)...)
 	w.Number(-1234567.25)
 	w.Number(math.NaN())
-	w.Rounded(math.Pi, 3)
+	w.Number(3e-7)
 	w.EndRow()
 	must(0, w.Flush())
 	for _, formula := range formulas {
 		safe = append(safe, "'"+formula)
 	}
-	if got, want := must(csv.NewReader(strings.NewReader(b.String())).Read()), append(safe, "-1234567.25", "", "3.14"); !reflect.DeepEqual(got, want) {
+	if got, want := must(csv.NewReader(strings.NewReader(b.String())).Read()), append(safe, "-1234567.25", "", "3e-07"); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

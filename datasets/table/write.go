@@ -34,16 +34,13 @@ func (w *Writer) Text(cells ...string) {
 }
 
 // Number writes a cell with every digit of v, or an empty one for NaN.
-func (w *Writer) Number(v float64) { w.Rounded(v, -1) }
-
-// Rounded is Number to the given number of significant digits.
-func (w *Writer) Rounded(v float64, digits int) {
-	b := w.start()
-	if format := byte('g'); !math.IsNaN(v) {
-		if a := math.Abs(v); a >= 1e-4 && a < 1e21 && digits < 0 {
-			format = 'f'
-		}
-		b = strconv.AppendFloat(b, v, format, digits, 64)
+func (w *Writer) Number(v float64) {
+	b, format := w.start(), byte('g')
+	if a := math.Abs(v); a >= 1e-4 && a < 1e21 {
+		format = 'f'
+	}
+	if !math.IsNaN(v) {
+		b = strconv.AppendFloat(b, v, format, -1, 64)
 	}
 	w.put(b, math.IsNaN(v))
 }
