@@ -22,7 +22,7 @@ import (
 // 0-1 and hinge losses under the prior N(0, I), with α chosen by cross-validation on the training rows.
 // Each is scored by the test error of its vote, which is the sign at the mean coefficients.
 type Linear struct {
-	Data   string    `flag:"data" help:"the folder that holds classify/german.csv and the other tables, whose target is y"`
+	Data   string    `flag:"data" help:"the folder that holds classify/german.csv and the other tables, whose target is y" json:"-"`
 	Sets   []string  `flag:"sets" help:"data sets: pima, german, breast" axis:""`
 	Splits int       `flag:"splits" help:"random halvings of a table that has no test rows of its own; for pima, seeds" axis:""`
 	Alphas []float64 `flag:"alpha" help:"the temperatures that cross-validation chooses from"`
