@@ -27,7 +27,7 @@ const (
 	budget = 6e10
 	// usualTrials is about how many variants a search tries.
 	usualTrials = 7
-	// maxRamps bounds the ramps of all the inputs together.
+	// maxRamps is shared among the inputs. Where that gives under three each, up to four times as many inputs get one.
 	maxRamps = 256
 )
 
@@ -44,8 +44,12 @@ func (r *recipe) size(d datasets.Data, hidden []int) (s sizes) {
 		}
 	}
 	numbers := len(slices.DeleteFunc(r.numbers(), func(number bool) bool { return !number }))
-	if s.ramps = min(within(grown(6, 0.3), 4, 16), maxRamps/max(numbers, 1)); s.ramps < 3 || numbers == 0 || len(s.hidden) == 0 {
-		s.ramps = 0
+	switch each := maxRamps / max(numbers, 1); {
+	case numbers == 0 || numbers > 4*maxRamps || len(s.hidden) == 0:
+	case each < 3:
+		s.ramps = 1
+	default:
+		s.ramps = min(within(grown(6, 0.3), 4, 16), each)
 	}
 	s.batch = cmp.Or(r.Batch, 64*within(grown(1, 0.35), 1, 4))
 	if s.members = 8; n > 4000 {

@@ -16,6 +16,7 @@ const (
 
 // Ramps returns up to count features for each of the given inputs of d. Each rises from −1 to 1 between two
 // neighbouring quantiles, so that a few weights can give an input's effect a kink or a step at any of them.
+// A lone ramp starts at the median, which shows a network even an input whose effect is symmetric.
 func Ramps(d datasets.Data, inputs []int, count int) (features []Feature) {
 	if count < 1 || d.Len() == 0 {
 		return nil
@@ -26,18 +27,27 @@ func Ramps(d datasets.Data, inputs []int, count int) (features []Feature) {
 			values[i] = d.Input(int(int64(i)*int64(d.Len())/int64(len(values))), j)
 		}
 		slices.Sort(values)
-		knots := knots(values, count)
+		knots := knots(values, max(count, 2))
 		if len(knots) < 3 {
-			continue // one ramp would be the input again
+			continue // one ramp from end to end would be the input again
+		}
+		if count == 1 {
+			features = append(features, rising(j, knots[1], knots[2]))
+			features[len(features)-1].Max = reach
+			continue
 		}
 		for k, end := range knots[1:] {
-			start := knots[k]
-			features = append(features, Feature{Input: j, Centre: (start + end) / 2, Scale: 2 / (end - start), Min: -1, Max: 1})
+			features = append(features, rising(j, knots[k], end))
 		}
 		// Fits that go on rising beyond the data disagree there, which shows that they do not know.
 		features[len(features)-len(knots)+1].Min, features[len(features)-1].Max = -reach, reach
 	}
 	return features
+}
+
+// rising returns the ramp of an input from start to end.
+func rising(input int, start, end float64) Feature {
+	return Feature{Input: input, Centre: (start + end) / 2, Scale: 2 / (end - start), Min: -1, Max: 1}
 }
 
 // knots returns up to count+1 distinct quantiles of sorted values, from the least to the greatest. A value
