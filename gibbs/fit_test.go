@@ -345,3 +345,18 @@ func TestPureNoiseGivesAConstant(t *testing.T) {
 		}
 	}
 }
+
+func TestRareEffectsInALargeTableStayOpen(t *testing.T) {
+	const inputs = 8
+	d := simulate(t, 30_000, inputs, func(x []float64, noise float64) (y float64) {
+		for j := range x {
+			x[j] = math.Floor(math.Max(x[j], 0) / 3) // 1 in about 40 rows, and otherwise 0
+			y += 3 * x[j]
+		}
+		return y + noise
+	})
+	post := mustFit(t, Problem{Data: d, Family: variational.SpikeSlab{}}, Settings{Steps: 3000, Batch: 32, Rate: 0.003})
+	if slices.Min(post.Inclusion) <= 0.5 {
+		t.Errorf("the inclusions are %v", post.Inclusion)
+	}
+}

@@ -34,11 +34,14 @@ func (f *Fitter) review() {
 		p.Inclusion = make([]float64, len(chances))
 	}
 	trials := f.inputTrials()
-	f.measure(slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return chances[t.column] <= 0.5 }))
+	// A small sample may miss the rows on which an input matters, so in a large table the gates on weights decide.
+	if p.Rows <= 4*f.reviewRows() {
+		f.measure(slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return chances[t.column] <= 0.5 }))
+	}
 	var closing []int
 	for _, t := range trials {
 		chance := chances[t.column]
-		if chance > 0.5 {
+		if t.rows > 0 {
 			chance = min(chance, maths.Sigmoid(t.sum/t.rows-t.cost))
 		}
 		p.Inclusion[t.column] = chance
