@@ -172,19 +172,25 @@ func (s *search) final(ctx context.Context, folds func(k int) ([]fold, error)) (
 		return nil, err
 	}
 	s.trials = nil
-	for next := s.variants; len(next) > 0; {
+	for next := s.variants; len(next) > 0; next = s.stillLower() {
 		if err := s.try(ctx, next, parts[:max(len(parts)/4, 1)]); err != nil {
 			return nil, err
-		}
-		// If the smallest α wins by far, the short fits were wide of the mark, and a still smaller one may do better.
-		best := s.trials[0]
-		other := s.first(func(t *trial) bool { return t != best && !t.short })
-		if next = nil; !best.short && other != nil && other.alpha > best.alpha && best.alpha > s.plain.alpha && other.behind(best) > 3 {
-			next = append(next, s.scaled(best.variant, -1))
 		}
 	}
 	s.variants = s.level(min(len(parts), 4))
 	return s.trials[0].fits, nil
+}
+
+// stillLower returns the best variant with a smaller α, if it has the smallest of the full fits and wins
+// by far: the short fits were then wide of the mark.
+func (s *search) stillLower() []variant {
+	best := s.trials[0]
+	lower := s.first(func(t *trial) bool { return !t.short && t.alpha < best.alpha })
+	higher := s.first(func(t *trial) bool { return !t.short && t.alpha > best.alpha })
+	if best.short || best.alpha <= s.plain.alpha || lower != nil || higher == nil || !(higher.behind(best) > 3) {
+		return nil
+	}
+	return []variant{s.scaled(best.variant, -1)}
 }
 
 // try fits each variant on each fold, and adds the trials.
