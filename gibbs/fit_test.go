@@ -360,3 +360,12 @@ func TestRareEffectsInALargeTableStayOpen(t *testing.T) {
 		t.Errorf("the inclusions are %v", post.Inclusion)
 	}
 }
+
+func TestALargeTableLosesItsFalseInputs(t *testing.T) {
+	p := Problem{Data: simulate(t, 30_000, 20, few), Model: nn.MLP(16), Family: variational.SpikeSlab{}, Alpha: 3}
+	for j, inclusion := range mustFit(t, p, Settings{Steps: 4000}).Inclusion {
+		if (inclusion > 0.5) != (j < 2) {
+			t.Errorf("input %d has inclusion %v", j, inclusion)
+		}
+	}
+}

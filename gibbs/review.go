@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/temper/temper/internal/maths"
+	"github.com/temper/temper/loss"
 	"github.com/temper/temper/variational"
 )
 
@@ -34,14 +35,11 @@ func (f *Fitter) review() {
 		p.Inclusion = make([]float64, len(chances))
 	}
 	trials := f.inputTrials()
-	// A small sample may miss the rows on which an input matters, so in a large table the gates on weights decide.
-	if p.Rows <= 4*f.reviewRows() {
-		f.measure(slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return chances[t.column] <= 0.5 }))
-	}
+	f.measure(slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return chances[t.column] <= 0.5 }))
 	var closing []int
 	for _, t := range trials {
 		chance := chances[t.column]
-		if t.rows > 0 {
+		if t.rows > 0 && f.trusts(t) {
 			chance = min(chance, maths.Sigmoid(t.sum/t.rows-t.cost))
 		}
 		p.Inclusion[t.column] = chance
@@ -59,12 +57,37 @@ type trial struct {
 	cost          float64
 	// The number of rows tried, and the sum and sum of squares of their estimates of the gain.
 	rows, sum, squares float64
+	// above counts, for each feature, the rows tried in which it was above its centre.
+	above []float64
+}
+
+// gain returns the estimate of the gain, and three times its standard error.
+func (t *trial) gain() (gain, doubt float64) {
+	gain = t.sum / t.rows
+	return gain, 3 * math.Sqrt(max(t.squares/t.rows-gain*gain, 0)/t.rows)
 }
 
 // passed reports whether the gain is beyond doubt above the cost.
 func (t *trial) passed() bool {
-	gain := t.sum / t.rows
-	return t.rows >= 64 && gain-3*math.Sqrt(max(t.squares/t.rows-gain*gain, 0)/t.rows) > t.cost+10
+	gain, doubt := t.gain()
+	return t.rows >= 64 && gain-doubt > t.cost+10
+}
+
+// negligible returns a rise in a likelihood's loss, per row, that would raise an RMSE by a thousandth.
+// It is less with over 50 inputs, since many such rises add up.
+func negligible(inputs int) float64 { return 1e-3 * min(1, 50/float64(inputs)) }
+
+// trusts reports whether a trial may close its input. A small sample of a large table cannot weigh gain against cost,
+// and may miss the rows that matter. It must have met each feature on both sides, and shown the gain to be negligible.
+func (f *Fitter) trusts(t *trial) bool {
+	p := f.posterior
+	if p.Rows <= 4*f.reviewRows() {
+		return true
+	}
+	_, inNats := p.Loss.(loss.Likelihood)
+	gain, doubt := t.gain()
+	seen := slices.Min(t.above) >= 30 && t.rows-slices.Max(t.above) >= 30
+	return inNats && seen && gain+doubt < negligible(len(p.Inclusion))*p.Alpha*float64(p.Rows)
 }
 
 // inputTrials returns a trial for each open group of inputs.
@@ -80,7 +103,7 @@ func (f *Fitter) inputTrials() []*trial {
 			column := sourceColumn(f.problem.Data, p.Features[j].Input)
 			trials[group] = &trial{group: int(group), column: column, cost: costs[group] * f.ramp(f.step)}
 		}
-		trials[group].features = append(trials[group].features, row)
+		trials[group].features, trials[group].above = append(trials[group].features, row), append(trials[group].above, 0)
 		row++
 	}
 	return slices.DeleteFunc(trials, func(t *trial) bool { return t == nil })
@@ -97,7 +120,12 @@ func (f *Fitter) measure(trials []*trial) {
 		with := slices.Clone(g.losses)
 		copy(saved, g.inputs.Values)
 		for _, t := range trials {
-			for _, j := range t.features {
+			for k, j := range t.features {
+				for _, x := range g.inputs.Values[j*size:][:size] {
+					if x > 0 {
+						t.above[k]++
+					}
+				}
 				clear(g.inputs.Values[j*size:][:size])
 			}
 			g.Forward()
