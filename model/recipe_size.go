@@ -38,6 +38,9 @@ func (r *recipe) size(d datasets.Data, hidden []int) (s sizes) {
 
 	width := 8 * within(max(grown(32, 0.25), 2*float64(outputs))/8, 3, 16)
 	usual := []int{2 * width, width, width}
+	if d.Inputs > d.Len() { // so few rows can support only a few units, and each costs a weight for every input
+		usual = []int{12, max(12, min(2*outputs, 128))}
+	}
 	if s.hidden = hidden; hidden == nil {
 		if s.hidden = usual; r.Family == (variational.Full{}).String() {
 			s.hidden = []int{within(400/float64(d.Inputs+outputs+1), 2, 16)} // a full covariance is for small models
