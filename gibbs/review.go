@@ -40,7 +40,8 @@ func (f *Fitter) review() {
 	for _, t := range trials {
 		chance := chances[t.column]
 		if t.rows > 0 && f.trusts(t) {
-			chance = min(chance, maths.Sigmoid(t.sum/t.rows-t.cost))
+			gain, _ := t.gain()
+			chance = min(chance, maths.Sigmoid(gain-t.cost))
 		}
 		p.Inclusion[t.column] = chance
 		if chance <= 0.5 {

@@ -32,12 +32,15 @@ func (s *search) heats(ctx context.Context, folds func(k int) ([]fold, error)) (
 	if err != nil {
 		return nil, err
 	}
-	next := []variant{s.plain}
-	if next[0].short = true; s.Alpha == 0 {
-		next = append(next, s.scaled(next[0], 1))
+	short := s.plain
+	short.short = true
+	next := []variant{short}
+	if s.Alpha == 0 {
+		next = append(next, s.scaled(short, 1))
 	}
-	for _, v := range next {
-		if v.ramps = true; s.sizes.ramps > 0 {
+	if s.sizes.ramps > 0 {
+		for _, v := range next {
+			v.ramps = true
 			next = append(next, v)
 		}
 	}
@@ -45,7 +48,8 @@ func (s *search) heats(ctx context.Context, folds func(k int) ([]fold, error)) (
 		if err := s.try(ctx, next, parts); err != nil {
 			return nil, err
 		}
-		if next = nil; round < maxClimbs && s.shouldClimb(round) {
+		next = nil
+		if round < maxClimbs && s.shouldClimb(round) {
 			next = append(next, s.scaled(s.trials[0].variant, 1))
 		}
 		if round == 0 && s.mayBeDense() {
@@ -123,7 +127,8 @@ func (s *search) lastTries() (next []variant) {
 	}
 	if v := best.variant; s.Loss == nil && s.classes == 0 {
 		v.loss = loss.Gaussian{Varying: true}
-		if next = append(next, v); best.heavyTailed() {
+		next = append(next, v)
+		if best.heavyTailed() {
 			v.loss = heavyTailed
 			next = append(next, v)
 		}
@@ -139,10 +144,11 @@ func (s *search) finalists() []variant {
 	if plain.constant && !(plain.behind(best) > 2) {
 		return []variant{s.plain}
 	}
-	long := best.variant
-	if long.short = false; s.sizes.steps == s.sizes.pilotSteps {
+	if s.sizes.steps == s.sizes.pilotSteps {
 		return s.level(3)
 	}
+	long := best.variant
+	long.short = false
 	finalists := append(s.level(3), long)
 	if long.alpha > s.plain.alpha && !long.dense {
 		finalists = append(finalists, s.scaled(long, -1))

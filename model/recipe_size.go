@@ -41,10 +41,13 @@ func (r *recipe) size(d datasets.Data, hidden []int) (s sizes) {
 	if d.Inputs > d.Len() { // so few rows can support only a few units, and each costs a weight for every input
 		usual = []int{12, max(12, min(2*outputs, 128))}
 	}
-	if s.hidden = hidden; hidden == nil {
-		if s.hidden = usual; r.Family == (variational.Full{}).String() {
-			s.hidden = []int{within(400/float64(d.Inputs+outputs+1), 2, 16)} // a full covariance is for small models
-		}
+	switch {
+	case hidden != nil:
+		s.hidden = hidden
+	case r.Family == (variational.Full{}).String(): // a full covariance is for small models
+		s.hidden = []int{within(400/float64(d.Inputs+outputs+1), 2, 16)}
+	default:
+		s.hidden = usual
 	}
 	numbers := len(slices.DeleteFunc(r.numbers(), func(number bool) bool { return !number }))
 	switch each := maxRamps / max(numbers, 1); {
@@ -55,7 +58,8 @@ func (r *recipe) size(d datasets.Data, hidden []int) (s sizes) {
 		s.ramps = min(within(grown(6, 0.3), 4, 16), each)
 	}
 	s.batch = cmp.Or(r.Batch, 64*within(grown(1, 0.35), 1, 4))
-	if s.members = 8; n > 4000 {
+	s.members = 8
+	if n > 4000 {
 		s.members = 4
 	}
 	s.pilots = within(6000/n, 1, 4)
