@@ -132,7 +132,7 @@ func (w *drawWorker) moments(l int, h []float32) {
 	affine := func(dst, parameters, h []float32) {
 		layer := dense(b, parameters)
 		y, x := kernel.Dense(dst[:b.Units*w.n], b.Units, w.n), kernel.Dense(h[:b.Inputs*w.n], b.Inputs, w.n)
-		w.multiplier.Mul(nil, y, kernel.Dense(layer.Weights, b.Units, b.Inputs), x, layer.Bias)
+		w.multiplier.Mul(y, kernel.Dense(layer.Weights, b.Units, b.Inputs), x, layer.Bias)
 	}
 	kernel.Square(w.squares[:b.Inputs*w.n], h)
 	affine(w.centre[l], w.mean[l], h)

@@ -51,7 +51,7 @@ func (p *Posterior) newRiskGraph(d datasets.Data, batch int, team *kernel.Team) 
 
 func (r *riskGraph) targetLeaves(g *engine.Graph) (leaves []op.Node) {
 	for _, y := range r.targets {
-		leaves = append(leaves, g.Leaf(y, len(y)))
+		leaves = append(leaves, g.Batch(y, len(y)))
 	}
 	return leaves
 }
@@ -74,7 +74,7 @@ func (p *Posterior) compile(d datasets.Data, batch int, learner *variational.Lea
 			g.Keep(losses)
 			return nil
 		}
-		return learner.Differentiate(losses, g.Leaf(r.weights, len(r.weights)))
+		return learner.Differentiate(losses, g.Batch(r.weights, len(r.weights)))
 	})
 	if err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func inputLeaf(g *engine.Graph, values []float32, batch int) *gorgonia.Node {
 	if len(values) == 0 {
 		values = kernel.Alloc(batch)
 	}
-	return g.Leaf(values, len(values)/batch, batch)
+	return g.Batch(values, len(values)/batch, batch)
 }
 
 // losses adds the model and the loss to the learner's graph.

@@ -111,7 +111,7 @@ func (d Draw) Apply(w *Workspace, x []float32, n int) []float32 {
 		if layer.sparse != nil {
 			kernel.SparseMul(y, *layer.sparse, h, layer.Bias)
 		} else {
-			w.multiplier.Mul(nil, y, kernel.Dense(layer.Weights, layer.Units, layer.Inputs), h, layer.Bias)
+			w.multiplier.Mul(y, kernel.Dense(layer.Weights, layer.Units, layer.Inputs), h, layer.Bias)
 		}
 		if l < len(d.Layers)-1 {
 			d.Activation.Apply(out)

@@ -156,7 +156,7 @@ func (w Waves) Build(p Params, x *gorgonia.Node, outputs int) (sum *gorgonia.Nod
 // waveUnits adds a band's units to the graph of x.
 func waveUnits(name string, band []wave, x *gorgonia.Node) *gorgonia.Node {
 	n := x.Shape()[1]
-	return engine.Op{Name: name, Shape: []int{len(band), n}, Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
+	return engine.Op{Name: name, Shape: []int{len(band), n}, Bind: func(out []float32, in [][]float32) func() {
 		factor := kernel.Alloc(n)
 		return func() {
 			for u, w := range band {

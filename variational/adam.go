@@ -18,5 +18,5 @@ func (l *Learner) adam(name string, n int) adam {
 // move takes a step on x[lo:], as far as grad reaches, and keeps it within ±limit.
 func (a adam) move(x, grad []float32, lo int, rate float64, limit float32) {
 	hi := lo + len(grad)
-	kernel.Adam(x[lo:hi], a.first[lo:hi], a.second[lo:hi], grad, float32(rate), beta1, beta2, -limit, limit)
+	kernel.Adam(x[lo:hi], a.first[lo:hi], a.second[lo:hi], grad, float32(rate), limit, beta1, beta2)
 }

@@ -16,7 +16,7 @@ type joint struct {
 
 // join prepares what spans the factors, once the graph has them all.
 func (l *Learner) join() {
-	if l.Q.Mixing == nil || l.joint != nil {
+	if l.Q.Mixing == nil {
 		return
 	}
 	n := l.Q.Size()

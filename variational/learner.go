@@ -34,6 +34,8 @@ type Learner struct {
 	scratch []scratch // for each thread
 	step    Step
 	next    uint64 // the key of the noise that is being drawn
+	// Passes over all the factors, which the first Draw makes.
+	draw, update func()
 
 	joint     *joint // if the parameters are correlated
 	isotropic bool
@@ -82,14 +84,24 @@ func (l *Learner) Bind(plan *engine.Plan) {
 // Draw writes the leaves for the given step. A negative number gives noise that no step uses.
 func (l *Learner) Draw(number int) {
 	l.next = kernel.Key(l.Seed, uint64(number), 0)
-	l.join()
+	if l.draw == nil {
+		l.join()
+		l.draw, l.update = l.eachTile((*factor).drawTile), l.eachTile((*factor).stepTile)
+	}
 	if l.joint != nil {
 		l.joint.draw()
 	}
+	l.draw()
+	l.drawRows()
+}
+
+// eachTile returns the step that does some work on every tile of every factor.
+func (l *Learner) eachTile(work func(f *factor, part, lo, hi int)) func() {
+	var tasks []engine.Task
 	for _, f := range l.factors {
-		f.draw()
-		f.drawRows()
+		tasks = append(tasks, engine.Tiled(f.Size(), func(part, lo, hi int) { work(f, part, lo, hi) }))
 	}
+	return engine.Together(l.Team, tasks...)
 }
 
 // Update takes a step from the gradients that the plan has just computed, and writes the leaves for
@@ -112,8 +124,12 @@ func (l *Learner) Update(s Step) {
 	if l.isotropic {
 		l.pool()
 	}
+	l.update()
+	l.drawRows()
+}
+
+func (l *Learner) drawRows() {
 	for _, f := range l.factors {
-		f.update()
 		f.drawRows()
 	}
 }

@@ -1,7 +1,7 @@
 // Package engine runs a gorgonia graph as a flat plan of kernel calls over preallocated buffers.
 //
 // gorgonia builds the graph and differentiates it. The graph holds no randomness and no state:
-// whatever changes between runs is a leaf, whose storage the caller writes.
+// whatever changes between runs is a leaf, whose numbers the caller supplies.
 package engine
 
 import (
@@ -21,9 +21,16 @@ var building sync.Mutex
 // Graph is a graph under construction. Its methods panic on misuse, and Compile recovers.
 type Graph struct {
 	expr    *gorgonia.ExprGraph
-	leaves  map[*gorgonia.Node][]float32
+	leaves  map[*gorgonia.Node]leaf
+	batch   int            // the number of columns in the leaves that hold a batch
 	values  gorgonia.Nodes // what Plan.Forward computes
 	derived gorgonia.Nodes // what Plan.Backward computes
+}
+
+// leaf says where a leaf's numbers come from. Only one that holds a batch has fill.
+type leaf struct {
+	data []float32
+	fill func(dst []float32, offset int)
 }
 
 // Compile lets build describe a graph and returns its plan, which runs large steps on team.
@@ -32,7 +39,7 @@ func Compile(team *kernel.Team, build func(*Graph) error) (plan *Plan, err error
 	building.Lock()
 	defer building.Unlock()
 	defer Recover(&err)
-	g := &Graph{expr: gorgonia.NewGraph(), leaves: map[*gorgonia.Node][]float32{}}
+	g := &Graph{expr: gorgonia.NewGraph(), leaves: map[*gorgonia.Node]leaf{}}
 	if err := build(g); err != nil {
 		return nil, err
 	}
@@ -52,17 +59,32 @@ func Recover(err *error) {
 
 // Leaf returns a node that reads data, as a scalar, a vector or a row-major matrix of the given shape.
 func (g *Graph) Leaf(data []float32, shape ...int) *gorgonia.Node {
+	return g.add(leaf{data: data}, shape)
+}
+
+// Batch is Leaf for data that has a column, or a number, for each row of a batch.
+func (g *Graph) Batch(data []float32, shape ...int) *gorgonia.Node {
+	return g.add(leaf{data, func(dst []float32, offset int) { copy(dst, data[offset:]) }}, shape)
+}
+
+// Stream is Batch for a matrix that is made afresh in each run. Several threads may call fill at once, for the numbers from offset on.
+func (g *Graph) Stream(fill func(dst []float32, offset int), rows, cols int) *gorgonia.Node {
+	return g.add(leaf{fill: fill}, []int{rows, cols})
+}
+
+func (g *Graph) add(l leaf, shape []int) (n *gorgonia.Node) {
 	name := gorgonia.WithName(fmt.Sprint("leaf", len(g.leaves))) // gorgonia merges leaves of one name
-	var n *gorgonia.Node
 	if len(shape) == 0 {
 		n = gorgonia.NewScalar(g.expr, tensor.Float32, name)
 	} else {
 		n = gorgonia.NewTensor(g.expr, tensor.Float32, len(shape), gorgonia.WithShape(shape...), name)
 	}
-	if size(n) != len(data) {
-		panic(fmt.Errorf("engine: %d numbers for a leaf of shape %v", len(data), shape))
+	if l.data != nil && size(n) != len(l.data) {
+		panic(fmt.Errorf("engine: %d numbers for a leaf of shape %v", len(l.data), shape))
 	}
-	g.leaves[n] = data
+	if g.leaves[n] = l; l.fill != nil {
+		g.batch = shape[len(shape)-1]
+	}
 	return n
 }
 

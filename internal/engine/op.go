@@ -12,7 +12,7 @@ import (
 	"github.com/temper/temper/internal/kernel"
 )
 
-// Op describes a custom operation, which the engine runs without allocating. Set Each or Bind.
+// Op describes a custom operation, which the engine runs without allocating. Set Each, Bind or Share.
 type Op struct {
 	// Name identifies the op, settings included: gorgonia merges nodes of equal name and inputs.
 	Name string
@@ -22,18 +22,23 @@ type Op struct {
 	// result's size. Out may be one of them.
 	Each func(out []float32, in [][]float32)
 	// Bind returns the step that computes out from in. Out is none of them.
-	Bind func(m *Machine, out []float32, in [][]float32) func()
+	Bind func(out []float32, in [][]float32) func()
+	// Share is Bind for work that threads can share.
+	Share func(m Machine, out []float32, in [][]float32) Task
+	// ByColumn says that a column of the result needs only the same column of each input, and all of
+	// the first Whole inputs. Such an op may be given any number of columns.
+	ByColumn bool
+	Whole    int
+	// Additive says that the result is a sum with a term for each column of the inputs. It too may be given any number.
+	Additive bool
 	// Grad returns the gradient in each input, given that in the result. Inputs from number
 	// len(in)-Fixed on have none. If Grad is nil, the op is not differentiable.
 	Grad  func(in gorgonia.Nodes, out, grad *gorgonia.Node) gorgonia.Nodes
 	Fixed int
 }
 
-// Machine is what the steps of one plan share.
-type Machine struct {
-	Team *kernel.Team
-	kernel.Multiplier
-}
+// Machine holds a multiplier for each part of a plan's tasks.
+type Machine []kernel.Multiplier
 
 // Apply adds the op to the graph of its inputs. It panics if gorgonia refuses.
 func (o Op) Apply(in ...*gorgonia.Node) *gorgonia.Node {
@@ -98,10 +103,13 @@ func (c custom) Do(values ...gorgonia.Value) (gorgonia.Value, error) {
 		in[i] = floats(v)
 	}
 	out := make([]float32, tensor.Shape(c.Shape).TotalSize())
-	if c.Each != nil {
+	switch {
+	case c.Each != nil:
 		c.Each(out, in)
-	} else {
-		c.Bind(&Machine{}, out, in)()
+	case c.Share != nil:
+		c.Share(make(Machine, 1), out, in).Do(0, 1)
+	default:
+		c.Bind(out, in)()
 	}
 	return value(out, c.Shape), nil
 }

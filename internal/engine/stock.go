@@ -47,7 +47,7 @@ func translate(n *gorgonia.Node, inputs gorgonia.Nodes) Op {
 		}
 	case "sumOp":
 		if size(n) == 1 {
-			return Op{Bind: func(_ *Machine, out []float32, in [][]float32) func() {
+			return Op{Bind: func(out []float32, in [][]float32) func() {
 				return func() { out[0] = float32(kernel.Sum(in[0])) }
 			}}
 		}
@@ -59,7 +59,7 @@ func translate(n *gorgonia.Node, inputs gorgonia.Nodes) Op {
 
 // interpreted runs any other op through its own Do, which allocates.
 func interpreted(op gorgonia.Op, inputs gorgonia.Nodes) Op {
-	return Op{Bind: func(_ *Machine, out []float32, in [][]float32) func() {
+	return Op{Bind: func(out []float32, in [][]float32) func() {
 		return func() {
 			values := make([]gorgonia.Value, len(in))
 			for i, data := range in {

@@ -28,21 +28,12 @@ func BenchmarkPeak(b *testing.B) {
 	report(b, rounds*tileRows*active.panelCols())
 }
 
-// BenchmarkMul times the three products of a layer, named outputs×inputs×batch, on one thread.
-func BenchmarkMul(b *testing.B) { benchmarkLayers(b, nil) }
-
-// BenchmarkTeamMul is BenchmarkMul on GOMAXPROCS threads.
-func BenchmarkTeamMul(b *testing.B) {
-	team := NewTeam(runtime.GOMAXPROCS(0))
-	defer team.Close()
-	benchmarkLayers(b, team)
-}
-
-func benchmarkLayers(b *testing.B, team *Team) {
+// BenchmarkMul times the three products of a layer, named outputs×inputs×batch, on one thread: as they are, and with the zeros of a ReLU.
+func BenchmarkMul(b *testing.B) {
 	r := newRand()
 	for _, s := range [][3]int{
 		{50, 8, 32}, {1, 50, 32}, {50, 50, 1}, {64, 64, 128}, {101, 77, 93}, {128, 200, 128},
-		{10, 600, 256}, {256, 256, 256}, {600, 784, 256}, {64, 5000, 128},
+		{10, 600, 256}, {256, 256, 256}, {300, 784, 128}, {600, 600, 256}, {64, 5000, 128},
 	} {
 		out, in, batch := s[0], s[1], s[2]
 		matrix := func(rows, cols int) Matrix { return Dense(random(r, rows*cols), rows, cols) }
@@ -52,7 +43,7 @@ func benchmarkLayers(b *testing.B, team *Team) {
 				var m Multiplier
 				c := matrix(x.Rows, y.Cols)
 				for b.Loop() {
-					m.Mul(team, c, x, y, bias)
+					m.Mul(c, x, y, bias)
 				}
 				report(b, out*in*batch)
 			})
@@ -60,6 +51,11 @@ func benchmarkLayers(b *testing.B, team *Team) {
 		run("forward", w, h, bias)
 		run("inputs", w.T(), dy, nil)
 		run("weights", dy, h.T(), nil)
+		ReLU(h.Data, h.Data)
+		ReLU(dy.Data, dy.Data)
+		run("relu/forward", w, h, bias)
+		run("relu/inputs", w.T(), dy, nil)
+		run("relu/weights", dy, h.T(), nil)
 	}
 }
 
@@ -83,7 +79,7 @@ func BenchmarkSparseMul(b *testing.B) {
 // BenchmarkElementwise times every element-wise kernel, on a short slice and on one that fits the cache.
 func BenchmarkElementwise(b *testing.B) {
 	for _, e := range elementwise {
-		for _, n := range []int{32, 2000} {
+		for _, n := range []int{32, 512} {
 			b.Run(fmt.Sprint(e.name, "/", n), func(b *testing.B) {
 				s, scalars := e.arguments(newRand(), n)
 				for b.Loop() {

@@ -776,132 +776,285 @@ func PerturbGrad(dst, variance, eps, dy []float32) {
 	}
 }
 
-// Adam takes one step of Adam on x and clamps it to [lo, hi]. The running means of the gradient
+// Adam takes one step of Adam on x and clamps it to ±limit. The running means of the gradient
 // and of its square keep the shares beta1 and beta2 of their past. The step is free of the gradient's scale.
-func Adam(x, moment1, moment2, grad []float32, rate, beta1, beta2, lo, hi float32) {
+func Adam(x, xFirst, xSecond, grad []float32, rate, limit, beta1, beta2 float32) {
 	n := len(x)
-	if len(moment1) < n || len(moment2) < n || len(grad) < n {
+	if len(xFirst) < n || len(xSecond) < n || len(grad) < n {
 		panic("kernel: an argument of Adam is shorter than x")
 	}
 	switch active {
 	case avx512:
-		adamAVX512(first(x), first(moment1), first(moment2), first(grad), n, rate, beta1, beta2, lo, hi)
+		adamAVX512(first(x), first(xFirst), first(xSecond), first(grad), n, rate, limit, beta1, beta2)
 	case avx2:
-		adamAVX2(first(x), first(moment1), first(moment2), first(grad), n, rate, beta1, beta2, lo, hi)
+		adamAVX2(first(x), first(xFirst), first(xSecond), first(grad), n, rate, limit, beta1, beta2)
 	case neon:
-		adamNEON(first(x), first(moment1), first(moment2), first(grad), n, rate, beta1, beta2, lo, hi)
+		adamNEON(first(x), first(xFirst), first(xSecond), first(grad), n, rate, limit, beta1, beta2)
 	default:
-		adamGo(x, moment1, moment2, grad, rate, beta1, beta2, lo, hi)
+		adamGo(x, xFirst, xSecond, grad, rate, limit, beta1, beta2)
 	}
 }
 
-// Variance sets dst to exp(2·logSD).
-func Variance(dst, logSD []float32) {
-	n := len(dst)
-	if len(logSD) < n {
-		panic("kernel: an argument of Variance is shorter than dst")
+// LeavesLocal sets variance and gate from the parameters, and then what a graph reads of them.
+func LeavesLocal(mean, logSD, logit, variance, gate, value, spread []float32, slabKey, gateKey uint64, offset int) {
+	n := len(mean)
+	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n {
+		panic("kernel: an argument of LeavesLocal is shorter than mean")
 	}
 	switch active {
 	case avx512:
-		varianceAVX512(first(dst), first(logSD), n)
+		leavesLocalAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n)
 	case avx2:
-		varianceAVX2(first(dst), first(logSD), n)
+		leavesLocalAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n)
 	case neon:
-		varianceNEON(first(dst), first(logSD), n)
+		leavesLocalNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n)
 	default:
-		varianceGo(dst, logSD)
+		leavesLocalGo(mean, logSD, logit, variance, gate, value, spread, slabKey, gateKey, offset)
 	}
 }
 
-// GaussianGrad sets the gradients of risk + weight·KL in a slab's mean and log sd.
-// Those of the risk alone are dValue, and factor·dSpread·spread.
-func GaussianGrad(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision []float32, factor, weight float32) {
-	n := len(dMean)
-	if len(dLogSD) < n || len(dValue) < n || len(dSpread) < n || len(spread) < n || len(mean) < n || len(variance) < n || len(priorMean) < n || len(precision) < n {
-		panic("kernel: an argument of GaussianGrad is shorter than dMean")
-	}
-	switch active {
-	case avx512:
-		gaussianGradAVX512(first(dMean), first(dLogSD), first(dValue), first(dSpread), first(spread), first(mean), first(variance), first(priorMean), first(precision), n, factor, weight)
-	case avx2:
-		gaussianGradAVX2(first(dMean), first(dLogSD), first(dValue), first(dSpread), first(spread), first(mean), first(variance), first(priorMean), first(precision), n, factor, weight)
-	case neon:
-		gaussianGradNEON(first(dMean), first(dLogSD), first(dValue), first(dSpread), first(spread), first(mean), first(variance), first(priorMean), first(precision), n, factor, weight)
-	default:
-		gaussianGradGo(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision, factor, weight)
-	}
-}
-
-// GatedMoments sets value and spread to the mean and variance of a gated parameter.
-func GatedMoments(value, spread, mean, variance, gate []float32) {
-	n := len(value)
-	if len(spread) < n || len(mean) < n || len(variance) < n || len(gate) < n {
-		panic("kernel: an argument of GatedMoments is shorter than value")
-	}
-	switch active {
-	case avx512:
-		gatedMomentsAVX512(first(value), first(spread), first(mean), first(variance), first(gate), n)
-	case avx2:
-		gatedMomentsAVX2(first(value), first(spread), first(mean), first(variance), first(gate), n)
-	case neon:
-		gatedMomentsNEON(first(value), first(spread), first(mean), first(variance), first(gate), n)
-	default:
-		gatedMomentsGo(value, spread, mean, variance, gate)
-	}
-}
-
-// GatedMomentsGrad carries the gradients in the results of GatedMoments back to the mean, the log sd and the logit.
-func GatedMomentsGrad(dMean, dLogSD, dLogit, dValue, dSpread, mean, variance, gate []float32) {
-	n := len(dMean)
-	if len(dLogSD) < n || len(dLogit) < n || len(dValue) < n || len(dSpread) < n || len(mean) < n || len(variance) < n || len(gate) < n {
-		panic("kernel: an argument of GatedMomentsGrad is shorter than dMean")
-	}
-	switch active {
-	case avx512:
-		gatedMomentsGradAVX512(first(dMean), first(dLogSD), first(dLogit), first(dValue), first(dSpread), first(mean), first(variance), first(gate), n)
-	case avx2:
-		gatedMomentsGradAVX2(first(dMean), first(dLogSD), first(dLogit), first(dValue), first(dSpread), first(mean), first(variance), first(gate), n)
-	case neon:
-		gatedMomentsGradNEON(first(dMean), first(dLogSD), first(dLogit), first(dValue), first(dSpread), first(mean), first(variance), first(gate), n)
-	default:
-		gatedMomentsGradGo(dMean, dLogSD, dLogit, dValue, dSpread, mean, variance, gate)
-	}
-}
-
-// GatedDrawGrad carries the gradient in a drawn value = z·slab back to the mean, the log sd and the logit.
-// For the logit it takes ½|z − gate| times the gradient in z, which is unbiased for a quadratic risk.
-func GatedDrawGrad(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate []float32) {
-	n := len(dMean)
-	if len(dLogSD) < n || len(dLogit) < n || len(dValue) < n || len(value) < n || len(slab) < n || len(mean) < n || len(gate) < n {
-		panic("kernel: an argument of GatedDrawGrad is shorter than dMean")
-	}
-	switch active {
-	case avx512:
-		gatedDrawGradAVX512(first(dMean), first(dLogSD), first(dLogit), first(dValue), first(value), first(slab), first(mean), first(gate), n)
-	case avx2:
-		gatedDrawGradAVX2(first(dMean), first(dLogSD), first(dLogit), first(dValue), first(value), first(slab), first(mean), first(gate), n)
-	case neon:
-		gatedDrawGradNEON(first(dMean), first(dLogSD), first(dLogit), first(dValue), first(value), first(slab), first(mean), first(gate), n)
-	default:
-		gatedDrawGradGo(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate)
-	}
-}
-
-// GatedKLGrad adds the gradients of weight·KL to dMean, dLogSD and dLogit.
+// GradientLocal sets the gradients of risk + weight·KL, from those of the risk in value and spread.
 // Cost is log σ − ½ − logit λ, for a prior with slab sd σ and inclusion λ.
-func GatedKLGrad(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost []float32, weight float32) {
+func GradientLocal(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost []float32, weight float32) {
 	n := len(dMean)
-	if len(dLogSD) < n || len(dLogit) < n || len(mean) < n || len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(priorMean) < n || len(precision) < n || len(cost) < n {
-		panic("kernel: an argument of GatedKLGrad is shorter than dMean")
+	if len(dLogSD) < n || len(dLogit) < n || len(mean) < n || len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n || len(dValue) < n || len(dSpread) < n || len(priorMean) < n || len(precision) < n || len(cost) < n {
+		panic("kernel: an argument of GradientLocal is shorter than dMean")
 	}
 	switch active {
 	case avx512:
-		gatedKLGradAVX512(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(priorMean), first(precision), first(cost), n, weight)
+		gradientLocalAVX512(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), n, weight)
 	case avx2:
-		gatedKLGradAVX2(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(priorMean), first(precision), first(cost), n, weight)
+		gradientLocalAVX2(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), n, weight)
 	case neon:
-		gatedKLGradNEON(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(priorMean), first(precision), first(cost), n, weight)
+		gradientLocalNEON(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), n, weight)
 	default:
-		gatedKLGradGo(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost, weight)
+		gradientLocalGo(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, weight)
+	}
+}
+
+// StepLocal is GradientLocal, Adam and LeavesLocal in one pass.
+func StepLocal(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKey, gateKey uint64, offset int) {
+	n := len(mean)
+	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n || len(dValue) < n || len(dSpread) < n || len(priorMean) < n || len(precision) < n || len(cost) < n || len(meanFirst) < n || len(meanSecond) < n || len(logSDFirst) < n || len(logSDSecond) < n || len(logitFirst) < n || len(logitSecond) < n {
+		panic("kernel: an argument of StepLocal is shorter than mean")
+	}
+	switch active {
+	case avx512:
+		stepLocalAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2)
+	case avx2:
+		stepLocalAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2)
+	case neon:
+		stepLocalNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2)
+	default:
+		stepLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKey, gateKey, offset)
+	}
+}
+
+// LeavesDrawn sets variance and gate from the parameters, and then what a graph reads of them.
+func LeavesDrawn(mean, logSD, logit, variance, gate, value, spread []float32, slabKey, gateKey uint64, offset int) {
+	n := len(mean)
+	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n {
+		panic("kernel: an argument of LeavesDrawn is shorter than mean")
+	}
+	slabKeyStart, slabKeyStep := counters(slabKey, offset)
+	switch active {
+	case avx512:
+		leavesDrawnAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n, slabKeyStart, slabKeyStep)
+	case avx2:
+		leavesDrawnAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n, slabKeyStart, slabKeyStep)
+	case neon:
+		leavesDrawnNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n, slabKeyStart, slabKeyStep)
+	default:
+		leavesDrawnGo(mean, logSD, logit, variance, gate, value, spread, slabKey, gateKey, offset)
+	}
+}
+
+// GradientDrawn sets the gradients of risk + weight·KL, from those of the risk in value and spread.
+// Cost is log σ − ½ − logit λ, for a prior with slab sd σ and inclusion λ.
+func GradientDrawn(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost []float32, weight float32) {
+	n := len(dMean)
+	if len(dLogSD) < n || len(dLogit) < n || len(mean) < n || len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n || len(dValue) < n || len(dSpread) < n || len(priorMean) < n || len(precision) < n || len(cost) < n {
+		panic("kernel: an argument of GradientDrawn is shorter than dMean")
+	}
+	switch active {
+	case avx512:
+		gradientDrawnAVX512(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), n, weight)
+	case avx2:
+		gradientDrawnAVX2(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), n, weight)
+	case neon:
+		gradientDrawnNEON(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), n, weight)
+	default:
+		gradientDrawnGo(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, weight)
+	}
+}
+
+// StepDrawn is GradientDrawn, Adam and LeavesDrawn in one pass.
+func StepDrawn(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKey, gateKey uint64, offset int) {
+	n := len(mean)
+	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n || len(dValue) < n || len(dSpread) < n || len(priorMean) < n || len(precision) < n || len(cost) < n || len(meanFirst) < n || len(meanSecond) < n || len(logSDFirst) < n || len(logSDSecond) < n || len(logitFirst) < n || len(logitSecond) < n {
+		panic("kernel: an argument of StepDrawn is shorter than mean")
+	}
+	slabKeyStart, slabKeyStep := counters(slabKey, offset)
+	switch active {
+	case avx512:
+		stepDrawnAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKeyStart, slabKeyStep)
+	case avx2:
+		stepDrawnAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKeyStart, slabKeyStep)
+	case neon:
+		stepDrawnNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKeyStart, slabKeyStep)
+	default:
+		stepDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKey, gateKey, offset)
+	}
+}
+
+// LeavesGatedLocal sets variance and gate from the parameters, and then what a graph reads of them.
+func LeavesGatedLocal(mean, logSD, logit, variance, gate, value, spread []float32, slabKey, gateKey uint64, offset int) {
+	n := len(mean)
+	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n {
+		panic("kernel: an argument of LeavesGatedLocal is shorter than mean")
+	}
+	switch active {
+	case avx512:
+		leavesGatedLocalAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n)
+	case avx2:
+		leavesGatedLocalAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n)
+	case neon:
+		leavesGatedLocalNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n)
+	default:
+		leavesGatedLocalGo(mean, logSD, logit, variance, gate, value, spread, slabKey, gateKey, offset)
+	}
+}
+
+// GradientGatedLocal sets the gradients of risk + weight·KL, from those of the risk in value and spread.
+// Cost is log σ − ½ − logit λ, for a prior with slab sd σ and inclusion λ.
+func GradientGatedLocal(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost []float32, weight float32) {
+	n := len(dMean)
+	if len(dLogSD) < n || len(dLogit) < n || len(mean) < n || len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n || len(dValue) < n || len(dSpread) < n || len(priorMean) < n || len(precision) < n || len(cost) < n {
+		panic("kernel: an argument of GradientGatedLocal is shorter than dMean")
+	}
+	switch active {
+	case avx512:
+		gradientGatedLocalAVX512(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), n, weight)
+	case avx2:
+		gradientGatedLocalAVX2(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), n, weight)
+	case neon:
+		gradientGatedLocalNEON(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), n, weight)
+	default:
+		gradientGatedLocalGo(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, weight)
+	}
+}
+
+// StepGatedLocal is GradientGatedLocal, Adam and LeavesGatedLocal in one pass.
+func StepGatedLocal(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKey, gateKey uint64, offset int) {
+	n := len(mean)
+	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n || len(dValue) < n || len(dSpread) < n || len(priorMean) < n || len(precision) < n || len(cost) < n || len(meanFirst) < n || len(meanSecond) < n || len(logSDFirst) < n || len(logSDSecond) < n || len(logitFirst) < n || len(logitSecond) < n {
+		panic("kernel: an argument of StepGatedLocal is shorter than mean")
+	}
+	switch active {
+	case avx512:
+		stepGatedLocalAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2)
+	case avx2:
+		stepGatedLocalAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2)
+	case neon:
+		stepGatedLocalNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2)
+	default:
+		stepGatedLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKey, gateKey, offset)
+	}
+}
+
+// StepSlabsGatedLocal is StepGatedLocal with the gates left as they are.
+func StepSlabsGatedLocal(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKey, gateKey uint64, offset int) {
+	n := len(mean)
+	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n || len(dValue) < n || len(dSpread) < n || len(priorMean) < n || len(precision) < n || len(cost) < n || len(meanFirst) < n || len(meanSecond) < n || len(logSDFirst) < n || len(logSDSecond) < n || len(logitFirst) < n || len(logitSecond) < n {
+		panic("kernel: an argument of StepSlabsGatedLocal is shorter than mean")
+	}
+	switch active {
+	case avx512:
+		stepSlabsGatedLocalAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2)
+	case avx2:
+		stepSlabsGatedLocalAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2)
+	case neon:
+		stepSlabsGatedLocalNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2)
+	default:
+		stepSlabsGatedLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKey, gateKey, offset)
+	}
+}
+
+// LeavesGatedDrawn sets variance and gate from the parameters, and then what a graph reads of them.
+func LeavesGatedDrawn(mean, logSD, logit, variance, gate, value, spread []float32, slabKey, gateKey uint64, offset int) {
+	n := len(mean)
+	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n {
+		panic("kernel: an argument of LeavesGatedDrawn is shorter than mean")
+	}
+	slabKeyStart, slabKeyStep := counters(slabKey, offset)
+	gateKeyStart, gateKeyStep := counters(gateKey, offset)
+	switch active {
+	case avx512:
+		leavesGatedDrawnAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep)
+	case avx2:
+		leavesGatedDrawnAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep)
+	case neon:
+		leavesGatedDrawnNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep)
+	default:
+		leavesGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread, slabKey, gateKey, offset)
+	}
+}
+
+// GradientGatedDrawn sets the gradients of risk + weight·KL, from those of the risk in value and spread.
+// Cost is log σ − ½ − logit λ, for a prior with slab sd σ and inclusion λ.
+func GradientGatedDrawn(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost []float32, weight float32) {
+	n := len(dMean)
+	if len(dLogSD) < n || len(dLogit) < n || len(mean) < n || len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n || len(dValue) < n || len(dSpread) < n || len(priorMean) < n || len(precision) < n || len(cost) < n {
+		panic("kernel: an argument of GradientGatedDrawn is shorter than dMean")
+	}
+	switch active {
+	case avx512:
+		gradientGatedDrawnAVX512(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), n, weight)
+	case avx2:
+		gradientGatedDrawnAVX2(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), n, weight)
+	case neon:
+		gradientGatedDrawnNEON(first(dMean), first(dLogSD), first(dLogit), first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), n, weight)
+	default:
+		gradientGatedDrawnGo(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, weight)
+	}
+}
+
+// StepGatedDrawn is GradientGatedDrawn, Adam and LeavesGatedDrawn in one pass.
+func StepGatedDrawn(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKey, gateKey uint64, offset int) {
+	n := len(mean)
+	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n || len(dValue) < n || len(dSpread) < n || len(priorMean) < n || len(precision) < n || len(cost) < n || len(meanFirst) < n || len(meanSecond) < n || len(logSDFirst) < n || len(logSDSecond) < n || len(logitFirst) < n || len(logitSecond) < n {
+		panic("kernel: an argument of StepGatedDrawn is shorter than mean")
+	}
+	slabKeyStart, slabKeyStep := counters(slabKey, offset)
+	gateKeyStart, gateKeyStep := counters(gateKey, offset)
+	switch active {
+	case avx512:
+		stepGatedDrawnAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep)
+	case avx2:
+		stepGatedDrawnAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep)
+	case neon:
+		stepGatedDrawnNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep)
+	default:
+		stepGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKey, gateKey, offset)
+	}
+}
+
+// StepSlabsGatedDrawn is StepGatedDrawn with the gates left as they are.
+func StepSlabsGatedDrawn(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKey, gateKey uint64, offset int) {
+	n := len(mean)
+	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n || len(dValue) < n || len(dSpread) < n || len(priorMean) < n || len(precision) < n || len(cost) < n || len(meanFirst) < n || len(meanSecond) < n || len(logSDFirst) < n || len(logSDSecond) < n || len(logitFirst) < n || len(logitSecond) < n {
+		panic("kernel: an argument of StepSlabsGatedDrawn is shorter than mean")
+	}
+	slabKeyStart, slabKeyStep := counters(slabKey, offset)
+	gateKeyStart, gateKeyStep := counters(gateKey, offset)
+	switch active {
+	case avx512:
+		stepSlabsGatedDrawnAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep)
+	case avx2:
+		stepSlabsGatedDrawnAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep)
+	case neon:
+		stepSlabsGatedDrawnNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep)
+	default:
+		stepSlabsGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKey, gateKey, offset)
 	}
 }

@@ -17,18 +17,24 @@ TEXT ·addNEON(SB), NOSPLIT, $0-32
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R0, R4, R12
 	FMOVQ 16(R12), F1
+	ADD R0, R5, R12
+	FMOVQ 16(R12), F2
+	WORD $0x4e22d421 // fadd v1, v1, v2
+	ADD R0, R4, R12
 	FMOVQ 32(R12), F2
+	ADD R0, R5, R12
+	FMOVQ 32(R12), F3
+	WORD $0x4e23d442 // fadd v2, v2, v3
+	ADD R0, R4, R12
 	FMOVQ 48(R12), F3
 	ADD R0, R5, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
-	WORD $0x4e24d400 // fadd v0, v0, v4
-	WORD $0x4e25d421 // fadd v1, v1, v5
-	WORD $0x4e26d442 // fadd v2, v2, v6
-	WORD $0x4e27d463 // fadd v3, v3, v7
+	FMOVQ 48(R12), F4
+	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -122,18 +128,24 @@ TEXT ·subNEON(SB), NOSPLIT, $0-32
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4ea1d400 // fsub v0, v0, v1
+	ADD R0, R4, R12
 	FMOVQ 16(R12), F1
+	ADD R0, R5, R12
+	FMOVQ 16(R12), F2
+	WORD $0x4ea2d421 // fsub v1, v1, v2
+	ADD R0, R4, R12
 	FMOVQ 32(R12), F2
+	ADD R0, R5, R12
+	FMOVQ 32(R12), F3
+	WORD $0x4ea3d442 // fsub v2, v2, v3
+	ADD R0, R4, R12
 	FMOVQ 48(R12), F3
 	ADD R0, R5, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
-	WORD $0x4ea4d400 // fsub v0, v0, v4
-	WORD $0x4ea5d421 // fsub v1, v1, v5
-	WORD $0x4ea6d442 // fsub v2, v2, v6
-	WORD $0x4ea7d463 // fsub v3, v3, v7
+	FMOVQ 48(R12), F4
+	WORD $0x4ea4d463 // fsub v3, v3, v4
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -227,18 +239,24 @@ TEXT ·mulNEON(SB), NOSPLIT, $0-32
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F1
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+	ADD R0, R4, R12
 	FMOVQ 16(R12), F1
+	ADD R0, R5, R12
+	FMOVQ 16(R12), F2
+	WORD $0x6e22dc21 // fmul v1, v1, v2
+	ADD R0, R4, R12
 	FMOVQ 32(R12), F2
+	ADD R0, R5, R12
+	FMOVQ 32(R12), F3
+	WORD $0x6e23dc42 // fmul v2, v2, v3
+	ADD R0, R4, R12
 	FMOVQ 48(R12), F3
 	ADD R0, R5, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
-	WORD $0x6e24dc00 // fmul v0, v0, v4
-	WORD $0x6e25dc21 // fmul v1, v1, v5
-	WORD $0x6e26dc42 // fmul v2, v2, v6
-	WORD $0x6e27dc63 // fmul v3, v3, v7
+	FMOVQ 48(R12), F4
+	WORD $0x6e24dc63 // fmul v3, v3, v4
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -332,18 +350,24 @@ TEXT ·divNEON(SB), NOSPLIT, $0-32
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F1
+	WORD $0x6e21fc00 // fdiv v0, v0, v1
+	ADD R0, R4, R12
 	FMOVQ 16(R12), F1
+	ADD R0, R5, R12
+	FMOVQ 16(R12), F2
+	WORD $0x6e22fc21 // fdiv v1, v1, v2
+	ADD R0, R4, R12
 	FMOVQ 32(R12), F2
+	ADD R0, R5, R12
+	FMOVQ 32(R12), F3
+	WORD $0x6e23fc42 // fdiv v2, v2, v3
+	ADD R0, R4, R12
 	FMOVQ 48(R12), F3
 	ADD R0, R5, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
-	WORD $0x6e24fc00 // fdiv v0, v0, v4
-	WORD $0x6e25fc21 // fdiv v1, v1, v5
-	WORD $0x6e26fc42 // fdiv v2, v2, v6
-	WORD $0x6e27fc63 // fdiv v3, v3, v7
+	FMOVQ 48(R12), F4
+	WORD $0x6e24fc63 // fdiv v3, v3, v4
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -437,26 +461,32 @@ TEXT ·maxNEON(SB), NOSPLIT, $0-32
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
 	ADD R0, R5, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
+	FMOVQ 0(R12), F1
+	WORD $0x4e21f400 // fmax v0, v0, v1
+	ADD R0, R4, R12
+	FMOVQ 16(R12), F2
+	ADD R0, R5, R12
+	FMOVQ 16(R12), F3
+	WORD $0x4e23f442 // fmax v2, v2, v3
+	ADD R0, R4, R12
+	FMOVQ 32(R12), F4
+	ADD R0, R5, R12
+	FMOVQ 32(R12), F5
+	WORD $0x4e25f484 // fmax v4, v4, v5
+	ADD R0, R4, R12
+	FMOVQ 48(R12), F6
+	ADD R0, R5, R12
 	FMOVQ 48(R12), F7
-	WORD $0x4e24f400 // fmax v0, v0, v4
-	WORD $0x4e25f421 // fmax v1, v1, v5
-	WORD $0x4e26f442 // fmax v2, v2, v6
-	WORD $0x4e27f463 // fmax v3, v3, v7
-	WORD $0x4e24e488 // fcmeq v8, v4, v4
-	VBSL V4.B16, V0.B16, V8.B16
-	WORD $0x4e25e4a0 // fcmeq v0, v5, v5
-	VBSL V5.B16, V1.B16, V0.B16
-	WORD $0x4e26e4c1 // fcmeq v1, v6, v6
-	VBSL V6.B16, V2.B16, V1.B16
+	WORD $0x4e27f4c6 // fmax v6, v6, v7
+	WORD $0x4e21e428 // fcmeq v8, v1, v1
+	VBSL V1.B16, V0.B16, V8.B16
+	WORD $0x4e23e460 // fcmeq v0, v3, v3
+	VBSL V3.B16, V2.B16, V0.B16
+	WORD $0x4e25e4a1 // fcmeq v1, v5, v5
+	VBSL V5.B16, V4.B16, V1.B16
 	WORD $0x4e27e4e2 // fcmeq v2, v7, v7
-	VBSL V7.B16, V3.B16, V2.B16
+	VBSL V7.B16, V6.B16, V2.B16
 	ADD R0, R3, R12
 	FMOVQ F8, 0(R12)
 	FMOVQ F0, 16(R12)
@@ -554,26 +584,32 @@ TEXT ·minNEON(SB), NOSPLIT, $0-32
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
 	ADD R0, R5, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
+	FMOVQ 0(R12), F1
+	WORD $0x4ea1f400 // fmin v0, v0, v1
+	ADD R0, R4, R12
+	FMOVQ 16(R12), F2
+	ADD R0, R5, R12
+	FMOVQ 16(R12), F3
+	WORD $0x4ea3f442 // fmin v2, v2, v3
+	ADD R0, R4, R12
+	FMOVQ 32(R12), F4
+	ADD R0, R5, R12
+	FMOVQ 32(R12), F5
+	WORD $0x4ea5f484 // fmin v4, v4, v5
+	ADD R0, R4, R12
+	FMOVQ 48(R12), F6
+	ADD R0, R5, R12
 	FMOVQ 48(R12), F7
-	WORD $0x4ea4f400 // fmin v0, v0, v4
-	WORD $0x4ea5f421 // fmin v1, v1, v5
-	WORD $0x4ea6f442 // fmin v2, v2, v6
-	WORD $0x4ea7f463 // fmin v3, v3, v7
-	WORD $0x4e24e488 // fcmeq v8, v4, v4
-	VBSL V4.B16, V0.B16, V8.B16
-	WORD $0x4e25e4a0 // fcmeq v0, v5, v5
-	VBSL V5.B16, V1.B16, V0.B16
-	WORD $0x4e26e4c1 // fcmeq v1, v6, v6
-	VBSL V6.B16, V2.B16, V1.B16
+	WORD $0x4ea7f4c6 // fmin v6, v6, v7
+	WORD $0x4e21e428 // fcmeq v8, v1, v1
+	VBSL V1.B16, V0.B16, V8.B16
+	WORD $0x4e23e460 // fcmeq v0, v3, v3
+	VBSL V3.B16, V2.B16, V0.B16
+	WORD $0x4e25e4a1 // fcmeq v1, v5, v5
+	VBSL V5.B16, V4.B16, V1.B16
 	WORD $0x4e27e4e2 // fcmeq v2, v7, v7
-	VBSL V7.B16, V3.B16, V2.B16
+	VBSL V7.B16, V6.B16, V2.B16
 	ADD R0, R3, R12
 	FMOVQ F8, 0(R12)
 	FMOVQ F0, 16(R12)
@@ -666,29 +702,35 @@ TEXT ·lessNEON(SB), NOSPLIT, $0-32
 	MOVD a+8(FP), R4
 	MOVD b+16(FP), R5
 	MOVD $pool<>(SB), R13
-	FMOVQ 192(R13), F31
-	FMOVQ 208(R13), F30
+	FMOVQ 208(R13), F31
+	FMOVQ 224(R13), F30
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F1
+	WORD $0x6ea0e420 // fcmgt v0, v1, v0
+	VBSL V30.B16, V31.B16, V0.B16
+	ADD R0, R4, R12
 	FMOVQ 16(R12), F1
+	ADD R0, R5, R12
+	FMOVQ 16(R12), F2
+	WORD $0x6ea1e441 // fcmgt v1, v2, v1
+	VBSL V30.B16, V31.B16, V1.B16
+	ADD R0, R4, R12
 	FMOVQ 32(R12), F2
+	ADD R0, R5, R12
+	FMOVQ 32(R12), F3
+	WORD $0x6ea2e462 // fcmgt v2, v3, v2
+	VBSL V30.B16, V31.B16, V2.B16
+	ADD R0, R4, R12
 	FMOVQ 48(R12), F3
 	ADD R0, R5, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
-	WORD $0x6ea0e480 // fcmgt v0, v4, v0
-	VBSL V30.B16, V31.B16, V0.B16
-	WORD $0x6ea1e4a1 // fcmgt v1, v5, v1
-	VBSL V30.B16, V31.B16, V1.B16
-	WORD $0x6ea2e4c2 // fcmgt v2, v6, v2
-	VBSL V30.B16, V31.B16, V2.B16
-	WORD $0x6ea3e4e3 // fcmgt v3, v7, v3
+	FMOVQ 48(R12), F4
+	WORD $0x6ea3e483 // fcmgt v3, v4, v3
 	VBSL V30.B16, V31.B16, V3.B16
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
@@ -780,29 +822,35 @@ TEXT ·lessEqNEON(SB), NOSPLIT, $0-32
 	MOVD a+8(FP), R4
 	MOVD b+16(FP), R5
 	MOVD $pool<>(SB), R13
-	FMOVQ 192(R13), F31
-	FMOVQ 208(R13), F30
+	FMOVQ 208(R13), F31
+	FMOVQ 224(R13), F30
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F1
+	WORD $0x6e20e420 // fcmge v0, v1, v0
+	VBSL V30.B16, V31.B16, V0.B16
+	ADD R0, R4, R12
 	FMOVQ 16(R12), F1
+	ADD R0, R5, R12
+	FMOVQ 16(R12), F2
+	WORD $0x6e21e441 // fcmge v1, v2, v1
+	VBSL V30.B16, V31.B16, V1.B16
+	ADD R0, R4, R12
 	FMOVQ 32(R12), F2
+	ADD R0, R5, R12
+	FMOVQ 32(R12), F3
+	WORD $0x6e22e462 // fcmge v2, v3, v2
+	VBSL V30.B16, V31.B16, V2.B16
+	ADD R0, R4, R12
 	FMOVQ 48(R12), F3
 	ADD R0, R5, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
-	WORD $0x6e20e480 // fcmge v0, v4, v0
-	VBSL V30.B16, V31.B16, V0.B16
-	WORD $0x6e21e4a1 // fcmge v1, v5, v1
-	VBSL V30.B16, V31.B16, V1.B16
-	WORD $0x6e22e4c2 // fcmge v2, v6, v2
-	VBSL V30.B16, V31.B16, V2.B16
-	WORD $0x6e23e4e3 // fcmge v3, v7, v3
+	FMOVQ 48(R12), F4
+	WORD $0x6e23e483 // fcmge v3, v4, v3
 	VBSL V30.B16, V31.B16, V3.B16
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
@@ -894,29 +942,35 @@ TEXT ·equalNEON(SB), NOSPLIT, $0-32
 	MOVD a+8(FP), R4
 	MOVD b+16(FP), R5
 	MOVD $pool<>(SB), R13
-	FMOVQ 192(R13), F31
-	FMOVQ 208(R13), F30
+	FMOVQ 208(R13), F31
+	FMOVQ 224(R13), F30
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4e20e420 // fcmeq v0, v1, v0
+	VBSL V30.B16, V31.B16, V0.B16
+	ADD R0, R4, R12
 	FMOVQ 16(R12), F1
+	ADD R0, R5, R12
+	FMOVQ 16(R12), F2
+	WORD $0x4e21e441 // fcmeq v1, v2, v1
+	VBSL V30.B16, V31.B16, V1.B16
+	ADD R0, R4, R12
 	FMOVQ 32(R12), F2
+	ADD R0, R5, R12
+	FMOVQ 32(R12), F3
+	WORD $0x4e22e462 // fcmeq v2, v3, v2
+	VBSL V30.B16, V31.B16, V2.B16
+	ADD R0, R4, R12
 	FMOVQ 48(R12), F3
 	ADD R0, R5, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
-	WORD $0x4e20e480 // fcmeq v0, v4, v0
-	VBSL V30.B16, V31.B16, V0.B16
-	WORD $0x4e21e4a1 // fcmeq v1, v5, v1
-	VBSL V30.B16, V31.B16, V1.B16
-	WORD $0x4e22e4c2 // fcmeq v2, v6, v2
-	VBSL V30.B16, V31.B16, V2.B16
-	WORD $0x4e23e4e3 // fcmeq v3, v7, v3
+	FMOVQ 48(R12), F4
+	WORD $0x4e23e483 // fcmeq v3, v4, v3
 	VBSL V30.B16, V31.B16, V3.B16
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
@@ -1007,19 +1061,19 @@ TEXT ·negNEON(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R3
 	MOVD x+8(FP), R4
 	MOVD $pool<>(SB), R13
-	FMOVQ 224(R13), F31
+	FMOVQ 240(R13), F31
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
 	WORD $0x6e3f1c00 // eor v0, v0, v31
+	FMOVQ 16(R12), F1
 	WORD $0x6e3f1c21 // eor v1, v1, v31
+	FMOVQ 32(R12), F2
 	WORD $0x6e3f1c42 // eor v2, v2, v31
+	FMOVQ 48(R12), F3
 	WORD $0x6e3f1c63 // eor v3, v3, v31
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
@@ -1092,19 +1146,19 @@ TEXT ·absNEON(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R3
 	MOVD x+8(FP), R4
 	MOVD $pool<>(SB), R13
-	FMOVQ 240(R13), F31
+	FMOVQ 256(R13), F31
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
 	WORD $0x4e3f1c00 // and v0, v0, v31
+	FMOVQ 16(R12), F1
 	WORD $0x4e3f1c21 // and v1, v1, v31
+	FMOVQ 32(R12), F2
 	WORD $0x4e3f1c42 // and v2, v2, v31
+	FMOVQ 48(R12), F3
 	WORD $0x4e3f1c63 // and v3, v3, v31
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
@@ -1177,39 +1231,39 @@ TEXT ·signNEON(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R3
 	MOVD x+8(FP), R4
 	MOVD $pool<>(SB), R13
-	FMOVQ 208(R13), F31
-	FMOVQ 256(R13), F30
-	FMOVQ 192(R13), F29
+	FMOVQ 224(R13), F31
+	FMOVQ 272(R13), F30
+	FMOVQ 208(R13), F29
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	WORD $0x6ea0e7e4 // fcmgt v4, v31, v0
-	VBSL V0.B16, V30.B16, V4.B16
-	WORD $0x6ea1e7e5 // fcmgt v5, v31, v1
-	VBSL V1.B16, V30.B16, V5.B16
-	WORD $0x6ea2e7e6 // fcmgt v6, v31, v2
-	VBSL V2.B16, V30.B16, V6.B16
-	WORD $0x6ea3e7e7 // fcmgt v7, v31, v3
-	VBSL V3.B16, V30.B16, V7.B16
+	WORD $0x6ea0e7e1 // fcmgt v1, v31, v0
+	VBSL V0.B16, V30.B16, V1.B16
+	FMOVQ 16(R12), F2
+	WORD $0x6ea2e7e3 // fcmgt v3, v31, v2
+	VBSL V2.B16, V30.B16, V3.B16
+	FMOVQ 32(R12), F4
+	WORD $0x6ea4e7e5 // fcmgt v5, v31, v4
+	VBSL V4.B16, V30.B16, V5.B16
+	FMOVQ 48(R12), F6
+	WORD $0x6ea6e7e7 // fcmgt v7, v31, v6
+	VBSL V6.B16, V30.B16, V7.B16
 	WORD $0x6ebfe400 // fcmgt v0, v0, v31
-	VBSL V4.B16, V29.B16, V0.B16
-	WORD $0x6ebfe421 // fcmgt v1, v1, v31
-	VBSL V5.B16, V29.B16, V1.B16
+	VBSL V1.B16, V29.B16, V0.B16
 	WORD $0x6ebfe442 // fcmgt v2, v2, v31
-	VBSL V6.B16, V29.B16, V2.B16
-	WORD $0x6ebfe463 // fcmgt v3, v3, v31
-	VBSL V7.B16, V29.B16, V3.B16
+	VBSL V3.B16, V29.B16, V2.B16
+	WORD $0x6ebfe484 // fcmgt v4, v4, v31
+	VBSL V5.B16, V29.B16, V4.B16
+	WORD $0x6ebfe4c6 // fcmgt v6, v6, v31
+	VBSL V7.B16, V29.B16, V6.B16
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
+	FMOVQ F2, 16(R12)
+	FMOVQ F4, 32(R12)
+	FMOVQ F6, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -1287,12 +1341,12 @@ TEXT ·squareNEON(SB), NOSPLIT, $0-24
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
 	WORD $0x6e20dc00 // fmul v0, v0, v0
+	FMOVQ 16(R12), F1
 	WORD $0x6e21dc21 // fmul v1, v1, v1
+	FMOVQ 32(R12), F2
 	WORD $0x6e22dc42 // fmul v2, v2, v2
+	FMOVQ 48(R12), F3
 	WORD $0x6e23dc63 // fmul v3, v3, v3
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
@@ -1370,12 +1424,12 @@ TEXT ·sqrtNEON(SB), NOSPLIT, $0-24
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
 	WORD $0x6ea1f800 // fsqrt v0, v0
+	FMOVQ 16(R12), F1
 	WORD $0x6ea1f821 // fsqrt v1, v1
+	FMOVQ 32(R12), F2
 	WORD $0x6ea1f842 // fsqrt v2, v2
+	FMOVQ 48(R12), F3
 	WORD $0x6ea1f863 // fsqrt v3, v3
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
@@ -1448,19 +1502,19 @@ TEXT ·inverseNEON(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R3
 	MOVD x+8(FP), R4
 	MOVD $pool<>(SB), R13
-	FMOVQ 192(R13), F31
+	FMOVQ 208(R13), F31
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
 	WORD $0x6e20ffe0 // fdiv v0, v31, v0
+	FMOVQ 16(R12), F1
 	WORD $0x6e21ffe1 // fdiv v1, v31, v1
+	FMOVQ 32(R12), F2
 	WORD $0x6e22ffe2 // fdiv v2, v31, v2
+	FMOVQ 48(R12), F3
 	WORD $0x6e23ffe3 // fdiv v3, v31, v3
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
@@ -1539,22 +1593,22 @@ TEXT ·squareGradNEON(SB), NOSPLIT, $0-32
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
 	WORD $0x4e20d400 // fadd v0, v0, v0
+	FMOVQ 16(R12), F1
 	WORD $0x4e21d421 // fadd v1, v1, v1
+	FMOVQ 32(R12), F2
 	WORD $0x4e22d442 // fadd v2, v2, v2
+	FMOVQ 48(R12), F3
 	WORD $0x4e23d463 // fadd v3, v3, v3
 	ADD R0, R5, R12
 	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
 	WORD $0x6e24dc00 // fmul v0, v0, v4
-	WORD $0x6e25dc21 // fmul v1, v1, v5
-	WORD $0x6e26dc42 // fmul v2, v2, v6
-	WORD $0x6e27dc63 // fmul v3, v3, v7
+	FMOVQ 16(R12), F4
+	WORD $0x6e24dc21 // fmul v1, v1, v4
+	FMOVQ 32(R12), F4
+	WORD $0x6e24dc42 // fmul v2, v2, v4
+	FMOVQ 48(R12), F4
+	WORD $0x6e24dc63 // fmul v3, v3, v4
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -1651,28 +1705,37 @@ TEXT ·mulAddNEON(SB), NOSPLIT, $0-40
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
 	ADD R0, R5, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
+	FMOVQ 0(R12), F1
 	ADD R0, R6, R12
-	FMOVQ 0(R12), F8
-	FMOVQ 16(R12), F9
-	FMOVQ 32(R12), F10
-	FMOVQ 48(R12), F11
-	WORD $0x4e24cc08 // fmla v8, v0, v4
-	WORD $0x4e25cc29 // fmla v9, v1, v5
-	WORD $0x4e26cc4a // fmla v10, v2, v6
-	WORD $0x4e27cc6b // fmla v11, v3, v7
+	FMOVQ 0(R12), F2
+	WORD $0x4e21cc02 // fmla v2, v0, v1
+	ADD R0, R4, R12
+	FMOVQ 16(R12), F0
+	ADD R0, R5, R12
+	FMOVQ 16(R12), F1
+	ADD R0, R6, R12
+	FMOVQ 16(R12), F3
+	WORD $0x4e21cc03 // fmla v3, v0, v1
+	ADD R0, R4, R12
+	FMOVQ 32(R12), F0
+	ADD R0, R5, R12
+	FMOVQ 32(R12), F1
+	ADD R0, R6, R12
+	FMOVQ 32(R12), F4
+	WORD $0x4e21cc04 // fmla v4, v0, v1
+	ADD R0, R4, R12
+	FMOVQ 48(R12), F0
+	ADD R0, R5, R12
+	FMOVQ 48(R12), F1
+	ADD R0, R6, R12
+	FMOVQ 48(R12), F5
+	WORD $0x4e21cc05 // fmla v5, v0, v1
 	ADD R0, R3, R12
-	FMOVQ F8, 0(R12)
-	FMOVQ F9, 16(R12)
-	FMOVQ F10, 32(R12)
-	FMOVQ F11, 48(R12)
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	FMOVQ F4, 32(R12)
+	FMOVQ F5, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -1837,22 +1900,22 @@ TEXT ·scaleShiftNEON(SB), NOSPLIT, $0-32
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
+	VMOV V30.B16, V1.B16
+	WORD $0x4e3fcc01 // fmla v1, v0, v31
+	FMOVQ 16(R12), F0
+	VMOV V30.B16, V2.B16
+	WORD $0x4e3fcc02 // fmla v2, v0, v31
+	FMOVQ 32(R12), F0
+	VMOV V30.B16, V3.B16
+	WORD $0x4e3fcc03 // fmla v3, v0, v31
+	FMOVQ 48(R12), F0
 	VMOV V30.B16, V4.B16
 	WORD $0x4e3fcc04 // fmla v4, v0, v31
-	VMOV V30.B16, V0.B16
-	WORD $0x4e3fcc20 // fmla v0, v1, v31
-	VMOV V30.B16, V1.B16
-	WORD $0x4e3fcc41 // fmla v1, v2, v31
-	VMOV V30.B16, V2.B16
-	WORD $0x4e3fcc62 // fmla v2, v3, v31
 	ADD R0, R3, R12
-	FMOVQ F4, 0(R12)
-	FMOVQ F0, 16(R12)
-	FMOVQ F1, 32(R12)
-	FMOVQ F2, 48(R12)
+	FMOVQ F1, 0(R12)
+	FMOVQ F2, 16(R12)
+	FMOVQ F3, 32(R12)
+	FMOVQ F4, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -1934,30 +1997,30 @@ TEXT ·rampNEON(SB), NOSPLIT, $0-40
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
+	VMOV V30.B16, V1.B16
+	WORD $0x4e3fcc01 // fmla v1, v0, v31
+	FMOVQ 16(R12), F0
+	VMOV V30.B16, V2.B16
+	WORD $0x4e3fcc02 // fmla v2, v0, v31
+	FMOVQ 32(R12), F0
+	VMOV V30.B16, V3.B16
+	WORD $0x4e3fcc03 // fmla v3, v0, v31
+	FMOVQ 48(R12), F0
 	VMOV V30.B16, V4.B16
 	WORD $0x4e3fcc04 // fmla v4, v0, v31
-	VMOV V30.B16, V0.B16
-	WORD $0x4e3fcc20 // fmla v0, v1, v31
-	VMOV V30.B16, V1.B16
-	WORD $0x4e3fcc41 // fmla v1, v2, v31
-	VMOV V30.B16, V2.B16
-	WORD $0x4e3fcc62 // fmla v2, v3, v31
-	WORD $0x4e3df484 // fmax v4, v4, v29
-	WORD $0x4e3df400 // fmax v0, v0, v29
 	WORD $0x4e3df421 // fmax v1, v1, v29
 	WORD $0x4e3df442 // fmax v2, v2, v29
-	WORD $0x4ebcf484 // fmin v4, v4, v28
-	WORD $0x4ebcf400 // fmin v0, v0, v28
+	WORD $0x4e3df463 // fmax v3, v3, v29
+	WORD $0x4e3df484 // fmax v4, v4, v29
 	WORD $0x4ebcf421 // fmin v1, v1, v28
 	WORD $0x4ebcf442 // fmin v2, v2, v28
+	WORD $0x4ebcf463 // fmin v3, v3, v28
+	WORD $0x4ebcf484 // fmin v4, v4, v28
 	ADD R0, R3, R12
-	FMOVQ F4, 0(R12)
-	FMOVQ F0, 16(R12)
-	FMOVQ F1, 32(R12)
-	FMOVQ F2, 48(R12)
+	FMOVQ F1, 0(R12)
+	FMOVQ F2, 16(R12)
+	FMOVQ F3, 32(R12)
+	FMOVQ F4, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -2038,13 +2101,13 @@ TEXT ·sumNEON(SB), NOSPLIT, $0-20
 many:
 	ADD R0, R3, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
 	WORD $0x4e20d79c // fadd v28, v28, v0
-	WORD $0x4e21d7bd // fadd v29, v29, v1
-	WORD $0x4e22d7de // fadd v30, v30, v2
-	WORD $0x4e23d7ff // fadd v31, v31, v3
+	FMOVQ 16(R12), F0
+	WORD $0x4e20d7bd // fadd v29, v29, v0
+	FMOVQ 32(R12), F0
+	WORD $0x4e20d7de // fadd v30, v30, v0
+	FMOVQ 48(R12), F0
+	WORD $0x4e20d7ff // fadd v31, v31, v0
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -2113,18 +2176,24 @@ TEXT ·dotNEON(SB), NOSPLIT, $0-28
 many:
 	ADD R0, R3, R12
 	FMOVQ 0(R12), F0
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F1
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+	ADD R0, R3, R12
 	FMOVQ 16(R12), F1
+	ADD R0, R4, R12
+	FMOVQ 16(R12), F2
+	WORD $0x6e22dc21 // fmul v1, v1, v2
+	ADD R0, R3, R12
 	FMOVQ 32(R12), F2
+	ADD R0, R4, R12
+	FMOVQ 32(R12), F3
+	WORD $0x6e23dc42 // fmul v2, v2, v3
+	ADD R0, R3, R12
 	FMOVQ 48(R12), F3
 	ADD R0, R4, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
-	WORD $0x6e24dc00 // fmul v0, v0, v4
-	WORD $0x6e25dc21 // fmul v1, v1, v5
-	WORD $0x6e26dc42 // fmul v2, v2, v6
-	WORD $0x6e27dc63 // fmul v3, v3, v7
+	FMOVQ 48(R12), F4
+	WORD $0x6e24dc63 // fmul v3, v3, v4
 	WORD $0x4e20d79c // fadd v28, v28, v0
 	WORD $0x4e21d7bd // fadd v29, v29, v1
 	WORD $0x4e22d7de // fadd v30, v30, v2
@@ -2206,30 +2275,30 @@ TEXT ·expNEON(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R3
 	MOVD x+8(FP), R4
 	MOVD $pool<>(SB), R13
-	FMOVQ 272(R13), F31
-	FMOVQ 288(R13), F30
-	FMOVQ 304(R13), F29
-	FMOVQ 320(R13), F28
-	FMOVQ 336(R13), F27
-	FMOVQ 352(R13), F26
-	FMOVQ 368(R13), F25
-	FMOVQ 384(R13), F24
-	FMOVQ 400(R13), F23
-	FMOVQ 416(R13), F22
-	FMOVQ 432(R13), F21
-	FMOVQ 448(R13), F20
+	FMOVQ 288(R13), F31
+	FMOVQ 304(R13), F30
+	FMOVQ 320(R13), F29
+	FMOVQ 336(R13), F28
+	FMOVQ 352(R13), F27
+	FMOVQ 368(R13), F26
+	FMOVQ 384(R13), F25
+	FMOVQ 400(R13), F24
+	FMOVQ 416(R13), F23
+	FMOVQ 432(R13), F22
+	FMOVQ 448(R13), F21
+	FMOVQ 464(R13), F20
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
 	WORD $0x4e3ff400 // fmax v0, v0, v31
+	FMOVQ 16(R12), F1
 	WORD $0x4e3ff421 // fmax v1, v1, v31
+	FMOVQ 32(R12), F2
 	WORD $0x4e3ff442 // fmax v2, v2, v31
+	FMOVQ 48(R12), F3
 	WORD $0x4e3ff463 // fmax v3, v3, v31
 	WORD $0x4ebef400 // fmin v0, v0, v30
 	WORD $0x4ebef421 // fmin v1, v1, v30
@@ -2422,30 +2491,30 @@ TEXT ·expm1NEON(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R3
 	MOVD x+8(FP), R4
 	MOVD $pool<>(SB), R13
-	FMOVQ 272(R13), F31
-	FMOVQ 288(R13), F30
-	FMOVQ 304(R13), F29
-	FMOVQ 320(R13), F28
-	FMOVQ 336(R13), F27
-	FMOVQ 352(R13), F26
-	FMOVQ 464(R13), F25
-	FMOVQ 480(R13), F24
-	FMOVQ 496(R13), F23
-	FMOVQ 512(R13), F22
-	FMOVQ 528(R13), F21
-	FMOVQ 544(R13), F20
+	FMOVQ 288(R13), F31
+	FMOVQ 304(R13), F30
+	FMOVQ 320(R13), F29
+	FMOVQ 336(R13), F28
+	FMOVQ 352(R13), F27
+	FMOVQ 368(R13), F26
+	FMOVQ 480(R13), F25
+	FMOVQ 496(R13), F24
+	FMOVQ 512(R13), F23
+	FMOVQ 528(R13), F22
+	FMOVQ 544(R13), F21
+	FMOVQ 560(R13), F20
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
 	WORD $0x4e3ff400 // fmax v0, v0, v31
+	FMOVQ 16(R12), F1
 	WORD $0x4e3ff421 // fmax v1, v1, v31
+	FMOVQ 32(R12), F2
 	WORD $0x4e3ff442 // fmax v2, v2, v31
+	FMOVQ 48(R12), F3
 	WORD $0x4e3ff463 // fmax v3, v3, v31
 	WORD $0x4ebef400 // fmin v0, v0, v30
 	WORD $0x4ebef421 // fmin v1, v1, v30
@@ -2638,180 +2707,183 @@ TEXT ·logNEON(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R3
 	MOVD x+8(FP), R4
 	MOVD $pool<>(SB), R13
-	FMOVQ 560(R13), F31
-	FMOVQ 576(R13), F30
-	FMOVQ 592(R13), F29
-	FMOVQ 608(R13), F28
-	FMOVQ 192(R13), F27
-	FMOVQ 624(R13), F26
-	FMOVQ 640(R13), F25
-	FMOVQ 656(R13), F24
-	FMOVQ 672(R13), F23
-	FMOVQ 688(R13), F22
-	FMOVQ 704(R13), F21
-	FMOVQ 720(R13), F20
-	FMOVQ 736(R13), F19
-	FMOVQ 336(R13), F18
-	FMOVQ 752(R13), F17
+	FMOVQ 576(R13), F31
+	FMOVQ 592(R13), F30
+	FMOVQ 608(R13), F29
+	FMOVQ 624(R13), F28
+	FMOVQ 208(R13), F27
+	FMOVQ 640(R13), F26
+	FMOVQ 656(R13), F25
+	FMOVQ 672(R13), F24
+	FMOVQ 688(R13), F23
+	FMOVQ 704(R13), F22
+	FMOVQ 720(R13), F21
+	FMOVQ 736(R13), F20
+	FMOVQ 752(R13), F19
+	FMOVQ 352(R13), F18
+	FMOVQ 768(R13), F17
+	FMOVQ 224(R13), F16
+	FMOVQ 784(R13), F15
+	FMOVQ 800(R13), F14
+	FMOVQ 816(R13), F13
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	WORD $0x4e21d804 // scvtf v4, v0
-	WORD $0x4e21d825 // scvtf v5, v1
-	WORD $0x4e21d846 // scvtf v6, v2
-	WORD $0x4e21d867 // scvtf v7, v3
+	WORD $0x4e21d801 // scvtf v1, v0
+	FMOVQ 16(R12), F2
+	WORD $0x4e21d843 // scvtf v3, v2
+	FMOVQ 32(R12), F4
+	WORD $0x4e21d885 // scvtf v5, v4
+	FMOVQ 48(R12), F6
+	WORD $0x4e21d8c7 // scvtf v7, v6
 	WORD $0x6ea0e7e8 // fcmgt v8, v31, v0
-	VBSL V0.B16, V4.B16, V8.B16
-	WORD $0x6ea1e7e4 // fcmgt v4, v31, v1
-	VBSL V1.B16, V5.B16, V4.B16
-	WORD $0x6ea2e7e5 // fcmgt v5, v31, v2
-	VBSL V2.B16, V6.B16, V5.B16
-	WORD $0x6ea3e7e6 // fcmgt v6, v31, v3
-	VBSL V3.B16, V7.B16, V6.B16
+	VBSL V0.B16, V1.B16, V8.B16
+	WORD $0x6ea2e7e1 // fcmgt v1, v31, v2
+	VBSL V2.B16, V3.B16, V1.B16
+	WORD $0x6ea4e7e3 // fcmgt v3, v31, v4
+	VBSL V4.B16, V5.B16, V3.B16
+	WORD $0x6ea6e7e5 // fcmgt v5, v31, v6
+	VBSL V6.B16, V7.B16, V5.B16
 	WORD $0x4ebe8508 // add v8, v8, v30
-	WORD $0x4ebe8484 // add v4, v4, v30
+	WORD $0x4ebe8421 // add v1, v1, v30
+	WORD $0x4ebe8463 // add v3, v3, v30
 	WORD $0x4ebe84a5 // add v5, v5, v30
-	WORD $0x4ebe84c6 // add v6, v6, v30
 	WORD $0x4f290507 // sshr #23 v7, v8
-	WORD $0x4f290489 // sshr #23 v9, v4
-	WORD $0x4f2904aa // sshr #23 v10, v5
-	WORD $0x4f2904cb // sshr #23 v11, v6
+	WORD $0x4f290429 // sshr #23 v9, v1
+	WORD $0x4f29046a // sshr #23 v10, v3
+	WORD $0x4f2904ab // sshr #23 v11, v5
 	WORD $0x4e21d8e7 // scvtf v7, v7
 	WORD $0x4e21d929 // scvtf v9, v9
 	WORD $0x4e21d94a // scvtf v10, v10
 	WORD $0x4e21d96b // scvtf v11, v11
 	WORD $0x4e3d1d08 // and v8, v8, v29
-	WORD $0x4e3d1c84 // and v4, v4, v29
+	WORD $0x4e3d1c21 // and v1, v1, v29
+	WORD $0x4e3d1c63 // and v3, v3, v29
 	WORD $0x4e3d1ca5 // and v5, v5, v29
-	WORD $0x4e3d1cc6 // and v6, v6, v29
 	WORD $0x4ebc8508 // add v8, v8, v28
-	WORD $0x4ebc8484 // add v4, v4, v28
+	WORD $0x4ebc8421 // add v1, v1, v28
+	WORD $0x4ebc8463 // add v3, v3, v28
 	WORD $0x4ebc84a5 // add v5, v5, v28
-	WORD $0x4ebc84c6 // add v6, v6, v28
 	WORD $0x4ebbd508 // fsub v8, v8, v27
-	WORD $0x4ebbd484 // fsub v4, v4, v27
+	WORD $0x4ebbd421 // fsub v1, v1, v27
+	WORD $0x4ebbd463 // fsub v3, v3, v27
 	WORD $0x4ebbd4a5 // fsub v5, v5, v27
-	WORD $0x4ebbd4c6 // fsub v6, v6, v27
 	VMOV V25.B16, V12.B16
 	WORD $0x4e28cf4c // fmla v12, v26, v8
-	VMOV V25.B16, V13.B16
-	WORD $0x4e24cf4d // fmla v13, v26, v4
-	VMOV V25.B16, V14.B16
-	WORD $0x4e25cf4e // fmla v14, v26, v5
-	VMOV V25.B16, V15.B16
-	WORD $0x4e26cf4f // fmla v15, v26, v6
-	VMOV V24.B16, V16.B16
-	WORD $0x4e28cd90 // fmla v16, v12, v8
+	VMOV V25.B16, V6.B16
+	WORD $0x4e21cf46 // fmla v6, v26, v1
+	VMOV V25.B16, V4.B16
+	WORD $0x4e23cf44 // fmla v4, v26, v3
+	VMOV V25.B16, V2.B16
+	WORD $0x4e25cf42 // fmla v2, v26, v5
+	VMOV V24.B16, V0.B16
+	WORD $0x4e28cd80 // fmla v0, v12, v8
 	VMOV V24.B16, V12.B16
-	WORD $0x4e24cdac // fmla v12, v13, v4
-	VMOV V24.B16, V13.B16
-	WORD $0x4e25cdcd // fmla v13, v14, v5
-	VMOV V24.B16, V14.B16
-	WORD $0x4e26cdee // fmla v14, v15, v6
-	VMOV V23.B16, V15.B16
-	WORD $0x4e28ce0f // fmla v15, v16, v8
-	VMOV V23.B16, V16.B16
-	WORD $0x4e24cd90 // fmla v16, v12, v4
+	WORD $0x4e21cccc // fmla v12, v6, v1
+	VMOV V24.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6, v4, v3
+	VMOV V24.B16, V4.B16
+	WORD $0x4e25cc44 // fmla v4, v2, v5
+	VMOV V23.B16, V2.B16
+	WORD $0x4e28cc02 // fmla v2, v0, v8
+	VMOV V23.B16, V0.B16
+	WORD $0x4e21cd80 // fmla v0, v12, v1
 	VMOV V23.B16, V12.B16
-	WORD $0x4e25cdac // fmla v12, v13, v5
-	VMOV V23.B16, V13.B16
-	WORD $0x4e26cdcd // fmla v13, v14, v6
-	VMOV V22.B16, V14.B16
-	WORD $0x4e28cdee // fmla v14, v15, v8
-	VMOV V22.B16, V15.B16
-	WORD $0x4e24ce0f // fmla v15, v16, v4
-	VMOV V22.B16, V16.B16
-	WORD $0x4e25cd90 // fmla v16, v12, v5
+	WORD $0x4e23cccc // fmla v12, v6, v3
+	VMOV V23.B16, V6.B16
+	WORD $0x4e25cc86 // fmla v6, v4, v5
+	VMOV V22.B16, V4.B16
+	WORD $0x4e28cc44 // fmla v4, v2, v8
+	VMOV V22.B16, V2.B16
+	WORD $0x4e21cc02 // fmla v2, v0, v1
+	VMOV V22.B16, V0.B16
+	WORD $0x4e23cd80 // fmla v0, v12, v3
 	VMOV V22.B16, V12.B16
-	WORD $0x4e26cdac // fmla v12, v13, v6
-	VMOV V21.B16, V13.B16
-	WORD $0x4e28cdcd // fmla v13, v14, v8
-	VMOV V21.B16, V14.B16
-	WORD $0x4e24cdee // fmla v14, v15, v4
-	VMOV V21.B16, V15.B16
-	WORD $0x4e25ce0f // fmla v15, v16, v5
-	VMOV V21.B16, V16.B16
-	WORD $0x4e26cd90 // fmla v16, v12, v6
+	WORD $0x4e25cccc // fmla v12, v6, v5
+	VMOV V21.B16, V6.B16
+	WORD $0x4e28cc86 // fmla v6, v4, v8
+	VMOV V21.B16, V4.B16
+	WORD $0x4e21cc44 // fmla v4, v2, v1
+	VMOV V21.B16, V2.B16
+	WORD $0x4e23cc02 // fmla v2, v0, v3
+	VMOV V21.B16, V0.B16
+	WORD $0x4e25cd80 // fmla v0, v12, v5
 	VMOV V20.B16, V12.B16
-	WORD $0x4e28cdac // fmla v12, v13, v8
-	VMOV V20.B16, V13.B16
-	WORD $0x4e24cdcd // fmla v13, v14, v4
-	VMOV V20.B16, V14.B16
-	WORD $0x4e25cdee // fmla v14, v15, v5
-	VMOV V20.B16, V15.B16
-	WORD $0x4e26ce0f // fmla v15, v16, v6
-	VMOV V19.B16, V16.B16
-	WORD $0x4e28cd90 // fmla v16, v12, v8
+	WORD $0x4e28cccc // fmla v12, v6, v8
+	VMOV V20.B16, V6.B16
+	WORD $0x4e21cc86 // fmla v6, v4, v1
+	VMOV V20.B16, V4.B16
+	WORD $0x4e23cc44 // fmla v4, v2, v3
+	VMOV V20.B16, V2.B16
+	WORD $0x4e25cc02 // fmla v2, v0, v5
+	VMOV V19.B16, V0.B16
+	WORD $0x4e28cd80 // fmla v0, v12, v8
 	VMOV V19.B16, V12.B16
-	WORD $0x4e24cdac // fmla v12, v13, v4
-	VMOV V19.B16, V13.B16
-	WORD $0x4e25cdcd // fmla v13, v14, v5
-	VMOV V19.B16, V14.B16
-	WORD $0x4e26cdee // fmla v14, v15, v6
-	WORD $0x6e28de10 // fmul v16, v16, v8
-	WORD $0x6e24dd8c // fmul v12, v12, v4
-	WORD $0x6e25ddad // fmul v13, v13, v5
-	WORD $0x6e26ddce // fmul v14, v14, v6
-	WORD $0x4e28ce08 // fmla v8, v16, v8
-	WORD $0x4e24cd84 // fmla v4, v12, v4
-	WORD $0x4e25cda5 // fmla v5, v13, v5
-	WORD $0x4e26cdc6 // fmla v6, v14, v6
+	WORD $0x4e21cccc // fmla v12, v6, v1
+	VMOV V19.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6, v4, v3
+	VMOV V19.B16, V4.B16
+	WORD $0x4e25cc44 // fmla v4, v2, v5
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e21dd8c // fmul v12, v12, v1
+	WORD $0x6e23dcc6 // fmul v6, v6, v3
+	WORD $0x6e25dc84 // fmul v4, v4, v5
+	WORD $0x4e28cc08 // fmla v8, v0, v8
+	WORD $0x4e21cd81 // fmla v1, v12, v1
+	WORD $0x4e23ccc3 // fmla v3, v6, v3
+	WORD $0x4e25cc85 // fmla v5, v4, v5
 	WORD $0x4e32cce8 // fmla v8, v7, v18
-	WORD $0x4e32cd24 // fmla v4, v9, v18
-	WORD $0x4e32cd45 // fmla v5, v10, v18
-	WORD $0x4e32cd66 // fmla v6, v11, v18
-	MOVD $pool<>(SB), R13
-	FMOVQ 208(R13), F7
-	WORD $0x6ea0e7e9 // fcmgt v9, v31, v0
-	VBSL V7.B16, V17.B16, V9.B16
-	WORD $0x6ea1e7ea // fcmgt v10, v31, v1
-	VBSL V7.B16, V17.B16, V10.B16
-	WORD $0x6ea2e7eb // fcmgt v11, v31, v2
-	VBSL V7.B16, V17.B16, V11.B16
-	WORD $0x6ea3e7ec // fcmgt v12, v31, v3
-	VBSL V7.B16, V17.B16, V12.B16
-	WORD $0x4ea9d508 // fsub v8, v8, v9
-	WORD $0x4eaad484 // fsub v4, v4, v10
+	WORD $0x4e32cd21 // fmla v1, v9, v18
+	WORD $0x4e32cd43 // fmla v3, v10, v18
+	WORD $0x4e32cd65 // fmla v5, v11, v18
+	FMOVQ 0(R12), F0
+	WORD $0x6ea0e7e2 // fcmgt v2, v31, v0
+	VBSL V16.B16, V17.B16, V2.B16
+	FMOVQ 16(R12), F4
+	WORD $0x6ea4e7e6 // fcmgt v6, v31, v4
+	VBSL V16.B16, V17.B16, V6.B16
+	FMOVQ 32(R12), F7
+	WORD $0x6ea7e7e9 // fcmgt v9, v31, v7
+	VBSL V16.B16, V17.B16, V9.B16
+	FMOVQ 48(R12), F10
+	WORD $0x6eaae7eb // fcmgt v11, v31, v10
+	VBSL V16.B16, V17.B16, V11.B16
+	WORD $0x4ea2d508 // fsub v8, v8, v2
+	WORD $0x4ea6d421 // fsub v1, v1, v6
+	WORD $0x4ea9d463 // fsub v3, v3, v9
 	WORD $0x4eabd4a5 // fsub v5, v5, v11
-	WORD $0x4eacd4c6 // fsub v6, v6, v12
-	FMOVQ 768(R13), F9
-	WORD $0x6ea0e52a // fcmgt v10, v9, v0
-	VBSL V0.B16, V8.B16, V10.B16
-	WORD $0x6ea1e528 // fcmgt v8, v9, v1
-	VBSL V1.B16, V4.B16, V8.B16
-	WORD $0x6ea2e524 // fcmgt v4, v9, v2
-	VBSL V2.B16, V5.B16, V4.B16
-	WORD $0x6ea3e529 // fcmgt v9, v9, v3
-	VBSL V3.B16, V6.B16, V9.B16
-	FMOVQ 784(R13), F5
-	WORD $0x4e20e4e6 // fcmeq v6, v7, v0
-	VBSL V10.B16, V5.B16, V6.B16
-	WORD $0x4e21e4ea // fcmeq v10, v7, v1
-	VBSL V8.B16, V5.B16, V10.B16
-	WORD $0x4e22e4e8 // fcmeq v8, v7, v2
-	VBSL V4.B16, V5.B16, V8.B16
-	WORD $0x4e23e4e4 // fcmeq v4, v7, v3
-	VBSL V9.B16, V5.B16, V4.B16
-	FMOVQ 800(R13), F5
-	WORD $0x6ea0e4e0 // fcmgt v0, v7, v0
-	VBSL V6.B16, V5.B16, V0.B16
-	WORD $0x6ea1e4e1 // fcmgt v1, v7, v1
-	VBSL V10.B16, V5.B16, V1.B16
-	WORD $0x6ea2e4e2 // fcmgt v2, v7, v2
-	VBSL V8.B16, V5.B16, V2.B16
-	WORD $0x6ea3e4e3 // fcmgt v3, v7, v3
-	VBSL V4.B16, V5.B16, V3.B16
+	WORD $0x6ea0e5e2 // fcmgt v2, v15, v0
+	VBSL V0.B16, V8.B16, V2.B16
+	WORD $0x6ea4e5e6 // fcmgt v6, v15, v4
+	VBSL V4.B16, V1.B16, V6.B16
+	WORD $0x6ea7e5e1 // fcmgt v1, v15, v7
+	VBSL V7.B16, V3.B16, V1.B16
+	WORD $0x6eaae5e3 // fcmgt v3, v15, v10
+	VBSL V10.B16, V5.B16, V3.B16
+	WORD $0x4e20e605 // fcmeq v5, v16, v0
+	VBSL V2.B16, V14.B16, V5.B16
+	WORD $0x4e24e602 // fcmeq v2, v16, v4
+	VBSL V6.B16, V14.B16, V2.B16
+	WORD $0x4e27e606 // fcmeq v6, v16, v7
+	VBSL V1.B16, V14.B16, V6.B16
+	WORD $0x4e2ae601 // fcmeq v1, v16, v10
+	VBSL V3.B16, V14.B16, V1.B16
+	WORD $0x6ea0e600 // fcmgt v0, v16, v0
+	VBSL V5.B16, V13.B16, V0.B16
+	WORD $0x6ea4e604 // fcmgt v4, v16, v4
+	VBSL V2.B16, V13.B16, V4.B16
+	WORD $0x6ea7e607 // fcmgt v7, v16, v7
+	VBSL V6.B16, V13.B16, V7.B16
+	WORD $0x6eaae60a // fcmgt v10, v16, v10
+	VBSL V1.B16, V13.B16, V10.B16
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F7, 32(R12)
+	FMOVQ F10, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -2850,20 +2922,15 @@ one:
 	WORD $0x6e22dc63 // fmul v3, v3, v2
 	WORD $0x4e22cc62 // fmla v2, v3, v2
 	WORD $0x4e32cc22 // fmla v2, v1, v18
-	MOVD $pool<>(SB), R13
-	FMOVQ 208(R13), F1
-	WORD $0x6ea0e7e3 // fcmgt v3, v31, v0
-	VBSL V1.B16, V17.B16, V3.B16
-	WORD $0x4ea3d442 // fsub v2, v2, v3
-	FMOVQ 768(R13), F3
-	WORD $0x6ea0e463 // fcmgt v3, v3, v0
-	VBSL V0.B16, V2.B16, V3.B16
-	FMOVQ 784(R13), F2
-	WORD $0x4e20e424 // fcmeq v4, v1, v0
-	VBSL V3.B16, V2.B16, V4.B16
-	FMOVQ 800(R13), F2
-	WORD $0x6ea0e420 // fcmgt v0, v1, v0
-	VBSL V4.B16, V2.B16, V0.B16
+	WORD $0x6ea0e7e1 // fcmgt v1, v31, v0
+	VBSL V16.B16, V17.B16, V1.B16
+	WORD $0x4ea1d442 // fsub v2, v2, v1
+	WORD $0x6ea0e5e1 // fcmgt v1, v15, v0
+	VBSL V0.B16, V2.B16, V1.B16
+	WORD $0x4e20e602 // fcmeq v2, v16, v0
+	VBSL V1.B16, V14.B16, V2.B16
+	WORD $0x6ea0e600 // fcmgt v0, v16, v0
+	VBSL V2.B16, V13.B16, V0.B16
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
 	ADD $16, R0
@@ -2877,7 +2944,7 @@ oneDone:
 	MOVD $pool<>(SB), R13
 	MOVD $128(R13), R12
 	SUB R1<<2, R12
-	FMOVQ (R12), F16
+	FMOVQ (R12), F12
 	VMOVI $0, V0.B16
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
@@ -2918,19 +2985,15 @@ part59:
 	WORD $0x6e22dc63 // fmul v3, v3, v2
 	WORD $0x4e22cc62 // fmla v2, v3, v2
 	WORD $0x4e32cc22 // fmla v2, v1, v18
-	FMOVQ 208(R13), F1
-	WORD $0x6ea0e7e3 // fcmgt v3, v31, v0
-	VBSL V1.B16, V17.B16, V3.B16
-	WORD $0x4ea3d442 // fsub v2, v2, v3
-	FMOVQ 768(R13), F3
-	WORD $0x6ea0e463 // fcmgt v3, v3, v0
-	VBSL V0.B16, V2.B16, V3.B16
-	FMOVQ 784(R13), F2
-	WORD $0x4e20e424 // fcmeq v4, v1, v0
-	VBSL V3.B16, V2.B16, V4.B16
-	FMOVQ 800(R13), F2
-	WORD $0x6ea0e420 // fcmgt v0, v1, v0
-	VBSL V4.B16, V2.B16, V0.B16
+	WORD $0x6ea0e7e1 // fcmgt v1, v31, v0
+	VBSL V16.B16, V17.B16, V1.B16
+	WORD $0x4ea1d442 // fsub v2, v2, v1
+	WORD $0x6ea0e5e1 // fcmgt v1, v15, v0
+	VBSL V0.B16, V2.B16, V1.B16
+	WORD $0x4e20e602 // fcmeq v2, v16, v0
+	VBSL V1.B16, V14.B16, V2.B16
+	WORD $0x6ea0e600 // fcmgt v0, v16, v0
+	VBSL V2.B16, V13.B16, V0.B16
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
@@ -2955,32 +3018,37 @@ TEXT ·log1pNEON(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R3
 	MOVD x+8(FP), R4
 	MOVD $pool<>(SB), R13
-	FMOVQ 192(R13), F31
-	FMOVQ 576(R13), F30
-	FMOVQ 592(R13), F29
-	FMOVQ 608(R13), F28
-	FMOVQ 624(R13), F27
-	FMOVQ 640(R13), F26
-	FMOVQ 656(R13), F25
-	FMOVQ 672(R13), F24
-	FMOVQ 688(R13), F23
-	FMOVQ 704(R13), F22
+	FMOVQ 208(R13), F31
+	FMOVQ 592(R13), F30
+	FMOVQ 608(R13), F29
+	FMOVQ 624(R13), F28
+	FMOVQ 640(R13), F27
+	FMOVQ 656(R13), F26
+	FMOVQ 672(R13), F25
+	FMOVQ 688(R13), F24
+	FMOVQ 704(R13), F23
+	FMOVQ 720(R13), F22
+	FMOVQ 736(R13), F21
+	FMOVQ 752(R13), F20
+	FMOVQ 352(R13), F19
+	FMOVQ 784(R13), F18
+	FMOVQ 224(R13), F17
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	WORD $0x4e3fd404 // fadd v4, v0, v31
-	WORD $0x4e3fd425 // fadd v5, v1, v31
-	WORD $0x4e3fd446 // fadd v6, v2, v31
-	WORD $0x4e3fd467 // fadd v7, v3, v31
-	WORD $0x4ebe8488 // add v8, v4, v30
-	WORD $0x4ebe84a9 // add v9, v5, v30
-	WORD $0x4ebe84ca // add v10, v6, v30
+	WORD $0x4e3fd401 // fadd v1, v0, v31
+	FMOVQ 16(R12), F2
+	WORD $0x4e3fd443 // fadd v3, v2, v31
+	FMOVQ 32(R12), F4
+	WORD $0x4e3fd485 // fadd v5, v4, v31
+	FMOVQ 48(R12), F6
+	WORD $0x4e3fd4c7 // fadd v7, v6, v31
+	WORD $0x4ebe8428 // add v8, v1, v30
+	WORD $0x4ebe8469 // add v9, v3, v30
+	WORD $0x4ebe84aa // add v10, v5, v30
 	WORD $0x4ebe84eb // add v11, v7, v30
 	WORD $0x4f29050c // sshr #23 v12, v8
 	WORD $0x4f29052d // sshr #23 v13, v9
@@ -3004,122 +3072,123 @@ many:
 	WORD $0x4ebfd56b // fsub v11, v11, v31
 	VMOV V26.B16, V16.B16
 	WORD $0x4e28cf70 // fmla v16, v27, v8
-	VMOV V26.B16, V17.B16
-	WORD $0x4e29cf71 // fmla v17, v27, v9
-	VMOV V26.B16, V18.B16
-	WORD $0x4e2acf72 // fmla v18, v27, v10
-	VMOV V26.B16, V19.B16
-	WORD $0x4e2bcf73 // fmla v19, v27, v11
-	VMOV V25.B16, V20.B16
-	WORD $0x4e28ce14 // fmla v20, v16, v8
+	VMOV V26.B16, V6.B16
+	WORD $0x4e29cf66 // fmla v6, v27, v9
+	VMOV V26.B16, V4.B16
+	WORD $0x4e2acf64 // fmla v4, v27, v10
+	VMOV V26.B16, V2.B16
+	WORD $0x4e2bcf62 // fmla v2, v27, v11
+	VMOV V25.B16, V0.B16
+	WORD $0x4e28ce00 // fmla v0, v16, v8
 	VMOV V25.B16, V16.B16
-	WORD $0x4e29ce30 // fmla v16, v17, v9
-	VMOV V25.B16, V17.B16
-	WORD $0x4e2ace51 // fmla v17, v18, v10
-	VMOV V25.B16, V18.B16
-	WORD $0x4e2bce72 // fmla v18, v19, v11
-	VMOV V24.B16, V19.B16
-	WORD $0x4e28ce93 // fmla v19, v20, v8
-	VMOV V24.B16, V20.B16
-	WORD $0x4e29ce14 // fmla v20, v16, v9
+	WORD $0x4e29ccd0 // fmla v16, v6, v9
+	VMOV V25.B16, V6.B16
+	WORD $0x4e2acc86 // fmla v6, v4, v10
+	VMOV V25.B16, V4.B16
+	WORD $0x4e2bcc44 // fmla v4, v2, v11
+	VMOV V24.B16, V2.B16
+	WORD $0x4e28cc02 // fmla v2, v0, v8
+	VMOV V24.B16, V0.B16
+	WORD $0x4e29ce00 // fmla v0, v16, v9
 	VMOV V24.B16, V16.B16
-	WORD $0x4e2ace30 // fmla v16, v17, v10
-	VMOV V24.B16, V17.B16
-	WORD $0x4e2bce51 // fmla v17, v18, v11
-	VMOV V23.B16, V18.B16
-	WORD $0x4e28ce72 // fmla v18, v19, v8
-	VMOV V23.B16, V19.B16
-	WORD $0x4e29ce93 // fmla v19, v20, v9
-	VMOV V23.B16, V20.B16
-	WORD $0x4e2ace14 // fmla v20, v16, v10
+	WORD $0x4e2accd0 // fmla v16, v6, v10
+	VMOV V24.B16, V6.B16
+	WORD $0x4e2bcc86 // fmla v6, v4, v11
+	VMOV V23.B16, V4.B16
+	WORD $0x4e28cc44 // fmla v4, v2, v8
+	VMOV V23.B16, V2.B16
+	WORD $0x4e29cc02 // fmla v2, v0, v9
+	VMOV V23.B16, V0.B16
+	WORD $0x4e2ace00 // fmla v0, v16, v10
 	VMOV V23.B16, V16.B16
-	WORD $0x4e2bce30 // fmla v16, v17, v11
-	VMOV V22.B16, V17.B16
-	WORD $0x4e28ce51 // fmla v17, v18, v8
-	VMOV V22.B16, V18.B16
-	WORD $0x4e29ce72 // fmla v18, v19, v9
-	VMOV V22.B16, V19.B16
-	WORD $0x4e2ace93 // fmla v19, v20, v10
-	VMOV V22.B16, V20.B16
-	WORD $0x4e2bce14 // fmla v20, v16, v11
-	MOVD $pool<>(SB), R13
-	FMOVQ 720(R13), F16
-	VMOV V16.B16, V21.B16
-	WORD $0x4e28ce35 // fmla v21, v17, v8
-	VMOV V16.B16, V17.B16
-	WORD $0x4e29ce51 // fmla v17, v18, v9
-	VMOV V16.B16, V18.B16
-	WORD $0x4e2ace72 // fmla v18, v19, v10
-	WORD $0x4e2bce90 // fmla v16, v20, v11
-	FMOVQ 736(R13), F19
-	VMOV V19.B16, V20.B16
-	WORD $0x4e28ceb4 // fmla v20, v21, v8
-	VMOV V19.B16, V21.B16
-	WORD $0x4e29ce35 // fmla v21, v17, v9
-	VMOV V19.B16, V17.B16
-	WORD $0x4e2ace51 // fmla v17, v18, v10
-	WORD $0x4e2bce13 // fmla v19, v16, v11
-	WORD $0x6e28de94 // fmul v20, v20, v8
-	WORD $0x6e29deb5 // fmul v21, v21, v9
-	WORD $0x6e2ade31 // fmul v17, v17, v10
-	WORD $0x6e2bde73 // fmul v19, v19, v11
-	WORD $0x4e28ce88 // fmla v8, v20, v8
-	WORD $0x4e29cea9 // fmla v9, v21, v9
-	WORD $0x4e2ace2a // fmla v10, v17, v10
-	WORD $0x4e2bce6b // fmla v11, v19, v11
-	FMOVQ 336(R13), F16
-	WORD $0x4e30cd88 // fmla v8, v12, v16
-	WORD $0x4e30cda9 // fmla v9, v13, v16
-	WORD $0x4e30cdca // fmla v10, v14, v16
-	WORD $0x4e30cdeb // fmla v11, v15, v16
-	WORD $0x4ebfd48c // fsub v12, v4, v31
-	WORD $0x4ebfd4ad // fsub v13, v5, v31
-	WORD $0x4ebfd4ce // fsub v14, v6, v31
-	WORD $0x4ebfd4ef // fsub v15, v7, v31
-	WORD $0x4eacd400 // fsub v0, v0, v12
-	WORD $0x4eadd421 // fsub v1, v1, v13
-	WORD $0x4eaed442 // fsub v2, v2, v14
-	WORD $0x4eafd463 // fsub v3, v3, v15
-	WORD $0x6e24fc00 // fdiv v0, v0, v4
-	WORD $0x6e25fc21 // fdiv v1, v1, v5
-	WORD $0x6e26fc42 // fdiv v2, v2, v6
-	WORD $0x6e27fc63 // fdiv v3, v3, v7
-	WORD $0x4e20d508 // fadd v8, v8, v0
-	WORD $0x4e21d529 // fadd v9, v9, v1
+	WORD $0x4e2bccd0 // fmla v16, v6, v11
+	VMOV V22.B16, V6.B16
+	WORD $0x4e28cc86 // fmla v6, v4, v8
+	VMOV V22.B16, V4.B16
+	WORD $0x4e29cc44 // fmla v4, v2, v9
+	VMOV V22.B16, V2.B16
+	WORD $0x4e2acc02 // fmla v2, v0, v10
+	VMOV V22.B16, V0.B16
+	WORD $0x4e2bce00 // fmla v0, v16, v11
+	VMOV V21.B16, V16.B16
+	WORD $0x4e28ccd0 // fmla v16, v6, v8
+	VMOV V21.B16, V6.B16
+	WORD $0x4e29cc86 // fmla v6, v4, v9
+	VMOV V21.B16, V4.B16
+	WORD $0x4e2acc44 // fmla v4, v2, v10
+	VMOV V21.B16, V2.B16
+	WORD $0x4e2bcc02 // fmla v2, v0, v11
+	VMOV V20.B16, V0.B16
+	WORD $0x4e28ce00 // fmla v0, v16, v8
+	VMOV V20.B16, V16.B16
+	WORD $0x4e29ccd0 // fmla v16, v6, v9
+	VMOV V20.B16, V6.B16
+	WORD $0x4e2acc86 // fmla v6, v4, v10
+	VMOV V20.B16, V4.B16
+	WORD $0x4e2bcc44 // fmla v4, v2, v11
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e29de10 // fmul v16, v16, v9
+	WORD $0x6e2adcc6 // fmul v6, v6, v10
+	WORD $0x6e2bdc84 // fmul v4, v4, v11
+	WORD $0x4e28cc08 // fmla v8, v0, v8
+	WORD $0x4e29ce09 // fmla v9, v16, v9
+	WORD $0x4e2accca // fmla v10, v6, v10
+	WORD $0x4e2bcc8b // fmla v11, v4, v11
+	WORD $0x4e33cd88 // fmla v8, v12, v19
+	WORD $0x4e33cda9 // fmla v9, v13, v19
+	WORD $0x4e33cdca // fmla v10, v14, v19
+	WORD $0x4e33cdeb // fmla v11, v15, v19
+	WORD $0x4ebfd420 // fsub v0, v1, v31
+	WORD $0x4ebfd462 // fsub v2, v3, v31
+	WORD $0x4ebfd4a4 // fsub v4, v5, v31
+	WORD $0x4ebfd4e6 // fsub v6, v7, v31
+	FMOVQ 0(R12), F12
+	WORD $0x4ea0d58c // fsub v12, v12, v0
+	FMOVQ 16(R12), F0
+	WORD $0x4ea2d400 // fsub v0, v0, v2
+	FMOVQ 32(R12), F2
+	WORD $0x4ea4d442 // fsub v2, v2, v4
+	FMOVQ 48(R12), F4
+	WORD $0x4ea6d484 // fsub v4, v4, v6
+	WORD $0x6e21fd8c // fdiv v12, v12, v1
+	WORD $0x6e23fc00 // fdiv v0, v0, v3
+	WORD $0x6e25fc42 // fdiv v2, v2, v5
+	WORD $0x6e27fc84 // fdiv v4, v4, v7
+	WORD $0x4e2cd508 // fadd v8, v8, v12
+	WORD $0x4e20d529 // fadd v9, v9, v0
 	WORD $0x4e22d54a // fadd v10, v10, v2
-	WORD $0x4e23d56b // fadd v11, v11, v3
-	FMOVQ 768(R13), F0
-	WORD $0x6ea4e401 // fcmgt v1, v0, v4
-	VBSL V4.B16, V8.B16, V1.B16
-	WORD $0x6ea5e402 // fcmgt v2, v0, v5
-	VBSL V5.B16, V9.B16, V2.B16
-	WORD $0x6ea6e403 // fcmgt v3, v0, v6
-	VBSL V6.B16, V10.B16, V3.B16
-	WORD $0x6ea7e400 // fcmgt v0, v0, v7
-	VBSL V7.B16, V11.B16, V0.B16
-	FMOVQ 208(R13), F8
-	FMOVQ 784(R13), F9
-	WORD $0x4e24e50a // fcmeq v10, v8, v4
-	VBSL V1.B16, V9.B16, V10.B16
-	WORD $0x4e25e501 // fcmeq v1, v8, v5
-	VBSL V2.B16, V9.B16, V1.B16
-	WORD $0x4e26e502 // fcmeq v2, v8, v6
+	WORD $0x4e24d56b // fadd v11, v11, v4
+	WORD $0x6ea1e640 // fcmgt v0, v18, v1
+	VBSL V1.B16, V8.B16, V0.B16
+	WORD $0x6ea3e642 // fcmgt v2, v18, v3
 	VBSL V3.B16, V9.B16, V2.B16
-	WORD $0x4e27e503 // fcmeq v3, v8, v7
-	VBSL V0.B16, V9.B16, V3.B16
-	FMOVQ 800(R13), F0
-	WORD $0x6ea4e504 // fcmgt v4, v8, v4
-	VBSL V10.B16, V0.B16, V4.B16
-	WORD $0x6ea5e505 // fcmgt v5, v8, v5
-	VBSL V1.B16, V0.B16, V5.B16
-	WORD $0x6ea6e506 // fcmgt v6, v8, v6
-	VBSL V2.B16, V0.B16, V6.B16
-	WORD $0x6ea7e507 // fcmgt v7, v8, v7
-	VBSL V3.B16, V0.B16, V7.B16
+	WORD $0x6ea5e644 // fcmgt v4, v18, v5
+	VBSL V5.B16, V10.B16, V4.B16
+	WORD $0x6ea7e646 // fcmgt v6, v18, v7
+	VBSL V7.B16, V11.B16, V6.B16
+	MOVD $pool<>(SB), R13
+	FMOVQ 800(R13), F8
+	WORD $0x4e21e629 // fcmeq v9, v17, v1
+	VBSL V0.B16, V8.B16, V9.B16
+	WORD $0x4e23e620 // fcmeq v0, v17, v3
+	VBSL V2.B16, V8.B16, V0.B16
+	WORD $0x4e25e622 // fcmeq v2, v17, v5
+	VBSL V4.B16, V8.B16, V2.B16
+	WORD $0x4e27e624 // fcmeq v4, v17, v7
+	VBSL V6.B16, V8.B16, V4.B16
+	FMOVQ 816(R13), F6
+	WORD $0x6ea1e621 // fcmgt v1, v17, v1
+	VBSL V9.B16, V6.B16, V1.B16
+	WORD $0x6ea3e623 // fcmgt v3, v17, v3
+	VBSL V0.B16, V6.B16, V3.B16
+	WORD $0x6ea5e625 // fcmgt v5, v17, v5
+	VBSL V2.B16, V6.B16, V5.B16
+	WORD $0x6ea7e627 // fcmgt v7, v17, v7
+	VBSL V4.B16, V6.B16, V7.B16
 	ADD R0, R3, R12
-	FMOVQ F4, 0(R12)
-	FMOVQ F5, 16(R12)
-	FMOVQ F6, 32(R12)
+	FMOVQ F1, 0(R12)
+	FMOVQ F3, 16(R12)
+	FMOVQ F5, 32(R12)
 	FMOVQ F7, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
@@ -3150,29 +3219,26 @@ one:
 	WORD $0x4e22cc85 // fmla v5, v4, v2
 	VMOV V22.B16, V4.B16
 	WORD $0x4e22cca4 // fmla v4, v5, v2
-	MOVD $pool<>(SB), R13
-	FMOVQ 720(R13), F5
+	VMOV V21.B16, V5.B16
 	WORD $0x4e22cc85 // fmla v5, v4, v2
-	FMOVQ 736(R13), F4
+	VMOV V20.B16, V4.B16
 	WORD $0x4e22cca4 // fmla v4, v5, v2
 	WORD $0x6e22dc84 // fmul v4, v4, v2
 	WORD $0x4e22cc82 // fmla v2, v4, v2
-	FMOVQ 336(R13), F4
-	WORD $0x4e24cc62 // fmla v2, v3, v4
+	WORD $0x4e33cc62 // fmla v2, v3, v19
 	WORD $0x4ebfd423 // fsub v3, v1, v31
 	WORD $0x4ea3d400 // fsub v0, v0, v3
 	WORD $0x6e21fc00 // fdiv v0, v0, v1
 	WORD $0x4e20d442 // fadd v2, v2, v0
-	FMOVQ 768(R13), F0
-	WORD $0x6ea1e400 // fcmgt v0, v0, v1
+	WORD $0x6ea1e640 // fcmgt v0, v18, v1
 	VBSL V1.B16, V2.B16, V0.B16
-	FMOVQ 208(R13), F2
-	FMOVQ 784(R13), F3
-	WORD $0x4e21e444 // fcmeq v4, v2, v1
-	VBSL V0.B16, V3.B16, V4.B16
-	FMOVQ 800(R13), F0
-	WORD $0x6ea1e441 // fcmgt v1, v2, v1
-	VBSL V4.B16, V0.B16, V1.B16
+	MOVD $pool<>(SB), R13
+	FMOVQ 800(R13), F2
+	WORD $0x4e21e623 // fcmeq v3, v17, v1
+	VBSL V0.B16, V2.B16, V3.B16
+	FMOVQ 816(R13), F0
+	WORD $0x6ea1e621 // fcmgt v1, v17, v1
+	VBSL V3.B16, V0.B16, V1.B16
 	ADD R0, R3, R12
 	FMOVQ F1, 0(R12)
 	ADD $16, R0
@@ -3186,7 +3252,7 @@ oneDone:
 	MOVD $pool<>(SB), R13
 	MOVD $128(R13), R12
 	SUB R1<<2, R12
-	FMOVQ (R12), F21
+	FMOVQ (R12), F16
 	VMOVI $0, V0.B16
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
@@ -3218,28 +3284,25 @@ part61:
 	WORD $0x4e22cc85 // fmla v5, v4, v2
 	VMOV V22.B16, V4.B16
 	WORD $0x4e22cca4 // fmla v4, v5, v2
-	FMOVQ 720(R13), F5
+	VMOV V21.B16, V5.B16
 	WORD $0x4e22cc85 // fmla v5, v4, v2
-	FMOVQ 736(R13), F4
+	VMOV V20.B16, V4.B16
 	WORD $0x4e22cca4 // fmla v4, v5, v2
 	WORD $0x6e22dc84 // fmul v4, v4, v2
 	WORD $0x4e22cc82 // fmla v2, v4, v2
-	FMOVQ 336(R13), F4
-	WORD $0x4e24cc62 // fmla v2, v3, v4
+	WORD $0x4e33cc62 // fmla v2, v3, v19
 	WORD $0x4ebfd423 // fsub v3, v1, v31
 	WORD $0x4ea3d400 // fsub v0, v0, v3
 	WORD $0x6e21fc00 // fdiv v0, v0, v1
 	WORD $0x4e20d442 // fadd v2, v2, v0
-	FMOVQ 768(R13), F0
-	WORD $0x6ea1e400 // fcmgt v0, v0, v1
+	WORD $0x6ea1e640 // fcmgt v0, v18, v1
 	VBSL V1.B16, V2.B16, V0.B16
-	FMOVQ 208(R13), F2
-	FMOVQ 784(R13), F3
-	WORD $0x4e21e444 // fcmeq v4, v2, v1
-	VBSL V0.B16, V3.B16, V4.B16
-	FMOVQ 800(R13), F0
-	WORD $0x6ea1e441 // fcmgt v1, v2, v1
-	VBSL V4.B16, V0.B16, V1.B16
+	FMOVQ 800(R13), F2
+	WORD $0x4e21e623 // fcmeq v3, v17, v1
+	VBSL V0.B16, V2.B16, V3.B16
+	FMOVQ 816(R13), F0
+	WORD $0x6ea1e621 // fcmgt v1, v17, v1
+	VBSL V3.B16, V0.B16, V1.B16
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
@@ -3264,52 +3327,52 @@ TEXT ·tanhNEON(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R3
 	MOVD x+8(FP), R4
 	MOVD $pool<>(SB), R13
-	FMOVQ 224(R13), F31
-	FMOVQ 272(R13), F30
-	FMOVQ 288(R13), F29
-	FMOVQ 304(R13), F28
-	FMOVQ 320(R13), F27
-	FMOVQ 336(R13), F26
-	FMOVQ 352(R13), F25
-	FMOVQ 464(R13), F24
-	FMOVQ 480(R13), F23
-	FMOVQ 496(R13), F22
-	FMOVQ 512(R13), F21
-	FMOVQ 528(R13), F20
-	FMOVQ 544(R13), F19
-	FMOVQ 448(R13), F18
-	FMOVQ 240(R13), F17
+	FMOVQ 240(R13), F31
+	FMOVQ 288(R13), F30
+	FMOVQ 304(R13), F29
+	FMOVQ 320(R13), F28
+	FMOVQ 336(R13), F27
+	FMOVQ 352(R13), F26
+	FMOVQ 368(R13), F25
+	FMOVQ 480(R13), F24
+	FMOVQ 496(R13), F23
+	FMOVQ 512(R13), F22
+	FMOVQ 528(R13), F21
+	FMOVQ 544(R13), F20
+	FMOVQ 560(R13), F19
+	FMOVQ 464(R13), F18
+	FMOVQ 256(R13), F17
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	WORD $0x4e20d404 // fadd v4, v0, v0
-	WORD $0x4e21d425 // fadd v5, v1, v1
-	WORD $0x4e22d446 // fadd v6, v2, v2
-	WORD $0x4e23d467 // fadd v7, v3, v3
-	WORD $0x4ebf1c84 // orr v4, v4, v31
+	WORD $0x4e20d401 // fadd v1, v0, v0
+	FMOVQ 16(R12), F2
+	WORD $0x4e22d443 // fadd v3, v2, v2
+	FMOVQ 32(R12), F4
+	WORD $0x4e24d485 // fadd v5, v4, v4
+	FMOVQ 48(R12), F6
+	WORD $0x4e26d4c7 // fadd v7, v6, v6
+	WORD $0x4ebf1c21 // orr v1, v1, v31
+	WORD $0x4ebf1c63 // orr v3, v3, v31
 	WORD $0x4ebf1ca5 // orr v5, v5, v31
-	WORD $0x4ebf1cc6 // orr v6, v6, v31
 	WORD $0x4ebf1ce7 // orr v7, v7, v31
-	WORD $0x4e3ef484 // fmax v4, v4, v30
+	WORD $0x4e3ef421 // fmax v1, v1, v30
+	WORD $0x4e3ef463 // fmax v3, v3, v30
 	WORD $0x4e3ef4a5 // fmax v5, v5, v30
-	WORD $0x4e3ef4c6 // fmax v6, v6, v30
 	WORD $0x4e3ef4e7 // fmax v7, v7, v30
-	WORD $0x4ebdf484 // fmin v4, v4, v29
+	WORD $0x4ebdf421 // fmin v1, v1, v29
+	WORD $0x4ebdf463 // fmin v3, v3, v29
 	WORD $0x4ebdf4a5 // fmin v5, v5, v29
-	WORD $0x4ebdf4c6 // fmin v6, v6, v29
 	WORD $0x4ebdf4e7 // fmin v7, v7, v29
 	VMOV V27.B16, V8.B16
-	WORD $0x4e3ccc88 // fmla v8, v4, v28
+	WORD $0x4e3ccc28 // fmla v8, v1, v28
 	VMOV V27.B16, V9.B16
-	WORD $0x4e3ccca9 // fmla v9, v5, v28
+	WORD $0x4e3ccc69 // fmla v9, v3, v28
 	VMOV V27.B16, V10.B16
-	WORD $0x4e3cccca // fmla v10, v6, v28
+	WORD $0x4e3cccaa // fmla v10, v5, v28
 	VMOV V27.B16, V11.B16
 	WORD $0x4e3ccceb // fmla v11, v7, v28
 	WORD $0x4ebbd50c // fsub v12, v8, v27
@@ -3320,86 +3383,86 @@ many:
 	VSHL $23, V9.S4, V9.S4
 	VSHL $23, V10.S4, V10.S4
 	VSHL $23, V11.S4, V11.S4
-	WORD $0x4ebacd84 // fmls v4, v12, v26
-	WORD $0x4ebacda5 // fmls v5, v13, v26
-	WORD $0x4ebacdc6 // fmls v6, v14, v26
+	WORD $0x4ebacd81 // fmls v1, v12, v26
+	WORD $0x4ebacda3 // fmls v3, v13, v26
+	WORD $0x4ebacdc5 // fmls v5, v14, v26
 	WORD $0x4ebacde7 // fmls v7, v15, v26
-	WORD $0x4eb9cd84 // fmls v4, v12, v25
-	WORD $0x4eb9cda5 // fmls v5, v13, v25
-	WORD $0x4eb9cdc6 // fmls v6, v14, v25
+	WORD $0x4eb9cd81 // fmls v1, v12, v25
+	WORD $0x4eb9cda3 // fmls v3, v13, v25
+	WORD $0x4eb9cdc5 // fmls v5, v14, v25
 	WORD $0x4eb9cde7 // fmls v7, v15, v25
 	VMOV V23.B16, V12.B16
-	WORD $0x4e24cf0c // fmla v12, v24, v4
+	WORD $0x4e21cf0c // fmla v12, v24, v1
 	VMOV V23.B16, V13.B16
-	WORD $0x4e25cf0d // fmla v13, v24, v5
+	WORD $0x4e23cf0d // fmla v13, v24, v3
 	VMOV V23.B16, V14.B16
-	WORD $0x4e26cf0e // fmla v14, v24, v6
+	WORD $0x4e25cf0e // fmla v14, v24, v5
 	VMOV V23.B16, V15.B16
 	WORD $0x4e27cf0f // fmla v15, v24, v7
 	VMOV V22.B16, V16.B16
-	WORD $0x4e24cd90 // fmla v16, v12, v4
+	WORD $0x4e21cd90 // fmla v16, v12, v1
 	VMOV V22.B16, V12.B16
-	WORD $0x4e25cdac // fmla v12, v13, v5
+	WORD $0x4e23cdac // fmla v12, v13, v3
 	VMOV V22.B16, V13.B16
-	WORD $0x4e26cdcd // fmla v13, v14, v6
+	WORD $0x4e25cdcd // fmla v13, v14, v5
 	VMOV V22.B16, V14.B16
 	WORD $0x4e27cdee // fmla v14, v15, v7
 	VMOV V21.B16, V15.B16
-	WORD $0x4e24ce0f // fmla v15, v16, v4
+	WORD $0x4e21ce0f // fmla v15, v16, v1
 	VMOV V21.B16, V16.B16
-	WORD $0x4e25cd90 // fmla v16, v12, v5
+	WORD $0x4e23cd90 // fmla v16, v12, v3
 	VMOV V21.B16, V12.B16
-	WORD $0x4e26cdac // fmla v12, v13, v6
+	WORD $0x4e25cdac // fmla v12, v13, v5
 	VMOV V21.B16, V13.B16
 	WORD $0x4e27cdcd // fmla v13, v14, v7
 	VMOV V20.B16, V14.B16
-	WORD $0x4e24cdee // fmla v14, v15, v4
+	WORD $0x4e21cdee // fmla v14, v15, v1
 	VMOV V20.B16, V15.B16
-	WORD $0x4e25ce0f // fmla v15, v16, v5
+	WORD $0x4e23ce0f // fmla v15, v16, v3
 	VMOV V20.B16, V16.B16
-	WORD $0x4e26cd90 // fmla v16, v12, v6
+	WORD $0x4e25cd90 // fmla v16, v12, v5
 	VMOV V20.B16, V12.B16
 	WORD $0x4e27cdac // fmla v12, v13, v7
-	WORD $0x6e24ddce // fmul v14, v14, v4
-	WORD $0x6e25ddef // fmul v15, v15, v5
-	WORD $0x6e26de10 // fmul v16, v16, v6
+	WORD $0x6e21ddce // fmul v14, v14, v1
+	WORD $0x6e23ddef // fmul v15, v15, v3
+	WORD $0x6e25de10 // fmul v16, v16, v5
 	WORD $0x6e27dd8c // fmul v12, v12, v7
-	WORD $0x4e24cdc4 // fmla v4, v14, v4
-	WORD $0x4e25cde5 // fmla v5, v15, v5
-	WORD $0x4e26ce06 // fmla v6, v16, v6
+	WORD $0x4e21cdc1 // fmla v1, v14, v1
+	WORD $0x4e23cde3 // fmla v3, v15, v3
+	WORD $0x4e25ce05 // fmla v5, v16, v5
 	WORD $0x4e27cd87 // fmla v7, v12, v7
 	WORD $0x4eb3d50c // fsub v12, v8, v19
 	WORD $0x4eb3d52d // fsub v13, v9, v19
 	WORD $0x4eb3d54e // fsub v14, v10, v19
 	WORD $0x4eb3d56f // fsub v15, v11, v19
-	WORD $0x4e24cd0c // fmla v12, v8, v4
-	WORD $0x4e25cd2d // fmla v13, v9, v5
-	WORD $0x4e26cd4e // fmla v14, v10, v6
+	WORD $0x4e21cd0c // fmla v12, v8, v1
+	WORD $0x4e23cd2d // fmla v13, v9, v3
+	WORD $0x4e25cd4e // fmla v14, v10, v5
 	WORD $0x4e27cd6f // fmla v15, v11, v7
 	WORD $0x4e2cd58c // fadd v12, v12, v12
 	WORD $0x4e2dd5ad // fadd v13, v13, v13
 	WORD $0x4e2ed5ce // fadd v14, v14, v14
 	WORD $0x4e2fd5ef // fadd v15, v15, v15
-	WORD $0x4e32d584 // fadd v4, v12, v18
-	WORD $0x4e32d5a5 // fadd v5, v13, v18
-	WORD $0x4e32d5c6 // fadd v6, v14, v18
+	WORD $0x4e32d581 // fadd v1, v12, v18
+	WORD $0x4e32d5a3 // fadd v3, v13, v18
+	WORD $0x4e32d5c5 // fadd v5, v14, v18
 	WORD $0x4e32d5e7 // fadd v7, v15, v18
-	WORD $0x6e24fd8c // fdiv v12, v12, v4
-	WORD $0x6e25fdad // fdiv v13, v13, v5
-	WORD $0x6e26fdce // fdiv v14, v14, v6
+	WORD $0x6e21fd8c // fdiv v12, v12, v1
+	WORD $0x6e23fdad // fdiv v13, v13, v3
+	WORD $0x6e25fdce // fdiv v14, v14, v5
 	WORD $0x6e27fdef // fdiv v15, v15, v7
 	WORD $0x4e311d8c // and v12, v12, v17
 	WORD $0x4e311dad // and v13, v13, v17
 	WORD $0x4e311dce // and v14, v14, v17
 	WORD $0x4e311def // and v15, v15, v17
 	WORD $0x4e3f1c00 // and v0, v0, v31
-	WORD $0x4e3f1c21 // and v1, v1, v31
 	WORD $0x4e3f1c42 // and v2, v2, v31
-	WORD $0x4e3f1c63 // and v3, v3, v31
+	WORD $0x4e3f1c84 // and v4, v4, v31
+	WORD $0x4e3f1cc6 // and v6, v6, v31
 	WORD $0x6e201d8c // eor v12, v12, v0
-	WORD $0x6e211dad // eor v13, v13, v1
-	WORD $0x6e221dce // eor v14, v14, v2
-	WORD $0x6e231def // eor v15, v15, v3
+	WORD $0x6e221dad // eor v13, v13, v2
+	WORD $0x6e241dce // eor v14, v14, v4
+	WORD $0x6e261def // eor v15, v15, v6
 	ADD R0, R3, R12
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
@@ -3525,43 +3588,43 @@ TEXT ·sigmoidNEON(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R3
 	MOVD x+8(FP), R4
 	MOVD $pool<>(SB), R13
-	FMOVQ 224(R13), F31
-	FMOVQ 272(R13), F30
-	FMOVQ 304(R13), F29
-	FMOVQ 320(R13), F28
-	FMOVQ 336(R13), F27
-	FMOVQ 352(R13), F26
-	FMOVQ 368(R13), F25
-	FMOVQ 384(R13), F24
-	FMOVQ 400(R13), F23
-	FMOVQ 416(R13), F22
-	FMOVQ 432(R13), F21
-	FMOVQ 448(R13), F20
-	FMOVQ 208(R13), F19
-	FMOVQ 192(R13), F18
+	FMOVQ 240(R13), F31
+	FMOVQ 288(R13), F30
+	FMOVQ 320(R13), F29
+	FMOVQ 336(R13), F28
+	FMOVQ 352(R13), F27
+	FMOVQ 368(R13), F26
+	FMOVQ 384(R13), F25
+	FMOVQ 400(R13), F24
+	FMOVQ 416(R13), F23
+	FMOVQ 432(R13), F22
+	FMOVQ 448(R13), F21
+	FMOVQ 464(R13), F20
+	FMOVQ 224(R13), F19
+	FMOVQ 208(R13), F18
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	WORD $0x4ebf1c04 // orr v4, v0, v31
-	WORD $0x4ebf1c25 // orr v5, v1, v31
-	WORD $0x4ebf1c46 // orr v6, v2, v31
-	WORD $0x4ebf1c67 // orr v7, v3, v31
-	WORD $0x4e3ef484 // fmax v4, v4, v30
+	WORD $0x4ebf1c01 // orr v1, v0, v31
+	FMOVQ 16(R12), F2
+	WORD $0x4ebf1c43 // orr v3, v2, v31
+	FMOVQ 32(R12), F4
+	WORD $0x4ebf1c85 // orr v5, v4, v31
+	FMOVQ 48(R12), F6
+	WORD $0x4ebf1cc7 // orr v7, v6, v31
+	WORD $0x4e3ef421 // fmax v1, v1, v30
+	WORD $0x4e3ef463 // fmax v3, v3, v30
 	WORD $0x4e3ef4a5 // fmax v5, v5, v30
-	WORD $0x4e3ef4c6 // fmax v6, v6, v30
 	WORD $0x4e3ef4e7 // fmax v7, v7, v30
 	VMOV V28.B16, V8.B16
-	WORD $0x4e3dcc88 // fmla v8, v4, v29
+	WORD $0x4e3dcc28 // fmla v8, v1, v29
 	VMOV V28.B16, V9.B16
-	WORD $0x4e3dcca9 // fmla v9, v5, v29
+	WORD $0x4e3dcc69 // fmla v9, v3, v29
 	VMOV V28.B16, V10.B16
-	WORD $0x4e3dccca // fmla v10, v6, v29
+	WORD $0x4e3dccaa // fmla v10, v5, v29
 	VMOV V28.B16, V11.B16
 	WORD $0x4e3dcceb // fmla v11, v7, v29
 	WORD $0x4ebcd50c // fsub v12, v8, v28
@@ -3572,87 +3635,87 @@ many:
 	VSHL $23, V9.S4, V9.S4
 	VSHL $23, V10.S4, V10.S4
 	VSHL $23, V11.S4, V11.S4
-	WORD $0x4ebbcd84 // fmls v4, v12, v27
-	WORD $0x4ebbcda5 // fmls v5, v13, v27
-	WORD $0x4ebbcdc6 // fmls v6, v14, v27
+	WORD $0x4ebbcd81 // fmls v1, v12, v27
+	WORD $0x4ebbcda3 // fmls v3, v13, v27
+	WORD $0x4ebbcdc5 // fmls v5, v14, v27
 	WORD $0x4ebbcde7 // fmls v7, v15, v27
-	WORD $0x4ebacd84 // fmls v4, v12, v26
-	WORD $0x4ebacda5 // fmls v5, v13, v26
-	WORD $0x4ebacdc6 // fmls v6, v14, v26
+	WORD $0x4ebacd81 // fmls v1, v12, v26
+	WORD $0x4ebacda3 // fmls v3, v13, v26
+	WORD $0x4ebacdc5 // fmls v5, v14, v26
 	WORD $0x4ebacde7 // fmls v7, v15, v26
 	VMOV V24.B16, V12.B16
-	WORD $0x4e24cf2c // fmla v12, v25, v4
+	WORD $0x4e21cf2c // fmla v12, v25, v1
 	VMOV V24.B16, V13.B16
-	WORD $0x4e25cf2d // fmla v13, v25, v5
+	WORD $0x4e23cf2d // fmla v13, v25, v3
 	VMOV V24.B16, V14.B16
-	WORD $0x4e26cf2e // fmla v14, v25, v6
+	WORD $0x4e25cf2e // fmla v14, v25, v5
 	VMOV V24.B16, V15.B16
 	WORD $0x4e27cf2f // fmla v15, v25, v7
 	VMOV V23.B16, V16.B16
-	WORD $0x4e24cd90 // fmla v16, v12, v4
+	WORD $0x4e21cd90 // fmla v16, v12, v1
 	VMOV V23.B16, V12.B16
-	WORD $0x4e25cdac // fmla v12, v13, v5
+	WORD $0x4e23cdac // fmla v12, v13, v3
 	VMOV V23.B16, V13.B16
-	WORD $0x4e26cdcd // fmla v13, v14, v6
+	WORD $0x4e25cdcd // fmla v13, v14, v5
 	VMOV V23.B16, V14.B16
 	WORD $0x4e27cdee // fmla v14, v15, v7
 	VMOV V22.B16, V15.B16
-	WORD $0x4e24ce0f // fmla v15, v16, v4
+	WORD $0x4e21ce0f // fmla v15, v16, v1
 	VMOV V22.B16, V16.B16
-	WORD $0x4e25cd90 // fmla v16, v12, v5
+	WORD $0x4e23cd90 // fmla v16, v12, v3
 	VMOV V22.B16, V12.B16
-	WORD $0x4e26cdac // fmla v12, v13, v6
+	WORD $0x4e25cdac // fmla v12, v13, v5
 	VMOV V22.B16, V13.B16
 	WORD $0x4e27cdcd // fmla v13, v14, v7
 	VMOV V21.B16, V14.B16
-	WORD $0x4e24cdee // fmla v14, v15, v4
+	WORD $0x4e21cdee // fmla v14, v15, v1
 	VMOV V21.B16, V15.B16
-	WORD $0x4e25ce0f // fmla v15, v16, v5
+	WORD $0x4e23ce0f // fmla v15, v16, v3
 	VMOV V21.B16, V16.B16
-	WORD $0x4e26cd90 // fmla v16, v12, v6
+	WORD $0x4e25cd90 // fmla v16, v12, v5
 	VMOV V21.B16, V12.B16
 	WORD $0x4e27cdac // fmla v12, v13, v7
 	VMOV V20.B16, V13.B16
-	WORD $0x4e24cdcd // fmla v13, v14, v4
+	WORD $0x4e21cdcd // fmla v13, v14, v1
 	VMOV V20.B16, V14.B16
-	WORD $0x4e25cdee // fmla v14, v15, v5
+	WORD $0x4e23cdee // fmla v14, v15, v3
 	VMOV V20.B16, V15.B16
-	WORD $0x4e26ce0f // fmla v15, v16, v6
+	WORD $0x4e25ce0f // fmla v15, v16, v5
 	VMOV V20.B16, V16.B16
 	WORD $0x4e27cd90 // fmla v16, v12, v7
 	VMOV V20.B16, V12.B16
-	WORD $0x4e24cdac // fmla v12, v13, v4
-	VMOV V20.B16, V4.B16
-	WORD $0x4e25cdc4 // fmla v4, v14, v5
+	WORD $0x4e21cdac // fmla v12, v13, v1
+	VMOV V20.B16, V1.B16
+	WORD $0x4e23cdc1 // fmla v1, v14, v3
+	VMOV V20.B16, V3.B16
+	WORD $0x4e25cde3 // fmla v3, v15, v5
 	VMOV V20.B16, V5.B16
-	WORD $0x4e26cde5 // fmla v5, v15, v6
-	VMOV V20.B16, V6.B16
-	WORD $0x4e27ce06 // fmla v6, v16, v7
+	WORD $0x4e27ce05 // fmla v5, v16, v7
 	WORD $0x6e28dd8c // fmul v12, v12, v8
-	WORD $0x6e29dc84 // fmul v4, v4, v9
-	WORD $0x6e2adca5 // fmul v5, v5, v10
-	WORD $0x6e2bdcc6 // fmul v6, v6, v11
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
 	WORD $0x6ea0e660 // fcmgt v0, v19, v0
 	VBSL V18.B16, V12.B16, V0.B16
-	WORD $0x6ea1e661 // fcmgt v1, v19, v1
-	VBSL V18.B16, V4.B16, V1.B16
 	WORD $0x6ea2e662 // fcmgt v2, v19, v2
-	VBSL V18.B16, V5.B16, V2.B16
-	WORD $0x6ea3e663 // fcmgt v3, v19, v3
-	VBSL V18.B16, V6.B16, V3.B16
+	VBSL V18.B16, V1.B16, V2.B16
+	WORD $0x6ea4e664 // fcmgt v4, v19, v4
+	VBSL V18.B16, V3.B16, V4.B16
+	WORD $0x6ea6e666 // fcmgt v6, v19, v6
+	VBSL V18.B16, V5.B16, V6.B16
 	WORD $0x4e32d58c // fadd v12, v12, v18
-	WORD $0x4e32d484 // fadd v4, v4, v18
+	WORD $0x4e32d421 // fadd v1, v1, v18
+	WORD $0x4e32d463 // fadd v3, v3, v18
 	WORD $0x4e32d4a5 // fadd v5, v5, v18
-	WORD $0x4e32d4c6 // fadd v6, v6, v18
 	WORD $0x6e2cfc00 // fdiv v0, v0, v12
-	WORD $0x6e24fc21 // fdiv v1, v1, v4
-	WORD $0x6e25fc42 // fdiv v2, v2, v5
-	WORD $0x6e26fc63 // fdiv v3, v3, v6
+	WORD $0x6e21fc42 // fdiv v2, v2, v1
+	WORD $0x6e23fc84 // fdiv v4, v4, v3
+	WORD $0x6e25fcc6 // fdiv v6, v6, v5
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
+	FMOVQ F2, 16(R12)
+	FMOVQ F4, 32(R12)
+	FMOVQ F6, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -3767,201 +3830,209 @@ TEXT ·softplusNEON(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R3
 	MOVD x+8(FP), R4
 	MOVD $pool<>(SB), R13
-	FMOVQ 224(R13), F31
-	FMOVQ 272(R13), F30
-	FMOVQ 304(R13), F29
-	FMOVQ 320(R13), F28
-	FMOVQ 336(R13), F27
-	FMOVQ 352(R13), F26
-	FMOVQ 368(R13), F25
-	FMOVQ 384(R13), F24
-	FMOVQ 400(R13), F23
-	FMOVQ 416(R13), F22
-	FMOVQ 432(R13), F21
-	FMOVQ 448(R13), F20
-	FMOVQ 816(R13), F19
-	FMOVQ 832(R13), F18
-	FMOVQ 848(R13), F17
+	FMOVQ 240(R13), F31
+	FMOVQ 288(R13), F30
+	FMOVQ 320(R13), F29
+	FMOVQ 336(R13), F28
+	FMOVQ 352(R13), F27
+	FMOVQ 368(R13), F26
+	FMOVQ 384(R13), F25
+	FMOVQ 400(R13), F24
+	FMOVQ 416(R13), F23
+	FMOVQ 432(R13), F22
+	FMOVQ 448(R13), F21
+	FMOVQ 464(R13), F20
+	FMOVQ 832(R13), F19
+	FMOVQ 848(R13), F18
+	FMOVQ 864(R13), F17
+	FMOVQ 880(R13), F16
+	FMOVQ 896(R13), F15
+	FMOVQ 912(R13), F14
+	FMOVQ 928(R13), F13
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	WORD $0x4ebf1c04 // orr v4, v0, v31
-	WORD $0x4ebf1c25 // orr v5, v1, v31
-	WORD $0x4ebf1c46 // orr v6, v2, v31
-	WORD $0x4ebf1c67 // orr v7, v3, v31
-	WORD $0x4e3ef484 // fmax v4, v4, v30
+	WORD $0x4ebf1c01 // orr v1, v0, v31
+	FMOVQ 16(R12), F2
+	WORD $0x4ebf1c43 // orr v3, v2, v31
+	FMOVQ 32(R12), F4
+	WORD $0x4ebf1c85 // orr v5, v4, v31
+	FMOVQ 48(R12), F6
+	WORD $0x4ebf1cc7 // orr v7, v6, v31
+	WORD $0x4e3ef421 // fmax v1, v1, v30
+	WORD $0x4e3ef463 // fmax v3, v3, v30
 	WORD $0x4e3ef4a5 // fmax v5, v5, v30
-	WORD $0x4e3ef4c6 // fmax v6, v6, v30
 	WORD $0x4e3ef4e7 // fmax v7, v7, v30
 	VMOV V28.B16, V8.B16
-	WORD $0x4e3dcc88 // fmla v8, v4, v29
+	WORD $0x4e3dcc28 // fmla v8, v1, v29
 	VMOV V28.B16, V9.B16
-	WORD $0x4e3dcca9 // fmla v9, v5, v29
+	WORD $0x4e3dcc69 // fmla v9, v3, v29
 	VMOV V28.B16, V10.B16
-	WORD $0x4e3dccca // fmla v10, v6, v29
+	WORD $0x4e3dccaa // fmla v10, v5, v29
 	VMOV V28.B16, V11.B16
 	WORD $0x4e3dcceb // fmla v11, v7, v29
 	WORD $0x4ebcd50c // fsub v12, v8, v28
-	WORD $0x4ebcd52d // fsub v13, v9, v28
-	WORD $0x4ebcd54e // fsub v14, v10, v28
-	WORD $0x4ebcd56f // fsub v15, v11, v28
+	WORD $0x4ebcd526 // fsub v6, v9, v28
+	WORD $0x4ebcd544 // fsub v4, v10, v28
+	WORD $0x4ebcd562 // fsub v2, v11, v28
 	VSHL $23, V8.S4, V8.S4
 	VSHL $23, V9.S4, V9.S4
 	VSHL $23, V10.S4, V10.S4
 	VSHL $23, V11.S4, V11.S4
-	WORD $0x4ebbcd84 // fmls v4, v12, v27
-	WORD $0x4ebbcda5 // fmls v5, v13, v27
-	WORD $0x4ebbcdc6 // fmls v6, v14, v27
-	WORD $0x4ebbcde7 // fmls v7, v15, v27
-	WORD $0x4ebacd84 // fmls v4, v12, v26
-	WORD $0x4ebacda5 // fmls v5, v13, v26
-	WORD $0x4ebacdc6 // fmls v6, v14, v26
-	WORD $0x4ebacde7 // fmls v7, v15, v26
+	WORD $0x4ebbcd81 // fmls v1, v12, v27
+	WORD $0x4ebbccc3 // fmls v3, v6, v27
+	WORD $0x4ebbcc85 // fmls v5, v4, v27
+	WORD $0x4ebbcc47 // fmls v7, v2, v27
+	WORD $0x4ebacd81 // fmls v1, v12, v26
+	WORD $0x4ebaccc3 // fmls v3, v6, v26
+	WORD $0x4ebacc85 // fmls v5, v4, v26
+	WORD $0x4ebacc47 // fmls v7, v2, v26
+	VMOV V24.B16, V2.B16
+	WORD $0x4e21cf22 // fmla v2, v25, v1
+	VMOV V24.B16, V4.B16
+	WORD $0x4e23cf24 // fmla v4, v25, v3
+	VMOV V24.B16, V6.B16
+	WORD $0x4e25cf26 // fmla v6, v25, v5
 	VMOV V24.B16, V12.B16
-	WORD $0x4e24cf2c // fmla v12, v25, v4
-	VMOV V24.B16, V13.B16
-	WORD $0x4e25cf2d // fmla v13, v25, v5
-	VMOV V24.B16, V14.B16
-	WORD $0x4e26cf2e // fmla v14, v25, v6
-	VMOV V24.B16, V15.B16
-	WORD $0x4e27cf2f // fmla v15, v25, v7
-	VMOV V23.B16, V16.B16
-	WORD $0x4e24cd90 // fmla v16, v12, v4
-	VMOV V23.B16, V12.B16
-	WORD $0x4e25cdac // fmla v12, v13, v5
-	VMOV V23.B16, V13.B16
-	WORD $0x4e26cdcd // fmla v13, v14, v6
-	VMOV V23.B16, V14.B16
-	WORD $0x4e27cdee // fmla v14, v15, v7
-	VMOV V22.B16, V15.B16
-	WORD $0x4e24ce0f // fmla v15, v16, v4
-	VMOV V22.B16, V16.B16
-	WORD $0x4e25cd90 // fmla v16, v12, v5
+	WORD $0x4e27cf2c // fmla v12, v25, v7
+	VMOV V23.B16, V0.B16
+	WORD $0x4e21cc40 // fmla v0, v2, v1
+	VMOV V23.B16, V2.B16
+	WORD $0x4e23cc82 // fmla v2, v4, v3
+	VMOV V23.B16, V4.B16
+	WORD $0x4e25ccc4 // fmla v4, v6, v5
+	VMOV V23.B16, V6.B16
+	WORD $0x4e27cd86 // fmla v6, v12, v7
 	VMOV V22.B16, V12.B16
-	WORD $0x4e26cdac // fmla v12, v13, v6
-	VMOV V22.B16, V13.B16
-	WORD $0x4e27cdcd // fmla v13, v14, v7
-	VMOV V21.B16, V14.B16
-	WORD $0x4e24cdee // fmla v14, v15, v4
-	VMOV V21.B16, V15.B16
-	WORD $0x4e25ce0f // fmla v15, v16, v5
-	VMOV V21.B16, V16.B16
-	WORD $0x4e26cd90 // fmla v16, v12, v6
+	WORD $0x4e21cc0c // fmla v12, v0, v1
+	VMOV V22.B16, V0.B16
+	WORD $0x4e23cc40 // fmla v0, v2, v3
+	VMOV V22.B16, V2.B16
+	WORD $0x4e25cc82 // fmla v2, v4, v5
+	VMOV V22.B16, V4.B16
+	WORD $0x4e27ccc4 // fmla v4, v6, v7
+	VMOV V21.B16, V6.B16
+	WORD $0x4e21cd86 // fmla v6, v12, v1
 	VMOV V21.B16, V12.B16
-	WORD $0x4e27cdac // fmla v12, v13, v7
-	VMOV V20.B16, V13.B16
-	WORD $0x4e24cdcd // fmla v13, v14, v4
-	VMOV V20.B16, V14.B16
-	WORD $0x4e25cdee // fmla v14, v15, v5
-	VMOV V20.B16, V15.B16
-	WORD $0x4e26ce0f // fmla v15, v16, v6
-	VMOV V20.B16, V16.B16
-	WORD $0x4e27cd90 // fmla v16, v12, v7
-	VMOV V20.B16, V12.B16
-	WORD $0x4e24cdac // fmla v12, v13, v4
+	WORD $0x4e23cc0c // fmla v12, v0, v3
+	VMOV V21.B16, V0.B16
+	WORD $0x4e25cc40 // fmla v0, v2, v5
+	VMOV V21.B16, V2.B16
+	WORD $0x4e27cc82 // fmla v2, v4, v7
 	VMOV V20.B16, V4.B16
-	WORD $0x4e25cdc4 // fmla v4, v14, v5
-	VMOV V20.B16, V5.B16
-	WORD $0x4e26cde5 // fmla v5, v15, v6
+	WORD $0x4e21ccc4 // fmla v4, v6, v1
 	VMOV V20.B16, V6.B16
-	WORD $0x4e27ce06 // fmla v6, v16, v7
-	WORD $0x6e28dd8c // fmul v12, v12, v8
-	WORD $0x6e29dc84 // fmul v4, v4, v9
-	WORD $0x6e2adca5 // fmul v5, v5, v10
-	WORD $0x6e2bdcc6 // fmul v6, v6, v11
+	WORD $0x4e23cd86 // fmla v6, v12, v3
+	VMOV V20.B16, V12.B16
+	WORD $0x4e25cc0c // fmla v12, v0, v5
+	VMOV V20.B16, V0.B16
+	WORD $0x4e27cc40 // fmla v0, v2, v7
+	VMOV V20.B16, V2.B16
+	WORD $0x4e21cc82 // fmla v2, v4, v1
+	VMOV V20.B16, V1.B16
+	WORD $0x4e23ccc1 // fmla v1, v6, v3
+	VMOV V20.B16, V3.B16
+	WORD $0x4e25cd83 // fmla v3, v12, v5
+	VMOV V20.B16, V4.B16
+	WORD $0x4e27cc04 // fmla v4, v0, v7
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2bdc84 // fmul v4, v4, v11
+	VMOV V18.B16, V0.B16
+	WORD $0x4e22ce60 // fmla v0, v19, v2
+	VMOV V18.B16, V5.B16
+	WORD $0x4e21ce65 // fmla v5, v19, v1
+	VMOV V18.B16, V6.B16
+	WORD $0x4e23ce66 // fmla v6, v19, v3
 	VMOV V18.B16, V7.B16
-	WORD $0x4e2cce67 // fmla v7, v19, v12
-	VMOV V18.B16, V8.B16
-	WORD $0x4e24ce68 // fmla v8, v19, v4
-	VMOV V18.B16, V9.B16
-	WORD $0x4e25ce69 // fmla v9, v19, v5
-	VMOV V18.B16, V10.B16
-	WORD $0x4e26ce6a // fmla v10, v19, v6
-	VMOV V17.B16, V11.B16
-	WORD $0x4e2ccceb // fmla v11, v7, v12
-	VMOV V17.B16, V7.B16
-	WORD $0x4e24cd07 // fmla v7, v8, v4
+	WORD $0x4e24ce67 // fmla v7, v19, v4
 	VMOV V17.B16, V8.B16
-	WORD $0x4e25cd28 // fmla v8, v9, v5
-	VMOV V17.B16, V9.B16
-	WORD $0x4e26cd49 // fmla v9, v10, v6
+	WORD $0x4e22cc08 // fmla v8, v0, v2
+	VMOV V17.B16, V0.B16
+	WORD $0x4e21cca0 // fmla v0, v5, v1
+	VMOV V17.B16, V5.B16
+	WORD $0x4e23ccc5 // fmla v5, v6, v3
+	VMOV V17.B16, V6.B16
+	WORD $0x4e24cce6 // fmla v6, v7, v4
+	VMOV V16.B16, V7.B16
+	WORD $0x4e22cd07 // fmla v7, v8, v2
+	VMOV V16.B16, V8.B16
+	WORD $0x4e21cc08 // fmla v8, v0, v1
+	VMOV V16.B16, V0.B16
+	WORD $0x4e23cca0 // fmla v0, v5, v3
+	VMOV V16.B16, V5.B16
+	WORD $0x4e24ccc5 // fmla v5, v6, v4
+	VMOV V15.B16, V6.B16
+	WORD $0x4e22cce6 // fmla v6, v7, v2
+	VMOV V15.B16, V7.B16
+	WORD $0x4e21cd07 // fmla v7, v8, v1
+	VMOV V15.B16, V8.B16
+	WORD $0x4e23cc08 // fmla v8, v0, v3
+	VMOV V15.B16, V0.B16
+	WORD $0x4e24cca0 // fmla v0, v5, v4
+	VMOV V14.B16, V5.B16
+	WORD $0x4e22ccc5 // fmla v5, v6, v2
+	VMOV V14.B16, V6.B16
+	WORD $0x4e21cce6 // fmla v6, v7, v1
+	VMOV V14.B16, V7.B16
+	WORD $0x4e23cd07 // fmla v7, v8, v3
+	VMOV V14.B16, V8.B16
+	WORD $0x4e24cc08 // fmla v8, v0, v4
+	VMOV V13.B16, V0.B16
+	WORD $0x4e22cca0 // fmla v0, v5, v2
+	VMOV V13.B16, V5.B16
+	WORD $0x4e21ccc5 // fmla v5, v6, v1
+	VMOV V13.B16, V6.B16
+	WORD $0x4e23cce6 // fmla v6, v7, v3
+	VMOV V13.B16, V7.B16
+	WORD $0x4e24cd07 // fmla v7, v8, v4
 	MOVD $pool<>(SB), R13
-	FMOVQ 864(R13), F10
-	VMOV V10.B16, V13.B16
-	WORD $0x4e2ccd6d // fmla v13, v11, v12
-	VMOV V10.B16, V11.B16
-	WORD $0x4e24cceb // fmla v11, v7, v4
-	VMOV V10.B16, V7.B16
-	WORD $0x4e25cd07 // fmla v7, v8, v5
-	WORD $0x4e26cd2a // fmla v10, v9, v6
-	FMOVQ 880(R13), F8
-	VMOV V8.B16, V9.B16
-	WORD $0x4e2ccda9 // fmla v9, v13, v12
-	VMOV V8.B16, V13.B16
-	WORD $0x4e24cd6d // fmla v13, v11, v4
-	VMOV V8.B16, V11.B16
-	WORD $0x4e25cceb // fmla v11, v7, v5
-	WORD $0x4e26cd48 // fmla v8, v10, v6
-	FMOVQ 896(R13), F7
-	VMOV V7.B16, V10.B16
-	WORD $0x4e2ccd2a // fmla v10, v9, v12
-	VMOV V7.B16, V9.B16
-	WORD $0x4e24cda9 // fmla v9, v13, v4
-	VMOV V7.B16, V13.B16
-	WORD $0x4e25cd6d // fmla v13, v11, v5
-	WORD $0x4e26cd07 // fmla v7, v8, v6
-	FMOVQ 912(R13), F8
-	VMOV V8.B16, V11.B16
-	WORD $0x4e2ccd4b // fmla v11, v10, v12
-	VMOV V8.B16, V10.B16
-	WORD $0x4e24cd2a // fmla v10, v9, v4
-	VMOV V8.B16, V9.B16
-	WORD $0x4e25cda9 // fmla v9, v13, v5
-	WORD $0x4e26cce8 // fmla v8, v7, v6
-	FMOVQ 928(R13), F7
-	VMOV V7.B16, V13.B16
-	WORD $0x4e2ccd6d // fmla v13, v11, v12
-	VMOV V7.B16, V11.B16
-	WORD $0x4e24cd4b // fmla v11, v10, v4
-	VMOV V7.B16, V10.B16
-	WORD $0x4e25cd2a // fmla v10, v9, v5
-	WORD $0x4e26cd07 // fmla v7, v8, v6
 	FMOVQ 944(R13), F8
 	VMOV V8.B16, V9.B16
-	WORD $0x4e2ccda9 // fmla v9, v13, v12
-	VMOV V8.B16, V13.B16
-	WORD $0x4e24cd6d // fmla v13, v11, v4
-	VMOV V8.B16, V11.B16
-	WORD $0x4e25cd4b // fmla v11, v10, v5
-	WORD $0x4e26cce8 // fmla v8, v7, v6
-	FMOVQ 192(R13), F7
-	VMOV V7.B16, V10.B16
-	WORD $0x4e2ccd2a // fmla v10, v9, v12
-	VMOV V7.B16, V9.B16
-	WORD $0x4e24cda9 // fmla v9, v13, v4
-	VMOV V7.B16, V13.B16
-	WORD $0x4e25cd6d // fmla v13, v11, v5
-	WORD $0x4e26cd07 // fmla v7, v8, v6
-	FMOVQ 208(R13), F8
-	WORD $0x4e28f400 // fmax v0, v0, v8
-	WORD $0x4e28f421 // fmax v1, v1, v8
-	WORD $0x4e28f442 // fmax v2, v2, v8
-	WORD $0x4e28f463 // fmax v3, v3, v8
-	WORD $0x4e2acd80 // fmla v0, v12, v10
-	WORD $0x4e29cc81 // fmla v1, v4, v9
-	WORD $0x4e2dcca2 // fmla v2, v5, v13
-	WORD $0x4e27ccc3 // fmla v3, v6, v7
+	WORD $0x4e22cc09 // fmla v9, v0, v2
+	VMOV V8.B16, V0.B16
+	WORD $0x4e21cca0 // fmla v0, v5, v1
+	VMOV V8.B16, V5.B16
+	WORD $0x4e23ccc5 // fmla v5, v6, v3
+	WORD $0x4e24cce8 // fmla v8, v7, v4
+	FMOVQ 960(R13), F6
+	VMOV V6.B16, V7.B16
+	WORD $0x4e22cd27 // fmla v7, v9, v2
+	VMOV V6.B16, V9.B16
+	WORD $0x4e21cc09 // fmla v9, v0, v1
+	VMOV V6.B16, V0.B16
+	WORD $0x4e23cca0 // fmla v0, v5, v3
+	WORD $0x4e24cd06 // fmla v6, v8, v4
+	FMOVQ 208(R13), F5
+	VMOV V5.B16, V8.B16
+	WORD $0x4e22cce8 // fmla v8, v7, v2
+	VMOV V5.B16, V7.B16
+	WORD $0x4e21cd27 // fmla v7, v9, v1
+	VMOV V5.B16, V9.B16
+	WORD $0x4e23cc09 // fmla v9, v0, v3
+	WORD $0x4e24ccc5 // fmla v5, v6, v4
+	FMOVQ 0(R12), F0
+	FMOVQ 224(R13), F6
+	WORD $0x4e26f400 // fmax v0, v0, v6
+	FMOVQ 16(R12), F10
+	WORD $0x4e26f54a // fmax v10, v10, v6
+	FMOVQ 32(R12), F11
+	WORD $0x4e26f56b // fmax v11, v11, v6
+	FMOVQ 48(R12), F12
+	WORD $0x4e26f58c // fmax v12, v12, v6
+	WORD $0x4e28cc40 // fmla v0, v2, v8
+	WORD $0x4e27cc2a // fmla v10, v1, v7
+	WORD $0x4e29cc6b // fmla v11, v3, v9
+	WORD $0x4e25cc8c // fmla v12, v4, v5
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F11, 32(R12)
+	FMOVQ F12, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -3999,22 +4070,22 @@ one:
 	WORD $0x4e24ce61 // fmla v1, v19, v4
 	VMOV V17.B16, V2.B16
 	WORD $0x4e24cc22 // fmla v2, v1, v4
+	VMOV V16.B16, V1.B16
+	WORD $0x4e24cc41 // fmla v1, v2, v4
+	VMOV V15.B16, V2.B16
+	WORD $0x4e24cc22 // fmla v2, v1, v4
+	VMOV V14.B16, V1.B16
+	WORD $0x4e24cc41 // fmla v1, v2, v4
+	VMOV V13.B16, V2.B16
+	WORD $0x4e24cc22 // fmla v2, v1, v4
 	MOVD $pool<>(SB), R13
-	FMOVQ 864(R13), F1
+	FMOVQ 944(R13), F1
 	WORD $0x4e24cc41 // fmla v1, v2, v4
-	FMOVQ 880(R13), F2
+	FMOVQ 960(R13), F2
 	WORD $0x4e24cc22 // fmla v2, v1, v4
-	FMOVQ 896(R13), F1
+	FMOVQ 208(R13), F1
 	WORD $0x4e24cc41 // fmla v1, v2, v4
-	FMOVQ 912(R13), F2
-	WORD $0x4e24cc22 // fmla v2, v1, v4
-	FMOVQ 928(R13), F1
-	WORD $0x4e24cc41 // fmla v1, v2, v4
-	FMOVQ 944(R13), F2
-	WORD $0x4e24cc22 // fmla v2, v1, v4
-	FMOVQ 192(R13), F1
-	WORD $0x4e24cc41 // fmla v1, v2, v4
-	FMOVQ 208(R13), F2
+	FMOVQ 224(R13), F2
 	WORD $0x4e22f400 // fmax v0, v0, v2
 	WORD $0x4e21cc80 // fmla v0, v4, v1
 	ADD R0, R3, R12
@@ -4030,7 +4101,7 @@ oneDone:
 	MOVD $pool<>(SB), R13
 	MOVD $128(R13), R12
 	SUB R1<<2, R12
-	FMOVQ (R12), F16
+	FMOVQ (R12), F12
 	VMOVI $0, V0.B16
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
@@ -4070,21 +4141,21 @@ part67:
 	WORD $0x4e24ce61 // fmla v1, v19, v4
 	VMOV V17.B16, V2.B16
 	WORD $0x4e24cc22 // fmla v2, v1, v4
-	FMOVQ 864(R13), F1
+	VMOV V16.B16, V1.B16
 	WORD $0x4e24cc41 // fmla v1, v2, v4
-	FMOVQ 880(R13), F2
+	VMOV V15.B16, V2.B16
 	WORD $0x4e24cc22 // fmla v2, v1, v4
-	FMOVQ 896(R13), F1
+	VMOV V14.B16, V1.B16
 	WORD $0x4e24cc41 // fmla v1, v2, v4
-	FMOVQ 912(R13), F2
+	VMOV V13.B16, V2.B16
 	WORD $0x4e24cc22 // fmla v2, v1, v4
-	FMOVQ 928(R13), F1
+	FMOVQ 944(R13), F1
 	WORD $0x4e24cc41 // fmla v1, v2, v4
-	FMOVQ 944(R13), F2
+	FMOVQ 960(R13), F2
 	WORD $0x4e24cc22 // fmla v2, v1, v4
-	FMOVQ 192(R13), F1
+	FMOVQ 208(R13), F1
 	WORD $0x4e24cc41 // fmla v1, v2, v4
-	FMOVQ 208(R13), F2
+	FMOVQ 224(R13), F2
 	WORD $0x4e22f400 // fmax v0, v0, v2
 	WORD $0x4e21cc80 // fmla v0, v4, v1
 	ADD R0, R3, R12
@@ -4111,126 +4182,126 @@ TEXT ·sinNEON(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R3
 	MOVD x+8(FP), R4
 	MOVD $pool<>(SB), R13
-	FMOVQ 960(R13), F31
-	FMOVQ 976(R13), F30
-	FMOVQ 992(R13), F29
-	FMOVQ 1008(R13), F28
-	FMOVQ 1024(R13), F27
-	FMOVQ 1040(R13), F26
-	FMOVQ 1056(R13), F25
-	FMOVQ 1072(R13), F24
-	FMOVQ 1088(R13), F23
-	FMOVQ 1104(R13), F22
-	FMOVQ 1120(R13), F21
-	FMOVQ 1136(R13), F20
-	FMOVQ 256(R13), F19
-	FMOVQ 192(R13), F18
+	FMOVQ 976(R13), F31
+	FMOVQ 992(R13), F30
+	FMOVQ 1008(R13), F29
+	FMOVQ 1024(R13), F28
+	FMOVQ 1040(R13), F27
+	FMOVQ 1056(R13), F26
+	FMOVQ 1072(R13), F25
+	FMOVQ 1088(R13), F24
+	FMOVQ 1104(R13), F23
+	FMOVQ 1120(R13), F22
+	FMOVQ 1136(R13), F21
+	FMOVQ 1152(R13), F20
+	FMOVQ 272(R13), F19
+	FMOVQ 208(R13), F18
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	VMOV V30.B16, V4.B16
-	WORD $0x4e3fcc04 // fmla v4, v0, v31
+	VMOV V30.B16, V1.B16
+	WORD $0x4e3fcc01 // fmla v1, v0, v31
+	FMOVQ 16(R12), F2
+	VMOV V30.B16, V3.B16
+	WORD $0x4e3fcc43 // fmla v3, v2, v31
+	FMOVQ 32(R12), F4
 	VMOV V30.B16, V5.B16
-	WORD $0x4e3fcc25 // fmla v5, v1, v31
-	VMOV V30.B16, V6.B16
-	WORD $0x4e3fcc46 // fmla v6, v2, v31
+	WORD $0x4e3fcc85 // fmla v5, v4, v31
+	FMOVQ 48(R12), F6
 	VMOV V30.B16, V7.B16
-	WORD $0x4e3fcc67 // fmla v7, v3, v31
-	WORD $0x4ebed488 // fsub v8, v4, v30
-	WORD $0x4ebed4a9 // fsub v9, v5, v30
-	WORD $0x4ebed4ca // fsub v10, v6, v30
+	WORD $0x4e3fccc7 // fmla v7, v6, v31
+	WORD $0x4ebed428 // fsub v8, v1, v30
+	WORD $0x4ebed469 // fsub v9, v3, v30
+	WORD $0x4ebed4aa // fsub v10, v5, v30
 	WORD $0x4ebed4eb // fsub v11, v7, v30
 	WORD $0x4ebdcd00 // fmls v0, v8, v29
-	WORD $0x4ebdcd21 // fmls v1, v9, v29
-	WORD $0x4ebdcd42 // fmls v2, v10, v29
-	WORD $0x4ebdcd63 // fmls v3, v11, v29
+	WORD $0x4ebdcd22 // fmls v2, v9, v29
+	WORD $0x4ebdcd44 // fmls v4, v10, v29
+	WORD $0x4ebdcd66 // fmls v6, v11, v29
 	WORD $0x4ebccd00 // fmls v0, v8, v28
-	WORD $0x4ebccd21 // fmls v1, v9, v28
-	WORD $0x4ebccd42 // fmls v2, v10, v28
-	WORD $0x4ebccd63 // fmls v3, v11, v28
+	WORD $0x4ebccd22 // fmls v2, v9, v28
+	WORD $0x4ebccd44 // fmls v4, v10, v28
+	WORD $0x4ebccd66 // fmls v6, v11, v28
 	WORD $0x4ebbcd00 // fmls v0, v8, v27
-	WORD $0x4ebbcd21 // fmls v1, v9, v27
-	WORD $0x4ebbcd42 // fmls v2, v10, v27
-	WORD $0x4ebbcd63 // fmls v3, v11, v27
+	WORD $0x4ebbcd22 // fmls v2, v9, v27
+	WORD $0x4ebbcd44 // fmls v4, v10, v27
+	WORD $0x4ebbcd66 // fmls v6, v11, v27
 	WORD $0x4e3af400 // fmax v0, v0, v26
-	WORD $0x4e3af421 // fmax v1, v1, v26
 	WORD $0x4e3af442 // fmax v2, v2, v26
-	WORD $0x4e3af463 // fmax v3, v3, v26
+	WORD $0x4e3af484 // fmax v4, v4, v26
+	WORD $0x4e3af4c6 // fmax v6, v6, v26
 	WORD $0x4eb9f400 // fmin v0, v0, v25
-	WORD $0x4eb9f421 // fmin v1, v1, v25
 	WORD $0x4eb9f442 // fmin v2, v2, v25
-	WORD $0x4eb9f463 // fmin v3, v3, v25
-	VSHL $31, V4.S4, V4.S4
+	WORD $0x4eb9f484 // fmin v4, v4, v25
+	WORD $0x4eb9f4c6 // fmin v6, v6, v25
+	VSHL $31, V1.S4, V1.S4
+	VSHL $31, V3.S4, V3.S4
 	VSHL $31, V5.S4, V5.S4
-	VSHL $31, V6.S4, V6.S4
 	VSHL $31, V7.S4, V7.S4
-	WORD $0x6e241c00 // eor v0, v0, v4
-	WORD $0x6e251c21 // eor v1, v1, v5
-	WORD $0x6e261c42 // eor v2, v2, v6
-	WORD $0x6e271c63 // eor v3, v3, v7
-	WORD $0x6e20dc04 // fmul v4, v0, v0
-	WORD $0x6e21dc25 // fmul v5, v1, v1
-	WORD $0x6e22dc46 // fmul v6, v2, v2
-	WORD $0x6e23dc67 // fmul v7, v3, v3
+	WORD $0x6e211c00 // eor v0, v0, v1
+	WORD $0x6e231c42 // eor v2, v2, v3
+	WORD $0x6e251c84 // eor v4, v4, v5
+	WORD $0x6e271cc6 // eor v6, v6, v7
+	WORD $0x6e20dc01 // fmul v1, v0, v0
+	WORD $0x6e22dc43 // fmul v3, v2, v2
+	WORD $0x6e24dc85 // fmul v5, v4, v4
+	WORD $0x6e26dcc7 // fmul v7, v6, v6
 	VMOV V23.B16, V8.B16
-	WORD $0x4e24cf08 // fmla v8, v24, v4
+	WORD $0x4e21cf08 // fmla v8, v24, v1
 	VMOV V23.B16, V9.B16
-	WORD $0x4e25cf09 // fmla v9, v24, v5
+	WORD $0x4e23cf09 // fmla v9, v24, v3
 	VMOV V23.B16, V10.B16
-	WORD $0x4e26cf0a // fmla v10, v24, v6
+	WORD $0x4e25cf0a // fmla v10, v24, v5
 	VMOV V23.B16, V11.B16
 	WORD $0x4e27cf0b // fmla v11, v24, v7
 	VMOV V22.B16, V12.B16
-	WORD $0x4e24cd0c // fmla v12, v8, v4
+	WORD $0x4e21cd0c // fmla v12, v8, v1
 	VMOV V22.B16, V8.B16
-	WORD $0x4e25cd28 // fmla v8, v9, v5
+	WORD $0x4e23cd28 // fmla v8, v9, v3
 	VMOV V22.B16, V9.B16
-	WORD $0x4e26cd49 // fmla v9, v10, v6
+	WORD $0x4e25cd49 // fmla v9, v10, v5
 	VMOV V22.B16, V10.B16
 	WORD $0x4e27cd6a // fmla v10, v11, v7
 	VMOV V21.B16, V11.B16
-	WORD $0x4e24cd8b // fmla v11, v12, v4
+	WORD $0x4e21cd8b // fmla v11, v12, v1
 	VMOV V21.B16, V12.B16
-	WORD $0x4e25cd0c // fmla v12, v8, v5
+	WORD $0x4e23cd0c // fmla v12, v8, v3
 	VMOV V21.B16, V8.B16
-	WORD $0x4e26cd28 // fmla v8, v9, v6
+	WORD $0x4e25cd28 // fmla v8, v9, v5
 	VMOV V21.B16, V9.B16
 	WORD $0x4e27cd49 // fmla v9, v10, v7
 	VMOV V20.B16, V10.B16
-	WORD $0x4e24cd6a // fmla v10, v11, v4
+	WORD $0x4e21cd6a // fmla v10, v11, v1
 	VMOV V20.B16, V11.B16
-	WORD $0x4e25cd8b // fmla v11, v12, v5
+	WORD $0x4e23cd8b // fmla v11, v12, v3
 	VMOV V20.B16, V12.B16
-	WORD $0x4e26cd0c // fmla v12, v8, v6
+	WORD $0x4e25cd0c // fmla v12, v8, v5
 	VMOV V20.B16, V8.B16
 	WORD $0x4e27cd28 // fmla v8, v9, v7
-	WORD $0x6e24dd4a // fmul v10, v10, v4
-	WORD $0x6e25dd6b // fmul v11, v11, v5
-	WORD $0x6e26dd8c // fmul v12, v12, v6
+	WORD $0x6e21dd4a // fmul v10, v10, v1
+	WORD $0x6e23dd6b // fmul v11, v11, v3
+	WORD $0x6e25dd8c // fmul v12, v12, v5
 	WORD $0x6e27dd08 // fmul v8, v8, v7
 	WORD $0x4e20cd40 // fmla v0, v10, v0
-	WORD $0x4e21cd61 // fmla v1, v11, v1
-	WORD $0x4e22cd82 // fmla v2, v12, v2
-	WORD $0x4e23cd03 // fmla v3, v8, v3
+	WORD $0x4e22cd62 // fmla v2, v11, v2
+	WORD $0x4e24cd84 // fmla v4, v12, v4
+	WORD $0x4e26cd06 // fmla v6, v8, v6
 	WORD $0x4e33f400 // fmax v0, v0, v19
-	WORD $0x4e33f421 // fmax v1, v1, v19
 	WORD $0x4e33f442 // fmax v2, v2, v19
-	WORD $0x4e33f463 // fmax v3, v3, v19
+	WORD $0x4e33f484 // fmax v4, v4, v19
+	WORD $0x4e33f4c6 // fmax v6, v6, v19
 	WORD $0x4eb2f400 // fmin v0, v0, v18
-	WORD $0x4eb2f421 // fmin v1, v1, v18
 	WORD $0x4eb2f442 // fmin v2, v2, v18
-	WORD $0x4eb2f463 // fmin v3, v3, v18
+	WORD $0x4eb2f484 // fmin v4, v4, v18
+	WORD $0x4eb2f4c6 // fmin v6, v6, v18
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
+	FMOVQ F2, 16(R12)
+	FMOVQ F4, 32(R12)
+	FMOVQ F6, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -4341,135 +4412,135 @@ TEXT ·cosNEON(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R3
 	MOVD x+8(FP), R4
 	MOVD $pool<>(SB), R13
-	FMOVQ 960(R13), F31
-	FMOVQ 544(R13), F30
-	FMOVQ 976(R13), F29
-	FMOVQ 992(R13), F28
-	FMOVQ 1008(R13), F27
-	FMOVQ 1024(R13), F26
-	FMOVQ 1040(R13), F25
-	FMOVQ 1056(R13), F24
-	FMOVQ 1072(R13), F23
-	FMOVQ 1088(R13), F22
-	FMOVQ 1104(R13), F21
-	FMOVQ 1120(R13), F20
-	FMOVQ 1136(R13), F19
-	FMOVQ 256(R13), F18
-	FMOVQ 192(R13), F17
+	FMOVQ 976(R13), F31
+	FMOVQ 560(R13), F30
+	FMOVQ 992(R13), F29
+	FMOVQ 1008(R13), F28
+	FMOVQ 1024(R13), F27
+	FMOVQ 1040(R13), F26
+	FMOVQ 1056(R13), F25
+	FMOVQ 1072(R13), F24
+	FMOVQ 1088(R13), F23
+	FMOVQ 1104(R13), F22
+	FMOVQ 1120(R13), F21
+	FMOVQ 1136(R13), F20
+	FMOVQ 1152(R13), F19
+	FMOVQ 272(R13), F18
+	FMOVQ 208(R13), F17
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	VMOV V30.B16, V4.B16
-	WORD $0x4e3fcc04 // fmla v4, v0, v31
+	VMOV V30.B16, V1.B16
+	WORD $0x4e3fcc01 // fmla v1, v0, v31
+	FMOVQ 16(R12), F2
+	VMOV V30.B16, V3.B16
+	WORD $0x4e3fcc43 // fmla v3, v2, v31
+	FMOVQ 32(R12), F4
 	VMOV V30.B16, V5.B16
-	WORD $0x4e3fcc25 // fmla v5, v1, v31
-	VMOV V30.B16, V6.B16
-	WORD $0x4e3fcc46 // fmla v6, v2, v31
+	WORD $0x4e3fcc85 // fmla v5, v4, v31
+	FMOVQ 48(R12), F6
 	VMOV V30.B16, V7.B16
-	WORD $0x4e3fcc67 // fmla v7, v3, v31
-	WORD $0x4e3dd484 // fadd v4, v4, v29
+	WORD $0x4e3fccc7 // fmla v7, v6, v31
+	WORD $0x4e3dd421 // fadd v1, v1, v29
+	WORD $0x4e3dd463 // fadd v3, v3, v29
 	WORD $0x4e3dd4a5 // fadd v5, v5, v29
-	WORD $0x4e3dd4c6 // fadd v6, v6, v29
 	WORD $0x4e3dd4e7 // fadd v7, v7, v29
-	WORD $0x4ebdd488 // fsub v8, v4, v29
-	WORD $0x4ebdd4a9 // fsub v9, v5, v29
-	WORD $0x4ebdd4ca // fsub v10, v6, v29
+	WORD $0x4ebdd428 // fsub v8, v1, v29
+	WORD $0x4ebdd469 // fsub v9, v3, v29
+	WORD $0x4ebdd4aa // fsub v10, v5, v29
 	WORD $0x4ebdd4eb // fsub v11, v7, v29
 	WORD $0x4ebed508 // fsub v8, v8, v30
 	WORD $0x4ebed529 // fsub v9, v9, v30
 	WORD $0x4ebed54a // fsub v10, v10, v30
 	WORD $0x4ebed56b // fsub v11, v11, v30
 	WORD $0x4ebccd00 // fmls v0, v8, v28
-	WORD $0x4ebccd21 // fmls v1, v9, v28
-	WORD $0x4ebccd42 // fmls v2, v10, v28
-	WORD $0x4ebccd63 // fmls v3, v11, v28
+	WORD $0x4ebccd22 // fmls v2, v9, v28
+	WORD $0x4ebccd44 // fmls v4, v10, v28
+	WORD $0x4ebccd66 // fmls v6, v11, v28
 	WORD $0x4ebbcd00 // fmls v0, v8, v27
-	WORD $0x4ebbcd21 // fmls v1, v9, v27
-	WORD $0x4ebbcd42 // fmls v2, v10, v27
-	WORD $0x4ebbcd63 // fmls v3, v11, v27
+	WORD $0x4ebbcd22 // fmls v2, v9, v27
+	WORD $0x4ebbcd44 // fmls v4, v10, v27
+	WORD $0x4ebbcd66 // fmls v6, v11, v27
 	WORD $0x4ebacd00 // fmls v0, v8, v26
-	WORD $0x4ebacd21 // fmls v1, v9, v26
-	WORD $0x4ebacd42 // fmls v2, v10, v26
-	WORD $0x4ebacd63 // fmls v3, v11, v26
+	WORD $0x4ebacd22 // fmls v2, v9, v26
+	WORD $0x4ebacd44 // fmls v4, v10, v26
+	WORD $0x4ebacd66 // fmls v6, v11, v26
 	WORD $0x4e39f400 // fmax v0, v0, v25
-	WORD $0x4e39f421 // fmax v1, v1, v25
 	WORD $0x4e39f442 // fmax v2, v2, v25
-	WORD $0x4e39f463 // fmax v3, v3, v25
+	WORD $0x4e39f484 // fmax v4, v4, v25
+	WORD $0x4e39f4c6 // fmax v6, v6, v25
 	WORD $0x4eb8f400 // fmin v0, v0, v24
-	WORD $0x4eb8f421 // fmin v1, v1, v24
 	WORD $0x4eb8f442 // fmin v2, v2, v24
-	WORD $0x4eb8f463 // fmin v3, v3, v24
-	VSHL $31, V4.S4, V4.S4
+	WORD $0x4eb8f484 // fmin v4, v4, v24
+	WORD $0x4eb8f4c6 // fmin v6, v6, v24
+	VSHL $31, V1.S4, V1.S4
+	VSHL $31, V3.S4, V3.S4
 	VSHL $31, V5.S4, V5.S4
-	VSHL $31, V6.S4, V6.S4
 	VSHL $31, V7.S4, V7.S4
-	WORD $0x6e241c00 // eor v0, v0, v4
-	WORD $0x6e251c21 // eor v1, v1, v5
-	WORD $0x6e261c42 // eor v2, v2, v6
-	WORD $0x6e271c63 // eor v3, v3, v7
-	WORD $0x6e20dc04 // fmul v4, v0, v0
-	WORD $0x6e21dc25 // fmul v5, v1, v1
-	WORD $0x6e22dc46 // fmul v6, v2, v2
-	WORD $0x6e23dc67 // fmul v7, v3, v3
+	WORD $0x6e211c00 // eor v0, v0, v1
+	WORD $0x6e231c42 // eor v2, v2, v3
+	WORD $0x6e251c84 // eor v4, v4, v5
+	WORD $0x6e271cc6 // eor v6, v6, v7
+	WORD $0x6e20dc01 // fmul v1, v0, v0
+	WORD $0x6e22dc43 // fmul v3, v2, v2
+	WORD $0x6e24dc85 // fmul v5, v4, v4
+	WORD $0x6e26dcc7 // fmul v7, v6, v6
 	VMOV V22.B16, V8.B16
-	WORD $0x4e24cee8 // fmla v8, v23, v4
+	WORD $0x4e21cee8 // fmla v8, v23, v1
 	VMOV V22.B16, V9.B16
-	WORD $0x4e25cee9 // fmla v9, v23, v5
+	WORD $0x4e23cee9 // fmla v9, v23, v3
 	VMOV V22.B16, V10.B16
-	WORD $0x4e26ceea // fmla v10, v23, v6
+	WORD $0x4e25ceea // fmla v10, v23, v5
 	VMOV V22.B16, V11.B16
 	WORD $0x4e27ceeb // fmla v11, v23, v7
 	VMOV V21.B16, V12.B16
-	WORD $0x4e24cd0c // fmla v12, v8, v4
+	WORD $0x4e21cd0c // fmla v12, v8, v1
 	VMOV V21.B16, V8.B16
-	WORD $0x4e25cd28 // fmla v8, v9, v5
+	WORD $0x4e23cd28 // fmla v8, v9, v3
 	VMOV V21.B16, V9.B16
-	WORD $0x4e26cd49 // fmla v9, v10, v6
+	WORD $0x4e25cd49 // fmla v9, v10, v5
 	VMOV V21.B16, V10.B16
 	WORD $0x4e27cd6a // fmla v10, v11, v7
 	VMOV V20.B16, V11.B16
-	WORD $0x4e24cd8b // fmla v11, v12, v4
+	WORD $0x4e21cd8b // fmla v11, v12, v1
 	VMOV V20.B16, V12.B16
-	WORD $0x4e25cd0c // fmla v12, v8, v5
+	WORD $0x4e23cd0c // fmla v12, v8, v3
 	VMOV V20.B16, V8.B16
-	WORD $0x4e26cd28 // fmla v8, v9, v6
+	WORD $0x4e25cd28 // fmla v8, v9, v5
 	VMOV V20.B16, V9.B16
 	WORD $0x4e27cd49 // fmla v9, v10, v7
 	VMOV V19.B16, V10.B16
-	WORD $0x4e24cd6a // fmla v10, v11, v4
+	WORD $0x4e21cd6a // fmla v10, v11, v1
 	VMOV V19.B16, V11.B16
-	WORD $0x4e25cd8b // fmla v11, v12, v5
+	WORD $0x4e23cd8b // fmla v11, v12, v3
 	VMOV V19.B16, V12.B16
-	WORD $0x4e26cd0c // fmla v12, v8, v6
+	WORD $0x4e25cd0c // fmla v12, v8, v5
 	VMOV V19.B16, V8.B16
 	WORD $0x4e27cd28 // fmla v8, v9, v7
-	WORD $0x6e24dd4a // fmul v10, v10, v4
-	WORD $0x6e25dd6b // fmul v11, v11, v5
-	WORD $0x6e26dd8c // fmul v12, v12, v6
+	WORD $0x6e21dd4a // fmul v10, v10, v1
+	WORD $0x6e23dd6b // fmul v11, v11, v3
+	WORD $0x6e25dd8c // fmul v12, v12, v5
 	WORD $0x6e27dd08 // fmul v8, v8, v7
 	WORD $0x4e20cd40 // fmla v0, v10, v0
-	WORD $0x4e21cd61 // fmla v1, v11, v1
-	WORD $0x4e22cd82 // fmla v2, v12, v2
-	WORD $0x4e23cd03 // fmla v3, v8, v3
+	WORD $0x4e22cd62 // fmla v2, v11, v2
+	WORD $0x4e24cd84 // fmla v4, v12, v4
+	WORD $0x4e26cd06 // fmla v6, v8, v6
 	WORD $0x4e32f400 // fmax v0, v0, v18
-	WORD $0x4e32f421 // fmax v1, v1, v18
 	WORD $0x4e32f442 // fmax v2, v2, v18
-	WORD $0x4e32f463 // fmax v3, v3, v18
+	WORD $0x4e32f484 // fmax v4, v4, v18
+	WORD $0x4e32f4c6 // fmax v6, v6, v18
 	WORD $0x4eb1f400 // fmin v0, v0, v17
-	WORD $0x4eb1f421 // fmin v1, v1, v17
 	WORD $0x4eb1f442 // fmin v2, v2, v17
-	WORD $0x4eb1f463 // fmin v3, v3, v17
+	WORD $0x4eb1f484 // fmin v4, v4, v17
+	WORD $0x4eb1f4c6 // fmin v6, v6, v17
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
+	FMOVQ F2, 16(R12)
+	FMOVQ F4, 32(R12)
+	FMOVQ F6, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -4584,19 +4655,19 @@ TEXT ·reLUNEON(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R3
 	MOVD x+8(FP), R4
 	MOVD $pool<>(SB), R13
-	FMOVQ 208(R13), F31
+	FMOVQ 224(R13), F31
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
 	WORD $0x4e3ff400 // fmax v0, v0, v31
+	FMOVQ 16(R12), F1
 	WORD $0x4e3ff421 // fmax v1, v1, v31
+	FMOVQ 32(R12), F2
 	WORD $0x4e3ff442 // fmax v2, v2, v31
+	FMOVQ 48(R12), F3
 	WORD $0x4e3ff463 // fmax v3, v3, v31
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
@@ -4669,43 +4740,43 @@ TEXT ·siLUNEON(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R3
 	MOVD x+8(FP), R4
 	MOVD $pool<>(SB), R13
-	FMOVQ 224(R13), F31
-	FMOVQ 272(R13), F30
-	FMOVQ 304(R13), F29
-	FMOVQ 320(R13), F28
-	FMOVQ 336(R13), F27
-	FMOVQ 352(R13), F26
-	FMOVQ 368(R13), F25
-	FMOVQ 384(R13), F24
-	FMOVQ 400(R13), F23
-	FMOVQ 416(R13), F22
-	FMOVQ 432(R13), F21
-	FMOVQ 448(R13), F20
-	FMOVQ 208(R13), F19
-	FMOVQ 192(R13), F18
+	FMOVQ 240(R13), F31
+	FMOVQ 288(R13), F30
+	FMOVQ 320(R13), F29
+	FMOVQ 336(R13), F28
+	FMOVQ 352(R13), F27
+	FMOVQ 368(R13), F26
+	FMOVQ 384(R13), F25
+	FMOVQ 400(R13), F24
+	FMOVQ 416(R13), F23
+	FMOVQ 432(R13), F22
+	FMOVQ 448(R13), F21
+	FMOVQ 464(R13), F20
+	FMOVQ 224(R13), F19
+	FMOVQ 208(R13), F18
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	WORD $0x4ebf1c04 // orr v4, v0, v31
-	WORD $0x4ebf1c25 // orr v5, v1, v31
-	WORD $0x4ebf1c46 // orr v6, v2, v31
-	WORD $0x4ebf1c67 // orr v7, v3, v31
-	WORD $0x4e3ef484 // fmax v4, v4, v30
+	WORD $0x4ebf1c01 // orr v1, v0, v31
+	FMOVQ 16(R12), F2
+	WORD $0x4ebf1c43 // orr v3, v2, v31
+	FMOVQ 32(R12), F4
+	WORD $0x4ebf1c85 // orr v5, v4, v31
+	FMOVQ 48(R12), F6
+	WORD $0x4ebf1cc7 // orr v7, v6, v31
+	WORD $0x4e3ef421 // fmax v1, v1, v30
+	WORD $0x4e3ef463 // fmax v3, v3, v30
 	WORD $0x4e3ef4a5 // fmax v5, v5, v30
-	WORD $0x4e3ef4c6 // fmax v6, v6, v30
 	WORD $0x4e3ef4e7 // fmax v7, v7, v30
 	VMOV V28.B16, V8.B16
-	WORD $0x4e3dcc88 // fmla v8, v4, v29
+	WORD $0x4e3dcc28 // fmla v8, v1, v29
 	VMOV V28.B16, V9.B16
-	WORD $0x4e3dcca9 // fmla v9, v5, v29
+	WORD $0x4e3dcc69 // fmla v9, v3, v29
 	VMOV V28.B16, V10.B16
-	WORD $0x4e3dccca // fmla v10, v6, v29
+	WORD $0x4e3dccaa // fmla v10, v5, v29
 	VMOV V28.B16, V11.B16
 	WORD $0x4e3dcceb // fmla v11, v7, v29
 	WORD $0x4ebcd50c // fsub v12, v8, v28
@@ -4716,91 +4787,91 @@ many:
 	VSHL $23, V9.S4, V9.S4
 	VSHL $23, V10.S4, V10.S4
 	VSHL $23, V11.S4, V11.S4
-	WORD $0x4ebbcd84 // fmls v4, v12, v27
-	WORD $0x4ebbcda5 // fmls v5, v13, v27
-	WORD $0x4ebbcdc6 // fmls v6, v14, v27
+	WORD $0x4ebbcd81 // fmls v1, v12, v27
+	WORD $0x4ebbcda3 // fmls v3, v13, v27
+	WORD $0x4ebbcdc5 // fmls v5, v14, v27
 	WORD $0x4ebbcde7 // fmls v7, v15, v27
-	WORD $0x4ebacd84 // fmls v4, v12, v26
-	WORD $0x4ebacda5 // fmls v5, v13, v26
-	WORD $0x4ebacdc6 // fmls v6, v14, v26
+	WORD $0x4ebacd81 // fmls v1, v12, v26
+	WORD $0x4ebacda3 // fmls v3, v13, v26
+	WORD $0x4ebacdc5 // fmls v5, v14, v26
 	WORD $0x4ebacde7 // fmls v7, v15, v26
 	VMOV V24.B16, V12.B16
-	WORD $0x4e24cf2c // fmla v12, v25, v4
+	WORD $0x4e21cf2c // fmla v12, v25, v1
 	VMOV V24.B16, V13.B16
-	WORD $0x4e25cf2d // fmla v13, v25, v5
+	WORD $0x4e23cf2d // fmla v13, v25, v3
 	VMOV V24.B16, V14.B16
-	WORD $0x4e26cf2e // fmla v14, v25, v6
+	WORD $0x4e25cf2e // fmla v14, v25, v5
 	VMOV V24.B16, V15.B16
 	WORD $0x4e27cf2f // fmla v15, v25, v7
 	VMOV V23.B16, V16.B16
-	WORD $0x4e24cd90 // fmla v16, v12, v4
+	WORD $0x4e21cd90 // fmla v16, v12, v1
 	VMOV V23.B16, V12.B16
-	WORD $0x4e25cdac // fmla v12, v13, v5
+	WORD $0x4e23cdac // fmla v12, v13, v3
 	VMOV V23.B16, V13.B16
-	WORD $0x4e26cdcd // fmla v13, v14, v6
+	WORD $0x4e25cdcd // fmla v13, v14, v5
 	VMOV V23.B16, V14.B16
 	WORD $0x4e27cdee // fmla v14, v15, v7
 	VMOV V22.B16, V15.B16
-	WORD $0x4e24ce0f // fmla v15, v16, v4
+	WORD $0x4e21ce0f // fmla v15, v16, v1
 	VMOV V22.B16, V16.B16
-	WORD $0x4e25cd90 // fmla v16, v12, v5
+	WORD $0x4e23cd90 // fmla v16, v12, v3
 	VMOV V22.B16, V12.B16
-	WORD $0x4e26cdac // fmla v12, v13, v6
+	WORD $0x4e25cdac // fmla v12, v13, v5
 	VMOV V22.B16, V13.B16
 	WORD $0x4e27cdcd // fmla v13, v14, v7
 	VMOV V21.B16, V14.B16
-	WORD $0x4e24cdee // fmla v14, v15, v4
+	WORD $0x4e21cdee // fmla v14, v15, v1
 	VMOV V21.B16, V15.B16
-	WORD $0x4e25ce0f // fmla v15, v16, v5
+	WORD $0x4e23ce0f // fmla v15, v16, v3
 	VMOV V21.B16, V16.B16
-	WORD $0x4e26cd90 // fmla v16, v12, v6
+	WORD $0x4e25cd90 // fmla v16, v12, v5
 	VMOV V21.B16, V12.B16
 	WORD $0x4e27cdac // fmla v12, v13, v7
 	VMOV V20.B16, V13.B16
-	WORD $0x4e24cdcd // fmla v13, v14, v4
+	WORD $0x4e21cdcd // fmla v13, v14, v1
 	VMOV V20.B16, V14.B16
-	WORD $0x4e25cdee // fmla v14, v15, v5
+	WORD $0x4e23cdee // fmla v14, v15, v3
 	VMOV V20.B16, V15.B16
-	WORD $0x4e26ce0f // fmla v15, v16, v6
+	WORD $0x4e25ce0f // fmla v15, v16, v5
 	VMOV V20.B16, V16.B16
 	WORD $0x4e27cd90 // fmla v16, v12, v7
 	VMOV V20.B16, V12.B16
-	WORD $0x4e24cdac // fmla v12, v13, v4
-	VMOV V20.B16, V4.B16
-	WORD $0x4e25cdc4 // fmla v4, v14, v5
+	WORD $0x4e21cdac // fmla v12, v13, v1
+	VMOV V20.B16, V1.B16
+	WORD $0x4e23cdc1 // fmla v1, v14, v3
+	VMOV V20.B16, V3.B16
+	WORD $0x4e25cde3 // fmla v3, v15, v5
 	VMOV V20.B16, V5.B16
-	WORD $0x4e26cde5 // fmla v5, v15, v6
-	VMOV V20.B16, V6.B16
-	WORD $0x4e27ce06 // fmla v6, v16, v7
+	WORD $0x4e27ce05 // fmla v5, v16, v7
 	WORD $0x6e28dd8c // fmul v12, v12, v8
-	WORD $0x6e29dc84 // fmul v4, v4, v9
-	WORD $0x6e2adca5 // fmul v5, v5, v10
-	WORD $0x6e2bdcc6 // fmul v6, v6, v11
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
 	WORD $0x6ea0e667 // fcmgt v7, v19, v0
 	VBSL V18.B16, V12.B16, V7.B16
-	WORD $0x6ea1e668 // fcmgt v8, v19, v1
-	VBSL V18.B16, V4.B16, V8.B16
-	WORD $0x6ea2e669 // fcmgt v9, v19, v2
-	VBSL V18.B16, V5.B16, V9.B16
-	WORD $0x6ea3e66a // fcmgt v10, v19, v3
-	VBSL V18.B16, V6.B16, V10.B16
+	WORD $0x6ea2e668 // fcmgt v8, v19, v2
+	VBSL V18.B16, V1.B16, V8.B16
+	WORD $0x6ea4e669 // fcmgt v9, v19, v4
+	VBSL V18.B16, V3.B16, V9.B16
+	WORD $0x6ea6e66a // fcmgt v10, v19, v6
+	VBSL V18.B16, V5.B16, V10.B16
 	WORD $0x4e32d58c // fadd v12, v12, v18
-	WORD $0x4e32d484 // fadd v4, v4, v18
+	WORD $0x4e32d421 // fadd v1, v1, v18
+	WORD $0x4e32d463 // fadd v3, v3, v18
 	WORD $0x4e32d4a5 // fadd v5, v5, v18
-	WORD $0x4e32d4c6 // fadd v6, v6, v18
 	WORD $0x6e2cfce7 // fdiv v7, v7, v12
-	WORD $0x6e24fd08 // fdiv v8, v8, v4
-	WORD $0x6e25fd29 // fdiv v9, v9, v5
-	WORD $0x6e26fd4a // fdiv v10, v10, v6
+	WORD $0x6e21fd08 // fdiv v8, v8, v1
+	WORD $0x6e23fd29 // fdiv v9, v9, v3
+	WORD $0x6e25fd4a // fdiv v10, v10, v5
 	WORD $0x6e27dc00 // fmul v0, v0, v7
-	WORD $0x6e28dc21 // fmul v1, v1, v8
-	WORD $0x6e29dc42 // fmul v2, v2, v9
-	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e29dc84 // fmul v4, v4, v9
+	WORD $0x6e2adcc6 // fmul v6, v6, v10
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
+	FMOVQ F2, 16(R12)
+	FMOVQ F4, 32(R12)
+	FMOVQ F6, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -4917,245 +4988,251 @@ TEXT ·normalCDFNEON(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R3
 	MOVD x+8(FP), R4
 	MOVD $pool<>(SB), R13
-	FMOVQ 240(R13), F31
-	FMOVQ 1152(R13), F30
-	FMOVQ 192(R13), F29
-	FMOVQ 1168(R13), F28
-	FMOVQ 1184(R13), F27
-	FMOVQ 1200(R13), F26
-	FMOVQ 1216(R13), F25
-	FMOVQ 1232(R13), F24
-	FMOVQ 1248(R13), F23
-	FMOVQ 1264(R13), F22
+	FMOVQ 256(R13), F31
+	FMOVQ 1168(R13), F30
+	FMOVQ 208(R13), F29
+	FMOVQ 1184(R13), F28
+	FMOVQ 1200(R13), F27
+	FMOVQ 1216(R13), F26
+	FMOVQ 1232(R13), F25
+	FMOVQ 1248(R13), F24
+	FMOVQ 1264(R13), F23
+	FMOVQ 1280(R13), F22
+	FMOVQ 1296(R13), F21
+	FMOVQ 1312(R13), F20
+	FMOVQ 560(R13), F19
+	FMOVQ 240(R13), F18
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	WORD $0x4e3f1c04 // and v4, v0, v31
-	WORD $0x4e3f1c25 // and v5, v1, v31
-	WORD $0x4e3f1c46 // and v6, v2, v31
-	WORD $0x4e3f1c67 // and v7, v3, v31
+	WORD $0x4e3f1c01 // and v1, v0, v31
+	FMOVQ 16(R12), F2
+	WORD $0x4e3f1c43 // and v3, v2, v31
+	FMOVQ 32(R12), F4
+	WORD $0x4e3f1c85 // and v5, v4, v31
+	FMOVQ 48(R12), F6
+	WORD $0x4e3f1cc7 // and v7, v6, v31
 	VMOV V29.B16, V8.B16
-	WORD $0x4e3ecc88 // fmla v8, v4, v30
-	VMOV V29.B16, V4.B16
-	WORD $0x4e3ecca4 // fmla v4, v5, v30
+	WORD $0x4e3ecc28 // fmla v8, v1, v30
+	VMOV V29.B16, V1.B16
+	WORD $0x4e3ecc61 // fmla v1, v3, v30
+	VMOV V29.B16, V3.B16
+	WORD $0x4e3ecca3 // fmla v3, v5, v30
 	VMOV V29.B16, V5.B16
-	WORD $0x4e3eccc5 // fmla v5, v6, v30
-	VMOV V29.B16, V6.B16
-	WORD $0x4e3ecce6 // fmla v6, v7, v30
+	WORD $0x4e3ecce5 // fmla v5, v7, v30
 	WORD $0x6e28ffa8 // fdiv v8, v29, v8
-	WORD $0x6e24ffa4 // fdiv v4, v29, v4
+	WORD $0x6e21ffa1 // fdiv v1, v29, v1
+	WORD $0x6e23ffa3 // fdiv v3, v29, v3
 	WORD $0x6e25ffa5 // fdiv v5, v29, v5
-	WORD $0x6e26ffa6 // fdiv v6, v29, v6
 	VMOV V27.B16, V7.B16
 	WORD $0x4e28cf87 // fmla v7, v28, v8
 	VMOV V27.B16, V9.B16
-	WORD $0x4e24cf89 // fmla v9, v28, v4
+	WORD $0x4e21cf89 // fmla v9, v28, v1
 	VMOV V27.B16, V10.B16
-	WORD $0x4e25cf8a // fmla v10, v28, v5
+	WORD $0x4e23cf8a // fmla v10, v28, v3
 	VMOV V27.B16, V11.B16
-	WORD $0x4e26cf8b // fmla v11, v28, v6
+	WORD $0x4e25cf8b // fmla v11, v28, v5
 	VMOV V26.B16, V12.B16
 	WORD $0x4e28ccec // fmla v12, v7, v8
 	VMOV V26.B16, V7.B16
-	WORD $0x4e24cd27 // fmla v7, v9, v4
+	WORD $0x4e21cd27 // fmla v7, v9, v1
 	VMOV V26.B16, V9.B16
-	WORD $0x4e25cd49 // fmla v9, v10, v5
+	WORD $0x4e23cd49 // fmla v9, v10, v3
 	VMOV V26.B16, V10.B16
-	WORD $0x4e26cd6a // fmla v10, v11, v6
+	WORD $0x4e25cd6a // fmla v10, v11, v5
 	VMOV V25.B16, V11.B16
 	WORD $0x4e28cd8b // fmla v11, v12, v8
 	VMOV V25.B16, V12.B16
-	WORD $0x4e24ccec // fmla v12, v7, v4
+	WORD $0x4e21ccec // fmla v12, v7, v1
 	VMOV V25.B16, V7.B16
-	WORD $0x4e25cd27 // fmla v7, v9, v5
+	WORD $0x4e23cd27 // fmla v7, v9, v3
 	VMOV V25.B16, V9.B16
-	WORD $0x4e26cd49 // fmla v9, v10, v6
+	WORD $0x4e25cd49 // fmla v9, v10, v5
 	VMOV V24.B16, V10.B16
 	WORD $0x4e28cd6a // fmla v10, v11, v8
 	VMOV V24.B16, V11.B16
-	WORD $0x4e24cd8b // fmla v11, v12, v4
+	WORD $0x4e21cd8b // fmla v11, v12, v1
 	VMOV V24.B16, V12.B16
-	WORD $0x4e25ccec // fmla v12, v7, v5
+	WORD $0x4e23ccec // fmla v12, v7, v3
 	VMOV V24.B16, V7.B16
-	WORD $0x4e26cd27 // fmla v7, v9, v6
+	WORD $0x4e25cd27 // fmla v7, v9, v5
 	VMOV V23.B16, V9.B16
 	WORD $0x4e28cd49 // fmla v9, v10, v8
 	VMOV V23.B16, V10.B16
-	WORD $0x4e24cd6a // fmla v10, v11, v4
+	WORD $0x4e21cd6a // fmla v10, v11, v1
 	VMOV V23.B16, V11.B16
-	WORD $0x4e25cd8b // fmla v11, v12, v5
+	WORD $0x4e23cd8b // fmla v11, v12, v3
 	VMOV V23.B16, V12.B16
-	WORD $0x4e26ccec // fmla v12, v7, v6
+	WORD $0x4e25ccec // fmla v12, v7, v5
 	VMOV V22.B16, V7.B16
 	WORD $0x4e28cd27 // fmla v7, v9, v8
 	VMOV V22.B16, V9.B16
-	WORD $0x4e24cd49 // fmla v9, v10, v4
+	WORD $0x4e21cd49 // fmla v9, v10, v1
 	VMOV V22.B16, V10.B16
-	WORD $0x4e25cd6a // fmla v10, v11, v5
+	WORD $0x4e23cd6a // fmla v10, v11, v3
 	VMOV V22.B16, V11.B16
-	WORD $0x4e26cd8b // fmla v11, v12, v6
-	MOVD $pool<>(SB), R13
-	FMOVQ 1280(R13), F12
-	VMOV V12.B16, V13.B16
-	WORD $0x4e28cced // fmla v13, v7, v8
-	VMOV V12.B16, V7.B16
-	WORD $0x4e24cd27 // fmla v7, v9, v4
-	VMOV V12.B16, V9.B16
+	WORD $0x4e25cd8b // fmla v11, v12, v5
+	VMOV V21.B16, V12.B16
+	WORD $0x4e28ccec // fmla v12, v7, v8
+	VMOV V21.B16, V7.B16
+	WORD $0x4e21cd27 // fmla v7, v9, v1
+	VMOV V21.B16, V9.B16
+	WORD $0x4e23cd49 // fmla v9, v10, v3
+	VMOV V21.B16, V10.B16
+	WORD $0x4e25cd6a // fmla v10, v11, v5
+	VMOV V20.B16, V11.B16
+	WORD $0x4e28cd8b // fmla v11, v12, v8
+	VMOV V20.B16, V12.B16
+	WORD $0x4e21ccec // fmla v12, v7, v1
+	VMOV V20.B16, V7.B16
+	WORD $0x4e23cd27 // fmla v7, v9, v3
+	VMOV V20.B16, V9.B16
 	WORD $0x4e25cd49 // fmla v9, v10, v5
-	WORD $0x4e26cd6c // fmla v12, v11, v6
-	FMOVQ 1296(R13), F10
-	VMOV V10.B16, V11.B16
-	WORD $0x4e28cdab // fmla v11, v13, v8
-	VMOV V10.B16, V13.B16
-	WORD $0x4e24cced // fmla v13, v7, v4
-	VMOV V10.B16, V7.B16
-	WORD $0x4e25cd27 // fmla v7, v9, v5
-	WORD $0x4e26cd8a // fmla v10, v12, v6
 	WORD $0x6e2bdd08 // fmul v8, v8, v11
-	WORD $0x6e2ddc84 // fmul v4, v4, v13
-	WORD $0x6e27dca5 // fmul v5, v5, v7
-	WORD $0x6e2adcc6 // fmul v6, v6, v10
-	FMOVQ 544(R13), F7
-	WORD $0x6e27dc09 // fmul v9, v0, v7
-	WORD $0x6e27dc2a // fmul v10, v1, v7
-	WORD $0x6e27dc4b // fmul v11, v2, v7
-	WORD $0x6e27dc67 // fmul v7, v3, v7
-	WORD $0x6e20dd29 // fmul v9, v9, v0
-	WORD $0x6e21dd4a // fmul v10, v10, v1
-	WORD $0x6e22dd6b // fmul v11, v11, v2
-	WORD $0x6e23dce7 // fmul v7, v7, v3
-	FMOVQ 224(R13), F12
-	WORD $0x4eac1d29 // orr v9, v9, v12
-	WORD $0x4eac1d4a // orr v10, v10, v12
-	WORD $0x4eac1d6b // orr v11, v11, v12
-	WORD $0x4eac1ce7 // orr v7, v7, v12
-	FMOVQ 272(R13), F12
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
+	WORD $0x6e27dc63 // fmul v3, v3, v7
+	WORD $0x6e29dca5 // fmul v5, v5, v9
+	WORD $0x6e33dc07 // fmul v7, v0, v19
+	WORD $0x6e33dc49 // fmul v9, v2, v19
+	WORD $0x6e33dc8a // fmul v10, v4, v19
+	WORD $0x6e33dccb // fmul v11, v6, v19
+	WORD $0x6e20dce7 // fmul v7, v7, v0
+	WORD $0x6e22dd29 // fmul v9, v9, v2
+	WORD $0x6e24dd4a // fmul v10, v10, v4
+	WORD $0x6e26dd6b // fmul v11, v11, v6
+	WORD $0x4eb21ce7 // orr v7, v7, v18
+	WORD $0x4eb21d29 // orr v9, v9, v18
+	WORD $0x4eb21d4a // orr v10, v10, v18
+	WORD $0x4eb21d6b // orr v11, v11, v18
+	MOVD $pool<>(SB), R13
+	FMOVQ 288(R13), F12
+	WORD $0x4e2cf4e7 // fmax v7, v7, v12
 	WORD $0x4e2cf529 // fmax v9, v9, v12
 	WORD $0x4e2cf54a // fmax v10, v10, v12
 	WORD $0x4e2cf56b // fmax v11, v11, v12
-	WORD $0x4e2cf4e7 // fmax v7, v7, v12
-	FMOVQ 304(R13), F12
-	FMOVQ 320(R13), F13
+	FMOVQ 320(R13), F12
+	FMOVQ 336(R13), F13
 	VMOV V13.B16, V14.B16
-	WORD $0x4e2ccd2e // fmla v14, v9, v12
+	WORD $0x4e2cccee // fmla v14, v7, v12
 	VMOV V13.B16, V15.B16
-	WORD $0x4e2ccd4f // fmla v15, v10, v12
+	WORD $0x4e2ccd2f // fmla v15, v9, v12
 	VMOV V13.B16, V16.B16
-	WORD $0x4e2ccd70 // fmla v16, v11, v12
+	WORD $0x4e2ccd50 // fmla v16, v10, v12
 	VMOV V13.B16, V17.B16
-	WORD $0x4e2cccf1 // fmla v17, v7, v12
+	WORD $0x4e2ccd71 // fmla v17, v11, v12
 	WORD $0x4eadd5cc // fsub v12, v14, v13
-	WORD $0x4eadd5f2 // fsub v18, v15, v13
-	WORD $0x4eadd613 // fsub v19, v16, v13
+	WORD $0x4eadd5e6 // fsub v6, v15, v13
+	WORD $0x4eadd604 // fsub v4, v16, v13
 	WORD $0x4eadd62d // fsub v13, v17, v13
 	VSHL $23, V14.S4, V14.S4
 	VSHL $23, V15.S4, V15.S4
 	VSHL $23, V16.S4, V16.S4
 	VSHL $23, V17.S4, V17.S4
-	FMOVQ 336(R13), F20
-	WORD $0x4eb4cd89 // fmls v9, v12, v20
-	WORD $0x4eb4ce4a // fmls v10, v18, v20
-	WORD $0x4eb4ce6b // fmls v11, v19, v20
-	WORD $0x4eb4cda7 // fmls v7, v13, v20
-	FMOVQ 352(R13), F20
-	WORD $0x4eb4cd89 // fmls v9, v12, v20
-	WORD $0x4eb4ce4a // fmls v10, v18, v20
-	WORD $0x4eb4ce6b // fmls v11, v19, v20
-	WORD $0x4eb4cda7 // fmls v7, v13, v20
-	FMOVQ 368(R13), F12
-	FMOVQ 384(R13), F13
-	VMOV V13.B16, V18.B16
-	WORD $0x4e29cd92 // fmla v18, v12, v9
-	VMOV V13.B16, V19.B16
-	WORD $0x4e2acd93 // fmla v19, v12, v10
-	VMOV V13.B16, V20.B16
-	WORD $0x4e2bcd94 // fmla v20, v12, v11
-	WORD $0x4e27cd8d // fmla v13, v12, v7
-	FMOVQ 400(R13), F12
-	VMOV V12.B16, V21.B16
-	WORD $0x4e29ce55 // fmla v21, v18, v9
-	VMOV V12.B16, V18.B16
-	WORD $0x4e2ace72 // fmla v18, v19, v10
-	VMOV V12.B16, V19.B16
-	WORD $0x4e2bce93 // fmla v19, v20, v11
+	FMOVQ 352(R13), F2
+	WORD $0x4ea2cd87 // fmls v7, v12, v2
+	WORD $0x4ea2ccc9 // fmls v9, v6, v2
+	WORD $0x4ea2cc8a // fmls v10, v4, v2
+	WORD $0x4ea2cdab // fmls v11, v13, v2
+	FMOVQ 368(R13), F2
+	WORD $0x4ea2cd87 // fmls v7, v12, v2
+	WORD $0x4ea2ccc9 // fmls v9, v6, v2
+	WORD $0x4ea2cc8a // fmls v10, v4, v2
+	WORD $0x4ea2cdab // fmls v11, v13, v2
+	FMOVQ 384(R13), F2
+	FMOVQ 400(R13), F4
+	VMOV V4.B16, V6.B16
+	WORD $0x4e27cc46 // fmla v6, v2, v7
+	VMOV V4.B16, V12.B16
+	WORD $0x4e29cc4c // fmla v12, v2, v9
+	VMOV V4.B16, V13.B16
+	WORD $0x4e2acc4d // fmla v13, v2, v10
+	WORD $0x4e2bcc44 // fmla v4, v2, v11
+	FMOVQ 416(R13), F2
+	VMOV V2.B16, V0.B16
+	WORD $0x4e27ccc0 // fmla v0, v6, v7
+	VMOV V2.B16, V6.B16
+	WORD $0x4e29cd86 // fmla v6, v12, v9
+	VMOV V2.B16, V12.B16
+	WORD $0x4e2acdac // fmla v12, v13, v10
+	WORD $0x4e2bcc82 // fmla v2, v4, v11
+	FMOVQ 432(R13), F4
+	VMOV V4.B16, V13.B16
+	WORD $0x4e27cc0d // fmla v13, v0, v7
+	VMOV V4.B16, V0.B16
+	WORD $0x4e29ccc0 // fmla v0, v6, v9
+	VMOV V4.B16, V6.B16
+	WORD $0x4e2acd86 // fmla v6, v12, v10
+	WORD $0x4e2bcc44 // fmla v4, v2, v11
+	FMOVQ 448(R13), F2
+	VMOV V2.B16, V12.B16
 	WORD $0x4e27cdac // fmla v12, v13, v7
-	FMOVQ 416(R13), F13
-	VMOV V13.B16, V20.B16
-	WORD $0x4e29ceb4 // fmla v20, v21, v9
-	VMOV V13.B16, V21.B16
-	WORD $0x4e2ace55 // fmla v21, v18, v10
-	VMOV V13.B16, V18.B16
-	WORD $0x4e2bce72 // fmla v18, v19, v11
-	WORD $0x4e27cd8d // fmla v13, v12, v7
-	FMOVQ 432(R13), F12
-	VMOV V12.B16, V19.B16
-	WORD $0x4e29ce93 // fmla v19, v20, v9
-	VMOV V12.B16, V20.B16
-	WORD $0x4e2aceb4 // fmla v20, v21, v10
-	VMOV V12.B16, V21.B16
-	WORD $0x4e2bce55 // fmla v21, v18, v11
-	WORD $0x4e27cdac // fmla v12, v13, v7
-	FMOVQ 448(R13), F13
-	VMOV V13.B16, V18.B16
-	WORD $0x4e29ce72 // fmla v18, v19, v9
-	VMOV V13.B16, V19.B16
-	WORD $0x4e2ace93 // fmla v19, v20, v10
-	VMOV V13.B16, V20.B16
-	WORD $0x4e2bceb4 // fmla v20, v21, v11
-	VMOV V13.B16, V21.B16
-	WORD $0x4e27cd95 // fmla v21, v12, v7
-	VMOV V13.B16, V12.B16
-	WORD $0x4e29ce4c // fmla v12, v18, v9
-	VMOV V13.B16, V9.B16
-	WORD $0x4e2ace69 // fmla v9, v19, v10
-	VMOV V13.B16, V10.B16
-	WORD $0x4e2bce8a // fmla v10, v20, v11
-	WORD $0x4e27cead // fmla v13, v21, v7
-	WORD $0x6e2edd8c // fmul v12, v12, v14
-	WORD $0x6e2fdd29 // fmul v9, v9, v15
-	WORD $0x6e30dd4a // fmul v10, v10, v16
-	WORD $0x6e31ddad // fmul v13, v13, v17
-	WORD $0x4e3f1d87 // and v7, v12, v31
-	WORD $0x4e3f1d2b // and v11, v9, v31
-	WORD $0x4e3f1d4e // and v14, v10, v31
-	WORD $0x4e3f1daf // and v15, v13, v31
-	FMOVQ 1312(R13), F16
-	FMOVQ 208(R13), F17
-	WORD $0x6ea7e607 // fcmgt v7, v16, v7
-	VBSL V12.B16, V17.B16, V7.B16
-	WORD $0x6eabe60b // fcmgt v11, v16, v11
-	VBSL V9.B16, V17.B16, V11.B16
-	WORD $0x6eaee60e // fcmgt v14, v16, v14
-	VBSL V10.B16, V17.B16, V14.B16
-	WORD $0x6eafe60f // fcmgt v15, v16, v15
-	VBSL V13.B16, V17.B16, V15.B16
-	WORD $0x6e27dd08 // fmul v8, v8, v7
-	WORD $0x6e2bdc84 // fmul v4, v4, v11
-	WORD $0x6e2edca5 // fmul v5, v5, v14
+	VMOV V2.B16, V13.B16
+	WORD $0x4e29cc0d // fmla v13, v0, v9
+	VMOV V2.B16, V0.B16
+	WORD $0x4e2accc0 // fmla v0, v6, v10
+	WORD $0x4e2bcc82 // fmla v2, v4, v11
+	FMOVQ 464(R13), F4
+	VMOV V4.B16, V6.B16
+	WORD $0x4e27cd86 // fmla v6, v12, v7
+	VMOV V4.B16, V12.B16
+	WORD $0x4e29cdac // fmla v12, v13, v9
+	VMOV V4.B16, V13.B16
+	WORD $0x4e2acc0d // fmla v13, v0, v10
+	VMOV V4.B16, V0.B16
+	WORD $0x4e2bcc40 // fmla v0, v2, v11
+	VMOV V4.B16, V2.B16
+	WORD $0x4e27ccc2 // fmla v2, v6, v7
+	VMOV V4.B16, V6.B16
+	WORD $0x4e29cd86 // fmla v6, v12, v9
+	VMOV V4.B16, V7.B16
+	WORD $0x4e2acda7 // fmla v7, v13, v10
+	WORD $0x4e2bcc04 // fmla v4, v0, v11
+	WORD $0x6e2edc42 // fmul v2, v2, v14
 	WORD $0x6e2fdcc6 // fmul v6, v6, v15
-	WORD $0x4ea8d7a7 // fsub v7, v29, v8
-	WORD $0x4ea4d7a9 // fsub v9, v29, v4
-	WORD $0x4ea5d7aa // fsub v10, v29, v5
-	WORD $0x4ea6d7ab // fsub v11, v29, v6
-	WORD $0x6ea0e620 // fcmgt v0, v17, v0
-	VBSL V7.B16, V8.B16, V0.B16
-	WORD $0x6ea1e621 // fcmgt v1, v17, v1
-	VBSL V9.B16, V4.B16, V1.B16
-	WORD $0x6ea2e622 // fcmgt v2, v17, v2
-	VBSL V10.B16, V5.B16, V2.B16
-	WORD $0x6ea3e623 // fcmgt v3, v17, v3
-	VBSL V11.B16, V6.B16, V3.B16
+	WORD $0x6e30dce7 // fmul v7, v7, v16
+	WORD $0x6e31dc84 // fmul v4, v4, v17
+	WORD $0x4e3f1c40 // and v0, v2, v31
+	WORD $0x4e3f1cc9 // and v9, v6, v31
+	WORD $0x4e3f1cea // and v10, v7, v31
+	WORD $0x4e3f1c8b // and v11, v4, v31
+	FMOVQ 1328(R13), F12
+	FMOVQ 224(R13), F13
+	WORD $0x6ea0e580 // fcmgt v0, v12, v0
+	VBSL V2.B16, V13.B16, V0.B16
+	WORD $0x6ea9e589 // fcmgt v9, v12, v9
+	VBSL V6.B16, V13.B16, V9.B16
+	WORD $0x6eaae58a // fcmgt v10, v12, v10
+	VBSL V7.B16, V13.B16, V10.B16
+	WORD $0x6eabe58b // fcmgt v11, v12, v11
+	VBSL V4.B16, V13.B16, V11.B16
+	WORD $0x6e20dd08 // fmul v8, v8, v0
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x4ea8d7a0 // fsub v0, v29, v8
+	WORD $0x4ea1d7a2 // fsub v2, v29, v1
+	WORD $0x4ea3d7a4 // fsub v4, v29, v3
+	WORD $0x4ea5d7a6 // fsub v6, v29, v5
+	FMOVQ 0(R12), F7
+	WORD $0x6ea7e5a7 // fcmgt v7, v13, v7
+	VBSL V0.B16, V8.B16, V7.B16
+	FMOVQ 16(R12), F0
+	WORD $0x6ea0e5a0 // fcmgt v0, v13, v0
+	VBSL V2.B16, V1.B16, V0.B16
+	FMOVQ 32(R12), F1
+	WORD $0x6ea1e5a1 // fcmgt v1, v13, v1
+	VBSL V4.B16, V3.B16, V1.B16
+	FMOVQ 48(R12), F2
+	WORD $0x6ea2e5a2 // fcmgt v2, v13, v2
+	VBSL V6.B16, V5.B16, V2.B16
 	ADD R0, R3, R12
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
+	FMOVQ F7, 0(R12)
+	FMOVQ F0, 16(R12)
+	FMOVQ F1, 32(R12)
+	FMOVQ F2, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -5184,46 +5261,44 @@ one:
 	WORD $0x4e22cc61 // fmla v1, v3, v2
 	VMOV V22.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3, v1, v2
-	MOVD $pool<>(SB), R13
-	FMOVQ 1280(R13), F1
+	VMOV V21.B16, V1.B16
 	WORD $0x4e22cc61 // fmla v1, v3, v2
-	FMOVQ 1296(R13), F3
+	VMOV V20.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3, v1, v2
 	WORD $0x6e23dc42 // fmul v2, v2, v3
-	FMOVQ 544(R13), F1
-	WORD $0x6e21dc01 // fmul v1, v0, v1
+	WORD $0x6e33dc01 // fmul v1, v0, v19
 	WORD $0x6e20dc21 // fmul v1, v1, v0
-	FMOVQ 224(R13), F3
-	WORD $0x4ea31c21 // orr v1, v1, v3
-	FMOVQ 272(R13), F3
+	WORD $0x4eb21c21 // orr v1, v1, v18
+	MOVD $pool<>(SB), R13
+	FMOVQ 288(R13), F3
 	WORD $0x4e23f421 // fmax v1, v1, v3
-	FMOVQ 304(R13), F3
-	FMOVQ 320(R13), F4
+	FMOVQ 320(R13), F3
+	FMOVQ 336(R13), F4
 	VMOV V4.B16, V5.B16
 	WORD $0x4e23cc25 // fmla v5, v1, v3
 	WORD $0x4ea4d4a4 // fsub v4, v5, v4
 	VSHL $23, V5.S4, V5.S4
-	FMOVQ 336(R13), F3
-	WORD $0x4ea3cc81 // fmls v1, v4, v3
 	FMOVQ 352(R13), F3
 	WORD $0x4ea3cc81 // fmls v1, v4, v3
 	FMOVQ 368(R13), F3
-	FMOVQ 384(R13), F4
+	WORD $0x4ea3cc81 // fmls v1, v4, v3
+	FMOVQ 384(R13), F3
+	FMOVQ 400(R13), F4
 	WORD $0x4e21cc64 // fmla v4, v3, v1
-	FMOVQ 400(R13), F3
+	FMOVQ 416(R13), F3
 	WORD $0x4e21cc83 // fmla v3, v4, v1
-	FMOVQ 416(R13), F4
+	FMOVQ 432(R13), F4
 	WORD $0x4e21cc64 // fmla v4, v3, v1
-	FMOVQ 432(R13), F3
+	FMOVQ 448(R13), F3
 	WORD $0x4e21cc83 // fmla v3, v4, v1
-	FMOVQ 448(R13), F4
+	FMOVQ 464(R13), F4
 	VMOV V4.B16, V6.B16
 	WORD $0x4e21cc66 // fmla v6, v3, v1
 	WORD $0x4e21ccc4 // fmla v4, v6, v1
 	WORD $0x6e25dc84 // fmul v4, v4, v5
 	WORD $0x4e3f1c81 // and v1, v4, v31
-	FMOVQ 1312(R13), F3
-	FMOVQ 208(R13), F5
+	FMOVQ 1328(R13), F3
+	FMOVQ 224(R13), F5
 	WORD $0x6ea1e461 // fcmgt v1, v3, v1
 	VBSL V4.B16, V5.B16, V1.B16
 	WORD $0x6e21dc42 // fmul v2, v2, v1
@@ -5243,7 +5318,7 @@ oneDone:
 	MOVD $pool<>(SB), R13
 	MOVD $128(R13), R12
 	SUB R1<<2, R12
-	FMOVQ (R12), F21
+	FMOVQ (R12), F17
 	VMOVI $0, V0.B16
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
@@ -5274,45 +5349,43 @@ part77:
 	WORD $0x4e22cc61 // fmla v1, v3, v2
 	VMOV V22.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3, v1, v2
-	FMOVQ 1280(R13), F1
+	VMOV V21.B16, V1.B16
 	WORD $0x4e22cc61 // fmla v1, v3, v2
-	FMOVQ 1296(R13), F3
+	VMOV V20.B16, V3.B16
 	WORD $0x4e22cc23 // fmla v3, v1, v2
 	WORD $0x6e23dc42 // fmul v2, v2, v3
-	FMOVQ 544(R13), F1
-	WORD $0x6e21dc01 // fmul v1, v0, v1
+	WORD $0x6e33dc01 // fmul v1, v0, v19
 	WORD $0x6e20dc21 // fmul v1, v1, v0
-	FMOVQ 224(R13), F3
-	WORD $0x4ea31c21 // orr v1, v1, v3
-	FMOVQ 272(R13), F3
+	WORD $0x4eb21c21 // orr v1, v1, v18
+	FMOVQ 288(R13), F3
 	WORD $0x4e23f421 // fmax v1, v1, v3
-	FMOVQ 304(R13), F3
-	FMOVQ 320(R13), F4
+	FMOVQ 320(R13), F3
+	FMOVQ 336(R13), F4
 	VMOV V4.B16, V5.B16
 	WORD $0x4e23cc25 // fmla v5, v1, v3
 	WORD $0x4ea4d4a4 // fsub v4, v5, v4
 	VSHL $23, V5.S4, V5.S4
-	FMOVQ 336(R13), F3
-	WORD $0x4ea3cc81 // fmls v1, v4, v3
 	FMOVQ 352(R13), F3
 	WORD $0x4ea3cc81 // fmls v1, v4, v3
 	FMOVQ 368(R13), F3
-	FMOVQ 384(R13), F4
+	WORD $0x4ea3cc81 // fmls v1, v4, v3
+	FMOVQ 384(R13), F3
+	FMOVQ 400(R13), F4
 	WORD $0x4e21cc64 // fmla v4, v3, v1
-	FMOVQ 400(R13), F3
+	FMOVQ 416(R13), F3
 	WORD $0x4e21cc83 // fmla v3, v4, v1
-	FMOVQ 416(R13), F4
+	FMOVQ 432(R13), F4
 	WORD $0x4e21cc64 // fmla v4, v3, v1
-	FMOVQ 432(R13), F3
+	FMOVQ 448(R13), F3
 	WORD $0x4e21cc83 // fmla v3, v4, v1
-	FMOVQ 448(R13), F4
+	FMOVQ 464(R13), F4
 	VMOV V4.B16, V6.B16
 	WORD $0x4e21cc66 // fmla v6, v3, v1
 	WORD $0x4e21ccc4 // fmla v4, v6, v1
 	WORD $0x6e25dc84 // fmul v4, v4, v5
 	WORD $0x4e3f1c81 // and v1, v4, v31
-	FMOVQ 1312(R13), F3
-	FMOVQ 208(R13), F5
+	FMOVQ 1328(R13), F3
+	FMOVQ 224(R13), F5
 	WORD $0x6ea1e461 // fcmgt v1, v3, v1
 	VBSL V4.B16, V5.B16, V1.B16
 	WORD $0x6e21dc42 // fmul v2, v2, v1
@@ -5344,47 +5417,47 @@ TEXT ·reLUGradNEON(SB), NOSPLIT, $0-32
 	MOVD x+8(FP), R4
 	MOVD dy+16(FP), R5
 	MOVD $pool<>(SB), R13
-	FMOVQ 208(R13), F31
-	FMOVQ 192(R13), F30
+	FMOVQ 224(R13), F31
+	FMOVQ 208(R13), F30
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	WORD $0x6ea0e7e4 // fcmgt v4, v31, v0
-	VBSL V0.B16, V31.B16, V4.B16
-	WORD $0x6ea1e7e5 // fcmgt v5, v31, v1
-	VBSL V1.B16, V31.B16, V5.B16
-	WORD $0x6ea2e7e6 // fcmgt v6, v31, v2
-	VBSL V2.B16, V31.B16, V6.B16
-	WORD $0x6ea3e7e7 // fcmgt v7, v31, v3
-	VBSL V3.B16, V31.B16, V7.B16
+	WORD $0x6ea0e7e1 // fcmgt v1, v31, v0
+	VBSL V0.B16, V31.B16, V1.B16
+	FMOVQ 16(R12), F2
+	WORD $0x6ea2e7e3 // fcmgt v3, v31, v2
+	VBSL V2.B16, V31.B16, V3.B16
+	FMOVQ 32(R12), F4
+	WORD $0x6ea4e7e5 // fcmgt v5, v31, v4
+	VBSL V4.B16, V31.B16, V5.B16
+	FMOVQ 48(R12), F6
+	WORD $0x6ea6e7e7 // fcmgt v7, v31, v6
+	VBSL V6.B16, V31.B16, V7.B16
 	WORD $0x6ebfe400 // fcmgt v0, v0, v31
-	VBSL V4.B16, V30.B16, V0.B16
-	WORD $0x6ebfe421 // fcmgt v1, v1, v31
-	VBSL V5.B16, V30.B16, V1.B16
+	VBSL V1.B16, V30.B16, V0.B16
 	WORD $0x6ebfe442 // fcmgt v2, v2, v31
-	VBSL V6.B16, V30.B16, V2.B16
-	WORD $0x6ebfe463 // fcmgt v3, v3, v31
-	VBSL V7.B16, V30.B16, V3.B16
+	VBSL V3.B16, V30.B16, V2.B16
+	WORD $0x6ebfe484 // fcmgt v4, v4, v31
+	VBSL V5.B16, V30.B16, V4.B16
+	WORD $0x6ebfe4c6 // fcmgt v6, v6, v31
+	VBSL V7.B16, V30.B16, V6.B16
 	ADD R0, R5, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
-	WORD $0x6e24dc00 // fmul v0, v0, v4
-	WORD $0x6e25dc21 // fmul v1, v1, v5
-	WORD $0x6e26dc42 // fmul v2, v2, v6
-	WORD $0x6e27dc63 // fmul v3, v3, v7
+	FMOVQ 0(R12), F1
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+	FMOVQ 16(R12), F1
+	WORD $0x6e21dc42 // fmul v2, v2, v1
+	FMOVQ 32(R12), F1
+	WORD $0x6e21dc84 // fmul v4, v4, v1
+	FMOVQ 48(R12), F1
+	WORD $0x6e21dcc6 // fmul v6, v6, v1
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
+	FMOVQ F2, 16(R12)
+	FMOVQ F4, 32(R12)
+	FMOVQ F6, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -5476,144 +5549,144 @@ TEXT ·sinGradNEON(SB), NOSPLIT, $0-32
 	MOVD x+8(FP), R4
 	MOVD dy+16(FP), R5
 	MOVD $pool<>(SB), R13
-	FMOVQ 960(R13), F31
-	FMOVQ 544(R13), F30
-	FMOVQ 976(R13), F29
-	FMOVQ 992(R13), F28
-	FMOVQ 1008(R13), F27
-	FMOVQ 1024(R13), F26
-	FMOVQ 1040(R13), F25
-	FMOVQ 1056(R13), F24
-	FMOVQ 1072(R13), F23
-	FMOVQ 1088(R13), F22
-	FMOVQ 1104(R13), F21
-	FMOVQ 1120(R13), F20
-	FMOVQ 1136(R13), F19
-	FMOVQ 256(R13), F18
-	FMOVQ 192(R13), F17
+	FMOVQ 976(R13), F31
+	FMOVQ 560(R13), F30
+	FMOVQ 992(R13), F29
+	FMOVQ 1008(R13), F28
+	FMOVQ 1024(R13), F27
+	FMOVQ 1040(R13), F26
+	FMOVQ 1056(R13), F25
+	FMOVQ 1072(R13), F24
+	FMOVQ 1088(R13), F23
+	FMOVQ 1104(R13), F22
+	FMOVQ 1120(R13), F21
+	FMOVQ 1136(R13), F20
+	FMOVQ 1152(R13), F19
+	FMOVQ 272(R13), F18
+	FMOVQ 208(R13), F17
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	VMOV V30.B16, V4.B16
-	WORD $0x4e3fcc04 // fmla v4, v0, v31
+	VMOV V30.B16, V1.B16
+	WORD $0x4e3fcc01 // fmla v1, v0, v31
+	FMOVQ 16(R12), F2
+	VMOV V30.B16, V3.B16
+	WORD $0x4e3fcc43 // fmla v3, v2, v31
+	FMOVQ 32(R12), F4
 	VMOV V30.B16, V5.B16
-	WORD $0x4e3fcc25 // fmla v5, v1, v31
-	VMOV V30.B16, V6.B16
-	WORD $0x4e3fcc46 // fmla v6, v2, v31
+	WORD $0x4e3fcc85 // fmla v5, v4, v31
+	FMOVQ 48(R12), F6
 	VMOV V30.B16, V7.B16
-	WORD $0x4e3fcc67 // fmla v7, v3, v31
-	WORD $0x4e3dd484 // fadd v4, v4, v29
+	WORD $0x4e3fccc7 // fmla v7, v6, v31
+	WORD $0x4e3dd421 // fadd v1, v1, v29
+	WORD $0x4e3dd463 // fadd v3, v3, v29
 	WORD $0x4e3dd4a5 // fadd v5, v5, v29
-	WORD $0x4e3dd4c6 // fadd v6, v6, v29
 	WORD $0x4e3dd4e7 // fadd v7, v7, v29
-	WORD $0x4ebdd488 // fsub v8, v4, v29
-	WORD $0x4ebdd4a9 // fsub v9, v5, v29
-	WORD $0x4ebdd4ca // fsub v10, v6, v29
+	WORD $0x4ebdd428 // fsub v8, v1, v29
+	WORD $0x4ebdd469 // fsub v9, v3, v29
+	WORD $0x4ebdd4aa // fsub v10, v5, v29
 	WORD $0x4ebdd4eb // fsub v11, v7, v29
 	WORD $0x4ebed508 // fsub v8, v8, v30
 	WORD $0x4ebed529 // fsub v9, v9, v30
 	WORD $0x4ebed54a // fsub v10, v10, v30
 	WORD $0x4ebed56b // fsub v11, v11, v30
 	WORD $0x4ebccd00 // fmls v0, v8, v28
-	WORD $0x4ebccd21 // fmls v1, v9, v28
-	WORD $0x4ebccd42 // fmls v2, v10, v28
-	WORD $0x4ebccd63 // fmls v3, v11, v28
+	WORD $0x4ebccd22 // fmls v2, v9, v28
+	WORD $0x4ebccd44 // fmls v4, v10, v28
+	WORD $0x4ebccd66 // fmls v6, v11, v28
 	WORD $0x4ebbcd00 // fmls v0, v8, v27
-	WORD $0x4ebbcd21 // fmls v1, v9, v27
-	WORD $0x4ebbcd42 // fmls v2, v10, v27
-	WORD $0x4ebbcd63 // fmls v3, v11, v27
+	WORD $0x4ebbcd22 // fmls v2, v9, v27
+	WORD $0x4ebbcd44 // fmls v4, v10, v27
+	WORD $0x4ebbcd66 // fmls v6, v11, v27
 	WORD $0x4ebacd00 // fmls v0, v8, v26
-	WORD $0x4ebacd21 // fmls v1, v9, v26
-	WORD $0x4ebacd42 // fmls v2, v10, v26
-	WORD $0x4ebacd63 // fmls v3, v11, v26
+	WORD $0x4ebacd22 // fmls v2, v9, v26
+	WORD $0x4ebacd44 // fmls v4, v10, v26
+	WORD $0x4ebacd66 // fmls v6, v11, v26
 	WORD $0x4e39f400 // fmax v0, v0, v25
-	WORD $0x4e39f421 // fmax v1, v1, v25
 	WORD $0x4e39f442 // fmax v2, v2, v25
-	WORD $0x4e39f463 // fmax v3, v3, v25
+	WORD $0x4e39f484 // fmax v4, v4, v25
+	WORD $0x4e39f4c6 // fmax v6, v6, v25
 	WORD $0x4eb8f400 // fmin v0, v0, v24
-	WORD $0x4eb8f421 // fmin v1, v1, v24
 	WORD $0x4eb8f442 // fmin v2, v2, v24
-	WORD $0x4eb8f463 // fmin v3, v3, v24
-	VSHL $31, V4.S4, V4.S4
+	WORD $0x4eb8f484 // fmin v4, v4, v24
+	WORD $0x4eb8f4c6 // fmin v6, v6, v24
+	VSHL $31, V1.S4, V1.S4
+	VSHL $31, V3.S4, V3.S4
 	VSHL $31, V5.S4, V5.S4
-	VSHL $31, V6.S4, V6.S4
 	VSHL $31, V7.S4, V7.S4
-	WORD $0x6e241c00 // eor v0, v0, v4
-	WORD $0x6e251c21 // eor v1, v1, v5
-	WORD $0x6e261c42 // eor v2, v2, v6
-	WORD $0x6e271c63 // eor v3, v3, v7
-	WORD $0x6e20dc04 // fmul v4, v0, v0
-	WORD $0x6e21dc25 // fmul v5, v1, v1
-	WORD $0x6e22dc46 // fmul v6, v2, v2
-	WORD $0x6e23dc67 // fmul v7, v3, v3
+	WORD $0x6e211c00 // eor v0, v0, v1
+	WORD $0x6e231c42 // eor v2, v2, v3
+	WORD $0x6e251c84 // eor v4, v4, v5
+	WORD $0x6e271cc6 // eor v6, v6, v7
+	WORD $0x6e20dc01 // fmul v1, v0, v0
+	WORD $0x6e22dc43 // fmul v3, v2, v2
+	WORD $0x6e24dc85 // fmul v5, v4, v4
+	WORD $0x6e26dcc7 // fmul v7, v6, v6
 	VMOV V22.B16, V8.B16
-	WORD $0x4e24cee8 // fmla v8, v23, v4
+	WORD $0x4e21cee8 // fmla v8, v23, v1
 	VMOV V22.B16, V9.B16
-	WORD $0x4e25cee9 // fmla v9, v23, v5
+	WORD $0x4e23cee9 // fmla v9, v23, v3
 	VMOV V22.B16, V10.B16
-	WORD $0x4e26ceea // fmla v10, v23, v6
+	WORD $0x4e25ceea // fmla v10, v23, v5
 	VMOV V22.B16, V11.B16
 	WORD $0x4e27ceeb // fmla v11, v23, v7
 	VMOV V21.B16, V12.B16
-	WORD $0x4e24cd0c // fmla v12, v8, v4
+	WORD $0x4e21cd0c // fmla v12, v8, v1
 	VMOV V21.B16, V8.B16
-	WORD $0x4e25cd28 // fmla v8, v9, v5
+	WORD $0x4e23cd28 // fmla v8, v9, v3
 	VMOV V21.B16, V9.B16
-	WORD $0x4e26cd49 // fmla v9, v10, v6
+	WORD $0x4e25cd49 // fmla v9, v10, v5
 	VMOV V21.B16, V10.B16
 	WORD $0x4e27cd6a // fmla v10, v11, v7
 	VMOV V20.B16, V11.B16
-	WORD $0x4e24cd8b // fmla v11, v12, v4
+	WORD $0x4e21cd8b // fmla v11, v12, v1
 	VMOV V20.B16, V12.B16
-	WORD $0x4e25cd0c // fmla v12, v8, v5
+	WORD $0x4e23cd0c // fmla v12, v8, v3
 	VMOV V20.B16, V8.B16
-	WORD $0x4e26cd28 // fmla v8, v9, v6
+	WORD $0x4e25cd28 // fmla v8, v9, v5
 	VMOV V20.B16, V9.B16
 	WORD $0x4e27cd49 // fmla v9, v10, v7
 	VMOV V19.B16, V10.B16
-	WORD $0x4e24cd6a // fmla v10, v11, v4
+	WORD $0x4e21cd6a // fmla v10, v11, v1
 	VMOV V19.B16, V11.B16
-	WORD $0x4e25cd8b // fmla v11, v12, v5
+	WORD $0x4e23cd8b // fmla v11, v12, v3
 	VMOV V19.B16, V12.B16
-	WORD $0x4e26cd0c // fmla v12, v8, v6
+	WORD $0x4e25cd0c // fmla v12, v8, v5
 	VMOV V19.B16, V8.B16
 	WORD $0x4e27cd28 // fmla v8, v9, v7
-	WORD $0x6e24dd4a // fmul v10, v10, v4
-	WORD $0x6e25dd6b // fmul v11, v11, v5
-	WORD $0x6e26dd8c // fmul v12, v12, v6
+	WORD $0x6e21dd4a // fmul v10, v10, v1
+	WORD $0x6e23dd6b // fmul v11, v11, v3
+	WORD $0x6e25dd8c // fmul v12, v12, v5
 	WORD $0x6e27dd08 // fmul v8, v8, v7
 	WORD $0x4e20cd40 // fmla v0, v10, v0
-	WORD $0x4e21cd61 // fmla v1, v11, v1
-	WORD $0x4e22cd82 // fmla v2, v12, v2
-	WORD $0x4e23cd03 // fmla v3, v8, v3
+	WORD $0x4e22cd62 // fmla v2, v11, v2
+	WORD $0x4e24cd84 // fmla v4, v12, v4
+	WORD $0x4e26cd06 // fmla v6, v8, v6
 	WORD $0x4e32f400 // fmax v0, v0, v18
-	WORD $0x4e32f421 // fmax v1, v1, v18
 	WORD $0x4e32f442 // fmax v2, v2, v18
-	WORD $0x4e32f463 // fmax v3, v3, v18
+	WORD $0x4e32f484 // fmax v4, v4, v18
+	WORD $0x4e32f4c6 // fmax v6, v6, v18
 	WORD $0x4eb1f400 // fmin v0, v0, v17
-	WORD $0x4eb1f421 // fmin v1, v1, v17
 	WORD $0x4eb1f442 // fmin v2, v2, v17
-	WORD $0x4eb1f463 // fmin v3, v3, v17
+	WORD $0x4eb1f484 // fmin v4, v4, v17
+	WORD $0x4eb1f4c6 // fmin v6, v6, v17
 	ADD R0, R5, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
-	WORD $0x6e24dc00 // fmul v0, v0, v4
-	WORD $0x6e25dc21 // fmul v1, v1, v5
-	WORD $0x6e26dc42 // fmul v2, v2, v6
-	WORD $0x6e27dc63 // fmul v3, v3, v7
+	FMOVQ 0(R12), F1
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+	FMOVQ 16(R12), F1
+	WORD $0x6e21dc42 // fmul v2, v2, v1
+	FMOVQ 32(R12), F1
+	WORD $0x6e21dc84 // fmul v4, v4, v1
+	FMOVQ 48(R12), F1
+	WORD $0x6e21dcc6 // fmul v6, v6, v1
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
+	FMOVQ F2, 16(R12)
+	FMOVQ F4, 32(R12)
+	FMOVQ F6, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -5747,43 +5820,43 @@ TEXT ·softplusGradNEON(SB), NOSPLIT, $0-32
 	MOVD x+8(FP), R4
 	MOVD dy+16(FP), R5
 	MOVD $pool<>(SB), R13
-	FMOVQ 224(R13), F31
-	FMOVQ 272(R13), F30
-	FMOVQ 304(R13), F29
-	FMOVQ 320(R13), F28
-	FMOVQ 336(R13), F27
-	FMOVQ 352(R13), F26
-	FMOVQ 368(R13), F25
-	FMOVQ 384(R13), F24
-	FMOVQ 400(R13), F23
-	FMOVQ 416(R13), F22
-	FMOVQ 432(R13), F21
-	FMOVQ 448(R13), F20
-	FMOVQ 208(R13), F19
-	FMOVQ 192(R13), F18
+	FMOVQ 240(R13), F31
+	FMOVQ 288(R13), F30
+	FMOVQ 320(R13), F29
+	FMOVQ 336(R13), F28
+	FMOVQ 352(R13), F27
+	FMOVQ 368(R13), F26
+	FMOVQ 384(R13), F25
+	FMOVQ 400(R13), F24
+	FMOVQ 416(R13), F23
+	FMOVQ 432(R13), F22
+	FMOVQ 448(R13), F21
+	FMOVQ 464(R13), F20
+	FMOVQ 224(R13), F19
+	FMOVQ 208(R13), F18
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	WORD $0x4ebf1c04 // orr v4, v0, v31
-	WORD $0x4ebf1c25 // orr v5, v1, v31
-	WORD $0x4ebf1c46 // orr v6, v2, v31
-	WORD $0x4ebf1c67 // orr v7, v3, v31
-	WORD $0x4e3ef484 // fmax v4, v4, v30
+	WORD $0x4ebf1c01 // orr v1, v0, v31
+	FMOVQ 16(R12), F2
+	WORD $0x4ebf1c43 // orr v3, v2, v31
+	FMOVQ 32(R12), F4
+	WORD $0x4ebf1c85 // orr v5, v4, v31
+	FMOVQ 48(R12), F6
+	WORD $0x4ebf1cc7 // orr v7, v6, v31
+	WORD $0x4e3ef421 // fmax v1, v1, v30
+	WORD $0x4e3ef463 // fmax v3, v3, v30
 	WORD $0x4e3ef4a5 // fmax v5, v5, v30
-	WORD $0x4e3ef4c6 // fmax v6, v6, v30
 	WORD $0x4e3ef4e7 // fmax v7, v7, v30
 	VMOV V28.B16, V8.B16
-	WORD $0x4e3dcc88 // fmla v8, v4, v29
+	WORD $0x4e3dcc28 // fmla v8, v1, v29
 	VMOV V28.B16, V9.B16
-	WORD $0x4e3dcca9 // fmla v9, v5, v29
+	WORD $0x4e3dcc69 // fmla v9, v3, v29
 	VMOV V28.B16, V10.B16
-	WORD $0x4e3dccca // fmla v10, v6, v29
+	WORD $0x4e3dccaa // fmla v10, v5, v29
 	VMOV V28.B16, V11.B16
 	WORD $0x4e3dcceb // fmla v11, v7, v29
 	WORD $0x4ebcd50c // fsub v12, v8, v28
@@ -5794,96 +5867,96 @@ many:
 	VSHL $23, V9.S4, V9.S4
 	VSHL $23, V10.S4, V10.S4
 	VSHL $23, V11.S4, V11.S4
-	WORD $0x4ebbcd84 // fmls v4, v12, v27
-	WORD $0x4ebbcda5 // fmls v5, v13, v27
-	WORD $0x4ebbcdc6 // fmls v6, v14, v27
+	WORD $0x4ebbcd81 // fmls v1, v12, v27
+	WORD $0x4ebbcda3 // fmls v3, v13, v27
+	WORD $0x4ebbcdc5 // fmls v5, v14, v27
 	WORD $0x4ebbcde7 // fmls v7, v15, v27
-	WORD $0x4ebacd84 // fmls v4, v12, v26
-	WORD $0x4ebacda5 // fmls v5, v13, v26
-	WORD $0x4ebacdc6 // fmls v6, v14, v26
+	WORD $0x4ebacd81 // fmls v1, v12, v26
+	WORD $0x4ebacda3 // fmls v3, v13, v26
+	WORD $0x4ebacdc5 // fmls v5, v14, v26
 	WORD $0x4ebacde7 // fmls v7, v15, v26
 	VMOV V24.B16, V12.B16
-	WORD $0x4e24cf2c // fmla v12, v25, v4
+	WORD $0x4e21cf2c // fmla v12, v25, v1
 	VMOV V24.B16, V13.B16
-	WORD $0x4e25cf2d // fmla v13, v25, v5
+	WORD $0x4e23cf2d // fmla v13, v25, v3
 	VMOV V24.B16, V14.B16
-	WORD $0x4e26cf2e // fmla v14, v25, v6
+	WORD $0x4e25cf2e // fmla v14, v25, v5
 	VMOV V24.B16, V15.B16
 	WORD $0x4e27cf2f // fmla v15, v25, v7
 	VMOV V23.B16, V16.B16
-	WORD $0x4e24cd90 // fmla v16, v12, v4
+	WORD $0x4e21cd90 // fmla v16, v12, v1
 	VMOV V23.B16, V12.B16
-	WORD $0x4e25cdac // fmla v12, v13, v5
+	WORD $0x4e23cdac // fmla v12, v13, v3
 	VMOV V23.B16, V13.B16
-	WORD $0x4e26cdcd // fmla v13, v14, v6
+	WORD $0x4e25cdcd // fmla v13, v14, v5
 	VMOV V23.B16, V14.B16
 	WORD $0x4e27cdee // fmla v14, v15, v7
 	VMOV V22.B16, V15.B16
-	WORD $0x4e24ce0f // fmla v15, v16, v4
+	WORD $0x4e21ce0f // fmla v15, v16, v1
 	VMOV V22.B16, V16.B16
-	WORD $0x4e25cd90 // fmla v16, v12, v5
+	WORD $0x4e23cd90 // fmla v16, v12, v3
 	VMOV V22.B16, V12.B16
-	WORD $0x4e26cdac // fmla v12, v13, v6
+	WORD $0x4e25cdac // fmla v12, v13, v5
 	VMOV V22.B16, V13.B16
 	WORD $0x4e27cdcd // fmla v13, v14, v7
 	VMOV V21.B16, V14.B16
-	WORD $0x4e24cdee // fmla v14, v15, v4
+	WORD $0x4e21cdee // fmla v14, v15, v1
 	VMOV V21.B16, V15.B16
-	WORD $0x4e25ce0f // fmla v15, v16, v5
+	WORD $0x4e23ce0f // fmla v15, v16, v3
 	VMOV V21.B16, V16.B16
-	WORD $0x4e26cd90 // fmla v16, v12, v6
+	WORD $0x4e25cd90 // fmla v16, v12, v5
 	VMOV V21.B16, V12.B16
 	WORD $0x4e27cdac // fmla v12, v13, v7
 	VMOV V20.B16, V13.B16
-	WORD $0x4e24cdcd // fmla v13, v14, v4
+	WORD $0x4e21cdcd // fmla v13, v14, v1
 	VMOV V20.B16, V14.B16
-	WORD $0x4e25cdee // fmla v14, v15, v5
+	WORD $0x4e23cdee // fmla v14, v15, v3
 	VMOV V20.B16, V15.B16
-	WORD $0x4e26ce0f // fmla v15, v16, v6
+	WORD $0x4e25ce0f // fmla v15, v16, v5
 	VMOV V20.B16, V16.B16
 	WORD $0x4e27cd90 // fmla v16, v12, v7
 	VMOV V20.B16, V12.B16
-	WORD $0x4e24cdac // fmla v12, v13, v4
-	VMOV V20.B16, V4.B16
-	WORD $0x4e25cdc4 // fmla v4, v14, v5
+	WORD $0x4e21cdac // fmla v12, v13, v1
+	VMOV V20.B16, V1.B16
+	WORD $0x4e23cdc1 // fmla v1, v14, v3
+	VMOV V20.B16, V3.B16
+	WORD $0x4e25cde3 // fmla v3, v15, v5
 	VMOV V20.B16, V5.B16
-	WORD $0x4e26cde5 // fmla v5, v15, v6
-	VMOV V20.B16, V6.B16
-	WORD $0x4e27ce06 // fmla v6, v16, v7
+	WORD $0x4e27ce05 // fmla v5, v16, v7
 	WORD $0x6e28dd8c // fmul v12, v12, v8
-	WORD $0x6e29dc84 // fmul v4, v4, v9
-	WORD $0x6e2adca5 // fmul v5, v5, v10
-	WORD $0x6e2bdcc6 // fmul v6, v6, v11
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
 	WORD $0x6ea0e660 // fcmgt v0, v19, v0
 	VBSL V18.B16, V12.B16, V0.B16
-	WORD $0x6ea1e661 // fcmgt v1, v19, v1
-	VBSL V18.B16, V4.B16, V1.B16
 	WORD $0x6ea2e662 // fcmgt v2, v19, v2
-	VBSL V18.B16, V5.B16, V2.B16
-	WORD $0x6ea3e663 // fcmgt v3, v19, v3
-	VBSL V18.B16, V6.B16, V3.B16
+	VBSL V18.B16, V1.B16, V2.B16
+	WORD $0x6ea4e664 // fcmgt v4, v19, v4
+	VBSL V18.B16, V3.B16, V4.B16
+	WORD $0x6ea6e666 // fcmgt v6, v19, v6
+	VBSL V18.B16, V5.B16, V6.B16
 	WORD $0x4e32d58c // fadd v12, v12, v18
-	WORD $0x4e32d484 // fadd v4, v4, v18
+	WORD $0x4e32d421 // fadd v1, v1, v18
+	WORD $0x4e32d463 // fadd v3, v3, v18
 	WORD $0x4e32d4a5 // fadd v5, v5, v18
-	WORD $0x4e32d4c6 // fadd v6, v6, v18
 	WORD $0x6e2cfc00 // fdiv v0, v0, v12
-	WORD $0x6e24fc21 // fdiv v1, v1, v4
-	WORD $0x6e25fc42 // fdiv v2, v2, v5
-	WORD $0x6e26fc63 // fdiv v3, v3, v6
+	WORD $0x6e21fc42 // fdiv v2, v2, v1
+	WORD $0x6e23fc84 // fdiv v4, v4, v3
+	WORD $0x6e25fcc6 // fdiv v6, v6, v5
 	ADD R0, R5, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
-	WORD $0x6e24dc00 // fmul v0, v0, v4
-	WORD $0x6e25dc21 // fmul v1, v1, v5
-	WORD $0x6e26dc42 // fmul v2, v2, v6
-	WORD $0x6e27dc63 // fmul v3, v3, v7
+	FMOVQ 0(R12), F1
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+	FMOVQ 16(R12), F1
+	WORD $0x6e21dc42 // fmul v2, v2, v1
+	FMOVQ 32(R12), F1
+	WORD $0x6e21dc84 // fmul v4, v4, v1
+	FMOVQ 48(R12), F1
+	WORD $0x6e21dcc6 // fmul v6, v6, v1
 	ADD R0, R3, R12
 	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
+	FMOVQ F2, 16(R12)
+	FMOVQ F4, 32(R12)
+	FMOVQ F6, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -6017,32 +6090,32 @@ TEXT ·tanhGradNEON(SB), NOSPLIT, $0-32
 	MOVD x+8(FP), R4
 	MOVD dy+16(FP), R5
 	MOVD $pool<>(SB), R13
-	FMOVQ 224(R13), F31
-	FMOVQ 272(R13), F30
-	FMOVQ 304(R13), F29
-	FMOVQ 320(R13), F28
-	FMOVQ 336(R13), F27
-	FMOVQ 352(R13), F26
-	FMOVQ 368(R13), F25
-	FMOVQ 384(R13), F24
-	FMOVQ 400(R13), F23
-	FMOVQ 416(R13), F22
-	FMOVQ 432(R13), F21
-	FMOVQ 448(R13), F20
-	FMOVQ 192(R13), F19
-	FMOVQ 1328(R13), F18
+	FMOVQ 240(R13), F31
+	FMOVQ 288(R13), F30
+	FMOVQ 320(R13), F29
+	FMOVQ 336(R13), F28
+	FMOVQ 352(R13), F27
+	FMOVQ 368(R13), F26
+	FMOVQ 384(R13), F25
+	FMOVQ 400(R13), F24
+	FMOVQ 416(R13), F23
+	FMOVQ 432(R13), F22
+	FMOVQ 448(R13), F21
+	FMOVQ 464(R13), F20
+	FMOVQ 208(R13), F19
+	FMOVQ 1344(R13), F18
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
 	WORD $0x4e20d400 // fadd v0, v0, v0
+	FMOVQ 16(R12), F1
 	WORD $0x4e21d421 // fadd v1, v1, v1
+	FMOVQ 32(R12), F2
 	WORD $0x4e22d442 // fadd v2, v2, v2
+	FMOVQ 48(R12), F3
 	WORD $0x4e23d463 // fadd v3, v3, v3
 	WORD $0x4ebf1c00 // orr v0, v0, v31
 	WORD $0x4ebf1c21 // orr v1, v1, v31
@@ -6146,13 +6219,13 @@ many:
 	WORD $0x6e32dc42 // fmul v2, v2, v18
 	ADD R0, R5, R12
 	FMOVQ 0(R12), F3
-	FMOVQ 16(R12), F4
-	FMOVQ 32(R12), F5
-	FMOVQ 48(R12), F6
 	WORD $0x6e23dd08 // fmul v8, v8, v3
-	WORD $0x6e24dc00 // fmul v0, v0, v4
-	WORD $0x6e25dc21 // fmul v1, v1, v5
-	WORD $0x6e26dc42 // fmul v2, v2, v6
+	FMOVQ 16(R12), F3
+	WORD $0x6e23dc00 // fmul v0, v0, v3
+	FMOVQ 32(R12), F3
+	WORD $0x6e23dc21 // fmul v1, v1, v3
+	FMOVQ 48(R12), F3
+	WORD $0x6e23dc42 // fmul v2, v2, v3
 	ADD R0, R3, R12
 	FMOVQ F8, 0(R12)
 	FMOVQ F0, 16(R12)
@@ -6293,43 +6366,43 @@ TEXT ·siLUGradNEON(SB), NOSPLIT, $0-32
 	MOVD x+8(FP), R4
 	MOVD dy+16(FP), R5
 	MOVD $pool<>(SB), R13
-	FMOVQ 224(R13), F31
-	FMOVQ 272(R13), F30
-	FMOVQ 304(R13), F29
-	FMOVQ 320(R13), F28
-	FMOVQ 336(R13), F27
-	FMOVQ 352(R13), F26
-	FMOVQ 368(R13), F25
-	FMOVQ 384(R13), F24
-	FMOVQ 400(R13), F23
-	FMOVQ 416(R13), F22
-	FMOVQ 432(R13), F21
-	FMOVQ 448(R13), F20
-	FMOVQ 192(R13), F19
-	FMOVQ 208(R13), F18
+	FMOVQ 240(R13), F31
+	FMOVQ 288(R13), F30
+	FMOVQ 320(R13), F29
+	FMOVQ 336(R13), F28
+	FMOVQ 352(R13), F27
+	FMOVQ 368(R13), F26
+	FMOVQ 384(R13), F25
+	FMOVQ 400(R13), F24
+	FMOVQ 416(R13), F23
+	FMOVQ 432(R13), F22
+	FMOVQ 448(R13), F21
+	FMOVQ 464(R13), F20
+	FMOVQ 208(R13), F19
+	FMOVQ 224(R13), F18
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	WORD $0x4ebf1c04 // orr v4, v0, v31
-	WORD $0x4ebf1c25 // orr v5, v1, v31
-	WORD $0x4ebf1c46 // orr v6, v2, v31
-	WORD $0x4ebf1c67 // orr v7, v3, v31
-	WORD $0x4e3ef484 // fmax v4, v4, v30
+	WORD $0x4ebf1c01 // orr v1, v0, v31
+	FMOVQ 16(R12), F2
+	WORD $0x4ebf1c43 // orr v3, v2, v31
+	FMOVQ 32(R12), F4
+	WORD $0x4ebf1c85 // orr v5, v4, v31
+	FMOVQ 48(R12), F6
+	WORD $0x4ebf1cc7 // orr v7, v6, v31
+	WORD $0x4e3ef421 // fmax v1, v1, v30
+	WORD $0x4e3ef463 // fmax v3, v3, v30
 	WORD $0x4e3ef4a5 // fmax v5, v5, v30
-	WORD $0x4e3ef4c6 // fmax v6, v6, v30
 	WORD $0x4e3ef4e7 // fmax v7, v7, v30
 	VMOV V28.B16, V8.B16
-	WORD $0x4e3dcc88 // fmla v8, v4, v29
+	WORD $0x4e3dcc28 // fmla v8, v1, v29
 	VMOV V28.B16, V9.B16
-	WORD $0x4e3dcca9 // fmla v9, v5, v29
+	WORD $0x4e3dcc69 // fmla v9, v3, v29
 	VMOV V28.B16, V10.B16
-	WORD $0x4e3dccca // fmla v10, v6, v29
+	WORD $0x4e3dccaa // fmla v10, v5, v29
 	VMOV V28.B16, V11.B16
 	WORD $0x4e3dcceb // fmla v11, v7, v29
 	WORD $0x4ebcd50c // fsub v12, v8, v28
@@ -6340,86 +6413,86 @@ many:
 	VSHL $23, V9.S4, V9.S4
 	VSHL $23, V10.S4, V10.S4
 	VSHL $23, V11.S4, V11.S4
-	WORD $0x4ebbcd84 // fmls v4, v12, v27
-	WORD $0x4ebbcda5 // fmls v5, v13, v27
-	WORD $0x4ebbcdc6 // fmls v6, v14, v27
+	WORD $0x4ebbcd81 // fmls v1, v12, v27
+	WORD $0x4ebbcda3 // fmls v3, v13, v27
+	WORD $0x4ebbcdc5 // fmls v5, v14, v27
 	WORD $0x4ebbcde7 // fmls v7, v15, v27
-	WORD $0x4ebacd84 // fmls v4, v12, v26
-	WORD $0x4ebacda5 // fmls v5, v13, v26
-	WORD $0x4ebacdc6 // fmls v6, v14, v26
+	WORD $0x4ebacd81 // fmls v1, v12, v26
+	WORD $0x4ebacda3 // fmls v3, v13, v26
+	WORD $0x4ebacdc5 // fmls v5, v14, v26
 	WORD $0x4ebacde7 // fmls v7, v15, v26
 	VMOV V24.B16, V12.B16
-	WORD $0x4e24cf2c // fmla v12, v25, v4
+	WORD $0x4e21cf2c // fmla v12, v25, v1
 	VMOV V24.B16, V13.B16
-	WORD $0x4e25cf2d // fmla v13, v25, v5
+	WORD $0x4e23cf2d // fmla v13, v25, v3
 	VMOV V24.B16, V14.B16
-	WORD $0x4e26cf2e // fmla v14, v25, v6
+	WORD $0x4e25cf2e // fmla v14, v25, v5
 	VMOV V24.B16, V15.B16
 	WORD $0x4e27cf2f // fmla v15, v25, v7
 	VMOV V23.B16, V16.B16
-	WORD $0x4e24cd90 // fmla v16, v12, v4
+	WORD $0x4e21cd90 // fmla v16, v12, v1
 	VMOV V23.B16, V12.B16
-	WORD $0x4e25cdac // fmla v12, v13, v5
+	WORD $0x4e23cdac // fmla v12, v13, v3
 	VMOV V23.B16, V13.B16
-	WORD $0x4e26cdcd // fmla v13, v14, v6
+	WORD $0x4e25cdcd // fmla v13, v14, v5
 	VMOV V23.B16, V14.B16
 	WORD $0x4e27cdee // fmla v14, v15, v7
 	VMOV V22.B16, V15.B16
-	WORD $0x4e24ce0f // fmla v15, v16, v4
+	WORD $0x4e21ce0f // fmla v15, v16, v1
 	VMOV V22.B16, V16.B16
-	WORD $0x4e25cd90 // fmla v16, v12, v5
+	WORD $0x4e23cd90 // fmla v16, v12, v3
 	VMOV V22.B16, V12.B16
-	WORD $0x4e26cdac // fmla v12, v13, v6
+	WORD $0x4e25cdac // fmla v12, v13, v5
 	VMOV V22.B16, V13.B16
 	WORD $0x4e27cdcd // fmla v13, v14, v7
 	VMOV V21.B16, V14.B16
-	WORD $0x4e24cdee // fmla v14, v15, v4
+	WORD $0x4e21cdee // fmla v14, v15, v1
 	VMOV V21.B16, V15.B16
-	WORD $0x4e25ce0f // fmla v15, v16, v5
+	WORD $0x4e23ce0f // fmla v15, v16, v3
 	VMOV V21.B16, V16.B16
-	WORD $0x4e26cd90 // fmla v16, v12, v6
+	WORD $0x4e25cd90 // fmla v16, v12, v5
 	VMOV V21.B16, V12.B16
 	WORD $0x4e27cdac // fmla v12, v13, v7
 	VMOV V20.B16, V13.B16
-	WORD $0x4e24cdcd // fmla v13, v14, v4
+	WORD $0x4e21cdcd // fmla v13, v14, v1
 	VMOV V20.B16, V14.B16
-	WORD $0x4e25cdee // fmla v14, v15, v5
+	WORD $0x4e23cdee // fmla v14, v15, v3
 	VMOV V20.B16, V15.B16
-	WORD $0x4e26ce0f // fmla v15, v16, v6
+	WORD $0x4e25ce0f // fmla v15, v16, v5
 	VMOV V20.B16, V16.B16
 	WORD $0x4e27cd90 // fmla v16, v12, v7
 	VMOV V20.B16, V12.B16
-	WORD $0x4e24cdac // fmla v12, v13, v4
-	VMOV V20.B16, V4.B16
-	WORD $0x4e25cdc4 // fmla v4, v14, v5
+	WORD $0x4e21cdac // fmla v12, v13, v1
+	VMOV V20.B16, V1.B16
+	WORD $0x4e23cdc1 // fmla v1, v14, v3
+	VMOV V20.B16, V3.B16
+	WORD $0x4e25cde3 // fmla v3, v15, v5
 	VMOV V20.B16, V5.B16
-	WORD $0x4e26cde5 // fmla v5, v15, v6
-	VMOV V20.B16, V6.B16
-	WORD $0x4e27ce06 // fmla v6, v16, v7
+	WORD $0x4e27ce05 // fmla v5, v16, v7
 	WORD $0x6e28dd8c // fmul v12, v12, v8
-	WORD $0x6e29dc84 // fmul v4, v4, v9
-	WORD $0x6e2adca5 // fmul v5, v5, v10
-	WORD $0x6e2bdcc6 // fmul v6, v6, v11
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
 	WORD $0x4e33d587 // fadd v7, v12, v19
-	WORD $0x4e33d488 // fadd v8, v4, v19
-	WORD $0x4e33d4a9 // fadd v9, v5, v19
-	WORD $0x4e33d4ca // fadd v10, v6, v19
+	WORD $0x4e33d428 // fadd v8, v1, v19
+	WORD $0x4e33d469 // fadd v9, v3, v19
+	WORD $0x4e33d4aa // fadd v10, v5, v19
 	WORD $0x6ea0e64b // fcmgt v11, v18, v0
 	VBSL V19.B16, V12.B16, V11.B16
-	WORD $0x6ea1e64d // fcmgt v13, v18, v1
-	VBSL V19.B16, V4.B16, V13.B16
-	WORD $0x6ea2e64e // fcmgt v14, v18, v2
-	VBSL V19.B16, V5.B16, V14.B16
-	WORD $0x6ea3e64f // fcmgt v15, v18, v3
-	VBSL V19.B16, V6.B16, V15.B16
+	WORD $0x6ea2e64d // fcmgt v13, v18, v2
+	VBSL V19.B16, V1.B16, V13.B16
+	WORD $0x6ea4e64e // fcmgt v14, v18, v4
+	VBSL V19.B16, V3.B16, V14.B16
+	WORD $0x6ea6e64f // fcmgt v15, v18, v6
+	VBSL V19.B16, V5.B16, V15.B16
 	WORD $0x6e27dd6b // fmul v11, v11, v7
 	WORD $0x6e28ddad // fmul v13, v13, v8
 	WORD $0x6e29ddce // fmul v14, v14, v9
 	WORD $0x6e2addef // fmul v15, v15, v10
 	WORD $0x4e2ccc0b // fmla v11, v0, v12
-	WORD $0x4e24cc2d // fmla v13, v1, v4
-	WORD $0x4e25cc4e // fmla v14, v2, v5
-	WORD $0x4e26cc6f // fmla v15, v3, v6
+	WORD $0x4e21cc4d // fmla v13, v2, v1
+	WORD $0x4e23cc8e // fmla v14, v4, v3
+	WORD $0x4e25cccf // fmla v15, v6, v5
 	WORD $0x6e27dce7 // fmul v7, v7, v7
 	WORD $0x6e28dd08 // fmul v8, v8, v8
 	WORD $0x6e29dd29 // fmul v9, v9, v9
@@ -6430,13 +6503,13 @@ many:
 	WORD $0x6e2afdef // fdiv v15, v15, v10
 	ADD R0, R5, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
 	WORD $0x6e20dd6b // fmul v11, v11, v0
-	WORD $0x6e21ddad // fmul v13, v13, v1
-	WORD $0x6e22ddce // fmul v14, v14, v2
-	WORD $0x6e23ddef // fmul v15, v15, v3
+	FMOVQ 16(R12), F0
+	WORD $0x6e20ddad // fmul v13, v13, v0
+	FMOVQ 32(R12), F0
+	WORD $0x6e20ddce // fmul v14, v14, v0
+	FMOVQ 48(R12), F0
+	WORD $0x6e20ddef // fmul v15, v15, v0
 	ADD R0, R3, R12
 	FMOVQ F11, 0(R12)
 	FMOVQ F13, 16(R12)
@@ -6586,12 +6659,12 @@ TEXT ·uniformNEON(SB), NOSPLIT, $0-24
 	FMOVQ 0(R13), F0
 	WORD $0x4ebf9c00 // mul v0, v0, v31
 	WORD $0x4ea087de // add v30, v30, v0
-	FMOVQ 1344(R13), F0
+	FMOVQ 1360(R13), F0
 	WORD $0x4ea09fff // mul v31, v31, v0
-	FMOVQ 1360(R13), F29
-	FMOVQ 1376(R13), F28
-	FMOVQ 192(R13), F27
-	FMOVQ 432(R13), F26
+	FMOVQ 1376(R13), F29
+	FMOVQ 1392(R13), F28
+	FMOVQ 208(R13), F27
+	FMOVQ 448(R13), F26
 	CMP $16, R1
 	BLT manyDone
 
@@ -6721,22 +6794,22 @@ TEXT ·normalNEON(SB), NOSPLIT, $0-24
 	FMOVQ 0(R13), F0
 	WORD $0x4ebf9c00 // mul v0, v0, v31
 	WORD $0x4ea087de // add v30, v30, v0
-	FMOVQ 1344(R13), F0
+	FMOVQ 1360(R13), F0
 	WORD $0x4ea09fff // mul v31, v31, v0
-	FMOVQ 1360(R13), F29
-	FMOVQ 1376(R13), F28
-	FMOVQ 1392(R13), F27
-	FMOVQ 592(R13), F26
-	FMOVQ 192(R13), F25
-	FMOVQ 1408(R13), F24
-	FMOVQ 1424(R13), F23
-	FMOVQ 1440(R13), F22
-	FMOVQ 1456(R13), F21
-	FMOVQ 1472(R13), F20
-	FMOVQ 1488(R13), F19
-	FMOVQ 240(R13), F18
-	FMOVQ 1504(R13), F17
-	FMOVQ 224(R13), F16
+	FMOVQ 1376(R13), F29
+	FMOVQ 1392(R13), F28
+	FMOVQ 1408(R13), F27
+	FMOVQ 608(R13), F26
+	FMOVQ 208(R13), F25
+	FMOVQ 1424(R13), F24
+	FMOVQ 1440(R13), F23
+	FMOVQ 1456(R13), F22
+	FMOVQ 1472(R13), F21
+	FMOVQ 1488(R13), F20
+	FMOVQ 1504(R13), F19
+	FMOVQ 256(R13), F18
+	FMOVQ 1520(R13), F17
+	FMOVQ 240(R13), F16
 	CMP $16, R1
 	BLT manyDone
 
@@ -6862,8 +6935,8 @@ many:
 	WORD $0x6e221dc2 // eor v2, v14, v2
 	WORD $0x6e231de3 // eor v3, v15, v3
 	MOVD $pool<>(SB), R13
-	FMOVQ 1520(R13), F4
-	FMOVQ 1536(R13), F5
+	FMOVQ 1536(R13), F4
+	FMOVQ 1552(R13), F5
 	VMOV V5.B16, V6.B16
 	WORD $0x4e28cc86 // fmla v6, v4, v8
 	VMOV V5.B16, V7.B16
@@ -6871,7 +6944,7 @@ many:
 	VMOV V5.B16, V9.B16
 	WORD $0x4e2ecc89 // fmla v9, v4, v14
 	WORD $0x4e2fcc85 // fmla v5, v4, v15
-	FMOVQ 1552(R13), F4
+	FMOVQ 1568(R13), F4
 	VMOV V4.B16, V10.B16
 	WORD $0x4e28ccca // fmla v10, v6, v8
 	VMOV V4.B16, V6.B16
@@ -6879,7 +6952,7 @@ many:
 	VMOV V4.B16, V7.B16
 	WORD $0x4e2ecd27 // fmla v7, v9, v14
 	WORD $0x4e2fcca4 // fmla v4, v5, v15
-	FMOVQ 1568(R13), F5
+	FMOVQ 1584(R13), F5
 	VMOV V5.B16, V9.B16
 	WORD $0x4e28cd49 // fmla v9, v10, v8
 	VMOV V5.B16, V10.B16
@@ -6891,12 +6964,12 @@ many:
 	WORD $0x6e21dd4a // fmul v10, v10, v1
 	WORD $0x6e22dcc6 // fmul v6, v6, v2
 	WORD $0x6e23dca5 // fmul v5, v5, v3
-	FMOVQ 1584(R13), F0
+	FMOVQ 1600(R13), F0
 	WORD $0x4e20d501 // fadd v1, v8, v0
 	WORD $0x4e20d5a2 // fadd v2, v13, v0
 	WORD $0x4e20d5c3 // fadd v3, v14, v0
 	WORD $0x4e20d5e0 // fadd v0, v15, v0
-	FMOVQ 1600(R13), F4
+	FMOVQ 1616(R13), F4
 	VMOV V4.B16, V7.B16
 	WORD $0x4e28cc27 // fmla v7, v1, v8
 	VMOV V4.B16, V1.B16
@@ -6904,7 +6977,7 @@ many:
 	VMOV V4.B16, V2.B16
 	WORD $0x4e2ecc62 // fmla v2, v3, v14
 	WORD $0x4e2fcc04 // fmla v4, v0, v15
-	FMOVQ 1616(R13), F0
+	FMOVQ 1632(R13), F0
 	VMOV V0.B16, V3.B16
 	WORD $0x4e28cce3 // fmla v3, v7, v8
 	VMOV V0.B16, V7.B16
@@ -6912,7 +6985,7 @@ many:
 	VMOV V0.B16, V1.B16
 	WORD $0x4e2ecc41 // fmla v1, v2, v14
 	WORD $0x4e2fcc80 // fmla v0, v4, v15
-	FMOVQ 1632(R13), F2
+	FMOVQ 1648(R13), F2
 	VMOV V2.B16, V4.B16
 	WORD $0x4e28cc64 // fmla v4, v3, v8
 	VMOV V2.B16, V3.B16
@@ -6970,21 +7043,21 @@ one:
 	WORD $0x4e301c00 // and v0, v0, v16
 	WORD $0x6e201c60 // eor v0, v3, v0
 	MOVD $pool<>(SB), R13
-	FMOVQ 1520(R13), F1
-	FMOVQ 1536(R13), F2
+	FMOVQ 1536(R13), F1
+	FMOVQ 1552(R13), F2
 	WORD $0x4e23cc22 // fmla v2, v1, v3
-	FMOVQ 1552(R13), F1
+	FMOVQ 1568(R13), F1
 	WORD $0x4e23cc41 // fmla v1, v2, v3
-	FMOVQ 1568(R13), F2
+	FMOVQ 1584(R13), F2
 	WORD $0x4e23cc22 // fmla v2, v1, v3
 	WORD $0x6e20dc42 // fmul v2, v2, v0
-	FMOVQ 1584(R13), F0
+	FMOVQ 1600(R13), F0
 	WORD $0x4e20d460 // fadd v0, v3, v0
-	FMOVQ 1600(R13), F1
+	FMOVQ 1616(R13), F1
 	WORD $0x4e23cc01 // fmla v1, v0, v3
-	FMOVQ 1616(R13), F0
+	FMOVQ 1632(R13), F0
 	WORD $0x4e23cc20 // fmla v0, v1, v3
-	FMOVQ 1632(R13), F1
+	FMOVQ 1648(R13), F1
 	WORD $0x4e23cc01 // fmla v1, v0, v3
 	WORD $0x6e21fc42 // fdiv v2, v2, v1
 	ADD R0, R3, R12
@@ -7031,21 +7104,21 @@ oneDone:
 	WORD $0x4ea2cc23 // fmls v3, v1, v2
 	WORD $0x4e301c00 // and v0, v0, v16
 	WORD $0x6e201c60 // eor v0, v3, v0
-	FMOVQ 1520(R13), F1
-	FMOVQ 1536(R13), F2
+	FMOVQ 1536(R13), F1
+	FMOVQ 1552(R13), F2
 	WORD $0x4e23cc22 // fmla v2, v1, v3
-	FMOVQ 1552(R13), F1
+	FMOVQ 1568(R13), F1
 	WORD $0x4e23cc41 // fmla v1, v2, v3
-	FMOVQ 1568(R13), F2
+	FMOVQ 1584(R13), F2
 	WORD $0x4e23cc22 // fmla v2, v1, v3
 	WORD $0x6e20dc42 // fmul v2, v2, v0
-	FMOVQ 1584(R13), F0
+	FMOVQ 1600(R13), F0
 	WORD $0x4e20d460 // fadd v0, v3, v0
-	FMOVQ 1600(R13), F1
+	FMOVQ 1616(R13), F1
 	WORD $0x4e23cc01 // fmla v1, v0, v3
-	FMOVQ 1616(R13), F0
+	FMOVQ 1632(R13), F0
 	WORD $0x4e23cc20 // fmla v0, v1, v3
-	FMOVQ 1632(R13), F1
+	FMOVQ 1648(R13), F1
 	WORD $0x4e23cc01 // fmla v1, v0, v3
 	WORD $0x6e21fc42 // fdiv v2, v2, v1
 	ADD R0, R3, R12
@@ -7079,32 +7152,38 @@ TEXT ·perturbNEON(SB), NOSPLIT, $0-40
 many:
 	ADD R0, R5, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
 	WORD $0x6ea1f800 // fsqrt v0, v0
+	FMOVQ 16(R12), F1
 	WORD $0x6ea1f821 // fsqrt v1, v1
+	FMOVQ 32(R12), F2
 	WORD $0x6ea1f842 // fsqrt v2, v2
+	FMOVQ 48(R12), F3
 	WORD $0x6ea1f863 // fsqrt v3, v3
 	ADD R0, R6, R12
 	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
 	ADD R0, R4, R12
-	FMOVQ 0(R12), F8
-	FMOVQ 16(R12), F9
-	FMOVQ 32(R12), F10
-	FMOVQ 48(R12), F11
-	WORD $0x4e24cc08 // fmla v8, v0, v4
-	WORD $0x4e25cc29 // fmla v9, v1, v5
-	WORD $0x4e26cc4a // fmla v10, v2, v6
-	WORD $0x4e27cc6b // fmla v11, v3, v7
+	FMOVQ 0(R12), F5
+	WORD $0x4e24cc05 // fmla v5, v0, v4
+	ADD R0, R6, R12
+	FMOVQ 16(R12), F0
+	ADD R0, R4, R12
+	FMOVQ 16(R12), F4
+	WORD $0x4e20cc24 // fmla v4, v1, v0
+	ADD R0, R6, R12
+	FMOVQ 32(R12), F0
+	ADD R0, R4, R12
+	FMOVQ 32(R12), F1
+	WORD $0x4e20cc41 // fmla v1, v2, v0
+	ADD R0, R6, R12
+	FMOVQ 48(R12), F0
+	ADD R0, R4, R12
+	FMOVQ 48(R12), F2
+	WORD $0x4e20cc62 // fmla v2, v3, v0
 	ADD R0, R3, R12
-	FMOVQ F8, 0(R12)
-	FMOVQ F9, 16(R12)
-	FMOVQ F10, 32(R12)
-	FMOVQ F11, 48(R12)
+	FMOVQ F5, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F1, 32(R12)
+	FMOVQ F2, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -7207,49 +7286,55 @@ TEXT ·perturbGradNEON(SB), NOSPLIT, $0-40
 	MOVD eps+16(FP), R5
 	MOVD dy+24(FP), R6
 	MOVD $pool<>(SB), R13
-	FMOVQ 1328(R13), F31
-	FMOVQ 1648(R13), F30
+	FMOVQ 1344(R13), F31
+	FMOVQ 1664(R13), F30
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
+	VMOV V30.B16, V1.B16
+	WORD $0x4e3fcc01 // fmla v1, v0, v31
+	FMOVQ 16(R12), F0
+	VMOV V30.B16, V2.B16
+	WORD $0x4e3fcc02 // fmla v2, v0, v31
+	FMOVQ 32(R12), F0
+	VMOV V30.B16, V3.B16
+	WORD $0x4e3fcc03 // fmla v3, v0, v31
+	FMOVQ 48(R12), F0
 	VMOV V30.B16, V4.B16
 	WORD $0x4e3fcc04 // fmla v4, v0, v31
-	VMOV V30.B16, V0.B16
-	WORD $0x4e3fcc20 // fmla v0, v1, v31
-	VMOV V30.B16, V1.B16
-	WORD $0x4e3fcc41 // fmla v1, v2, v31
-	VMOV V30.B16, V2.B16
-	WORD $0x4e3fcc62 // fmla v2, v3, v31
-	WORD $0x6ea1f884 // fsqrt v4, v4
-	WORD $0x6ea1f800 // fsqrt v0, v0
 	WORD $0x6ea1f821 // fsqrt v1, v1
 	WORD $0x6ea1f842 // fsqrt v2, v2
+	WORD $0x6ea1f863 // fsqrt v3, v3
+	WORD $0x6ea1f884 // fsqrt v4, v4
 	ADD R0, R6, R12
-	FMOVQ 0(R12), F3
+	FMOVQ 0(R12), F0
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F5
+	WORD $0x6e25dc00 // fmul v0, v0, v5
+	ADD R0, R6, R12
 	FMOVQ 16(R12), F5
+	ADD R0, R5, R12
+	FMOVQ 16(R12), F6
+	WORD $0x6e26dca5 // fmul v5, v5, v6
+	ADD R0, R6, R12
 	FMOVQ 32(R12), F6
+	ADD R0, R5, R12
+	FMOVQ 32(R12), F7
+	WORD $0x6e27dcc6 // fmul v6, v6, v7
+	ADD R0, R6, R12
 	FMOVQ 48(R12), F7
 	ADD R0, R5, R12
-	FMOVQ 0(R12), F8
-	FMOVQ 16(R12), F9
-	FMOVQ 32(R12), F10
-	FMOVQ 48(R12), F11
-	WORD $0x6e28dc63 // fmul v3, v3, v8
-	WORD $0x6e29dca5 // fmul v5, v5, v9
-	WORD $0x6e2adcc6 // fmul v6, v6, v10
-	WORD $0x6e2bdce7 // fmul v7, v7, v11
-	WORD $0x6e24fc63 // fdiv v3, v3, v4
-	WORD $0x6e20fca5 // fdiv v5, v5, v0
-	WORD $0x6e21fcc6 // fdiv v6, v6, v1
-	WORD $0x6e22fce7 // fdiv v7, v7, v2
+	FMOVQ 48(R12), F8
+	WORD $0x6e28dce7 // fmul v7, v7, v8
+	WORD $0x6e21fc00 // fdiv v0, v0, v1
+	WORD $0x6e22fca5 // fdiv v5, v5, v2
+	WORD $0x6e23fcc6 // fdiv v6, v6, v3
+	WORD $0x6e24fce7 // fdiv v7, v7, v4
 	ADD R0, R3, R12
-	FMOVQ F3, 0(R12)
+	FMOVQ F0, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
@@ -7352,115 +7437,114 @@ part103:
 done:
 	RET
 
-// func adamNEON(x, moment1, moment2, grad *float32, n int, rate, beta1, beta2, lo, hi float32)
-TEXT ·adamNEON(SB), NOSPLIT, $0-60
+// func adamNEON(x, xFirst, xSecond, grad *float32, n int, rate, limit, beta1, beta2 float32)
+TEXT ·adamNEON(SB), NOSPLIT, $0-56
 	MOVD $0, R0
 	MOVD n+32(FP), R1
 	MOVD x+0(FP), R3
-	MOVD moment1+8(FP), R4
-	MOVD moment2+16(FP), R5
+	MOVD xFirst+8(FP), R4
+	MOVD xSecond+16(FP), R5
 	MOVD grad+24(FP), R6
 	MOVD $pool<>(SB), R13
-	FMOVQ 1664(R13), F31
-	FMOVS beta1+44(FP), F30
-	VDUP V30.S[0], V30.S4
-	FMOVQ 1680(R13), F29
-	FMOVS beta2+48(FP), F28
+	FMOVQ 1680(R13), F31
+	FMOVQ 1696(R13), F30
+	FMOVS beta2+52(FP), F29
+	VDUP V29.S[0], V29.S4
+	FMOVS beta1+48(FP), F28
 	VDUP V28.S[0], V28.S4
 	FMOVS rate+40(FP), F27
 	VDUP V27.S[0], V27.S4
-	FMOVS lo+52(FP), F26
+	FMOVS limit+44(FP), F26
 	VDUP V26.S[0], V26.S4
-	FMOVS hi+56(FP), F25
-	VDUP V25.S[0], V25.S4
+	FMOVQ 240(R13), F25
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R6, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
 	WORD $0x4e3fd400 // fadd v0, v0, v31
-	WORD $0x4e3fd421 // fadd v1, v1, v31
-	WORD $0x4e3fd442 // fadd v2, v2, v31
-	WORD $0x4e3fd463 // fadd v3, v3, v31
-	ADD R0, R4, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
-	WORD $0x4ea0d484 // fsub v4, v4, v0
-	WORD $0x4ea1d4a5 // fsub v5, v5, v1
-	WORD $0x4ea2d4c6 // fsub v6, v6, v2
-	WORD $0x4ea3d4e7 // fsub v7, v7, v3
-	VMOV V0.B16, V8.B16
-	WORD $0x4e3ecc88 // fmla v8, v4, v30
-	VMOV V1.B16, V4.B16
-	WORD $0x4e3ecca4 // fmla v4, v5, v30
-	VMOV V2.B16, V5.B16
-	WORD $0x4e3eccc5 // fmla v5, v6, v30
-	VMOV V3.B16, V6.B16
-	WORD $0x4e3ecce6 // fmla v6, v7, v30
-	FMOVQ F8, 0(R12)
-	FMOVQ F4, 16(R12)
-	FMOVQ F5, 32(R12)
-	FMOVQ F6, 48(R12)
-	VMOV V29.B16, V7.B16
-	WORD $0x4e20cc07 // fmla v7, v0, v0
-	VMOV V29.B16, V0.B16
-	WORD $0x4e21cc20 // fmla v0, v1, v1
-	VMOV V29.B16, V1.B16
-	WORD $0x4e22cc41 // fmla v1, v2, v2
-	VMOV V29.B16, V2.B16
-	WORD $0x4e23cc62 // fmla v2, v3, v3
-	ADD R0, R5, R12
-	FMOVQ 0(R12), F3
-	FMOVQ 16(R12), F9
-	FMOVQ 32(R12), F10
-	FMOVQ 48(R12), F11
-	WORD $0x4ea7d463 // fsub v3, v3, v7
-	WORD $0x4ea0d529 // fsub v9, v9, v0
-	WORD $0x4ea1d54a // fsub v10, v10, v1
-	WORD $0x4ea2d56b // fsub v11, v11, v2
-	WORD $0x4e3ccc67 // fmla v7, v3, v28
-	WORD $0x4e3ccd20 // fmla v0, v9, v28
-	WORD $0x4e3ccd41 // fmla v1, v10, v28
-	WORD $0x4e3ccd62 // fmla v2, v11, v28
-	FMOVQ F7, 0(R12)
-	FMOVQ F0, 16(R12)
-	FMOVQ F1, 32(R12)
-	FMOVQ F2, 48(R12)
-	WORD $0x6ea1f8e7 // fsqrt v7, v7
-	WORD $0x6ea1f800 // fsqrt v0, v0
-	WORD $0x6ea1f821 // fsqrt v1, v1
-	WORD $0x6ea1f842 // fsqrt v2, v2
-	WORD $0x6e27fd08 // fdiv v8, v8, v7
-	WORD $0x6e20fc84 // fdiv v4, v4, v0
-	WORD $0x6e21fca5 // fdiv v5, v5, v1
-	WORD $0x6e22fcc6 // fdiv v6, v6, v2
-	ADD R0, R3, R12
-	FMOVQ 0(R12), F0
 	FMOVQ 16(R12), F1
+	WORD $0x4e3fd421 // fadd v1, v1, v31
 	FMOVQ 32(R12), F2
+	WORD $0x4e3fd442 // fadd v2, v2, v31
 	FMOVQ 48(R12), F3
-	WORD $0x4ebbcd00 // fmls v0, v8, v27
-	WORD $0x4ebbcc81 // fmls v1, v4, v27
-	WORD $0x4ebbcca2 // fmls v2, v5, v27
-	WORD $0x4ebbccc3 // fmls v3, v6, v27
-	WORD $0x4e3af400 // fmax v0, v0, v26
-	WORD $0x4e3af421 // fmax v1, v1, v26
-	WORD $0x4e3af442 // fmax v2, v2, v26
-	WORD $0x4e3af463 // fmax v3, v3, v26
-	WORD $0x4eb9f400 // fmin v0, v0, v25
-	WORD $0x4eb9f421 // fmin v1, v1, v25
-	WORD $0x4eb9f442 // fmin v2, v2, v25
-	WORD $0x4eb9f463 // fmin v3, v3, v25
+	WORD $0x4e3fd463 // fadd v3, v3, v31
+	VMOV V30.B16, V4.B16
+	WORD $0x4e20cc04 // fmla v4, v0, v0
+	VMOV V30.B16, V5.B16
+	WORD $0x4e21cc25 // fmla v5, v1, v1
+	VMOV V30.B16, V6.B16
+	WORD $0x4e22cc46 // fmla v6, v2, v2
+	VMOV V30.B16, V7.B16
+	WORD $0x4e23cc67 // fmla v7, v3, v3
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F8
+	WORD $0x4ea4d508 // fsub v8, v8, v4
+	FMOVQ 16(R12), F9
+	WORD $0x4ea5d529 // fsub v9, v9, v5
+	FMOVQ 32(R12), F10
+	WORD $0x4ea6d54a // fsub v10, v10, v6
+	FMOVQ 48(R12), F11
+	WORD $0x4ea7d56b // fsub v11, v11, v7
+	WORD $0x4e3dcd04 // fmla v4, v8, v29
+	WORD $0x4e3dcd25 // fmla v5, v9, v29
+	WORD $0x4e3dcd46 // fmla v6, v10, v29
+	WORD $0x4e3dcd67 // fmla v7, v11, v29
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
+	WORD $0x6ea1f884 // fsqrt v4, v4
+	WORD $0x6ea1f8a5 // fsqrt v5, v5
+	WORD $0x6ea1f8c6 // fsqrt v6, v6
+	WORD $0x6ea1f8e7 // fsqrt v7, v7
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F8
+	WORD $0x4ea0d508 // fsub v8, v8, v0
+	FMOVQ 16(R12), F9
+	WORD $0x4ea1d529 // fsub v9, v9, v1
+	FMOVQ 32(R12), F10
+	WORD $0x4ea2d54a // fsub v10, v10, v2
+	FMOVQ 48(R12), F11
+	WORD $0x4ea3d56b // fsub v11, v11, v3
+	WORD $0x4e3ccd00 // fmla v0, v8, v28
+	WORD $0x4e3ccd21 // fmla v1, v9, v28
+	WORD $0x4e3ccd42 // fmla v2, v10, v28
+	WORD $0x4e3ccd63 // fmla v3, v11, v28
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
+	WORD $0x6e24fc00 // fdiv v0, v0, v4
+	WORD $0x6e25fc21 // fdiv v1, v1, v5
+	WORD $0x6e26fc42 // fdiv v2, v2, v6
+	WORD $0x6e27fc63 // fdiv v3, v3, v7
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F4
+	WORD $0x4ebbcc04 // fmls v4, v0, v27
+	FMOVQ 16(R12), F0
+	WORD $0x4ebbcc20 // fmls v0, v1, v27
+	FMOVQ 32(R12), F1
+	WORD $0x4ebbcc41 // fmls v1, v2, v27
+	FMOVQ 48(R12), F2
+	WORD $0x4ebbcc62 // fmls v2, v3, v27
+	WORD $0x6e391f43 // eor v3, v26, v25
+	WORD $0x6e391f45 // eor v5, v26, v25
+	WORD $0x6e391f46 // eor v6, v26, v25
+	WORD $0x6e391f47 // eor v7, v26, v25
+	WORD $0x4e23f484 // fmax v4, v4, v3
+	WORD $0x4e25f400 // fmax v0, v0, v5
+	WORD $0x4e26f421 // fmax v1, v1, v6
+	WORD $0x4e27f442 // fmax v2, v2, v7
+	WORD $0x4ebaf484 // fmin v4, v4, v26
+	WORD $0x4ebaf400 // fmin v0, v0, v26
+	WORD $0x4ebaf421 // fmin v1, v1, v26
+	WORD $0x4ebaf442 // fmin v2, v2, v26
+	FMOVQ F4, 0(R12)
+	FMOVQ F0, 16(R12)
+	FMOVQ F1, 32(R12)
+	FMOVQ F2, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -7474,27 +7558,27 @@ one:
 	ADD R0, R6, R12
 	FMOVQ 0(R12), F0
 	WORD $0x4e3fd400 // fadd v0, v0, v31
-	ADD R0, R4, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4ea0d421 // fsub v1, v1, v0
-	VMOV V0.B16, V2.B16
-	WORD $0x4e3ecc22 // fmla v2, v1, v30
-	FMOVQ F2, 0(R12)
-	VMOV V29.B16, V1.B16
+	VMOV V30.B16, V1.B16
 	WORD $0x4e20cc01 // fmla v1, v0, v0
 	ADD R0, R5, R12
-	FMOVQ 0(R12), F0
-	WORD $0x4ea1d400 // fsub v0, v0, v1
-	WORD $0x4e3ccc01 // fmla v1, v0, v28
+	FMOVQ 0(R12), F2
+	WORD $0x4ea1d442 // fsub v2, v2, v1
+	WORD $0x4e3dcc41 // fmla v1, v2, v29
 	FMOVQ F1, 0(R12)
 	WORD $0x6ea1f821 // fsqrt v1, v1
-	WORD $0x6e21fc42 // fdiv v2, v2, v1
-	ADD R0, R3, R12
-	FMOVQ 0(R12), F0
-	WORD $0x4ebbcc40 // fmls v0, v2, v27
-	WORD $0x4e3af400 // fmax v0, v0, v26
-	WORD $0x4eb9f400 // fmin v0, v0, v25
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F2
+	WORD $0x4ea0d442 // fsub v2, v2, v0
+	WORD $0x4e3ccc40 // fmla v0, v2, v28
 	FMOVQ F0, 0(R12)
+	WORD $0x6e21fc00 // fdiv v0, v0, v1
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4ebbcc01 // fmls v1, v0, v27
+	WORD $0x6e391f40 // eor v0, v26, v25
+	WORD $0x4e20f421 // fmax v1, v1, v0
+	WORD $0x4ebaf421 // fmin v1, v1, v26
+	FMOVQ F1, 0(R12)
 	ADD $16, R0
 	SUB $4, R1
 	CMP $4, R1
@@ -7522,138 +7606,139 @@ oneDone:
 	VLD1.P 4(R12), V0.S[3]
 part104:
 	WORD $0x4e3fd400 // fadd v0, v0, v31
-	VMOVI $0, V1.B16
-	ADD R0, R4, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V1.S[0]
-	CMP $1, R1
-	BEQ part105
-	VLD1.P 4(R12), V1.S[1]
-	CMP $2, R1
-	BEQ part105
-	VLD1.P 4(R12), V1.S[2]
-	CMP $3, R1
-	BEQ part105
-	VLD1.P 4(R12), V1.S[3]
-part105:
-	WORD $0x4ea0d421 // fsub v1, v1, v0
-	VMOV V0.B16, V2.B16
-	WORD $0x4e3ecc22 // fmla v2, v1, v30
-	ADD R0, R4, R12
-	MOVD $0(R12), R12
-	VST1.P V2.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part106
-	VST1.P V2.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part106
-	VST1.P V2.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part106
-	VST1.P V2.S[3], 4(R12)
-part106:
-	VMOV V29.B16, V1.B16
+	VMOV V30.B16, V1.B16
 	WORD $0x4e20cc01 // fmla v1, v0, v0
-	VMOVI $0, V0.B16
+	VMOVI $0, V2.B16
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V0.S[0]
+	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part107
-	VLD1.P 4(R12), V0.S[1]
+	BEQ part105
+	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part107
-	VLD1.P 4(R12), V0.S[2]
+	BEQ part105
+	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part107
-	VLD1.P 4(R12), V0.S[3]
-part107:
-	WORD $0x4ea1d400 // fsub v0, v0, v1
-	WORD $0x4e3ccc01 // fmla v1, v0, v28
+	BEQ part105
+	VLD1.P 4(R12), V2.S[3]
+part105:
+	WORD $0x4ea1d442 // fsub v2, v2, v1
+	WORD $0x4e3dcc41 // fmla v1, v2, v29
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part108
+	BEQ part106
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part108
+	BEQ part106
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part108
+	BEQ part106
 	VST1.P V1.S[3], 4(R12)
-part108:
+part106:
 	WORD $0x6ea1f821 // fsqrt v1, v1
-	WORD $0x6e21fc42 // fdiv v2, v2, v1
-	VMOVI $0, V0.B16
-	ADD R0, R3, R12
+	VMOVI $0, V2.B16
+	ADD R0, R4, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V0.S[0]
+	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part109
-	VLD1.P 4(R12), V0.S[1]
+	BEQ part107
+	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part109
-	VLD1.P 4(R12), V0.S[2]
+	BEQ part107
+	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part109
-	VLD1.P 4(R12), V0.S[3]
-part109:
-	WORD $0x4ebbcc40 // fmls v0, v2, v27
-	WORD $0x4e3af400 // fmax v0, v0, v26
-	WORD $0x4eb9f400 // fmin v0, v0, v25
-	ADD R0, R3, R12
+	BEQ part107
+	VLD1.P 4(R12), V2.S[3]
+part107:
+	WORD $0x4ea0d442 // fsub v2, v2, v0
+	WORD $0x4e3ccc40 // fmla v0, v2, v28
+	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part110
+	BEQ part108
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part110
+	BEQ part108
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part110
+	BEQ part108
 	VST1.P V0.S[3], 4(R12)
+part108:
+	WORD $0x6e21fc00 // fdiv v0, v0, v1
+	VMOVI $0, V1.B16
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part109
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part109
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part109
+	VLD1.P 4(R12), V1.S[3]
+part109:
+	WORD $0x4ebbcc01 // fmls v1, v0, v27
+	WORD $0x6e391f40 // eor v0, v26, v25
+	WORD $0x4e20f421 // fmax v1, v1, v0
+	WORD $0x4ebaf421 // fmin v1, v1, v26
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V1.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part110
+	VST1.P V1.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part110
+	VST1.P V1.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part110
+	VST1.P V1.S[3], 4(R12)
 part110:
 
 done:
 	RET
 
-// func varianceNEON(dst, logSD *float32, n int)
-TEXT ·varianceNEON(SB), NOSPLIT, $0-24
+// func leavesLocalNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int)
+TEXT ·leavesLocalNEON(SB), NOSPLIT, $0-64
 	MOVD $0, R0
-	MOVD n+16(FP), R1
-	MOVD dst+0(FP), R3
+	MOVD n+56(FP), R1
+	MOVD mean+0(FP), R3
 	MOVD logSD+8(FP), R4
+	MOVD logit+16(FP), R5
+	MOVD variance+24(FP), R6
+	MOVD gate+32(FP), R7
+	MOVD value+40(FP), R8
+	MOVD spread+48(FP), R9
 	MOVD $pool<>(SB), R13
-	FMOVQ 272(R13), F31
-	FMOVQ 288(R13), F30
-	FMOVQ 304(R13), F29
-	FMOVQ 320(R13), F28
-	FMOVQ 336(R13), F27
-	FMOVQ 352(R13), F26
-	FMOVQ 368(R13), F25
-	FMOVQ 384(R13), F24
-	FMOVQ 400(R13), F23
-	FMOVQ 416(R13), F22
-	FMOVQ 432(R13), F21
-	FMOVQ 448(R13), F20
+	FMOVQ 288(R13), F31
+	FMOVQ 304(R13), F30
+	FMOVQ 320(R13), F29
+	FMOVQ 336(R13), F28
+	FMOVQ 352(R13), F27
+	FMOVQ 368(R13), F26
+	FMOVQ 384(R13), F25
+	FMOVQ 400(R13), F24
+	FMOVQ 416(R13), F23
+	FMOVQ 432(R13), F22
+	FMOVQ 448(R13), F21
+	FMOVQ 464(R13), F20
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	WORD $0x4e20d400 // fadd v0, v0, v0
-	WORD $0x4e21d421 // fadd v1, v1, v1
-	WORD $0x4e22d442 // fadd v2, v2, v2
-	WORD $0x4e23d463 // fadd v3, v3, v3
 	WORD $0x4e3ff400 // fmax v0, v0, v31
+	FMOVQ 16(R12), F1
 	WORD $0x4e3ff421 // fmax v1, v1, v31
+	FMOVQ 32(R12), F2
 	WORD $0x4e3ff442 // fmax v2, v2, v31
+	FMOVQ 48(R12), F3
 	WORD $0x4e3ff463 // fmax v3, v3, v31
 	WORD $0x4ebef400 // fmin v0, v0, v30
 	WORD $0x4ebef421 // fmin v1, v1, v30
@@ -7735,7 +7820,11 @@ many:
 	WORD $0x6e25dc00 // fmul v0, v0, v5
 	WORD $0x6e26dc21 // fmul v1, v1, v6
 	WORD $0x6e27dc42 // fmul v2, v2, v7
-	ADD R0, R3, R12
+	WORD $0x6e28dd08 // fmul v8, v8, v8
+	WORD $0x6e20dc00 // fmul v0, v0, v0
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x6e22dc42 // fmul v2, v2, v2
+	ADD R0, R6, R12
 	FMOVQ F8, 0(R12)
 	FMOVQ F0, 16(R12)
 	FMOVQ F1, 32(R12)
@@ -7752,7 +7841,6 @@ manyDone:
 one:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	WORD $0x4e20d400 // fadd v0, v0, v0
 	WORD $0x4e3ff400 // fmax v0, v0, v31
 	WORD $0x4ebef400 // fmin v0, v0, v30
 	VMOV V28.B16, V1.B16
@@ -7774,7 +7862,8 @@ one:
 	VMOV V20.B16, V3.B16
 	WORD $0x4e20cc43 // fmla v3, v2, v0
 	WORD $0x6e21dc63 // fmul v3, v3, v1
-	ADD R0, R3, R12
+	WORD $0x6e23dc63 // fmul v3, v3, v3
+	ADD R0, R6, R12
 	FMOVQ F3, 0(R12)
 	ADD $16, R0
 	SUB $4, R1
@@ -7802,7 +7891,6 @@ oneDone:
 	BEQ part111
 	VLD1.P 4(R12), V0.S[3]
 part111:
-	WORD $0x4e20d400 // fadd v0, v0, v0
 	WORD $0x4e3ff400 // fmax v0, v0, v31
 	WORD $0x4ebef400 // fmin v0, v0, v30
 	VMOV V28.B16, V1.B16
@@ -7824,7 +7912,8 @@ part111:
 	VMOV V20.B16, V3.B16
 	WORD $0x4e20cc43 // fmla v3, v2, v0
 	WORD $0x6e21dc63 // fmul v3, v3, v1
-	ADD R0, R3, R12
+	WORD $0x6e23dc63 // fmul v3, v3, v3
+	ADD R0, R6, R12
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
@@ -7841,106 +7930,120 @@ part112:
 done:
 	RET
 
-// func gaussianGradNEON(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision *float32, n int, factor, weight float32)
-TEXT ·gaussianGradNEON(SB), NOSPLIT, $0-88
+// func gradientLocalNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
+TEXT ·gradientLocalNEON(SB), NOSPLIT, $0-132
 	MOVD $0, R0
-	MOVD n+72(FP), R1
+	MOVD n+120(FP), R1
 	MOVD dMean+0(FP), R3
 	MOVD dLogSD+8(FP), R4
-	MOVD dValue+16(FP), R5
-	MOVD dSpread+24(FP), R6
-	MOVD spread+32(FP), R7
-	MOVD mean+40(FP), R8
+	MOVD dLogit+16(FP), R5
+	MOVD mean+24(FP), R6
+	MOVD logSD+32(FP), R7
+	MOVD logit+40(FP), R8
 	MOVD variance+48(FP), R9
-	MOVD priorMean+56(FP), R10
-	MOVD precision+64(FP), R11
-	FMOVS factor+80(FP), F31
+	MOVD gate+56(FP), R10
+	FMOVS weight+128(FP), F31
 	VDUP V31.S[0], V31.S4
-	FMOVS weight+84(FP), F30
-	VDUP V30.S[0], V30.S4
 	MOVD $pool<>(SB), R13
-	FMOVQ 256(R13), F29
+	FMOVQ 272(R13), F30
+	FMOVQ 224(R13), F29
 	CMP $16, R1
 	BLT manyDone
 
 many:
-	ADD R0, R6, R12
+	MOVD dSpread+88(FP), R2
+	ADD R0, R2, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	ADD R0, R7, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
-	WORD $0x6e24dc00 // fmul v0, v0, v4
-	WORD $0x6e25dc21 // fmul v1, v1, v5
-	WORD $0x6e26dc42 // fmul v2, v2, v6
-	WORD $0x6e27dc63 // fmul v3, v3, v7
-	WORD $0x6e3fdc00 // fmul v0, v0, v31
-	WORD $0x6e3fdc21 // fmul v1, v1, v31
-	WORD $0x6e3fdc42 // fmul v2, v2, v31
-	WORD $0x6e3fdc63 // fmul v3, v3, v31
-	ADD R0, R8, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
-	ADD R0, R10, R12
-	FMOVQ 0(R12), F8
-	FMOVQ 16(R12), F9
-	FMOVQ 32(R12), F10
-	FMOVQ 48(R12), F11
-	WORD $0x4ea8d484 // fsub v4, v4, v8
-	WORD $0x4ea9d4a5 // fsub v5, v5, v9
-	WORD $0x4eaad4c6 // fsub v6, v6, v10
-	WORD $0x4eabd4e7 // fsub v7, v7, v11
-	ADD R0, R11, R12
-	FMOVQ 0(R12), F8
-	FMOVQ 16(R12), F9
-	FMOVQ 32(R12), F10
-	FMOVQ 48(R12), F11
-	WORD $0x6e28dc84 // fmul v4, v4, v8
-	WORD $0x6e29dca5 // fmul v5, v5, v9
-	WORD $0x6e2adcc6 // fmul v6, v6, v10
-	WORD $0x6e2bdce7 // fmul v7, v7, v11
-	ADD R0, R5, R12
-	FMOVQ 0(R12), F12
-	FMOVQ 16(R12), F13
-	FMOVQ 32(R12), F14
-	FMOVQ 48(R12), F15
-	WORD $0x4e3ecc8c // fmla v12, v4, v30
-	WORD $0x4e3eccad // fmla v13, v5, v30
-	WORD $0x4e3eccce // fmla v14, v6, v30
-	WORD $0x4e3eccef // fmla v15, v7, v30
 	ADD R0, R9, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
+	FMOVQ 0(R12), F1
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+	ADD R0, R2, R12
+	FMOVQ 16(R12), F2
+	ADD R0, R9, R12
+	FMOVQ 16(R12), F3
+	WORD $0x6e23dc42 // fmul v2, v2, v3
+	ADD R0, R2, R12
+	FMOVQ 32(R12), F4
+	ADD R0, R9, R12
+	FMOVQ 32(R12), F5
+	WORD $0x6e25dc84 // fmul v4, v4, v5
+	ADD R0, R2, R12
+	FMOVQ 48(R12), F6
+	ADD R0, R9, R12
 	FMOVQ 48(R12), F7
-	VMOV V29.B16, V16.B16
-	WORD $0x4e28cc90 // fmla v16, v4, v8
-	VMOV V29.B16, V4.B16
-	WORD $0x4e29cca4 // fmla v4, v5, v9
-	VMOV V29.B16, V5.B16
-	WORD $0x4e2accc5 // fmla v5, v6, v10
-	VMOV V29.B16, V6.B16
-	WORD $0x4e2bcce6 // fmla v6, v7, v11
-	WORD $0x4e3ece00 // fmla v0, v16, v30
-	WORD $0x4e3ecc81 // fmla v1, v4, v30
-	WORD $0x4e3ecca2 // fmla v2, v5, v30
-	WORD $0x4e3eccc3 // fmla v3, v6, v30
+	WORD $0x6e27dcc6 // fmul v6, v6, v7
+	WORD $0x4e20d400 // fadd v0, v0, v0
+	WORD $0x4e22d442 // fadd v2, v2, v2
+	WORD $0x4e24d484 // fadd v4, v4, v4
+	WORD $0x4e26d4c6 // fadd v6, v6, v6
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F8
+	MOVD priorMean+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F9
+	WORD $0x4ea9d508 // fsub v8, v8, v9
+	ADD R0, R6, R12
+	FMOVQ 16(R12), F9
+	ADD R0, R2, R12
+	FMOVQ 16(R12), F10
+	WORD $0x4eaad529 // fsub v9, v9, v10
+	ADD R0, R6, R12
+	FMOVQ 32(R12), F10
+	ADD R0, R2, R12
+	FMOVQ 32(R12), F11
+	WORD $0x4eabd54a // fsub v10, v10, v11
+	ADD R0, R6, R12
+	FMOVQ 48(R12), F11
+	ADD R0, R2, R12
+	FMOVQ 48(R12), F12
+	WORD $0x4eacd56b // fsub v11, v11, v12
+	MOVD precision+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F12
+	WORD $0x6e2cdd08 // fmul v8, v8, v12
+	FMOVQ 16(R12), F13
+	WORD $0x6e2ddd29 // fmul v9, v9, v13
+	FMOVQ 32(R12), F14
+	WORD $0x6e2edd4a // fmul v10, v10, v14
+	FMOVQ 48(R12), F15
+	WORD $0x6e2fdd6b // fmul v11, v11, v15
+	MOVD dValue+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F16
+	WORD $0x4e3fcd10 // fmla v16, v8, v31
+	FMOVQ 16(R12), F8
+	WORD $0x4e3fcd28 // fmla v8, v9, v31
+	FMOVQ 32(R12), F9
+	WORD $0x4e3fcd49 // fmla v9, v10, v31
+	FMOVQ 48(R12), F10
+	WORD $0x4e3fcd6a // fmla v10, v11, v31
+	VMOV V30.B16, V11.B16
+	WORD $0x4e2ccc2b // fmla v11, v1, v12
+	VMOV V30.B16, V1.B16
+	WORD $0x4e2dcc61 // fmla v1, v3, v13
+	VMOV V30.B16, V3.B16
+	WORD $0x4e2ecca3 // fmla v3, v5, v14
+	VMOV V30.B16, V5.B16
+	WORD $0x4e2fcce5 // fmla v5, v7, v15
+	WORD $0x4e3fcd60 // fmla v0, v11, v31
+	WORD $0x4e3fcc22 // fmla v2, v1, v31
+	WORD $0x4e3fcc64 // fmla v4, v3, v31
+	WORD $0x4e3fcca6 // fmla v6, v5, v31
 	ADD R0, R3, R12
-	FMOVQ F12, 0(R12)
-	FMOVQ F13, 16(R12)
-	FMOVQ F14, 32(R12)
-	FMOVQ F15, 48(R12)
+	FMOVQ F16, 0(R12)
+	FMOVQ F8, 16(R12)
+	FMOVQ F9, 32(R12)
+	FMOVQ F10, 48(R12)
 	ADD R0, R4, R12
 	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
+	FMOVQ F2, 16(R12)
+	FMOVQ F4, 32(R12)
+	FMOVQ F6, 48(R12)
+	ADD R0, R5, R12
+	FMOVQ F29, 0(R12)
+	FMOVQ F29, 16(R12)
+	FMOVQ F29, 32(R12)
+	FMOVQ F29, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -7951,32 +8054,36 @@ manyDone:
 	BLT oneDone
 
 one:
-	ADD R0, R6, R12
+	MOVD dSpread+88(FP), R2
+	ADD R0, R2, R12
 	FMOVQ 0(R12), F0
-	ADD R0, R7, R12
-	FMOVQ 0(R12), F1
-	WORD $0x6e21dc00 // fmul v0, v0, v1
-	WORD $0x6e3fdc00 // fmul v0, v0, v31
-	ADD R0, R8, R12
-	FMOVQ 0(R12), F1
-	ADD R0, R10, R12
-	FMOVQ 0(R12), F2
-	WORD $0x4ea2d421 // fsub v1, v1, v2
-	ADD R0, R11, R12
-	FMOVQ 0(R12), F2
-	WORD $0x6e22dc21 // fmul v1, v1, v2
-	ADD R0, R5, R12
-	FMOVQ 0(R12), F3
-	WORD $0x4e3ecc23 // fmla v3, v1, v30
 	ADD R0, R9, R12
 	FMOVQ 0(R12), F1
-	VMOV V29.B16, V4.B16
-	WORD $0x4e22cc24 // fmla v4, v1, v2
-	WORD $0x4e3ecc80 // fmla v0, v4, v30
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+	WORD $0x4e20d400 // fadd v0, v0, v0
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F2
+	MOVD priorMean+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F3
+	WORD $0x4ea3d442 // fsub v2, v2, v3
+	MOVD precision+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F3
+	WORD $0x6e23dc42 // fmul v2, v2, v3
+	MOVD dValue+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F4
+	WORD $0x4e3fcc44 // fmla v4, v2, v31
+	VMOV V30.B16, V2.B16
+	WORD $0x4e23cc22 // fmla v2, v1, v3
+	WORD $0x4e3fcc40 // fmla v0, v2, v31
 	ADD R0, R3, R12
-	FMOVQ F3, 0(R12)
+	FMOVQ F4, 0(R12)
 	ADD R0, R4, R12
 	FMOVQ F0, 0(R12)
+	ADD R0, R5, R12
+	FMOVQ F29, 0(R12)
 	ADD $16, R0
 	SUB $4, R1
 	CMP $4, R1
@@ -7989,8 +8096,9 @@ oneDone:
 	MOVD $128(R13), R12
 	SUB R1<<2, R12
 	FMOVQ (R12), F28
+	MOVD dSpread+88(FP), R2
 	VMOVI $0, V0.B16
-	ADD R0, R6, R12
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
@@ -8004,7 +8112,7 @@ oneDone:
 	VLD1.P 4(R12), V0.S[3]
 part113:
 	VMOVI $0, V1.B16
-	ADD R0, R7, R12
+	ADD R0, R9, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
@@ -8018,173 +8126,464 @@ part113:
 	VLD1.P 4(R12), V1.S[3]
 part114:
 	WORD $0x6e21dc00 // fmul v0, v0, v1
-	WORD $0x6e3fdc00 // fmul v0, v0, v31
-	VMOVI $0, V1.B16
-	ADD R0, R8, R12
+	WORD $0x4e20d400 // fadd v0, v0, v0
+	VMOVI $0, V2.B16
+	ADD R0, R6, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V1.S[0]
+	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
 	BEQ part115
-	VLD1.P 4(R12), V1.S[1]
+	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
 	BEQ part115
-	VLD1.P 4(R12), V1.S[2]
+	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
 	BEQ part115
-	VLD1.P 4(R12), V1.S[3]
+	VLD1.P 4(R12), V2.S[3]
 part115:
-	VMOVI $0, V2.B16
-	ADD R0, R10, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V2.S[0]
-	CMP $1, R1
-	BEQ part116
-	VLD1.P 4(R12), V2.S[1]
-	CMP $2, R1
-	BEQ part116
-	VLD1.P 4(R12), V2.S[2]
-	CMP $3, R1
-	BEQ part116
-	VLD1.P 4(R12), V2.S[3]
-part116:
-	WORD $0x4ea2d421 // fsub v1, v1, v2
-	VMOVI $0, V2.B16
-	ADD R0, R11, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V2.S[0]
-	CMP $1, R1
-	BEQ part117
-	VLD1.P 4(R12), V2.S[1]
-	CMP $2, R1
-	BEQ part117
-	VLD1.P 4(R12), V2.S[2]
-	CMP $3, R1
-	BEQ part117
-	VLD1.P 4(R12), V2.S[3]
-part117:
-	WORD $0x6e22dc21 // fmul v1, v1, v2
+	MOVD priorMean+96(FP), R2
 	VMOVI $0, V3.B16
-	ADD R0, R5, R12
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part118
+	BEQ part116
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part118
+	BEQ part116
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part118
+	BEQ part116
 	VLD1.P 4(R12), V3.S[3]
-part118:
-	WORD $0x4e3ecc23 // fmla v3, v1, v30
-	VMOVI $0, V1.B16
-	ADD R0, R9, R12
+part116:
+	WORD $0x4ea3d442 // fsub v2, v2, v3
+	MOVD precision+104(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V1.S[0]
+	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part119
-	VLD1.P 4(R12), V1.S[1]
+	BEQ part117
+	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part119
-	VLD1.P 4(R12), V1.S[2]
+	BEQ part117
+	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part119
-	VLD1.P 4(R12), V1.S[3]
-part119:
-	VMOV V29.B16, V4.B16
-	WORD $0x4e22cc24 // fmla v4, v1, v2
-	WORD $0x4e3ecc80 // fmla v0, v4, v30
+	BEQ part117
+	VLD1.P 4(R12), V3.S[3]
+part117:
+	WORD $0x6e23dc42 // fmul v2, v2, v3
+	MOVD dValue+80(FP), R2
+	VMOVI $0, V4.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V4.S[0]
+	CMP $1, R1
+	BEQ part118
+	VLD1.P 4(R12), V4.S[1]
+	CMP $2, R1
+	BEQ part118
+	VLD1.P 4(R12), V4.S[2]
+	CMP $3, R1
+	BEQ part118
+	VLD1.P 4(R12), V4.S[3]
+part118:
+	WORD $0x4e3fcc44 // fmla v4, v2, v31
+	VMOV V30.B16, V2.B16
+	WORD $0x4e23cc22 // fmla v2, v1, v3
+	WORD $0x4e3fcc40 // fmla v0, v2, v31
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
-	VST1.P V3.S[0], 4(R12)
+	VST1.P V4.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part120
-	VST1.P V3.S[1], 4(R12)
+	BEQ part119
+	VST1.P V4.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part120
-	VST1.P V3.S[2], 4(R12)
+	BEQ part119
+	VST1.P V4.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part120
-	VST1.P V3.S[3], 4(R12)
-part120:
+	BEQ part119
+	VST1.P V4.S[3], 4(R12)
+part119:
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part121
+	BEQ part120
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part121
+	BEQ part120
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part121
+	BEQ part120
 	VST1.P V0.S[3], 4(R12)
+part120:
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VST1.P V29.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part121
+	VST1.P V29.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part121
+	VST1.P V29.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part121
+	VST1.P V29.S[3], 4(R12)
 part121:
 
 done:
 	RET
 
-// func gatedMomentsNEON(value, spread, mean, variance, gate *float32, n int)
-TEXT ·gatedMomentsNEON(SB), NOSPLIT, $0-48
+// func stepLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
+TEXT ·stepLocalNEON(SB), NOSPLIT, $0-180
 	MOVD $0, R0
-	MOVD n+40(FP), R1
-	MOVD value+0(FP), R3
-	MOVD spread+8(FP), R4
-	MOVD mean+16(FP), R5
+	MOVD n+144(FP), R1
+	MOVD mean+0(FP), R3
+	MOVD logSD+8(FP), R4
+	MOVD logit+16(FP), R5
 	MOVD variance+24(FP), R6
 	MOVD gate+32(FP), R7
+	MOVD value+40(FP), R8
+	MOVD spread+48(FP), R9
+	MOVD dValue+56(FP), R10
+	FMOVS weight+152(FP), F31
+	VDUP V31.S[0], V31.S4
 	MOVD $pool<>(SB), R13
-	FMOVQ 192(R13), F31
+	FMOVQ 272(R13), F30
+	FMOVQ 1680(R13), F29
+	FMOVQ 1696(R13), F28
+	FMOVS beta2+176(FP), F27
+	VDUP V27.S[0], V27.S4
+	FMOVS beta1+172(FP), F26
+	VDUP V26.S[0], V26.S4
+	FMOVS rate+156(FP), F25
+	VDUP V25.S[0], V25.S4
+	FMOVS maxLogSD+164(FP), F24
+	VDUP V24.S[0], V24.S4
+	FMOVQ 240(R13), F23
+	FMOVQ 320(R13), F22
+	FMOVQ 336(R13), F21
+	FMOVQ 352(R13), F20
+	FMOVQ 368(R13), F19
+	FMOVQ 384(R13), F18
 	CMP $16, R1
 	BLT manyDone
 
 many:
-	ADD R0, R7, R12
+	MOVD dSpread+64(FP), R2
+	ADD R0, R2, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	ADD R0, R5, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
-	WORD $0x6e24dc08 // fmul v8, v0, v4
-	WORD $0x6e25dc29 // fmul v9, v1, v5
-	WORD $0x6e26dc4a // fmul v10, v2, v6
-	WORD $0x6e27dc6b // fmul v11, v3, v7
-	WORD $0x4ea0d7ec // fsub v12, v31, v0
-	WORD $0x4ea1d7ed // fsub v13, v31, v1
-	WORD $0x4ea2d7ee // fsub v14, v31, v2
-	WORD $0x4ea3d7ef // fsub v15, v31, v3
-	WORD $0x6e24dd8c // fmul v12, v12, v4
-	WORD $0x6e25ddad // fmul v13, v13, v5
-	WORD $0x6e26ddce // fmul v14, v14, v6
-	WORD $0x6e27ddef // fmul v15, v15, v7
 	ADD R0, R6, R12
-	FMOVQ 0(R12), F16
-	FMOVQ 16(R12), F17
-	FMOVQ 32(R12), F18
-	FMOVQ 48(R12), F19
-	WORD $0x4e24cd90 // fmla v16, v12, v4
-	WORD $0x4e25cdb1 // fmla v17, v13, v5
-	WORD $0x4e26cdd2 // fmla v18, v14, v6
-	WORD $0x4e27cdf3 // fmla v19, v15, v7
-	WORD $0x6e30dc00 // fmul v0, v0, v16
-	WORD $0x6e31dc21 // fmul v1, v1, v17
-	WORD $0x6e32dc42 // fmul v2, v2, v18
-	WORD $0x6e33dc63 // fmul v3, v3, v19
+	FMOVQ 0(R12), F1
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+	ADD R0, R2, R12
+	FMOVQ 16(R12), F2
+	ADD R0, R6, R12
+	FMOVQ 16(R12), F3
+	WORD $0x6e23dc42 // fmul v2, v2, v3
+	ADD R0, R2, R12
+	FMOVQ 32(R12), F4
+	ADD R0, R6, R12
+	FMOVQ 32(R12), F5
+	WORD $0x6e25dc84 // fmul v4, v4, v5
+	ADD R0, R2, R12
+	FMOVQ 48(R12), F6
+	ADD R0, R6, R12
+	FMOVQ 48(R12), F7
+	WORD $0x6e27dcc6 // fmul v6, v6, v7
+	WORD $0x4e20d400 // fadd v0, v0, v0
+	WORD $0x4e22d442 // fadd v2, v2, v2
+	WORD $0x4e24d484 // fadd v4, v4, v4
+	WORD $0x4e26d4c6 // fadd v6, v6, v6
 	ADD R0, R3, R12
-	FMOVQ F8, 0(R12)
-	FMOVQ F9, 16(R12)
-	FMOVQ F10, 32(R12)
-	FMOVQ F11, 48(R12)
-	ADD R0, R4, R12
+	FMOVQ 0(R12), F8
+	MOVD priorMean+72(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F9
+	WORD $0x4ea9d509 // fsub v9, v8, v9
+	ADD R0, R3, R12
+	FMOVQ 16(R12), F10
+	ADD R0, R2, R12
+	FMOVQ 16(R12), F11
+	WORD $0x4eabd54b // fsub v11, v10, v11
+	ADD R0, R3, R12
+	FMOVQ 32(R12), F12
+	ADD R0, R2, R12
+	FMOVQ 32(R12), F13
+	WORD $0x4eadd58d // fsub v13, v12, v13
+	ADD R0, R3, R12
+	FMOVQ 48(R12), F14
+	ADD R0, R2, R12
+	FMOVQ 48(R12), F15
+	WORD $0x4eafd5cf // fsub v15, v14, v15
+	MOVD precision+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F16
+	WORD $0x6e30dd29 // fmul v9, v9, v16
+	FMOVQ 16(R12), F17
+	WORD $0x6e31dd6b // fmul v11, v11, v17
+	FMOVQ 32(R12), F14
+	WORD $0x6e2eddad // fmul v13, v13, v14
+	FMOVQ 48(R12), F12
+	WORD $0x6e2cddef // fmul v15, v15, v12
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F10
+	WORD $0x4e3fcd2a // fmla v10, v9, v31
+	FMOVQ 16(R12), F9
+	WORD $0x4e3fcd69 // fmla v9, v11, v31
+	FMOVQ 32(R12), F11
+	WORD $0x4e3fcdab // fmla v11, v13, v31
+	FMOVQ 48(R12), F13
+	WORD $0x4e3fcded // fmla v13, v15, v31
+	VMOV V30.B16, V15.B16
+	WORD $0x4e30cc2f // fmla v15, v1, v16
+	VMOV V30.B16, V1.B16
+	WORD $0x4e31cc61 // fmla v1, v3, v17
+	VMOV V30.B16, V3.B16
+	WORD $0x4e2ecca3 // fmla v3, v5, v14
+	VMOV V30.B16, V5.B16
+	WORD $0x4e2ccce5 // fmla v5, v7, v12
+	WORD $0x4e3fcde0 // fmla v0, v15, v31
+	WORD $0x4e3fcc22 // fmla v2, v1, v31
+	WORD $0x4e3fcc64 // fmla v4, v3, v31
+	WORD $0x4e3fcca6 // fmla v6, v5, v31
+	WORD $0x4e3dd400 // fadd v0, v0, v29
+	WORD $0x4e3dd442 // fadd v2, v2, v29
+	WORD $0x4e3dd484 // fadd v4, v4, v29
+	WORD $0x4e3dd4c6 // fadd v6, v6, v29
+	VMOV V28.B16, V1.B16
+	WORD $0x4e20cc01 // fmla v1, v0, v0
+	VMOV V28.B16, V3.B16
+	WORD $0x4e22cc43 // fmla v3, v2, v2
+	VMOV V28.B16, V5.B16
+	WORD $0x4e24cc85 // fmla v5, v4, v4
+	VMOV V28.B16, V7.B16
+	WORD $0x4e26ccc7 // fmla v7, v6, v6
+	MOVD logSDSecond+120(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F12
+	WORD $0x4ea1d58c // fsub v12, v12, v1
+	FMOVQ 16(R12), F14
+	WORD $0x4ea3d5ce // fsub v14, v14, v3
+	FMOVQ 32(R12), F15
+	WORD $0x4ea5d5ef // fsub v15, v15, v5
+	FMOVQ 48(R12), F16
+	WORD $0x4ea7d610 // fsub v16, v16, v7
+	WORD $0x4e3bcd81 // fmla v1, v12, v27
+	WORD $0x4e3bcdc3 // fmla v3, v14, v27
+	WORD $0x4e3bcde5 // fmla v5, v15, v27
+	WORD $0x4e3bce07 // fmla v7, v16, v27
+	FMOVQ F1, 0(R12)
+	FMOVQ F3, 16(R12)
+	FMOVQ F5, 32(R12)
+	FMOVQ F7, 48(R12)
+	WORD $0x6ea1f821 // fsqrt v1, v1
+	WORD $0x6ea1f863 // fsqrt v3, v3
+	WORD $0x6ea1f8a5 // fsqrt v5, v5
+	WORD $0x6ea1f8e7 // fsqrt v7, v7
+	MOVD logSDFirst+112(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F12
+	WORD $0x4ea0d58c // fsub v12, v12, v0
+	FMOVQ 16(R12), F14
+	WORD $0x4ea2d5ce // fsub v14, v14, v2
+	FMOVQ 32(R12), F15
+	WORD $0x4ea4d5ef // fsub v15, v15, v4
+	FMOVQ 48(R12), F16
+	WORD $0x4ea6d610 // fsub v16, v16, v6
+	WORD $0x4e3acd80 // fmla v0, v12, v26
+	WORD $0x4e3acdc2 // fmla v2, v14, v26
+	WORD $0x4e3acde4 // fmla v4, v15, v26
+	WORD $0x4e3ace06 // fmla v6, v16, v26
 	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
+	FMOVQ F2, 16(R12)
+	FMOVQ F4, 32(R12)
+	FMOVQ F6, 48(R12)
+	WORD $0x6e21fc00 // fdiv v0, v0, v1
+	WORD $0x6e23fc42 // fdiv v2, v2, v3
+	WORD $0x6e25fc84 // fdiv v4, v4, v5
+	WORD $0x6e27fcc6 // fdiv v6, v6, v7
+	WORD $0x4e3dd54a // fadd v10, v10, v29
+	WORD $0x4e3dd529 // fadd v9, v9, v29
+	WORD $0x4e3dd56b // fadd v11, v11, v29
+	WORD $0x4e3dd5ad // fadd v13, v13, v29
+	VMOV V28.B16, V1.B16
+	WORD $0x4e2acd41 // fmla v1, v10, v10
+	VMOV V28.B16, V3.B16
+	WORD $0x4e29cd23 // fmla v3, v9, v9
+	VMOV V28.B16, V5.B16
+	WORD $0x4e2bcd65 // fmla v5, v11, v11
+	VMOV V28.B16, V7.B16
+	WORD $0x4e2dcda7 // fmla v7, v13, v13
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F12
+	WORD $0x4ea1d58c // fsub v12, v12, v1
+	FMOVQ 16(R12), F14
+	WORD $0x4ea3d5ce // fsub v14, v14, v3
+	FMOVQ 32(R12), F15
+	WORD $0x4ea5d5ef // fsub v15, v15, v5
+	FMOVQ 48(R12), F16
+	WORD $0x4ea7d610 // fsub v16, v16, v7
+	WORD $0x4e3bcd81 // fmla v1, v12, v27
+	WORD $0x4e3bcdc3 // fmla v3, v14, v27
+	WORD $0x4e3bcde5 // fmla v5, v15, v27
+	WORD $0x4e3bce07 // fmla v7, v16, v27
+	FMOVQ F1, 0(R12)
+	FMOVQ F3, 16(R12)
+	FMOVQ F5, 32(R12)
+	FMOVQ F7, 48(R12)
+	WORD $0x6ea1f821 // fsqrt v1, v1
+	WORD $0x6ea1f863 // fsqrt v3, v3
+	WORD $0x6ea1f8a5 // fsqrt v5, v5
+	WORD $0x6ea1f8e7 // fsqrt v7, v7
+	MOVD meanFirst+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F12
+	WORD $0x4eaad58c // fsub v12, v12, v10
+	FMOVQ 16(R12), F14
+	WORD $0x4ea9d5ce // fsub v14, v14, v9
+	FMOVQ 32(R12), F15
+	WORD $0x4eabd5ef // fsub v15, v15, v11
+	FMOVQ 48(R12), F16
+	WORD $0x4eadd610 // fsub v16, v16, v13
+	WORD $0x4e3acd8a // fmla v10, v12, v26
+	WORD $0x4e3acdc9 // fmla v9, v14, v26
+	WORD $0x4e3acdeb // fmla v11, v15, v26
+	WORD $0x4e3ace0d // fmla v13, v16, v26
+	FMOVQ F10, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F11, 32(R12)
+	FMOVQ F13, 48(R12)
+	WORD $0x6e21fd4a // fdiv v10, v10, v1
+	WORD $0x6e23fd29 // fdiv v9, v9, v3
+	WORD $0x6e25fd6b // fdiv v11, v11, v5
+	WORD $0x6e27fdad // fdiv v13, v13, v7
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4eb9cc01 // fmls v1, v0, v25
+	FMOVQ 16(R12), F0
+	WORD $0x4eb9cc40 // fmls v0, v2, v25
+	FMOVQ 32(R12), F2
+	WORD $0x4eb9cc82 // fmls v2, v4, v25
+	FMOVQ 48(R12), F3
+	WORD $0x4eb9ccc3 // fmls v3, v6, v25
+	WORD $0x6e371f04 // eor v4, v24, v23
+	WORD $0x6e371f05 // eor v5, v24, v23
+	WORD $0x6e371f06 // eor v6, v24, v23
+	WORD $0x6e371f07 // eor v7, v24, v23
+	WORD $0x4e24f421 // fmax v1, v1, v4
+	WORD $0x4e25f400 // fmax v0, v0, v5
+	WORD $0x4e26f442 // fmax v2, v2, v6
+	WORD $0x4e27f463 // fmax v3, v3, v7
+	WORD $0x4eb8f421 // fmin v1, v1, v24
+	WORD $0x4eb8f400 // fmin v0, v0, v24
+	WORD $0x4eb8f442 // fmin v2, v2, v24
+	WORD $0x4eb8f463 // fmin v3, v3, v24
+	FMOVQ F1, 0(R12)
+	FMOVQ F0, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
+	VMOV V21.B16, V4.B16
+	WORD $0x4e36cc24 // fmla v4, v1, v22
+	VMOV V21.B16, V5.B16
+	WORD $0x4e36cc05 // fmla v5, v0, v22
+	VMOV V21.B16, V6.B16
+	WORD $0x4e36cc46 // fmla v6, v2, v22
+	VMOV V21.B16, V7.B16
+	WORD $0x4e36cc67 // fmla v7, v3, v22
+	WORD $0x4eb5d48c // fsub v12, v4, v21
+	WORD $0x4eb5d4ae // fsub v14, v5, v21
+	WORD $0x4eb5d4cf // fsub v15, v6, v21
+	WORD $0x4eb5d4f0 // fsub v16, v7, v21
+	VSHL $23, V4.S4, V4.S4
+	VSHL $23, V5.S4, V5.S4
+	VSHL $23, V6.S4, V6.S4
+	VSHL $23, V7.S4, V7.S4
+	WORD $0x4eb4cd81 // fmls v1, v12, v20
+	WORD $0x4eb4cdc0 // fmls v0, v14, v20
+	WORD $0x4eb4cde2 // fmls v2, v15, v20
+	WORD $0x4eb4ce03 // fmls v3, v16, v20
+	WORD $0x4eb3cd81 // fmls v1, v12, v19
+	WORD $0x4eb3cdc0 // fmls v0, v14, v19
+	WORD $0x4eb3cde2 // fmls v2, v15, v19
+	WORD $0x4eb3ce03 // fmls v3, v16, v19
+	MOVD $pool<>(SB), R13
+	FMOVQ 400(R13), F12
+	VMOV V12.B16, V14.B16
+	WORD $0x4e21ce4e // fmla v14, v18, v1
+	VMOV V12.B16, V15.B16
+	WORD $0x4e20ce4f // fmla v15, v18, v0
+	VMOV V12.B16, V16.B16
+	WORD $0x4e22ce50 // fmla v16, v18, v2
+	WORD $0x4e23ce4c // fmla v12, v18, v3
+	FMOVQ 416(R13), F17
+	VMOV V17.B16, V8.B16
+	WORD $0x4e21cdc8 // fmla v8, v14, v1
+	VMOV V17.B16, V14.B16
+	WORD $0x4e20cdee // fmla v14, v15, v0
+	VMOV V17.B16, V15.B16
+	WORD $0x4e22ce0f // fmla v15, v16, v2
+	WORD $0x4e23cd91 // fmla v17, v12, v3
+	FMOVQ 432(R13), F12
+	VMOV V12.B16, V16.B16
+	WORD $0x4e21cd10 // fmla v16, v8, v1
+	VMOV V12.B16, V8.B16
+	WORD $0x4e20cdc8 // fmla v8, v14, v0
+	VMOV V12.B16, V14.B16
+	WORD $0x4e22cdee // fmla v14, v15, v2
+	WORD $0x4e23ce2c // fmla v12, v17, v3
+	FMOVQ 448(R13), F15
+	VMOV V15.B16, V17.B16
+	WORD $0x4e21ce11 // fmla v17, v16, v1
+	VMOV V15.B16, V16.B16
+	WORD $0x4e20cd10 // fmla v16, v8, v0
+	VMOV V15.B16, V8.B16
+	WORD $0x4e22cdc8 // fmla v8, v14, v2
+	WORD $0x4e23cd8f // fmla v15, v12, v3
+	FMOVQ 464(R13), F12
+	VMOV V12.B16, V14.B16
+	WORD $0x4e21ce2e // fmla v14, v17, v1
+	VMOV V12.B16, V17.B16
+	WORD $0x4e20ce11 // fmla v17, v16, v0
+	VMOV V12.B16, V16.B16
+	WORD $0x4e22cd10 // fmla v16, v8, v2
+	VMOV V12.B16, V8.B16
+	WORD $0x4e23cde8 // fmla v8, v15, v3
+	VMOV V12.B16, V15.B16
+	WORD $0x4e21cdcf // fmla v15, v14, v1
+	VMOV V12.B16, V1.B16
+	WORD $0x4e20ce21 // fmla v1, v17, v0
+	VMOV V12.B16, V0.B16
+	WORD $0x4e22ce00 // fmla v0, v16, v2
+	WORD $0x4e23cd0c // fmla v12, v8, v3
+	WORD $0x6e24ddef // fmul v15, v15, v4
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e27dd8c // fmul v12, v12, v7
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F2
+	WORD $0x4eb9cd42 // fmls v2, v10, v25
+	FMOVQ 16(R12), F3
+	WORD $0x4eb9cd23 // fmls v3, v9, v25
+	FMOVQ 32(R12), F4
+	WORD $0x4eb9cd64 // fmls v4, v11, v25
+	FMOVQ 48(R12), F5
+	WORD $0x4eb9cda5 // fmls v5, v13, v25
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	FMOVQ F4, 32(R12)
+	FMOVQ F5, 48(R12)
+	WORD $0x6e2fddef // fmul v15, v15, v15
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x6e20dc00 // fmul v0, v0, v0
+	WORD $0x6e2cdd8c // fmul v12, v12, v12
+	ADD R0, R6, R12
+	FMOVQ F15, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F0, 32(R12)
+	FMOVQ F12, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -8195,21 +8594,96 @@ manyDone:
 	BLT oneDone
 
 one:
-	ADD R0, R7, R12
+	MOVD dSpread+64(FP), R2
+	ADD R0, R2, R12
 	FMOVQ 0(R12), F0
-	ADD R0, R5, R12
-	FMOVQ 0(R12), F1
-	WORD $0x6e21dc02 // fmul v2, v0, v1
-	WORD $0x4ea0d7e3 // fsub v3, v31, v0
-	WORD $0x6e21dc63 // fmul v3, v3, v1
 	ADD R0, R6, R12
+	FMOVQ 0(R12), F1
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+	WORD $0x4e20d400 // fadd v0, v0, v0
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F2
+	MOVD priorMean+72(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F3
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	MOVD precision+80(FP), R2
+	ADD R0, R2, R12
 	FMOVQ 0(R12), F4
+	WORD $0x6e24dc63 // fmul v3, v3, v4
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F5
+	WORD $0x4e3fcc65 // fmla v5, v3, v31
+	VMOV V30.B16, V3.B16
+	WORD $0x4e24cc23 // fmla v3, v1, v4
+	WORD $0x4e3fcc60 // fmla v0, v3, v31
+	WORD $0x4e3dd400 // fadd v0, v0, v29
+	VMOV V28.B16, V1.B16
+	WORD $0x4e20cc01 // fmla v1, v0, v0
+	MOVD logSDSecond+120(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F3
+	WORD $0x4ea1d463 // fsub v3, v3, v1
+	WORD $0x4e3bcc61 // fmla v1, v3, v27
+	FMOVQ F1, 0(R12)
+	WORD $0x6ea1f821 // fsqrt v1, v1
+	MOVD logSDFirst+112(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F3
+	WORD $0x4ea0d463 // fsub v3, v3, v0
+	WORD $0x4e3acc60 // fmla v0, v3, v26
+	FMOVQ F0, 0(R12)
+	WORD $0x6e21fc00 // fdiv v0, v0, v1
+	WORD $0x4e3dd4a5 // fadd v5, v5, v29
+	VMOV V28.B16, V1.B16
+	WORD $0x4e25cca1 // fmla v1, v5, v5
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F3
+	WORD $0x4ea1d463 // fsub v3, v3, v1
+	WORD $0x4e3bcc61 // fmla v1, v3, v27
+	FMOVQ F1, 0(R12)
+	WORD $0x6ea1f821 // fsqrt v1, v1
+	MOVD meanFirst+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F3
+	WORD $0x4ea5d463 // fsub v3, v3, v5
+	WORD $0x4e3acc65 // fmla v5, v3, v26
+	FMOVQ F5, 0(R12)
+	WORD $0x6e21fca5 // fdiv v5, v5, v1
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4eb9cc01 // fmls v1, v0, v25
+	WORD $0x6e371f00 // eor v0, v24, v23
+	WORD $0x4e20f421 // fmax v1, v1, v0
+	WORD $0x4eb8f421 // fmin v1, v1, v24
+	FMOVQ F1, 0(R12)
+	VMOV V21.B16, V0.B16
+	WORD $0x4e36cc20 // fmla v0, v1, v22
+	WORD $0x4eb5d403 // fsub v3, v0, v21
+	VSHL $23, V0.S4, V0.S4
+	WORD $0x4eb4cc61 // fmls v1, v3, v20
+	WORD $0x4eb3cc61 // fmls v1, v3, v19
+	MOVD $pool<>(SB), R13
+	FMOVQ 400(R13), F3
+	WORD $0x4e21ce43 // fmla v3, v18, v1
+	FMOVQ 416(R13), F4
 	WORD $0x4e21cc64 // fmla v4, v3, v1
-	WORD $0x6e24dc00 // fmul v0, v0, v4
+	FMOVQ 432(R13), F3
+	WORD $0x4e21cc83 // fmla v3, v4, v1
+	FMOVQ 448(R13), F4
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	FMOVQ 464(R13), F3
+	VMOV V3.B16, V6.B16
+	WORD $0x4e21cc86 // fmla v6, v4, v1
+	WORD $0x4e21ccc3 // fmla v3, v6, v1
+	WORD $0x6e20dc63 // fmul v3, v3, v0
+	WORD $0x4eb9cca2 // fmls v2, v5, v25
 	ADD R0, R3, R12
 	FMOVQ F2, 0(R12)
-	ADD R0, R4, R12
-	FMOVQ F0, 0(R12)
+	WORD $0x6e23dc63 // fmul v3, v3, v3
+	ADD R0, R6, R12
+	FMOVQ F3, 0(R12)
 	ADD $16, R0
 	SUB $4, R1
 	CMP $4, R1
@@ -8221,9 +8695,10 @@ oneDone:
 	MOVD $pool<>(SB), R13
 	MOVD $128(R13), R12
 	SUB R1<<2, R12
-	FMOVQ (R12), F30
+	FMOVQ (R12), F17
+	MOVD dSpread+64(FP), R2
 	VMOVI $0, V0.B16
-	ADD R0, R7, R12
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
@@ -8237,7 +8712,7 @@ oneDone:
 	VLD1.P 4(R12), V0.S[3]
 part122:
 	VMOVI $0, V1.B16
-	ADD R0, R5, R12
+	ADD R0, R6, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
@@ -8250,526 +8725,204 @@ part122:
 	BEQ part123
 	VLD1.P 4(R12), V1.S[3]
 part123:
-	WORD $0x6e21dc02 // fmul v2, v0, v1
-	WORD $0x4ea0d7e3 // fsub v3, v31, v0
-	WORD $0x6e21dc63 // fmul v3, v3, v1
-	VMOVI $0, V4.B16
-	ADD R0, R6, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V4.S[0]
-	CMP $1, R1
-	BEQ part124
-	VLD1.P 4(R12), V4.S[1]
-	CMP $2, R1
-	BEQ part124
-	VLD1.P 4(R12), V4.S[2]
-	CMP $3, R1
-	BEQ part124
-	VLD1.P 4(R12), V4.S[3]
-part124:
-	WORD $0x4e21cc64 // fmla v4, v3, v1
-	WORD $0x6e24dc00 // fmul v0, v0, v4
-	ADD R0, R3, R12
-	MOVD $0(R12), R12
-	VST1.P V2.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part125
-	VST1.P V2.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part125
-	VST1.P V2.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part125
-	VST1.P V2.S[3], 4(R12)
-part125:
-	ADD R0, R4, R12
-	MOVD $0(R12), R12
-	VST1.P V0.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part126
-	VST1.P V0.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part126
-	VST1.P V0.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part126
-	VST1.P V0.S[3], 4(R12)
-part126:
-
-done:
-	RET
-
-// func gatedMomentsGradNEON(dMean, dLogSD, dLogit, dValue, dSpread, mean, variance, gate *float32, n int)
-TEXT ·gatedMomentsGradNEON(SB), $80-72
-	MOVD $0, R0
-	MOVD n+64(FP), R1
-	MOVD dMean+0(FP), R3
-	MOVD dLogSD+8(FP), R4
-	MOVD dLogit+16(FP), R5
-	MOVD dValue+24(FP), R6
-	MOVD dSpread+32(FP), R7
-	MOVD mean+40(FP), R8
-	MOVD variance+48(FP), R9
-	MOVD gate+56(FP), R10
-	CMP $16, R1
-	BLT manyDone
-
-many:
-	ADD R0, R10, R12
-	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	MOVD $pool<>(SB), R13
-	FMOVQ 192(R13), F4
-	WORD $0x4ea0d485 // fsub v5, v4, v0
-	WORD $0x4ea1d486 // fsub v6, v4, v1
-	WORD $0x4ea2d487 // fsub v7, v4, v2
-	WORD $0x4ea3d484 // fsub v4, v4, v3
-	ADD R0, R7, R12
-	FMOVQ 0(R12), F8
-	FMOVQ 16(R12), F9
-	FMOVQ 32(R12), F10
-	FMOVQ 48(R12), F11
-	WORD $0x4e28d50c // fadd v12, v8, v8
-	WORD $0x4e29d52d // fadd v13, v9, v9
-	WORD $0x4e2ad54e // fadd v14, v10, v10
-	WORD $0x4e2bd56f // fadd v15, v11, v11
-	WORD $0x6e20dd8c // fmul v12, v12, v0
-	WORD $0x6e21ddad // fmul v13, v13, v1
-	WORD $0x6e22ddce // fmul v14, v14, v2
-	WORD $0x6e23ddef // fmul v15, v15, v3
-	ADD R0, R8, R12
-	FMOVQ 0(R12), F16
-	FMOVQ 16(R12), F17
-	FMOVQ 32(R12), F18
-	FMOVQ 48(R12), F19
-	WORD $0x6e30dcb4 // fmul v20, v5, v16
-	WORD $0x6e31dcd5 // fmul v21, v6, v17
-	WORD $0x6e32dcf6 // fmul v22, v7, v18
-	WORD $0x6e33dc97 // fmul v23, v4, v19
-	ADD R0, R6, R12
-	FMOVQ 0(R12), F24
-	FMOVQ 16(R12), F25
-	FMOVQ 32(R12), F26
-	FMOVQ 48(R12), F27
-	WORD $0x6e20df1c // fmul v28, v24, v0
-	WORD $0x6e21df3d // fmul v29, v25, v1
-	WORD $0x6e22df5e // fmul v30, v26, v2
-	WORD $0x6e23df7f // fmul v31, v27, v3
-	WORD $0x4e2cce9c // fmla v28, v20, v12
-	WORD $0x4e2dcebd // fmla v29, v21, v13
-	WORD $0x4e2ecede // fmla v30, v22, v14
-	WORD $0x4e2fceff // fmla v31, v23, v15
-	ADD R0, R9, R12
-	FMOVQ 0(R12), F20
-	FMOVQ 16(R12), F21
-	FMOVQ 32(R12), F22
-	FMOVQ 48(R12), F23
-	WORD $0x6e34dd8c // fmul v12, v12, v20
-	WORD $0x6e35ddad // fmul v13, v13, v21
-	WORD $0x6e36ddce // fmul v14, v14, v22
-	WORD $0x6e37ddef // fmul v15, v15, v23
-	FMOVQ F15, 16(RSP)
-	WORD $0x4ea0d4af // fsub v15, v5, v0
-	FMOVQ F14, 32(RSP)
-	WORD $0x4ea1d4ce // fsub v14, v6, v1
-	FMOVQ F13, 48(RSP)
-	WORD $0x4ea2d4ed // fsub v13, v7, v2
-	FMOVQ F12, 64(RSP)
-	WORD $0x4ea3d48c // fsub v12, v4, v3
-	WORD $0x6e30ddef // fmul v15, v15, v16
-	WORD $0x6e31ddce // fmul v14, v14, v17
-	WORD $0x6e32ddad // fmul v13, v13, v18
-	WORD $0x6e33dd8c // fmul v12, v12, v19
-	WORD $0x4e30cdf4 // fmla v20, v15, v16
-	WORD $0x4e31cdd5 // fmla v21, v14, v17
-	WORD $0x4e32cdb6 // fmla v22, v13, v18
-	WORD $0x4e33cd97 // fmla v23, v12, v19
-	WORD $0x6e30df18 // fmul v24, v24, v16
-	WORD $0x6e31df39 // fmul v25, v25, v17
-	WORD $0x6e32df5a // fmul v26, v26, v18
-	WORD $0x6e33df7b // fmul v27, v27, v19
-	WORD $0x4e28ce98 // fmla v24, v20, v8
-	WORD $0x4e29ceb9 // fmla v25, v21, v9
-	WORD $0x4e2aceda // fmla v26, v22, v10
-	WORD $0x4e2bcefb // fmla v27, v23, v11
-	WORD $0x6e25dc00 // fmul v0, v0, v5
-	WORD $0x6e26dc21 // fmul v1, v1, v6
-	WORD $0x6e27dc42 // fmul v2, v2, v7
-	WORD $0x6e24dc63 // fmul v3, v3, v4
-	WORD $0x6e38dc00 // fmul v0, v0, v24
-	WORD $0x6e39dc21 // fmul v1, v1, v25
-	WORD $0x6e3adc42 // fmul v2, v2, v26
-	WORD $0x6e3bdc63 // fmul v3, v3, v27
-	ADD R0, R3, R12
-	FMOVQ F28, 0(R12)
-	FMOVQ F29, 16(R12)
-	FMOVQ F30, 32(R12)
-	FMOVQ F31, 48(R12)
-	FMOVQ 64(RSP), F4
-	ADD R0, R4, R12
-	FMOVQ F4, 0(R12)
-	FMOVQ 48(RSP), F4
-	FMOVQ F4, 16(R12)
-	FMOVQ 32(RSP), F4
-	FMOVQ F4, 32(R12)
-	FMOVQ 16(RSP), F4
-	FMOVQ F4, 48(R12)
-	ADD R0, R5, R12
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	ADD $64, R0
-	SUB $16, R1
-	CMP $16, R1
-	BGE many
-
-manyDone:
-	CMP $4, R1
-	BLT oneDone
-
-one:
-	ADD R0, R10, R12
-	FMOVQ 0(R12), F0
-	MOVD $pool<>(SB), R13
-	FMOVQ 192(R13), F1
-	WORD $0x4ea0d421 // fsub v1, v1, v0
-	ADD R0, R7, R12
-	FMOVQ 0(R12), F2
-	WORD $0x4e22d443 // fadd v3, v2, v2
-	WORD $0x6e20dc63 // fmul v3, v3, v0
-	ADD R0, R8, R12
-	FMOVQ 0(R12), F4
-	WORD $0x6e24dc25 // fmul v5, v1, v4
-	ADD R0, R6, R12
-	FMOVQ 0(R12), F6
-	WORD $0x6e20dcc7 // fmul v7, v6, v0
-	WORD $0x4e23cca7 // fmla v7, v5, v3
-	ADD R0, R9, R12
-	FMOVQ 0(R12), F5
-	WORD $0x6e25dc63 // fmul v3, v3, v5
-	WORD $0x4ea0d428 // fsub v8, v1, v0
-	WORD $0x6e24dd08 // fmul v8, v8, v4
-	WORD $0x4e24cd05 // fmla v5, v8, v4
-	WORD $0x6e24dcc6 // fmul v6, v6, v4
-	WORD $0x4e22cca6 // fmla v6, v5, v2
 	WORD $0x6e21dc00 // fmul v0, v0, v1
-	WORD $0x6e26dc00 // fmul v0, v0, v6
-	ADD R0, R3, R12
-	FMOVQ F7, 0(R12)
-	ADD R0, R4, R12
-	FMOVQ F3, 0(R12)
-	ADD R0, R5, R12
-	FMOVQ F0, 0(R12)
-	ADD $16, R0
-	SUB $4, R1
-	CMP $4, R1
-	BGE one
-
-oneDone:
-	CMP $0, R1
-	BEQ done
-	MOVD $pool<>(SB), R13
-	MOVD $128(R13), R12
-	SUB R1<<2, R12
-	FMOVQ (R12), F31
-	VMOVI $0, V0.B16
-	ADD R0, R10, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V0.S[0]
-	CMP $1, R1
-	BEQ part127
-	VLD1.P 4(R12), V0.S[1]
-	CMP $2, R1
-	BEQ part127
-	VLD1.P 4(R12), V0.S[2]
-	CMP $3, R1
-	BEQ part127
-	VLD1.P 4(R12), V0.S[3]
-part127:
-	FMOVQ 192(R13), F1
-	WORD $0x4ea0d421 // fsub v1, v1, v0
+	WORD $0x4e20d400 // fadd v0, v0, v0
 	VMOVI $0, V2.B16
-	ADD R0, R7, R12
+	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part128
+	BEQ part124
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part128
+	BEQ part124
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part128
+	BEQ part124
 	VLD1.P 4(R12), V2.S[3]
-part128:
-	WORD $0x4e22d443 // fadd v3, v2, v2
-	WORD $0x6e20dc63 // fmul v3, v3, v0
+part124:
+	MOVD priorMean+72(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part125
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part125
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part125
+	VLD1.P 4(R12), V3.S[3]
+part125:
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	MOVD precision+80(FP), R2
 	VMOVI $0, V4.B16
-	ADD R0, R8, R12
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part129
+	BEQ part126
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part129
+	BEQ part126
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part129
+	BEQ part126
 	VLD1.P 4(R12), V4.S[3]
-part129:
-	WORD $0x6e24dc25 // fmul v5, v1, v4
-	VMOVI $0, V6.B16
-	ADD R0, R6, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V6.S[0]
-	CMP $1, R1
-	BEQ part130
-	VLD1.P 4(R12), V6.S[1]
-	CMP $2, R1
-	BEQ part130
-	VLD1.P 4(R12), V6.S[2]
-	CMP $3, R1
-	BEQ part130
-	VLD1.P 4(R12), V6.S[3]
-part130:
-	WORD $0x6e20dcc7 // fmul v7, v6, v0
-	WORD $0x4e23cca7 // fmla v7, v5, v3
+part126:
+	WORD $0x6e24dc63 // fmul v3, v3, v4
 	VMOVI $0, V5.B16
-	ADD R0, R9, R12
+	ADD R0, R10, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R1
-	BEQ part131
+	BEQ part127
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R1
-	BEQ part131
+	BEQ part127
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R1
-	BEQ part131
+	BEQ part127
 	VLD1.P 4(R12), V5.S[3]
-part131:
-	WORD $0x6e25dc63 // fmul v3, v3, v5
-	WORD $0x4ea0d428 // fsub v8, v1, v0
-	WORD $0x6e24dd08 // fmul v8, v8, v4
-	WORD $0x4e24cd05 // fmla v5, v8, v4
-	WORD $0x6e24dcc6 // fmul v6, v6, v4
-	WORD $0x4e22cca6 // fmla v6, v5, v2
-	WORD $0x6e21dc00 // fmul v0, v0, v1
-	WORD $0x6e26dc00 // fmul v0, v0, v6
-	ADD R0, R3, R12
+part127:
+	WORD $0x4e3fcc65 // fmla v5, v3, v31
+	VMOV V30.B16, V3.B16
+	WORD $0x4e24cc23 // fmla v3, v1, v4
+	WORD $0x4e3fcc60 // fmla v0, v3, v31
+	WORD $0x4e3dd400 // fadd v0, v0, v29
+	VMOV V28.B16, V1.B16
+	WORD $0x4e20cc01 // fmla v1, v0, v0
+	MOVD logSDSecond+120(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VST1.P V7.S[0], 4(R12)
+	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part132
-	VST1.P V7.S[1], 4(R12)
+	BEQ part128
+	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part132
-	VST1.P V7.S[2], 4(R12)
+	BEQ part128
+	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part132
-	VST1.P V7.S[3], 4(R12)
-part132:
-	ADD R0, R4, R12
+	BEQ part128
+	VLD1.P 4(R12), V3.S[3]
+part128:
+	WORD $0x4ea1d463 // fsub v3, v3, v1
+	WORD $0x4e3bcc61 // fmla v1, v3, v27
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VST1.P V3.S[0], 4(R12)
+	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part133
-	VST1.P V3.S[1], 4(R12)
+	BEQ part129
+	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part133
-	VST1.P V3.S[2], 4(R12)
+	BEQ part129
+	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part133
-	VST1.P V3.S[3], 4(R12)
-part133:
-	ADD R0, R5, R12
+	BEQ part129
+	VST1.P V1.S[3], 4(R12)
+part129:
+	WORD $0x6ea1f821 // fsqrt v1, v1
+	MOVD logSDFirst+112(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part130
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part130
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part130
+	VLD1.P 4(R12), V3.S[3]
+part130:
+	WORD $0x4ea0d463 // fsub v3, v3, v0
+	WORD $0x4e3acc60 // fmla v0, v3, v26
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part134
+	BEQ part131
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part134
+	BEQ part131
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part134
+	BEQ part131
 	VST1.P V0.S[3], 4(R12)
-part134:
-
-done:
-	RET
-
-// func gatedDrawGradNEON(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate *float32, n int)
-TEXT ·gatedDrawGradNEON(SB), NOSPLIT, $0-72
-	MOVD $0, R0
-	MOVD n+64(FP), R1
-	MOVD dMean+0(FP), R3
-	MOVD dLogSD+8(FP), R4
-	MOVD dLogit+16(FP), R5
-	MOVD dValue+24(FP), R6
-	MOVD value+32(FP), R7
-	MOVD slab+40(FP), R8
-	MOVD mean+48(FP), R9
-	MOVD gate+56(FP), R10
-	MOVD $pool<>(SB), R13
-	FMOVQ 208(R13), F31
-	FMOVQ 192(R13), F30
-	FMOVQ 240(R13), F29
-	FMOVQ 544(R13), F28
-	CMP $16, R1
-	BLT manyDone
-
-many:
-	ADD R0, R7, R12
-	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	WORD $0x4e20e7e0 // fcmeq v0, v31, v0
-	VBSL V30.B16, V31.B16, V0.B16
-	WORD $0x4e21e7e1 // fcmeq v1, v31, v1
-	VBSL V30.B16, V31.B16, V1.B16
-	WORD $0x4e22e7e2 // fcmeq v2, v31, v2
-	VBSL V30.B16, V31.B16, V2.B16
-	WORD $0x4e23e7e3 // fcmeq v3, v31, v3
-	VBSL V30.B16, V31.B16, V3.B16
-	ADD R0, R6, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
-	WORD $0x6e20dc88 // fmul v8, v4, v0
-	WORD $0x6e21dca9 // fmul v9, v5, v1
-	WORD $0x6e22dcca // fmul v10, v6, v2
-	WORD $0x6e23dceb // fmul v11, v7, v3
-	ADD R0, R8, R12
-	FMOVQ 0(R12), F12
-	FMOVQ 16(R12), F13
-	FMOVQ 32(R12), F14
-	FMOVQ 48(R12), F15
-	ADD R0, R9, R12
-	FMOVQ 0(R12), F16
-	FMOVQ 16(R12), F17
-	FMOVQ 32(R12), F18
-	FMOVQ 48(R12), F19
-	WORD $0x4eb0d590 // fsub v16, v12, v16
-	WORD $0x4eb1d5b1 // fsub v17, v13, v17
-	WORD $0x4eb2d5d2 // fsub v18, v14, v18
-	WORD $0x4eb3d5f3 // fsub v19, v15, v19
-	WORD $0x6e30dd10 // fmul v16, v8, v16
-	WORD $0x6e31dd31 // fmul v17, v9, v17
-	WORD $0x6e32dd52 // fmul v18, v10, v18
-	WORD $0x6e33dd73 // fmul v19, v11, v19
-	ADD R0, R10, R12
-	FMOVQ 0(R12), F20
-	FMOVQ 16(R12), F21
-	FMOVQ 32(R12), F22
-	FMOVQ 48(R12), F23
-	WORD $0x4eb4d400 // fsub v0, v0, v20
-	WORD $0x4eb5d421 // fsub v1, v1, v21
-	WORD $0x4eb6d442 // fsub v2, v2, v22
-	WORD $0x4eb7d463 // fsub v3, v3, v23
-	WORD $0x4e3d1c00 // and v0, v0, v29
-	WORD $0x4e3d1c21 // and v1, v1, v29
-	WORD $0x4e3d1c42 // and v2, v2, v29
-	WORD $0x4e3d1c63 // and v3, v3, v29
-	WORD $0x6e3cdc00 // fmul v0, v0, v28
-	WORD $0x6e3cdc21 // fmul v1, v1, v28
-	WORD $0x6e3cdc42 // fmul v2, v2, v28
-	WORD $0x6e3cdc63 // fmul v3, v3, v28
-	WORD $0x6e2cdc84 // fmul v4, v4, v12
-	WORD $0x6e2ddca5 // fmul v5, v5, v13
-	WORD $0x6e2edcc6 // fmul v6, v6, v14
-	WORD $0x6e2fdce7 // fmul v7, v7, v15
-	WORD $0x6e24dc00 // fmul v0, v0, v4
-	WORD $0x6e25dc21 // fmul v1, v1, v5
-	WORD $0x6e26dc42 // fmul v2, v2, v6
-	WORD $0x6e27dc63 // fmul v3, v3, v7
-	ADD R0, R3, R12
-	FMOVQ F8, 0(R12)
-	FMOVQ F9, 16(R12)
-	FMOVQ F10, 32(R12)
-	FMOVQ F11, 48(R12)
-	ADD R0, R4, R12
-	FMOVQ F16, 0(R12)
-	FMOVQ F17, 16(R12)
-	FMOVQ F18, 32(R12)
-	FMOVQ F19, 48(R12)
-	ADD R0, R5, R12
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	ADD $64, R0
-	SUB $16, R1
-	CMP $16, R1
-	BGE many
-
-manyDone:
-	CMP $4, R1
-	BLT oneDone
-
-one:
-	ADD R0, R7, R12
-	FMOVQ 0(R12), F0
-	WORD $0x4e20e7e0 // fcmeq v0, v31, v0
-	VBSL V30.B16, V31.B16, V0.B16
-	ADD R0, R6, R12
-	FMOVQ 0(R12), F1
-	WORD $0x6e20dc22 // fmul v2, v1, v0
-	ADD R0, R8, R12
-	FMOVQ 0(R12), F3
-	ADD R0, R9, R12
-	FMOVQ 0(R12), F4
-	WORD $0x4ea4d464 // fsub v4, v3, v4
-	WORD $0x6e24dc44 // fmul v4, v2, v4
-	ADD R0, R10, R12
-	FMOVQ 0(R12), F5
-	WORD $0x4ea5d400 // fsub v0, v0, v5
-	WORD $0x4e3d1c00 // and v0, v0, v29
-	WORD $0x6e3cdc00 // fmul v0, v0, v28
-	WORD $0x6e23dc21 // fmul v1, v1, v3
-	WORD $0x6e21dc00 // fmul v0, v0, v1
-	ADD R0, R3, R12
-	FMOVQ F2, 0(R12)
-	ADD R0, R4, R12
-	FMOVQ F4, 0(R12)
-	ADD R0, R5, R12
-	FMOVQ F0, 0(R12)
-	ADD $16, R0
-	SUB $4, R1
-	CMP $4, R1
-	BGE one
-
-oneDone:
-	CMP $0, R1
-	BEQ done
-	MOVD $pool<>(SB), R13
-	MOVD $128(R13), R12
-	SUB R1<<2, R12
-	FMOVQ (R12), F27
-	VMOVI $0, V0.B16
-	ADD R0, R7, R12
+part131:
+	WORD $0x6e21fc00 // fdiv v0, v0, v1
+	WORD $0x4e3dd4a5 // fadd v5, v5, v29
+	VMOV V28.B16, V1.B16
+	WORD $0x4e25cca1 // fmla v1, v5, v5
+	MOVD meanSecond+104(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V0.S[0]
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part132
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part132
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part132
+	VLD1.P 4(R12), V3.S[3]
+part132:
+	WORD $0x4ea1d463 // fsub v3, v3, v1
+	WORD $0x4e3bcc61 // fmla v1, v3, v27
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V1.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part133
+	VST1.P V1.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part133
+	VST1.P V1.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part133
+	VST1.P V1.S[3], 4(R12)
+part133:
+	WORD $0x6ea1f821 // fsqrt v1, v1
+	MOVD meanFirst+96(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part134
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part134
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part134
+	VLD1.P 4(R12), V3.S[3]
+part134:
+	WORD $0x4ea5d463 // fsub v3, v3, v5
+	WORD $0x4e3acc65 // fmla v5, v3, v26
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V5.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part135
-	VLD1.P 4(R12), V0.S[1]
+	VST1.P V5.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part135
-	VLD1.P 4(R12), V0.S[2]
+	VST1.P V5.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part135
-	VLD1.P 4(R12), V0.S[3]
+	VST1.P V5.S[3], 4(R12)
 part135:
-	WORD $0x4e20e7e0 // fcmeq v0, v31, v0
-	VBSL V30.B16, V31.B16, V0.B16
+	WORD $0x6e21fca5 // fdiv v5, v5, v1
 	VMOVI $0, V1.B16
-	ADD R0, R6, R12
+	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
@@ -8782,103 +8935,663 @@ part135:
 	BEQ part136
 	VLD1.P 4(R12), V1.S[3]
 part136:
-	WORD $0x6e20dc22 // fmul v2, v1, v0
-	VMOVI $0, V3.B16
-	ADD R0, R8, R12
+	WORD $0x4eb9cc01 // fmls v1, v0, v25
+	WORD $0x6e371f00 // eor v0, v24, v23
+	WORD $0x4e20f421 // fmax v1, v1, v0
+	WORD $0x4eb8f421 // fmin v1, v1, v24
+	ADD R0, R4, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V3.S[0]
+	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part137
-	VLD1.P 4(R12), V3.S[1]
+	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part137
-	VLD1.P 4(R12), V3.S[2]
+	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part137
-	VLD1.P 4(R12), V3.S[3]
+	VST1.P V1.S[3], 4(R12)
 part137:
-	VMOVI $0, V4.B16
-	ADD R0, R9, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V4.S[0]
-	CMP $1, R1
-	BEQ part138
-	VLD1.P 4(R12), V4.S[1]
-	CMP $2, R1
-	BEQ part138
-	VLD1.P 4(R12), V4.S[2]
-	CMP $3, R1
-	BEQ part138
-	VLD1.P 4(R12), V4.S[3]
-part138:
-	WORD $0x4ea4d464 // fsub v4, v3, v4
-	WORD $0x6e24dc44 // fmul v4, v2, v4
-	VMOVI $0, V5.B16
-	ADD R0, R10, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V5.S[0]
-	CMP $1, R1
-	BEQ part139
-	VLD1.P 4(R12), V5.S[1]
-	CMP $2, R1
-	BEQ part139
-	VLD1.P 4(R12), V5.S[2]
-	CMP $3, R1
-	BEQ part139
-	VLD1.P 4(R12), V5.S[3]
-part139:
-	WORD $0x4ea5d400 // fsub v0, v0, v5
-	WORD $0x4e3d1c00 // and v0, v0, v29
-	WORD $0x6e3cdc00 // fmul v0, v0, v28
-	WORD $0x6e23dc21 // fmul v1, v1, v3
-	WORD $0x6e21dc00 // fmul v0, v0, v1
+	VMOV V21.B16, V0.B16
+	WORD $0x4e36cc20 // fmla v0, v1, v22
+	WORD $0x4eb5d403 // fsub v3, v0, v21
+	VSHL $23, V0.S4, V0.S4
+	WORD $0x4eb4cc61 // fmls v1, v3, v20
+	WORD $0x4eb3cc61 // fmls v1, v3, v19
+	FMOVQ 400(R13), F3
+	WORD $0x4e21ce43 // fmla v3, v18, v1
+	FMOVQ 416(R13), F4
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	FMOVQ 432(R13), F3
+	WORD $0x4e21cc83 // fmla v3, v4, v1
+	FMOVQ 448(R13), F4
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	FMOVQ 464(R13), F3
+	VMOV V3.B16, V6.B16
+	WORD $0x4e21cc86 // fmla v6, v4, v1
+	WORD $0x4e21ccc3 // fmla v3, v6, v1
+	WORD $0x6e20dc63 // fmul v3, v3, v0
+	WORD $0x4eb9cca2 // fmls v2, v5, v25
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part140
+	BEQ part138
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part140
+	BEQ part138
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part140
+	BEQ part138
 	VST1.P V2.S[3], 4(R12)
-part140:
-	ADD R0, R4, R12
+part138:
+	WORD $0x6e23dc63 // fmul v3, v3, v3
+	ADD R0, R6, R12
 	MOVD $0(R12), R12
-	VST1.P V4.S[0], 4(R12)
+	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part141
-	VST1.P V4.S[1], 4(R12)
+	BEQ part139
+	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part141
-	VST1.P V4.S[2], 4(R12)
+	BEQ part139
+	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part141
-	VST1.P V4.S[3], 4(R12)
-part141:
-	ADD R0, R5, R12
-	MOVD $0(R12), R12
-	VST1.P V0.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part142
-	VST1.P V0.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part142
-	VST1.P V0.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part142
-	VST1.P V0.S[3], 4(R12)
-part142:
+	BEQ part139
+	VST1.P V3.S[3], 4(R12)
+part139:
 
 done:
 	RET
 
-// func gatedKLGradNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int, weight float32)
-TEXT ·gatedKLGradNEON(SB), NOSPLIT, $0-100
+// func leavesDrawnNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep uint32)
+TEXT ·leavesDrawnNEON(SB), NOSPLIT, $0-72
 	MOVD $0, R0
-	MOVD n+88(FP), R1
+	MOVD n+56(FP), R1
+	MOVD mean+0(FP), R3
+	MOVD logSD+8(FP), R4
+	MOVD logit+16(FP), R5
+	MOVD variance+24(FP), R6
+	MOVD gate+32(FP), R7
+	MOVD value+40(FP), R8
+	MOVD spread+48(FP), R9
+	FMOVS slabKeyStep+68(FP), F31
+	VDUP V31.S[0], V31.S4
+	FMOVS slabKeyStart+64(FP), F30
+	VDUP V30.S[0], V30.S4
+	MOVD $pool<>(SB), R13
+	FMOVQ 0(R13), F0
+	WORD $0x4ebf9c00 // mul v0, v0, v31
+	WORD $0x4ea087de // add v30, v30, v0
+	FMOVQ 1360(R13), F0
+	WORD $0x4ea09fff // mul v31, v31, v0
+	FMOVQ 288(R13), F29
+	FMOVQ 304(R13), F28
+	FMOVQ 320(R13), F27
+	FMOVQ 336(R13), F26
+	FMOVQ 352(R13), F25
+	FMOVQ 368(R13), F24
+	FMOVQ 384(R13), F23
+	FMOVQ 400(R13), F22
+	FMOVQ 416(R13), F21
+	CMP $16, R1
+	BLT manyDone
+
+many:
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4e3df400 // fmax v0, v0, v29
+	FMOVQ 16(R12), F1
+	WORD $0x4e3df421 // fmax v1, v1, v29
+	FMOVQ 32(R12), F2
+	WORD $0x4e3df442 // fmax v2, v2, v29
+	FMOVQ 48(R12), F3
+	WORD $0x4e3df463 // fmax v3, v3, v29
+	WORD $0x4ebcf400 // fmin v0, v0, v28
+	WORD $0x4ebcf421 // fmin v1, v1, v28
+	WORD $0x4ebcf442 // fmin v2, v2, v28
+	WORD $0x4ebcf463 // fmin v3, v3, v28
+	VMOV V26.B16, V4.B16
+	WORD $0x4e3bcc04 // fmla v4, v0, v27
+	VMOV V26.B16, V5.B16
+	WORD $0x4e3bcc25 // fmla v5, v1, v27
+	VMOV V26.B16, V6.B16
+	WORD $0x4e3bcc46 // fmla v6, v2, v27
+	VMOV V26.B16, V7.B16
+	WORD $0x4e3bcc67 // fmla v7, v3, v27
+	WORD $0x4ebad488 // fsub v8, v4, v26
+	WORD $0x4ebad4a9 // fsub v9, v5, v26
+	WORD $0x4ebad4ca // fsub v10, v6, v26
+	WORD $0x4ebad4eb // fsub v11, v7, v26
+	VSHL $23, V4.S4, V4.S4
+	VSHL $23, V5.S4, V5.S4
+	VSHL $23, V6.S4, V6.S4
+	VSHL $23, V7.S4, V7.S4
+	WORD $0x4eb9cd00 // fmls v0, v8, v25
+	WORD $0x4eb9cd21 // fmls v1, v9, v25
+	WORD $0x4eb9cd42 // fmls v2, v10, v25
+	WORD $0x4eb9cd63 // fmls v3, v11, v25
+	WORD $0x4eb8cd00 // fmls v0, v8, v24
+	WORD $0x4eb8cd21 // fmls v1, v9, v24
+	WORD $0x4eb8cd42 // fmls v2, v10, v24
+	WORD $0x4eb8cd63 // fmls v3, v11, v24
+	VMOV V22.B16, V8.B16
+	WORD $0x4e20cee8 // fmla v8, v23, v0
+	VMOV V22.B16, V9.B16
+	WORD $0x4e21cee9 // fmla v9, v23, v1
+	VMOV V22.B16, V10.B16
+	WORD $0x4e22ceea // fmla v10, v23, v2
+	VMOV V22.B16, V11.B16
+	WORD $0x4e23ceeb // fmla v11, v23, v3
+	VMOV V21.B16, V12.B16
+	WORD $0x4e20cd0c // fmla v12, v8, v0
+	VMOV V21.B16, V8.B16
+	WORD $0x4e21cd28 // fmla v8, v9, v1
+	VMOV V21.B16, V9.B16
+	WORD $0x4e22cd49 // fmla v9, v10, v2
+	VMOV V21.B16, V10.B16
+	WORD $0x4e23cd6a // fmla v10, v11, v3
+	MOVD $pool<>(SB), R13
+	FMOVQ 432(R13), F11
+	VMOV V11.B16, V13.B16
+	WORD $0x4e20cd8d // fmla v13, v12, v0
+	VMOV V11.B16, V12.B16
+	WORD $0x4e21cd0c // fmla v12, v8, v1
+	VMOV V11.B16, V8.B16
+	WORD $0x4e22cd28 // fmla v8, v9, v2
+	WORD $0x4e23cd4b // fmla v11, v10, v3
+	FMOVQ 448(R13), F9
+	VMOV V9.B16, V10.B16
+	WORD $0x4e20cdaa // fmla v10, v13, v0
+	VMOV V9.B16, V13.B16
+	WORD $0x4e21cd8d // fmla v13, v12, v1
+	VMOV V9.B16, V12.B16
+	WORD $0x4e22cd0c // fmla v12, v8, v2
+	WORD $0x4e23cd69 // fmla v9, v11, v3
+	FMOVQ 464(R13), F8
+	VMOV V8.B16, V11.B16
+	WORD $0x4e20cd4b // fmla v11, v10, v0
+	VMOV V8.B16, V10.B16
+	WORD $0x4e21cdaa // fmla v10, v13, v1
+	VMOV V8.B16, V13.B16
+	WORD $0x4e22cd8d // fmla v13, v12, v2
+	VMOV V8.B16, V12.B16
+	WORD $0x4e23cd2c // fmla v12, v9, v3
+	VMOV V8.B16, V9.B16
+	WORD $0x4e20cd69 // fmla v9, v11, v0
+	VMOV V8.B16, V0.B16
+	WORD $0x4e21cd40 // fmla v0, v10, v1
+	VMOV V8.B16, V1.B16
+	WORD $0x4e22cda1 // fmla v1, v13, v2
+	WORD $0x4e23cd88 // fmla v8, v12, v3
+	WORD $0x6e24dd29 // fmul v9, v9, v4
+	WORD $0x6e25dc00 // fmul v0, v0, v5
+	WORD $0x6e26dc21 // fmul v1, v1, v6
+	WORD $0x6e27dd08 // fmul v8, v8, v7
+	WORD $0x6e29dd22 // fmul v2, v9, v9
+	WORD $0x6e20dc03 // fmul v3, v0, v0
+	WORD $0x6e21dc24 // fmul v4, v1, v1
+	WORD $0x6e28dd05 // fmul v5, v8, v8
+	ADD R0, R6, R12
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	FMOVQ F4, 32(R12)
+	FMOVQ F5, 48(R12)
+	VMOV V30.B16, V2.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VMOV V30.B16, V3.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VMOV V30.B16, V4.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VMOV V30.B16, V5.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VUSHR $16, V2.S4, V6.S4
+	VUSHR $16, V3.S4, V7.S4
+	VUSHR $16, V4.S4, V10.S4
+	VUSHR $16, V5.S4, V11.S4
+	WORD $0x6e261c42 // eor v2, v2, v6
+	WORD $0x6e271c63 // eor v3, v3, v7
+	WORD $0x6e2a1c84 // eor v4, v4, v10
+	WORD $0x6e2b1ca5 // eor v5, v5, v11
+	FMOVQ 1376(R13), F6
+	WORD $0x4ea69c42 // mul v2, v2, v6
+	WORD $0x4ea69c63 // mul v3, v3, v6
+	WORD $0x4ea69c84 // mul v4, v4, v6
+	WORD $0x4ea69ca5 // mul v5, v5, v6
+	VUSHR $15, V2.S4, V6.S4
+	VUSHR $15, V3.S4, V7.S4
+	VUSHR $15, V4.S4, V10.S4
+	VUSHR $15, V5.S4, V11.S4
+	WORD $0x6e261c42 // eor v2, v2, v6
+	WORD $0x6e271c63 // eor v3, v3, v7
+	WORD $0x6e2a1c84 // eor v4, v4, v10
+	WORD $0x6e2b1ca5 // eor v5, v5, v11
+	FMOVQ 1392(R13), F6
+	WORD $0x4ea69c42 // mul v2, v2, v6
+	WORD $0x4ea69c63 // mul v3, v3, v6
+	WORD $0x4ea69c84 // mul v4, v4, v6
+	WORD $0x4ea69ca5 // mul v5, v5, v6
+	FMOVQ 1408(R13), F6
+	WORD $0x4ea61c42 // orr v2, v2, v6
+	WORD $0x4ea61c63 // orr v3, v3, v6
+	WORD $0x4ea61c84 // orr v4, v4, v6
+	WORD $0x4ea61ca5 // orr v5, v5, v6
+	WORD $0x4e21d842 // scvtf v2, v2
+	WORD $0x4e21d863 // scvtf v3, v3
+	WORD $0x4e21d884 // scvtf v4, v4
+	WORD $0x4e21d8a5 // scvtf v5, v5
+	FMOVQ 608(R13), F6
+	WORD $0x4e261c47 // and v7, v2, v6
+	WORD $0x4e261c6a // and v10, v3, v6
+	WORD $0x4e261c8b // and v11, v4, v6
+	WORD $0x4e261ca6 // and v6, v5, v6
+	FMOVQ 208(R13), F12
+	WORD $0x4eac1ce7 // orr v7, v7, v12
+	WORD $0x4eac1d4a // orr v10, v10, v12
+	WORD $0x4eac1d6b // orr v11, v11, v12
+	WORD $0x4eac1cc6 // orr v6, v6, v12
+	WORD $0x4eacd4e7 // fsub v7, v7, v12
+	WORD $0x4eacd54a // fsub v10, v10, v12
+	WORD $0x4eacd56b // fsub v11, v11, v12
+	WORD $0x4eacd4c6 // fsub v6, v6, v12
+	FMOVQ 1424(R13), F12
+	FMOVQ 1440(R13), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e27cd8e // fmla v14, v12, v7
+	VMOV V13.B16, V15.B16
+	WORD $0x4e2acd8f // fmla v15, v12, v10
+	VMOV V13.B16, V16.B16
+	WORD $0x4e2bcd90 // fmla v16, v12, v11
+	WORD $0x4e26cd8d // fmla v13, v12, v6
+	FMOVQ 1456(R13), F12
+	VMOV V12.B16, V17.B16
+	WORD $0x4e27cdd1 // fmla v17, v14, v7
+	VMOV V12.B16, V14.B16
+	WORD $0x4e2acdee // fmla v14, v15, v10
+	VMOV V12.B16, V15.B16
+	WORD $0x4e2bce0f // fmla v15, v16, v11
+	WORD $0x4e26cdac // fmla v12, v13, v6
+	FMOVQ 1472(R13), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e27ce30 // fmla v16, v17, v7
+	VMOV V13.B16, V17.B16
+	WORD $0x4e2acdd1 // fmla v17, v14, v10
+	VMOV V13.B16, V14.B16
+	WORD $0x4e2bcdee // fmla v14, v15, v11
+	WORD $0x4e26cd8d // fmla v13, v12, v6
+	FMOVQ 1488(R13), F12
+	VMOV V12.B16, V15.B16
+	WORD $0x4e27ce0f // fmla v15, v16, v7
+	VMOV V12.B16, V16.B16
+	WORD $0x4e2ace30 // fmla v16, v17, v10
+	VMOV V12.B16, V17.B16
+	WORD $0x4e2bcdd1 // fmla v17, v14, v11
+	WORD $0x4e26cdac // fmla v12, v13, v6
+	FMOVQ 1504(R13), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e27cdee // fmla v14, v15, v7
+	VMOV V13.B16, V15.B16
+	WORD $0x4e2ace0f // fmla v15, v16, v10
+	VMOV V13.B16, V16.B16
+	WORD $0x4e2bce30 // fmla v16, v17, v11
+	WORD $0x4e26cd8d // fmla v13, v12, v6
+	FMOVQ 256(R13), F12
+	WORD $0x4e2c1c51 // and v17, v2, v12
+	WORD $0x4e2c1c72 // and v18, v3, v12
+	WORD $0x4e2c1c93 // and v19, v4, v12
+	WORD $0x4e2c1cac // and v12, v5, v12
+	VUSHR $23, V17.S4, V17.S4
+	VUSHR $23, V18.S4, V18.S4
+	VUSHR $23, V19.S4, V19.S4
+	VUSHR $23, V12.S4, V12.S4
+	WORD $0x4e21da31 // scvtf v17, v17
+	WORD $0x4e21da52 // scvtf v18, v18
+	WORD $0x4e21da73 // scvtf v19, v19
+	WORD $0x4e21d98c // scvtf v12, v12
+	FMOVQ 1520(R13), F20
+	WORD $0x4eb1d691 // fsub v17, v20, v17
+	WORD $0x4eb2d692 // fsub v18, v20, v18
+	WORD $0x4eb3d693 // fsub v19, v20, v19
+	WORD $0x4eacd694 // fsub v20, v20, v12
+	WORD $0x4eaeccf1 // fmls v17, v7, v14
+	WORD $0x4eafcd52 // fmls v18, v10, v15
+	WORD $0x4eb0cd73 // fmls v19, v11, v16
+	WORD $0x4eadccd4 // fmls v20, v6, v13
+	FMOVQ 240(R13), F6
+	WORD $0x4e261c42 // and v2, v2, v6
+	WORD $0x4e261c63 // and v3, v3, v6
+	WORD $0x4e261c84 // and v4, v4, v6
+	WORD $0x4e261ca5 // and v5, v5, v6
+	WORD $0x6e221e22 // eor v2, v17, v2
+	WORD $0x6e231e43 // eor v3, v18, v3
+	WORD $0x6e241e64 // eor v4, v19, v4
+	WORD $0x6e251e85 // eor v5, v20, v5
+	FMOVQ 1536(R13), F6
+	FMOVQ 1552(R13), F7
+	VMOV V7.B16, V10.B16
+	WORD $0x4e31ccca // fmla v10, v6, v17
+	VMOV V7.B16, V11.B16
+	WORD $0x4e32cccb // fmla v11, v6, v18
+	VMOV V7.B16, V12.B16
+	WORD $0x4e33cccc // fmla v12, v6, v19
+	WORD $0x4e34ccc7 // fmla v7, v6, v20
+	FMOVQ 1568(R13), F6
+	VMOV V6.B16, V13.B16
+	WORD $0x4e31cd4d // fmla v13, v10, v17
+	VMOV V6.B16, V10.B16
+	WORD $0x4e32cd6a // fmla v10, v11, v18
+	VMOV V6.B16, V11.B16
+	WORD $0x4e33cd8b // fmla v11, v12, v19
+	WORD $0x4e34cce6 // fmla v6, v7, v20
+	FMOVQ 1584(R13), F7
+	VMOV V7.B16, V12.B16
+	WORD $0x4e31cdac // fmla v12, v13, v17
+	VMOV V7.B16, V13.B16
+	WORD $0x4e32cd4d // fmla v13, v10, v18
+	VMOV V7.B16, V10.B16
+	WORD $0x4e33cd6a // fmla v10, v11, v19
+	WORD $0x4e34ccc7 // fmla v7, v6, v20
+	WORD $0x6e22dd8c // fmul v12, v12, v2
+	WORD $0x6e23ddad // fmul v13, v13, v3
+	WORD $0x6e24dd4a // fmul v10, v10, v4
+	WORD $0x6e25dce7 // fmul v7, v7, v5
+	FMOVQ 1600(R13), F2
+	WORD $0x4e22d623 // fadd v3, v17, v2
+	WORD $0x4e22d644 // fadd v4, v18, v2
+	WORD $0x4e22d665 // fadd v5, v19, v2
+	WORD $0x4e22d682 // fadd v2, v20, v2
+	FMOVQ 1616(R13), F6
+	VMOV V6.B16, V11.B16
+	WORD $0x4e31cc6b // fmla v11, v3, v17
+	VMOV V6.B16, V3.B16
+	WORD $0x4e32cc83 // fmla v3, v4, v18
+	VMOV V6.B16, V4.B16
+	WORD $0x4e33cca4 // fmla v4, v5, v19
+	WORD $0x4e34cc46 // fmla v6, v2, v20
+	FMOVQ 1632(R13), F2
+	VMOV V2.B16, V5.B16
+	WORD $0x4e31cd65 // fmla v5, v11, v17
+	VMOV V2.B16, V11.B16
+	WORD $0x4e32cc6b // fmla v11, v3, v18
+	VMOV V2.B16, V3.B16
+	WORD $0x4e33cc83 // fmla v3, v4, v19
+	WORD $0x4e34ccc2 // fmla v2, v6, v20
+	FMOVQ 1648(R13), F4
+	VMOV V4.B16, V6.B16
+	WORD $0x4e31cca6 // fmla v6, v5, v17
+	VMOV V4.B16, V5.B16
+	WORD $0x4e32cd65 // fmla v5, v11, v18
+	VMOV V4.B16, V11.B16
+	WORD $0x4e33cc6b // fmla v11, v3, v19
+	WORD $0x4e34cc44 // fmla v4, v2, v20
+	WORD $0x6e26fd8c // fdiv v12, v12, v6
+	WORD $0x6e25fdad // fdiv v13, v13, v5
+	WORD $0x6e2bfd4a // fdiv v10, v10, v11
+	WORD $0x6e24fce7 // fdiv v7, v7, v4
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F2
+	WORD $0x4e2ccd22 // fmla v2, v9, v12
+	FMOVQ 16(R12), F3
+	WORD $0x4e2dcc03 // fmla v3, v0, v13
+	FMOVQ 32(R12), F0
+	WORD $0x4e2acc20 // fmla v0, v1, v10
+	FMOVQ 48(R12), F1
+	WORD $0x4e27cd01 // fmla v1, v8, v7
+	ADD R0, R8, R12
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	FMOVQ F0, 32(R12)
+	FMOVQ F1, 48(R12)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE many
+
+manyDone:
+	CMP $4, R1
+	BLT oneDone
+
+one:
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4e3df400 // fmax v0, v0, v29
+	WORD $0x4ebcf400 // fmin v0, v0, v28
+	VMOV V26.B16, V1.B16
+	WORD $0x4e3bcc01 // fmla v1, v0, v27
+	WORD $0x4ebad422 // fsub v2, v1, v26
+	VSHL $23, V1.S4, V1.S4
+	WORD $0x4eb9cc40 // fmls v0, v2, v25
+	WORD $0x4eb8cc40 // fmls v0, v2, v24
+	VMOV V22.B16, V2.B16
+	WORD $0x4e20cee2 // fmla v2, v23, v0
+	VMOV V21.B16, V3.B16
+	WORD $0x4e20cc43 // fmla v3, v2, v0
+	MOVD $pool<>(SB), R13
+	FMOVQ 432(R13), F2
+	WORD $0x4e20cc62 // fmla v2, v3, v0
+	FMOVQ 448(R13), F3
+	WORD $0x4e20cc43 // fmla v3, v2, v0
+	FMOVQ 464(R13), F2
+	VMOV V2.B16, V4.B16
+	WORD $0x4e20cc64 // fmla v4, v3, v0
+	WORD $0x4e20cc82 // fmla v2, v4, v0
+	WORD $0x6e21dc42 // fmul v2, v2, v1
+	WORD $0x6e22dc40 // fmul v0, v2, v2
+	ADD R0, R6, R12
+	FMOVQ F0, 0(R12)
+	VMOV V30.B16, V0.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VUSHR $16, V0.S4, V1.S4
+	WORD $0x6e211c00 // eor v0, v0, v1
+	FMOVQ 1376(R13), F1
+	WORD $0x4ea19c00 // mul v0, v0, v1
+	VUSHR $15, V0.S4, V1.S4
+	WORD $0x6e211c00 // eor v0, v0, v1
+	FMOVQ 1392(R13), F1
+	WORD $0x4ea19c00 // mul v0, v0, v1
+	FMOVQ 1408(R13), F1
+	WORD $0x4ea11c00 // orr v0, v0, v1
+	WORD $0x4e21d800 // scvtf v0, v0
+	FMOVQ 608(R13), F1
+	WORD $0x4e211c01 // and v1, v0, v1
+	FMOVQ 208(R13), F3
+	WORD $0x4ea31c21 // orr v1, v1, v3
+	WORD $0x4ea3d421 // fsub v1, v1, v3
+	FMOVQ 1424(R13), F3
+	FMOVQ 1440(R13), F4
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	FMOVQ 1456(R13), F3
+	WORD $0x4e21cc83 // fmla v3, v4, v1
+	FMOVQ 1472(R13), F4
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	FMOVQ 1488(R13), F3
+	WORD $0x4e21cc83 // fmla v3, v4, v1
+	FMOVQ 1504(R13), F4
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	FMOVQ 256(R13), F3
+	WORD $0x4e231c03 // and v3, v0, v3
+	VUSHR $23, V3.S4, V3.S4
+	WORD $0x4e21d863 // scvtf v3, v3
+	FMOVQ 1520(R13), F5
+	WORD $0x4ea3d4a5 // fsub v5, v5, v3
+	WORD $0x4ea4cc25 // fmls v5, v1, v4
+	FMOVQ 240(R13), F1
+	WORD $0x4e211c00 // and v0, v0, v1
+	WORD $0x6e201ca0 // eor v0, v5, v0
+	FMOVQ 1536(R13), F1
+	FMOVQ 1552(R13), F3
+	WORD $0x4e25cc23 // fmla v3, v1, v5
+	FMOVQ 1568(R13), F1
+	WORD $0x4e25cc61 // fmla v1, v3, v5
+	FMOVQ 1584(R13), F3
+	WORD $0x4e25cc23 // fmla v3, v1, v5
+	WORD $0x6e20dc63 // fmul v3, v3, v0
+	FMOVQ 1600(R13), F0
+	WORD $0x4e20d4a0 // fadd v0, v5, v0
+	FMOVQ 1616(R13), F1
+	WORD $0x4e25cc01 // fmla v1, v0, v5
+	FMOVQ 1632(R13), F0
+	WORD $0x4e25cc20 // fmla v0, v1, v5
+	FMOVQ 1648(R13), F1
+	WORD $0x4e25cc01 // fmla v1, v0, v5
+	WORD $0x6e21fc63 // fdiv v3, v3, v1
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4e23cc40 // fmla v0, v2, v3
+	ADD R0, R8, R12
+	FMOVQ F0, 0(R12)
+	ADD $16, R0
+	SUB $4, R1
+	CMP $4, R1
+	BGE one
+
+oneDone:
+	CMP $0, R1
+	BEQ done
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R1<<2, R12
+	FMOVQ (R12), F20
+	VMOVI $0, V0.B16
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part140
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part140
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part140
+	VLD1.P 4(R12), V0.S[3]
+part140:
+	WORD $0x4e3df400 // fmax v0, v0, v29
+	WORD $0x4ebcf400 // fmin v0, v0, v28
+	VMOV V26.B16, V1.B16
+	WORD $0x4e3bcc01 // fmla v1, v0, v27
+	WORD $0x4ebad422 // fsub v2, v1, v26
+	VSHL $23, V1.S4, V1.S4
+	WORD $0x4eb9cc40 // fmls v0, v2, v25
+	WORD $0x4eb8cc40 // fmls v0, v2, v24
+	VMOV V22.B16, V2.B16
+	WORD $0x4e20cee2 // fmla v2, v23, v0
+	VMOV V21.B16, V3.B16
+	WORD $0x4e20cc43 // fmla v3, v2, v0
+	FMOVQ 432(R13), F2
+	WORD $0x4e20cc62 // fmla v2, v3, v0
+	FMOVQ 448(R13), F3
+	WORD $0x4e20cc43 // fmla v3, v2, v0
+	FMOVQ 464(R13), F2
+	VMOV V2.B16, V4.B16
+	WORD $0x4e20cc64 // fmla v4, v3, v0
+	WORD $0x4e20cc82 // fmla v2, v4, v0
+	WORD $0x6e21dc42 // fmul v2, v2, v1
+	WORD $0x6e22dc40 // fmul v0, v2, v2
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part141
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part141
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part141
+	VST1.P V0.S[3], 4(R12)
+part141:
+	VMOV V30.B16, V0.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VUSHR $16, V0.S4, V1.S4
+	WORD $0x6e211c00 // eor v0, v0, v1
+	FMOVQ 1376(R13), F1
+	WORD $0x4ea19c00 // mul v0, v0, v1
+	VUSHR $15, V0.S4, V1.S4
+	WORD $0x6e211c00 // eor v0, v0, v1
+	FMOVQ 1392(R13), F1
+	WORD $0x4ea19c00 // mul v0, v0, v1
+	FMOVQ 1408(R13), F1
+	WORD $0x4ea11c00 // orr v0, v0, v1
+	WORD $0x4e21d800 // scvtf v0, v0
+	FMOVQ 608(R13), F1
+	WORD $0x4e211c01 // and v1, v0, v1
+	FMOVQ 208(R13), F3
+	WORD $0x4ea31c21 // orr v1, v1, v3
+	WORD $0x4ea3d421 // fsub v1, v1, v3
+	FMOVQ 1424(R13), F3
+	FMOVQ 1440(R13), F4
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	FMOVQ 1456(R13), F3
+	WORD $0x4e21cc83 // fmla v3, v4, v1
+	FMOVQ 1472(R13), F4
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	FMOVQ 1488(R13), F3
+	WORD $0x4e21cc83 // fmla v3, v4, v1
+	FMOVQ 1504(R13), F4
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	FMOVQ 256(R13), F3
+	WORD $0x4e231c03 // and v3, v0, v3
+	VUSHR $23, V3.S4, V3.S4
+	WORD $0x4e21d863 // scvtf v3, v3
+	FMOVQ 1520(R13), F5
+	WORD $0x4ea3d4a5 // fsub v5, v5, v3
+	WORD $0x4ea4cc25 // fmls v5, v1, v4
+	FMOVQ 240(R13), F1
+	WORD $0x4e211c00 // and v0, v0, v1
+	WORD $0x6e201ca0 // eor v0, v5, v0
+	FMOVQ 1536(R13), F1
+	FMOVQ 1552(R13), F3
+	WORD $0x4e25cc23 // fmla v3, v1, v5
+	FMOVQ 1568(R13), F1
+	WORD $0x4e25cc61 // fmla v1, v3, v5
+	FMOVQ 1584(R13), F3
+	WORD $0x4e25cc23 // fmla v3, v1, v5
+	WORD $0x6e20dc63 // fmul v3, v3, v0
+	FMOVQ 1600(R13), F0
+	WORD $0x4e20d4a0 // fadd v0, v5, v0
+	FMOVQ 1616(R13), F1
+	WORD $0x4e25cc01 // fmla v1, v0, v5
+	FMOVQ 1632(R13), F0
+	WORD $0x4e25cc20 // fmla v0, v1, v5
+	FMOVQ 1648(R13), F1
+	WORD $0x4e25cc01 // fmla v1, v0, v5
+	WORD $0x6e21fc63 // fdiv v3, v3, v1
+	VMOVI $0, V0.B16
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part142
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part142
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part142
+	VLD1.P 4(R12), V0.S[3]
+part142:
+	WORD $0x4e23cc40 // fmla v0, v2, v3
+	ADD R0, R8, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part143
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part143
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part143
+	VST1.P V0.S[3], 4(R12)
+part143:
+
+done:
+	RET
+
+// func gradientDrawnNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
+TEXT ·gradientDrawnNEON(SB), NOSPLIT, $0-132
+	MOVD $0, R0
+	MOVD n+120(FP), R1
 	MOVD dMean+0(FP), R3
 	MOVD dLogSD+8(FP), R4
 	MOVD dLogit+16(FP), R5
@@ -8887,154 +9600,5952 @@ TEXT ·gatedKLGradNEON(SB), NOSPLIT, $0-100
 	MOVD logit+40(FP), R8
 	MOVD variance+48(FP), R9
 	MOVD gate+56(FP), R10
-	MOVD priorMean+64(FP), R11
-	FMOVS weight+96(FP), F31
+	FMOVS weight+128(FP), F31
 	VDUP V31.S[0], V31.S4
 	MOVD $pool<>(SB), R13
-	FMOVQ 256(R13), F30
-	FMOVQ 544(R13), F29
-	FMOVQ 192(R13), F28
+	FMOVQ 272(R13), F30
+	FMOVQ 224(R13), F29
 	CMP $16, R1
 	BLT manyDone
 
 many:
+	MOVD value+64(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F0
 	ADD R0, R6, R12
-	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
-	FMOVQ 32(R12), F2
-	FMOVQ 48(R12), F3
-	ADD R0, R11, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
+	FMOVQ 0(R12), F1
+	WORD $0x4ea1d400 // fsub v0, v0, v1
+	ADD R0, R2, R12
+	FMOVQ 16(R12), F2
+	ADD R0, R6, R12
+	FMOVQ 16(R12), F3
+	WORD $0x4ea3d442 // fsub v2, v2, v3
+	ADD R0, R2, R12
+	FMOVQ 32(R12), F4
+	ADD R0, R6, R12
+	FMOVQ 32(R12), F5
+	WORD $0x4ea5d484 // fsub v4, v4, v5
+	ADD R0, R2, R12
+	FMOVQ 48(R12), F6
+	ADD R0, R6, R12
 	FMOVQ 48(R12), F7
-	WORD $0x4ea4d400 // fsub v0, v0, v4
-	WORD $0x4ea5d421 // fsub v1, v1, v5
-	WORD $0x4ea6d442 // fsub v2, v2, v6
-	WORD $0x4ea7d463 // fsub v3, v3, v7
-	ADD R0, R10, R12
-	FMOVQ 0(R12), F4
-	FMOVQ 16(R12), F5
-	FMOVQ 32(R12), F6
-	FMOVQ 48(R12), F7
-	WORD $0x6e3fdc88 // fmul v8, v4, v31
-	WORD $0x6e3fdca9 // fmul v9, v5, v31
-	WORD $0x6e3fdcca // fmul v10, v6, v31
-	WORD $0x6e3fdceb // fmul v11, v7, v31
-	MOVD precision+72(FP), R2
+	WORD $0x4ea7d4c6 // fsub v6, v6, v7
+	MOVD dValue+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F8
+	WORD $0x6e20dd00 // fmul v0, v8, v0
+	FMOVQ 16(R12), F9
+	WORD $0x6e22dd22 // fmul v2, v9, v2
+	FMOVQ 32(R12), F10
+	WORD $0x6e24dd44 // fmul v4, v10, v4
+	FMOVQ 48(R12), F11
+	WORD $0x6e26dd66 // fmul v6, v11, v6
+	MOVD priorMean+96(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F12
-	MOVD precision+72(FP), R2
+	WORD $0x4eacd421 // fsub v1, v1, v12
+	FMOVQ 16(R12), F12
+	WORD $0x4eacd463 // fsub v3, v3, v12
+	FMOVQ 32(R12), F12
+	WORD $0x4eacd4a5 // fsub v5, v5, v12
+	FMOVQ 48(R12), F12
+	WORD $0x4eacd4e7 // fsub v7, v7, v12
+	MOVD precision+104(FP), R2
 	ADD R0, R2, R12
+	FMOVQ 0(R12), F12
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
 	FMOVQ 16(R12), F13
-	MOVD precision+72(FP), R2
-	ADD R0, R2, R12
+	WORD $0x6e2ddc63 // fmul v3, v3, v13
 	FMOVQ 32(R12), F14
-	MOVD precision+72(FP), R2
-	ADD R0, R2, R12
+	WORD $0x6e2edca5 // fmul v5, v5, v14
 	FMOVQ 48(R12), F15
-	WORD $0x6e2cdc10 // fmul v16, v0, v12
-	WORD $0x6e2ddc31 // fmul v17, v1, v13
-	WORD $0x6e2edc52 // fmul v18, v2, v14
-	WORD $0x6e2fdc73 // fmul v19, v3, v15
-	ADD R0, R3, R12
-	FMOVQ 0(R12), F20
-	FMOVQ 16(R12), F21
-	FMOVQ 32(R12), F22
-	FMOVQ 48(R12), F23
-	WORD $0x4e28ce14 // fmla v20, v16, v8
-	WORD $0x4e29ce35 // fmla v21, v17, v9
-	WORD $0x4e2ace56 // fmla v22, v18, v10
-	WORD $0x4e2bce77 // fmla v23, v19, v11
-	FMOVQ F20, 0(R12)
-	FMOVQ F21, 16(R12)
-	FMOVQ F22, 32(R12)
-	FMOVQ F23, 48(R12)
+	WORD $0x6e2fdce7 // fmul v7, v7, v15
+	WORD $0x4e3fcc28 // fmla v8, v1, v31
+	WORD $0x4e3fcc69 // fmla v9, v3, v31
+	WORD $0x4e3fccaa // fmla v10, v5, v31
+	WORD $0x4e3fcceb // fmla v11, v7, v31
 	ADD R0, R9, R12
-	FMOVQ 0(R12), F16
-	FMOVQ 16(R12), F17
-	FMOVQ 32(R12), F18
-	FMOVQ 48(R12), F19
-	VMOV V30.B16, V20.B16
-	WORD $0x4e2cce14 // fmla v20, v16, v12
-	VMOV V30.B16, V21.B16
-	WORD $0x4e2dce35 // fmla v21, v17, v13
-	VMOV V30.B16, V22.B16
-	WORD $0x4e2ece56 // fmla v22, v18, v14
-	VMOV V30.B16, V23.B16
-	WORD $0x4e2fce77 // fmla v23, v19, v15
+	FMOVQ 0(R12), F1
+	VMOV V30.B16, V3.B16
+	WORD $0x4e2ccc23 // fmla v3, v1, v12
+	FMOVQ 16(R12), F1
+	VMOV V30.B16, V5.B16
+	WORD $0x4e2dcc25 // fmla v5, v1, v13
+	FMOVQ 32(R12), F1
+	VMOV V30.B16, V7.B16
+	WORD $0x4e2ecc27 // fmla v7, v1, v14
+	FMOVQ 48(R12), F1
+	VMOV V30.B16, V12.B16
+	WORD $0x4e2fcc2c // fmla v12, v1, v15
+	WORD $0x4e3fcc60 // fmla v0, v3, v31
+	WORD $0x4e3fcca2 // fmla v2, v5, v31
+	WORD $0x4e3fcce4 // fmla v4, v7, v31
+	WORD $0x4e3fcd86 // fmla v6, v12, v31
+	ADD R0, R3, R12
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F11, 48(R12)
 	ADD R0, R4, R12
-	FMOVQ 0(R12), F24
-	FMOVQ 16(R12), F25
-	FMOVQ 32(R12), F26
-	FMOVQ 48(R12), F27
-	WORD $0x4e28ce98 // fmla v24, v20, v8
-	WORD $0x4e29ceb9 // fmla v25, v21, v9
-	WORD $0x4e2aceda // fmla v26, v22, v10
-	WORD $0x4e2bcefb // fmla v27, v23, v11
-	FMOVQ F24, 0(R12)
-	FMOVQ F25, 16(R12)
-	FMOVQ F26, 32(R12)
-	FMOVQ F27, 48(R12)
-	WORD $0x4e20cc10 // fmla v16, v0, v0
-	WORD $0x4e21cc31 // fmla v17, v1, v1
-	WORD $0x4e22cc52 // fmla v18, v2, v2
-	WORD $0x4e23cc73 // fmla v19, v3, v3
-	WORD $0x6e2cde10 // fmul v16, v16, v12
-	WORD $0x6e2dde31 // fmul v17, v17, v13
-	WORD $0x6e2ede52 // fmul v18, v18, v14
-	WORD $0x6e2fde73 // fmul v19, v19, v15
-	MOVD cost+80(FP), R2
+	FMOVQ F0, 0(R12)
+	FMOVQ F2, 16(R12)
+	FMOVQ F4, 32(R12)
+	FMOVQ F6, 48(R12)
+	ADD R0, R5, R12
+	FMOVQ F29, 0(R12)
+	FMOVQ F29, 16(R12)
+	FMOVQ F29, 32(R12)
+	FMOVQ F29, 48(R12)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE many
+
+manyDone:
+	CMP $4, R1
+	BLT oneDone
+
+one:
+	MOVD value+64(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F0
-	MOVD cost+80(FP), R2
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4ea1d400 // fsub v0, v0, v1
+	MOVD dValue+80(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 16(R12), F1
-	MOVD cost+80(FP), R2
+	FMOVQ 0(R12), F2
+	WORD $0x6e20dc40 // fmul v0, v2, v0
+	MOVD priorMean+96(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 32(R12), F2
-	MOVD cost+80(FP), R2
+	FMOVQ 0(R12), F3
+	WORD $0x4ea3d421 // fsub v1, v1, v3
+	MOVD precision+104(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 48(R12), F3
-	ADD R0, R7, R12
-	FMOVQ 0(R12), F12
-	FMOVQ 16(R12), F13
-	FMOVQ 32(R12), F14
-	FMOVQ 48(R12), F15
-	WORD $0x4eacd400 // fsub v0, v0, v12
-	WORD $0x4eadd421 // fsub v1, v1, v13
-	WORD $0x4eaed442 // fsub v2, v2, v14
-	WORD $0x4eafd463 // fsub v3, v3, v15
-	WORD $0x4e3dce00 // fmla v0, v16, v29
-	WORD $0x4e3dce21 // fmla v1, v17, v29
-	WORD $0x4e3dce42 // fmla v2, v18, v29
-	WORD $0x4e3dce63 // fmla v3, v19, v29
-	WORD $0x4ea4d784 // fsub v4, v28, v4
-	WORD $0x4ea5d785 // fsub v5, v28, v5
-	WORD $0x4ea6d786 // fsub v6, v28, v6
-	WORD $0x4ea7d787 // fsub v7, v28, v7
+	FMOVQ 0(R12), F3
+	WORD $0x6e23dc21 // fmul v1, v1, v3
+	WORD $0x4e3fcc22 // fmla v2, v1, v31
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F1
+	VMOV V30.B16, V4.B16
+	WORD $0x4e23cc24 // fmla v4, v1, v3
+	WORD $0x4e3fcc80 // fmla v0, v4, v31
+	ADD R0, R3, R12
+	FMOVQ F2, 0(R12)
+	ADD R0, R4, R12
+	FMOVQ F0, 0(R12)
+	ADD R0, R5, R12
+	FMOVQ F29, 0(R12)
+	ADD $16, R0
+	SUB $4, R1
+	CMP $4, R1
+	BGE one
+
+oneDone:
+	CMP $0, R1
+	BEQ done
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R1<<2, R12
+	FMOVQ (R12), F28
+	MOVD value+64(FP), R2
+	VMOVI $0, V0.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part144
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part144
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part144
+	VLD1.P 4(R12), V0.S[3]
+part144:
+	VMOVI $0, V1.B16
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part145
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part145
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part145
+	VLD1.P 4(R12), V1.S[3]
+part145:
+	WORD $0x4ea1d400 // fsub v0, v0, v1
+	MOVD dValue+80(FP), R2
+	VMOVI $0, V2.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V2.S[0]
+	CMP $1, R1
+	BEQ part146
+	VLD1.P 4(R12), V2.S[1]
+	CMP $2, R1
+	BEQ part146
+	VLD1.P 4(R12), V2.S[2]
+	CMP $3, R1
+	BEQ part146
+	VLD1.P 4(R12), V2.S[3]
+part146:
+	WORD $0x6e20dc40 // fmul v0, v2, v0
+	MOVD priorMean+96(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part147
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part147
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part147
+	VLD1.P 4(R12), V3.S[3]
+part147:
+	WORD $0x4ea3d421 // fsub v1, v1, v3
+	MOVD precision+104(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part148
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part148
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part148
+	VLD1.P 4(R12), V3.S[3]
+part148:
+	WORD $0x6e23dc21 // fmul v1, v1, v3
+	WORD $0x4e3fcc22 // fmla v2, v1, v31
+	VMOVI $0, V1.B16
+	ADD R0, R9, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part149
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part149
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part149
+	VLD1.P 4(R12), V1.S[3]
+part149:
+	VMOV V30.B16, V4.B16
+	WORD $0x4e23cc24 // fmla v4, v1, v3
+	WORD $0x4e3fcc80 // fmla v0, v4, v31
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V2.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part150
+	VST1.P V2.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part150
+	VST1.P V2.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part150
+	VST1.P V2.S[3], 4(R12)
+part150:
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part151
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part151
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part151
+	VST1.P V0.S[3], 4(R12)
+part151:
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VST1.P V29.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part152
+	VST1.P V29.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part152
+	VST1.P V29.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part152
+	VST1.P V29.S[3], 4(R12)
+part152:
+
+done:
+	RET
+
+// func stepDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep uint32)
+TEXT ·stepDrawnNEON(SB), NOSPLIT, $0-188
+	MOVD $0, R0
+	MOVD n+144(FP), R1
+	MOVD mean+0(FP), R3
+	MOVD logSD+8(FP), R4
+	MOVD logit+16(FP), R5
+	MOVD variance+24(FP), R6
+	MOVD gate+32(FP), R7
+	MOVD value+40(FP), R8
+	MOVD spread+48(FP), R9
+	MOVD dValue+56(FP), R10
+	FMOVS slabKeyStep+184(FP), F31
+	VDUP V31.S[0], V31.S4
+	FMOVS slabKeyStart+180(FP), F30
+	VDUP V30.S[0], V30.S4
+	MOVD $pool<>(SB), R13
+	FMOVQ 0(R13), F0
+	WORD $0x4ebf9c00 // mul v0, v0, v31
+	WORD $0x4ea087de // add v30, v30, v0
+	FMOVQ 1360(R13), F0
+	WORD $0x4ea09fff // mul v31, v31, v0
+	FMOVS weight+152(FP), F29
+	VDUP V29.S[0], V29.S4
+	FMOVQ 272(R13), F28
+	FMOVQ 1680(R13), F27
+	FMOVQ 1696(R13), F26
+	FMOVS beta2+176(FP), F25
+	VDUP V25.S[0], V25.S4
+	CMP $16, R1
+	BLT manyDone
+
+many:
 	ADD R0, R8, R12
+	FMOVQ 0(R12), F0
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4ea1d400 // fsub v0, v0, v1
+	ADD R0, R8, R12
+	FMOVQ 16(R12), F2
+	ADD R0, R3, R12
+	FMOVQ 16(R12), F3
+	WORD $0x4ea3d442 // fsub v2, v2, v3
+	ADD R0, R8, R12
+	FMOVQ 32(R12), F4
+	ADD R0, R3, R12
+	FMOVQ 32(R12), F5
+	WORD $0x4ea5d484 // fsub v4, v4, v5
+	ADD R0, R8, R12
+	FMOVQ 48(R12), F6
+	ADD R0, R3, R12
+	FMOVQ 48(R12), F7
+	WORD $0x4ea7d4c6 // fsub v6, v6, v7
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F8
+	WORD $0x6e20dd00 // fmul v0, v8, v0
+	FMOVQ 16(R12), F9
+	WORD $0x6e22dd22 // fmul v2, v9, v2
+	FMOVQ 32(R12), F10
+	WORD $0x6e24dd44 // fmul v4, v10, v4
+	FMOVQ 48(R12), F11
+	WORD $0x6e26dd66 // fmul v6, v11, v6
+	MOVD priorMean+72(FP), R2
+	ADD R0, R2, R12
 	FMOVQ 0(R12), F12
+	WORD $0x4eacd42c // fsub v12, v1, v12
 	FMOVQ 16(R12), F13
+	WORD $0x4eadd46d // fsub v13, v3, v13
 	FMOVQ 32(R12), F14
+	WORD $0x4eaed4ae // fsub v14, v5, v14
 	FMOVQ 48(R12), F15
-	WORD $0x4e2cd400 // fadd v0, v0, v12
-	WORD $0x4e2dd421 // fadd v1, v1, v13
-	WORD $0x4e2ed442 // fadd v2, v2, v14
-	WORD $0x4e2fd463 // fadd v3, v3, v15
-	WORD $0x6e20dc84 // fmul v4, v4, v0
-	WORD $0x6e21dca5 // fmul v5, v5, v1
-	WORD $0x6e22dcc6 // fmul v6, v6, v2
-	WORD $0x6e23dce7 // fmul v7, v7, v3
+	WORD $0x4eafd4ef // fsub v15, v7, v15
+	MOVD precision+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F16
+	WORD $0x6e30dd8c // fmul v12, v12, v16
+	FMOVQ 16(R12), F17
+	WORD $0x6e31ddad // fmul v13, v13, v17
+	FMOVQ 32(R12), F18
+	WORD $0x6e32ddce // fmul v14, v14, v18
+	FMOVQ 48(R12), F19
+	WORD $0x6e33ddef // fmul v15, v15, v19
+	WORD $0x4e3dcd88 // fmla v8, v12, v29
+	WORD $0x4e3dcda9 // fmla v9, v13, v29
+	WORD $0x4e3dcdca // fmla v10, v14, v29
+	WORD $0x4e3dcdeb // fmla v11, v15, v29
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F12
+	VMOV V28.B16, V13.B16
+	WORD $0x4e30cd8d // fmla v13, v12, v16
+	FMOVQ 16(R12), F12
+	VMOV V28.B16, V14.B16
+	WORD $0x4e31cd8e // fmla v14, v12, v17
+	FMOVQ 32(R12), F12
+	VMOV V28.B16, V15.B16
+	WORD $0x4e32cd8f // fmla v15, v12, v18
+	FMOVQ 48(R12), F12
+	VMOV V28.B16, V16.B16
+	WORD $0x4e33cd90 // fmla v16, v12, v19
+	WORD $0x4e3dcda0 // fmla v0, v13, v29
+	WORD $0x4e3dcdc2 // fmla v2, v14, v29
+	WORD $0x4e3dcde4 // fmla v4, v15, v29
+	WORD $0x4e3dce06 // fmla v6, v16, v29
+	WORD $0x4e3bd400 // fadd v0, v0, v27
+	WORD $0x4e3bd442 // fadd v2, v2, v27
+	WORD $0x4e3bd484 // fadd v4, v4, v27
+	WORD $0x4e3bd4c6 // fadd v6, v6, v27
+	VMOV V26.B16, V12.B16
+	WORD $0x4e20cc0c // fmla v12, v0, v0
+	VMOV V26.B16, V13.B16
+	WORD $0x4e22cc4d // fmla v13, v2, v2
+	VMOV V26.B16, V14.B16
+	WORD $0x4e24cc8e // fmla v14, v4, v4
+	VMOV V26.B16, V15.B16
+	WORD $0x4e26cccf // fmla v15, v6, v6
+	MOVD logSDSecond+120(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F16
+	WORD $0x4eacd610 // fsub v16, v16, v12
+	FMOVQ 16(R12), F17
+	WORD $0x4eadd631 // fsub v17, v17, v13
+	FMOVQ 32(R12), F18
+	WORD $0x4eaed652 // fsub v18, v18, v14
+	FMOVQ 48(R12), F19
+	WORD $0x4eafd673 // fsub v19, v19, v15
+	WORD $0x4e39ce0c // fmla v12, v16, v25
+	WORD $0x4e39ce2d // fmla v13, v17, v25
+	WORD $0x4e39ce4e // fmla v14, v18, v25
+	WORD $0x4e39ce6f // fmla v15, v19, v25
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F14, 32(R12)
+	FMOVQ F15, 48(R12)
+	WORD $0x6ea1f98c // fsqrt v12, v12
+	WORD $0x6ea1f9ad // fsqrt v13, v13
+	WORD $0x6ea1f9ce // fsqrt v14, v14
+	WORD $0x6ea1f9ef // fsqrt v15, v15
+	MOVD logSDFirst+112(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F16
+	WORD $0x4ea0d610 // fsub v16, v16, v0
+	FMOVQ 16(R12), F17
+	WORD $0x4ea2d631 // fsub v17, v17, v2
+	FMOVQ 32(R12), F18
+	WORD $0x4ea4d652 // fsub v18, v18, v4
+	FMOVQ 48(R12), F19
+	WORD $0x4ea6d673 // fsub v19, v19, v6
+	FMOVS beta1+172(FP), F20
+	VDUP V20.S[0], V20.S4
+	WORD $0x4e34ce00 // fmla v0, v16, v20
+	WORD $0x4e34ce22 // fmla v2, v17, v20
+	WORD $0x4e34ce44 // fmla v4, v18, v20
+	WORD $0x4e34ce66 // fmla v6, v19, v20
+	FMOVQ F0, 0(R12)
+	FMOVQ F2, 16(R12)
+	FMOVQ F4, 32(R12)
+	FMOVQ F6, 48(R12)
+	WORD $0x6e2cfc00 // fdiv v0, v0, v12
+	WORD $0x6e2dfc42 // fdiv v2, v2, v13
+	WORD $0x6e2efc84 // fdiv v4, v4, v14
+	WORD $0x6e2ffcc6 // fdiv v6, v6, v15
+	WORD $0x4e3bd508 // fadd v8, v8, v27
+	WORD $0x4e3bd529 // fadd v9, v9, v27
+	WORD $0x4e3bd54a // fadd v10, v10, v27
+	WORD $0x4e3bd56b // fadd v11, v11, v27
+	VMOV V26.B16, V12.B16
+	WORD $0x4e28cd0c // fmla v12, v8, v8
+	VMOV V26.B16, V13.B16
+	WORD $0x4e29cd2d // fmla v13, v9, v9
+	VMOV V26.B16, V14.B16
+	WORD $0x4e2acd4e // fmla v14, v10, v10
+	VMOV V26.B16, V15.B16
+	WORD $0x4e2bcd6f // fmla v15, v11, v11
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F16
+	WORD $0x4eacd610 // fsub v16, v16, v12
+	FMOVQ 16(R12), F17
+	WORD $0x4eadd631 // fsub v17, v17, v13
+	FMOVQ 32(R12), F18
+	WORD $0x4eaed652 // fsub v18, v18, v14
+	FMOVQ 48(R12), F19
+	WORD $0x4eafd673 // fsub v19, v19, v15
+	WORD $0x4e39ce0c // fmla v12, v16, v25
+	WORD $0x4e39ce2d // fmla v13, v17, v25
+	WORD $0x4e39ce4e // fmla v14, v18, v25
+	WORD $0x4e39ce6f // fmla v15, v19, v25
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F14, 32(R12)
+	FMOVQ F15, 48(R12)
+	WORD $0x6ea1f98c // fsqrt v12, v12
+	WORD $0x6ea1f9ad // fsqrt v13, v13
+	WORD $0x6ea1f9ce // fsqrt v14, v14
+	WORD $0x6ea1f9ef // fsqrt v15, v15
+	MOVD meanFirst+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F16
+	WORD $0x4ea8d610 // fsub v16, v16, v8
+	FMOVQ 16(R12), F17
+	WORD $0x4ea9d631 // fsub v17, v17, v9
+	FMOVQ 32(R12), F18
+	WORD $0x4eaad652 // fsub v18, v18, v10
+	FMOVQ 48(R12), F19
+	WORD $0x4eabd673 // fsub v19, v19, v11
+	WORD $0x4e34ce08 // fmla v8, v16, v20
+	WORD $0x4e34ce29 // fmla v9, v17, v20
+	WORD $0x4e34ce4a // fmla v10, v18, v20
+	WORD $0x4e34ce6b // fmla v11, v19, v20
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F11, 48(R12)
+	WORD $0x6e2cfd08 // fdiv v8, v8, v12
+	WORD $0x6e2dfd29 // fdiv v9, v9, v13
+	WORD $0x6e2efd4a // fdiv v10, v10, v14
+	WORD $0x6e2ffd6b // fdiv v11, v11, v15
+	FMOVS rate+156(FP), F12
+	VDUP V12.S[0], V12.S4
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F13
+	WORD $0x4eaccc0d // fmls v13, v0, v12
+	FMOVQ 16(R12), F0
+	WORD $0x4eaccc40 // fmls v0, v2, v12
+	FMOVQ 32(R12), F2
+	WORD $0x4eaccc82 // fmls v2, v4, v12
+	FMOVQ 48(R12), F4
+	WORD $0x4eacccc4 // fmls v4, v6, v12
+	FMOVS maxLogSD+164(FP), F6
+	VDUP V6.S[0], V6.S4
+	MOVD $pool<>(SB), R13
+	FMOVQ 240(R13), F14
+	WORD $0x6e2e1ccf // eor v15, v6, v14
+	WORD $0x6e2e1cd0 // eor v16, v6, v14
+	WORD $0x6e2e1cd1 // eor v17, v6, v14
+	WORD $0x6e2e1cd2 // eor v18, v6, v14
+	WORD $0x4e2ff5ad // fmax v13, v13, v15
+	WORD $0x4e30f400 // fmax v0, v0, v16
+	WORD $0x4e31f442 // fmax v2, v2, v17
+	WORD $0x4e32f484 // fmax v4, v4, v18
+	WORD $0x4ea6f5ad // fmin v13, v13, v6
+	WORD $0x4ea6f400 // fmin v0, v0, v6
+	WORD $0x4ea6f442 // fmin v2, v2, v6
+	WORD $0x4ea6f484 // fmin v4, v4, v6
+	FMOVQ F13, 0(R12)
+	FMOVQ F0, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F4, 48(R12)
+	FMOVQ 320(R13), F6
+	FMOVQ 336(R13), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e26cdb0 // fmla v16, v13, v6
+	VMOV V15.B16, V17.B16
+	WORD $0x4e26cc11 // fmla v17, v0, v6
+	VMOV V15.B16, V18.B16
+	WORD $0x4e26cc52 // fmla v18, v2, v6
+	VMOV V15.B16, V19.B16
+	WORD $0x4e26cc93 // fmla v19, v4, v6
+	WORD $0x4eafd606 // fsub v6, v16, v15
+	WORD $0x4eafd634 // fsub v20, v17, v15
+	WORD $0x4eafd655 // fsub v21, v18, v15
+	WORD $0x4eafd66f // fsub v15, v19, v15
+	VSHL $23, V16.S4, V16.S4
+	VSHL $23, V17.S4, V17.S4
+	VSHL $23, V18.S4, V18.S4
+	VSHL $23, V19.S4, V19.S4
+	FMOVQ 352(R13), F22
+	WORD $0x4eb6cccd // fmls v13, v6, v22
+	WORD $0x4eb6ce80 // fmls v0, v20, v22
+	WORD $0x4eb6cea2 // fmls v2, v21, v22
+	WORD $0x4eb6cde4 // fmls v4, v15, v22
+	FMOVQ 368(R13), F22
+	WORD $0x4eb6cccd // fmls v13, v6, v22
+	WORD $0x4eb6ce80 // fmls v0, v20, v22
+	WORD $0x4eb6cea2 // fmls v2, v21, v22
+	WORD $0x4eb6cde4 // fmls v4, v15, v22
+	FMOVQ 384(R13), F6
+	FMOVQ 400(R13), F15
+	VMOV V15.B16, V20.B16
+	WORD $0x4e2dccd4 // fmla v20, v6, v13
+	VMOV V15.B16, V21.B16
+	WORD $0x4e20ccd5 // fmla v21, v6, v0
+	VMOV V15.B16, V22.B16
+	WORD $0x4e22ccd6 // fmla v22, v6, v2
+	WORD $0x4e24cccf // fmla v15, v6, v4
+	FMOVQ 416(R13), F6
+	VMOV V6.B16, V23.B16
+	WORD $0x4e2dce97 // fmla v23, v20, v13
+	VMOV V6.B16, V20.B16
+	WORD $0x4e20ceb4 // fmla v20, v21, v0
+	VMOV V6.B16, V21.B16
+	WORD $0x4e22ced5 // fmla v21, v22, v2
+	WORD $0x4e24cde6 // fmla v6, v15, v4
+	FMOVQ 432(R13), F15
+	VMOV V15.B16, V22.B16
+	WORD $0x4e2dcef6 // fmla v22, v23, v13
+	VMOV V15.B16, V23.B16
+	WORD $0x4e20ce97 // fmla v23, v20, v0
+	VMOV V15.B16, V20.B16
+	WORD $0x4e22ceb4 // fmla v20, v21, v2
+	WORD $0x4e24cccf // fmla v15, v6, v4
+	FMOVQ 448(R13), F6
+	VMOV V6.B16, V21.B16
+	WORD $0x4e2dced5 // fmla v21, v22, v13
+	VMOV V6.B16, V22.B16
+	WORD $0x4e20cef6 // fmla v22, v23, v0
+	VMOV V6.B16, V23.B16
+	WORD $0x4e22ce97 // fmla v23, v20, v2
+	WORD $0x4e24cde6 // fmla v6, v15, v4
+	FMOVQ 464(R13), F15
+	VMOV V15.B16, V20.B16
+	WORD $0x4e2dceb4 // fmla v20, v21, v13
+	VMOV V15.B16, V21.B16
+	WORD $0x4e20ced5 // fmla v21, v22, v0
+	VMOV V15.B16, V22.B16
+	WORD $0x4e22cef6 // fmla v22, v23, v2
+	VMOV V15.B16, V23.B16
+	WORD $0x4e24ccd7 // fmla v23, v6, v4
+	VMOV V15.B16, V6.B16
+	WORD $0x4e2dce86 // fmla v6, v20, v13
+	VMOV V15.B16, V13.B16
+	WORD $0x4e20cead // fmla v13, v21, v0
+	VMOV V15.B16, V0.B16
+	WORD $0x4e22cec0 // fmla v0, v22, v2
+	WORD $0x4e24ceef // fmla v15, v23, v4
+	WORD $0x6e30dcc6 // fmul v6, v6, v16
+	WORD $0x6e31ddad // fmul v13, v13, v17
+	WORD $0x6e32dc00 // fmul v0, v0, v18
+	WORD $0x6e33ddef // fmul v15, v15, v19
+	WORD $0x4eaccd01 // fmls v1, v8, v12
+	WORD $0x4eaccd23 // fmls v3, v9, v12
+	WORD $0x4eaccd45 // fmls v5, v10, v12
+	WORD $0x4eaccd67 // fmls v7, v11, v12
+	ADD R0, R3, R12
+	FMOVQ F1, 0(R12)
+	FMOVQ F3, 16(R12)
+	FMOVQ F5, 32(R12)
+	FMOVQ F7, 48(R12)
+	WORD $0x6e26dcc2 // fmul v2, v6, v6
+	WORD $0x6e2ddda4 // fmul v4, v13, v13
+	WORD $0x6e20dc08 // fmul v8, v0, v0
+	WORD $0x6e2fdde9 // fmul v9, v15, v15
+	ADD R0, R6, R12
+	FMOVQ F2, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F8, 32(R12)
+	FMOVQ F9, 48(R12)
+	VMOV V30.B16, V2.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VMOV V30.B16, V4.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VMOV V30.B16, V8.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VMOV V30.B16, V9.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VUSHR $16, V2.S4, V10.S4
+	VUSHR $16, V4.S4, V11.S4
+	VUSHR $16, V8.S4, V12.S4
+	VUSHR $16, V9.S4, V16.S4
+	WORD $0x6e2a1c42 // eor v2, v2, v10
+	WORD $0x6e2b1c84 // eor v4, v4, v11
+	WORD $0x6e2c1d08 // eor v8, v8, v12
+	WORD $0x6e301d29 // eor v9, v9, v16
+	FMOVQ 1376(R13), F10
+	WORD $0x4eaa9c42 // mul v2, v2, v10
+	WORD $0x4eaa9c84 // mul v4, v4, v10
+	WORD $0x4eaa9d08 // mul v8, v8, v10
+	WORD $0x4eaa9d29 // mul v9, v9, v10
+	VUSHR $15, V2.S4, V10.S4
+	VUSHR $15, V4.S4, V11.S4
+	VUSHR $15, V8.S4, V12.S4
+	VUSHR $15, V9.S4, V16.S4
+	WORD $0x6e2a1c42 // eor v2, v2, v10
+	WORD $0x6e2b1c84 // eor v4, v4, v11
+	WORD $0x6e2c1d08 // eor v8, v8, v12
+	WORD $0x6e301d29 // eor v9, v9, v16
+	FMOVQ 1392(R13), F10
+	WORD $0x4eaa9c42 // mul v2, v2, v10
+	WORD $0x4eaa9c84 // mul v4, v4, v10
+	WORD $0x4eaa9d08 // mul v8, v8, v10
+	WORD $0x4eaa9d29 // mul v9, v9, v10
+	FMOVQ 1408(R13), F10
+	WORD $0x4eaa1c42 // orr v2, v2, v10
+	WORD $0x4eaa1c84 // orr v4, v4, v10
+	WORD $0x4eaa1d08 // orr v8, v8, v10
+	WORD $0x4eaa1d29 // orr v9, v9, v10
+	WORD $0x4e21d842 // scvtf v2, v2
+	WORD $0x4e21d884 // scvtf v4, v4
+	WORD $0x4e21d908 // scvtf v8, v8
+	WORD $0x4e21d929 // scvtf v9, v9
+	FMOVQ 608(R13), F10
+	WORD $0x4e2a1c4b // and v11, v2, v10
+	WORD $0x4e2a1c8c // and v12, v4, v10
+	WORD $0x4e2a1d10 // and v16, v8, v10
+	WORD $0x4e2a1d2a // and v10, v9, v10
+	FMOVQ 208(R13), F17
+	WORD $0x4eb11d6b // orr v11, v11, v17
+	WORD $0x4eb11d8c // orr v12, v12, v17
+	WORD $0x4eb11e10 // orr v16, v16, v17
+	WORD $0x4eb11d4a // orr v10, v10, v17
+	WORD $0x4eb1d56b // fsub v11, v11, v17
+	WORD $0x4eb1d58c // fsub v12, v12, v17
+	WORD $0x4eb1d610 // fsub v16, v16, v17
+	WORD $0x4eb1d54a // fsub v10, v10, v17
+	FMOVQ 1424(R13), F17
+	FMOVQ 1440(R13), F18
+	VMOV V18.B16, V19.B16
+	WORD $0x4e2bce33 // fmla v19, v17, v11
+	VMOV V18.B16, V20.B16
+	WORD $0x4e2cce34 // fmla v20, v17, v12
+	VMOV V18.B16, V21.B16
+	WORD $0x4e30ce35 // fmla v21, v17, v16
+	WORD $0x4e2ace32 // fmla v18, v17, v10
+	FMOVQ 1456(R13), F17
+	VMOV V17.B16, V22.B16
+	WORD $0x4e2bce76 // fmla v22, v19, v11
+	VMOV V17.B16, V19.B16
+	WORD $0x4e2cce93 // fmla v19, v20, v12
+	VMOV V17.B16, V20.B16
+	WORD $0x4e30ceb4 // fmla v20, v21, v16
+	WORD $0x4e2ace51 // fmla v17, v18, v10
+	FMOVQ 1472(R13), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e2bced5 // fmla v21, v22, v11
+	VMOV V18.B16, V22.B16
+	WORD $0x4e2cce76 // fmla v22, v19, v12
+	VMOV V18.B16, V19.B16
+	WORD $0x4e30ce93 // fmla v19, v20, v16
+	WORD $0x4e2ace32 // fmla v18, v17, v10
+	FMOVQ 1488(R13), F17
+	VMOV V17.B16, V20.B16
+	WORD $0x4e2bceb4 // fmla v20, v21, v11
+	VMOV V17.B16, V21.B16
+	WORD $0x4e2cced5 // fmla v21, v22, v12
+	VMOV V17.B16, V22.B16
+	WORD $0x4e30ce76 // fmla v22, v19, v16
+	WORD $0x4e2ace51 // fmla v17, v18, v10
+	FMOVQ 1504(R13), F18
+	VMOV V18.B16, V19.B16
+	WORD $0x4e2bce93 // fmla v19, v20, v11
+	VMOV V18.B16, V20.B16
+	WORD $0x4e2cceb4 // fmla v20, v21, v12
+	VMOV V18.B16, V21.B16
+	WORD $0x4e30ced5 // fmla v21, v22, v16
+	WORD $0x4e2ace32 // fmla v18, v17, v10
+	FMOVQ 256(R13), F17
+	WORD $0x4e311c56 // and v22, v2, v17
+	WORD $0x4e311c97 // and v23, v4, v17
+	WORD $0x4e311d18 // and v24, v8, v17
+	WORD $0x4e311d31 // and v17, v9, v17
+	VUSHR $23, V22.S4, V22.S4
+	VUSHR $23, V23.S4, V23.S4
+	VUSHR $23, V24.S4, V24.S4
+	VUSHR $23, V17.S4, V17.S4
+	WORD $0x4e21dad6 // scvtf v22, v22
+	WORD $0x4e21daf7 // scvtf v23, v23
+	WORD $0x4e21db18 // scvtf v24, v24
+	WORD $0x4e21da31 // scvtf v17, v17
+	FMOVQ 1520(R13), F14
+	WORD $0x4eb6d5d6 // fsub v22, v14, v22
+	WORD $0x4eb7d5d7 // fsub v23, v14, v23
+	WORD $0x4eb8d5d8 // fsub v24, v14, v24
+	WORD $0x4eb1d5ce // fsub v14, v14, v17
+	WORD $0x4eb3cd76 // fmls v22, v11, v19
+	WORD $0x4eb4cd97 // fmls v23, v12, v20
+	WORD $0x4eb5ce18 // fmls v24, v16, v21
+	WORD $0x4eb2cd4e // fmls v14, v10, v18
+	FMOVQ 240(R13), F10
+	WORD $0x4e2a1c42 // and v2, v2, v10
+	WORD $0x4e2a1c84 // and v4, v4, v10
+	WORD $0x4e2a1d08 // and v8, v8, v10
+	WORD $0x4e2a1d29 // and v9, v9, v10
+	WORD $0x6e221ec2 // eor v2, v22, v2
+	WORD $0x6e241ee4 // eor v4, v23, v4
+	WORD $0x6e281f08 // eor v8, v24, v8
+	WORD $0x6e291dc9 // eor v9, v14, v9
+	FMOVQ 1536(R13), F10
+	FMOVQ 1552(R13), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e36cd4c // fmla v12, v10, v22
+	VMOV V11.B16, V16.B16
+	WORD $0x4e37cd50 // fmla v16, v10, v23
+	VMOV V11.B16, V17.B16
+	WORD $0x4e38cd51 // fmla v17, v10, v24
+	WORD $0x4e2ecd4b // fmla v11, v10, v14
+	FMOVQ 1568(R13), F10
+	VMOV V10.B16, V18.B16
+	WORD $0x4e36cd92 // fmla v18, v12, v22
+	VMOV V10.B16, V12.B16
+	WORD $0x4e37ce0c // fmla v12, v16, v23
+	VMOV V10.B16, V16.B16
+	WORD $0x4e38ce30 // fmla v16, v17, v24
+	WORD $0x4e2ecd6a // fmla v10, v11, v14
+	FMOVQ 1584(R13), F11
+	VMOV V11.B16, V17.B16
+	WORD $0x4e36ce51 // fmla v17, v18, v22
+	VMOV V11.B16, V18.B16
+	WORD $0x4e37cd92 // fmla v18, v12, v23
+	VMOV V11.B16, V12.B16
+	WORD $0x4e38ce0c // fmla v12, v16, v24
+	WORD $0x4e2ecd4b // fmla v11, v10, v14
+	WORD $0x6e22de31 // fmul v17, v17, v2
+	WORD $0x6e24de52 // fmul v18, v18, v4
+	WORD $0x6e28dd8c // fmul v12, v12, v8
+	WORD $0x6e29dd6b // fmul v11, v11, v9
+	FMOVQ 1600(R13), F2
+	WORD $0x4e22d6c4 // fadd v4, v22, v2
+	WORD $0x4e22d6e8 // fadd v8, v23, v2
+	WORD $0x4e22d709 // fadd v9, v24, v2
+	WORD $0x4e22d5c2 // fadd v2, v14, v2
+	FMOVQ 1616(R13), F10
+	VMOV V10.B16, V16.B16
+	WORD $0x4e36cc90 // fmla v16, v4, v22
+	VMOV V10.B16, V4.B16
+	WORD $0x4e37cd04 // fmla v4, v8, v23
+	VMOV V10.B16, V8.B16
+	WORD $0x4e38cd28 // fmla v8, v9, v24
+	WORD $0x4e2ecc4a // fmla v10, v2, v14
+	FMOVQ 1632(R13), F2
+	VMOV V2.B16, V9.B16
+	WORD $0x4e36ce09 // fmla v9, v16, v22
+	VMOV V2.B16, V16.B16
+	WORD $0x4e37cc90 // fmla v16, v4, v23
+	VMOV V2.B16, V4.B16
+	WORD $0x4e38cd04 // fmla v4, v8, v24
+	WORD $0x4e2ecd42 // fmla v2, v10, v14
+	FMOVQ 1648(R13), F8
+	VMOV V8.B16, V10.B16
+	WORD $0x4e36cd2a // fmla v10, v9, v22
+	VMOV V8.B16, V9.B16
+	WORD $0x4e37ce09 // fmla v9, v16, v23
+	VMOV V8.B16, V16.B16
+	WORD $0x4e38cc90 // fmla v16, v4, v24
+	WORD $0x4e2ecc48 // fmla v8, v2, v14
+	WORD $0x6e2afe31 // fdiv v17, v17, v10
+	WORD $0x6e29fe52 // fdiv v18, v18, v9
+	WORD $0x6e30fd8c // fdiv v12, v12, v16
+	WORD $0x6e28fd6b // fdiv v11, v11, v8
+	WORD $0x4e31ccc1 // fmla v1, v6, v17
+	WORD $0x4e32cda3 // fmla v3, v13, v18
+	WORD $0x4e2ccc05 // fmla v5, v0, v12
+	WORD $0x4e2bcde7 // fmla v7, v15, v11
+	ADD R0, R8, R12
+	FMOVQ F1, 0(R12)
+	FMOVQ F3, 16(R12)
+	FMOVQ F5, 32(R12)
+	FMOVQ F7, 48(R12)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE many
+
+manyDone:
+	CMP $4, R1
+	BLT oneDone
+
+one:
+	ADD R0, R8, R12
+	FMOVQ 0(R12), F0
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4ea1d400 // fsub v0, v0, v1
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F2
+	WORD $0x6e20dc40 // fmul v0, v2, v0
+	MOVD priorMean+72(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F3
+	WORD $0x4ea3d423 // fsub v3, v1, v3
+	MOVD precision+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F4
+	WORD $0x6e24dc63 // fmul v3, v3, v4
+	WORD $0x4e3dcc62 // fmla v2, v3, v29
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F3
+	VMOV V28.B16, V5.B16
+	WORD $0x4e24cc65 // fmla v5, v3, v4
+	WORD $0x4e3dcca0 // fmla v0, v5, v29
+	WORD $0x4e3bd400 // fadd v0, v0, v27
+	VMOV V26.B16, V3.B16
+	WORD $0x4e20cc03 // fmla v3, v0, v0
+	MOVD logSDSecond+120(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F4
+	WORD $0x4ea3d484 // fsub v4, v4, v3
+	WORD $0x4e39cc83 // fmla v3, v4, v25
+	FMOVQ F3, 0(R12)
+	WORD $0x6ea1f863 // fsqrt v3, v3
+	MOVD logSDFirst+112(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F4
+	WORD $0x4ea0d484 // fsub v4, v4, v0
+	FMOVS beta1+172(FP), F5
+	VDUP V5.S[0], V5.S4
+	WORD $0x4e25cc80 // fmla v0, v4, v5
+	FMOVQ F0, 0(R12)
+	WORD $0x6e23fc00 // fdiv v0, v0, v3
+	WORD $0x4e3bd442 // fadd v2, v2, v27
+	VMOV V26.B16, V3.B16
+	WORD $0x4e22cc43 // fmla v3, v2, v2
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F4
+	WORD $0x4ea3d484 // fsub v4, v4, v3
+	WORD $0x4e39cc83 // fmla v3, v4, v25
+	FMOVQ F3, 0(R12)
+	WORD $0x6ea1f863 // fsqrt v3, v3
+	MOVD meanFirst+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F4
+	WORD $0x4ea2d484 // fsub v4, v4, v2
+	WORD $0x4e25cc82 // fmla v2, v4, v5
+	FMOVQ F2, 0(R12)
+	WORD $0x6e23fc42 // fdiv v2, v2, v3
+	FMOVS rate+156(FP), F3
+	VDUP V3.S[0], V3.S4
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F4
+	WORD $0x4ea3cc04 // fmls v4, v0, v3
+	FMOVS maxLogSD+164(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD $pool<>(SB), R13
+	FMOVQ 240(R13), F5
+	WORD $0x6e251c06 // eor v6, v0, v5
+	WORD $0x4e26f484 // fmax v4, v4, v6
+	WORD $0x4ea0f484 // fmin v4, v4, v0
+	FMOVQ F4, 0(R12)
+	FMOVQ 320(R13), F0
+	FMOVQ 336(R13), F6
+	VMOV V6.B16, V7.B16
+	WORD $0x4e20cc87 // fmla v7, v4, v0
+	WORD $0x4ea6d4e6 // fsub v6, v7, v6
+	VSHL $23, V7.S4, V7.S4
+	FMOVQ 352(R13), F0
+	WORD $0x4ea0ccc4 // fmls v4, v6, v0
+	FMOVQ 368(R13), F0
+	WORD $0x4ea0ccc4 // fmls v4, v6, v0
+	FMOVQ 384(R13), F0
+	FMOVQ 400(R13), F6
+	WORD $0x4e24cc06 // fmla v6, v0, v4
+	FMOVQ 416(R13), F0
+	WORD $0x4e24ccc0 // fmla v0, v6, v4
+	FMOVQ 432(R13), F6
+	WORD $0x4e24cc06 // fmla v6, v0, v4
+	FMOVQ 448(R13), F0
+	WORD $0x4e24ccc0 // fmla v0, v6, v4
+	FMOVQ 464(R13), F6
+	VMOV V6.B16, V8.B16
+	WORD $0x4e24cc08 // fmla v8, v0, v4
+	WORD $0x4e24cd06 // fmla v6, v8, v4
+	WORD $0x6e27dcc6 // fmul v6, v6, v7
+	WORD $0x4ea3cc41 // fmls v1, v2, v3
+	ADD R0, R3, R12
+	FMOVQ F1, 0(R12)
+	WORD $0x6e26dcc0 // fmul v0, v6, v6
+	ADD R0, R6, R12
+	FMOVQ F0, 0(R12)
+	VMOV V30.B16, V0.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VUSHR $16, V0.S4, V2.S4
+	WORD $0x6e221c00 // eor v0, v0, v2
+	FMOVQ 1376(R13), F2
+	WORD $0x4ea29c00 // mul v0, v0, v2
+	VUSHR $15, V0.S4, V2.S4
+	WORD $0x6e221c00 // eor v0, v0, v2
+	FMOVQ 1392(R13), F2
+	WORD $0x4ea29c00 // mul v0, v0, v2
+	FMOVQ 1408(R13), F2
+	WORD $0x4ea21c00 // orr v0, v0, v2
+	WORD $0x4e21d800 // scvtf v0, v0
+	FMOVQ 608(R13), F2
+	WORD $0x4e221c02 // and v2, v0, v2
+	FMOVQ 208(R13), F3
+	WORD $0x4ea31c42 // orr v2, v2, v3
+	WORD $0x4ea3d442 // fsub v2, v2, v3
+	FMOVQ 1424(R13), F3
+	FMOVQ 1440(R13), F4
+	WORD $0x4e22cc64 // fmla v4, v3, v2
+	FMOVQ 1456(R13), F3
+	WORD $0x4e22cc83 // fmla v3, v4, v2
+	FMOVQ 1472(R13), F4
+	WORD $0x4e22cc64 // fmla v4, v3, v2
+	FMOVQ 1488(R13), F3
+	WORD $0x4e22cc83 // fmla v3, v4, v2
+	FMOVQ 1504(R13), F4
+	WORD $0x4e22cc64 // fmla v4, v3, v2
+	FMOVQ 256(R13), F3
+	WORD $0x4e231c03 // and v3, v0, v3
+	VUSHR $23, V3.S4, V3.S4
+	WORD $0x4e21d863 // scvtf v3, v3
+	FMOVQ 1520(R13), F7
+	WORD $0x4ea3d4e7 // fsub v7, v7, v3
+	WORD $0x4ea4cc47 // fmls v7, v2, v4
+	WORD $0x4e251c00 // and v0, v0, v5
+	WORD $0x6e201ce0 // eor v0, v7, v0
+	FMOVQ 1536(R13), F2
+	FMOVQ 1552(R13), F3
+	WORD $0x4e27cc43 // fmla v3, v2, v7
+	FMOVQ 1568(R13), F2
+	WORD $0x4e27cc62 // fmla v2, v3, v7
+	FMOVQ 1584(R13), F3
+	WORD $0x4e27cc43 // fmla v3, v2, v7
+	WORD $0x6e20dc63 // fmul v3, v3, v0
+	FMOVQ 1600(R13), F0
+	WORD $0x4e20d4e0 // fadd v0, v7, v0
+	FMOVQ 1616(R13), F2
+	WORD $0x4e27cc02 // fmla v2, v0, v7
+	FMOVQ 1632(R13), F0
+	WORD $0x4e27cc40 // fmla v0, v2, v7
+	FMOVQ 1648(R13), F2
+	WORD $0x4e27cc02 // fmla v2, v0, v7
+	WORD $0x6e22fc63 // fdiv v3, v3, v2
+	WORD $0x4e23ccc1 // fmla v1, v6, v3
+	ADD R0, R8, R12
+	FMOVQ F1, 0(R12)
+	ADD $16, R0
+	SUB $4, R1
+	CMP $4, R1
+	BGE one
+
+oneDone:
+	CMP $0, R1
+	BEQ done
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R1<<2, R12
+	FMOVQ (R12), F24
+	VMOVI $0, V0.B16
+	ADD R0, R8, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part153
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part153
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part153
+	VLD1.P 4(R12), V0.S[3]
+part153:
+	VMOVI $0, V1.B16
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part154
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part154
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part154
+	VLD1.P 4(R12), V1.S[3]
+part154:
+	WORD $0x4ea1d400 // fsub v0, v0, v1
+	VMOVI $0, V2.B16
+	ADD R0, R10, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V2.S[0]
+	CMP $1, R1
+	BEQ part155
+	VLD1.P 4(R12), V2.S[1]
+	CMP $2, R1
+	BEQ part155
+	VLD1.P 4(R12), V2.S[2]
+	CMP $3, R1
+	BEQ part155
+	VLD1.P 4(R12), V2.S[3]
+part155:
+	WORD $0x6e20dc40 // fmul v0, v2, v0
+	MOVD priorMean+72(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part156
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part156
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part156
+	VLD1.P 4(R12), V3.S[3]
+part156:
+	WORD $0x4ea3d423 // fsub v3, v1, v3
+	MOVD precision+80(FP), R2
+	VMOVI $0, V4.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V4.S[0]
+	CMP $1, R1
+	BEQ part157
+	VLD1.P 4(R12), V4.S[1]
+	CMP $2, R1
+	BEQ part157
+	VLD1.P 4(R12), V4.S[2]
+	CMP $3, R1
+	BEQ part157
+	VLD1.P 4(R12), V4.S[3]
+part157:
+	WORD $0x6e24dc63 // fmul v3, v3, v4
+	WORD $0x4e3dcc62 // fmla v2, v3, v29
+	VMOVI $0, V3.B16
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part158
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part158
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part158
+	VLD1.P 4(R12), V3.S[3]
+part158:
+	VMOV V28.B16, V5.B16
+	WORD $0x4e24cc65 // fmla v5, v3, v4
+	WORD $0x4e3dcca0 // fmla v0, v5, v29
+	WORD $0x4e3bd400 // fadd v0, v0, v27
+	VMOV V26.B16, V3.B16
+	WORD $0x4e20cc03 // fmla v3, v0, v0
+	MOVD logSDSecond+120(FP), R2
+	VMOVI $0, V4.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V4.S[0]
+	CMP $1, R1
+	BEQ part159
+	VLD1.P 4(R12), V4.S[1]
+	CMP $2, R1
+	BEQ part159
+	VLD1.P 4(R12), V4.S[2]
+	CMP $3, R1
+	BEQ part159
+	VLD1.P 4(R12), V4.S[3]
+part159:
+	WORD $0x4ea3d484 // fsub v4, v4, v3
+	WORD $0x4e39cc83 // fmla v3, v4, v25
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V3.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part160
+	VST1.P V3.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part160
+	VST1.P V3.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part160
+	VST1.P V3.S[3], 4(R12)
+part160:
+	WORD $0x6ea1f863 // fsqrt v3, v3
+	MOVD logSDFirst+112(FP), R2
+	VMOVI $0, V4.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V4.S[0]
+	CMP $1, R1
+	BEQ part161
+	VLD1.P 4(R12), V4.S[1]
+	CMP $2, R1
+	BEQ part161
+	VLD1.P 4(R12), V4.S[2]
+	CMP $3, R1
+	BEQ part161
+	VLD1.P 4(R12), V4.S[3]
+part161:
+	WORD $0x4ea0d484 // fsub v4, v4, v0
+	FMOVS beta1+172(FP), F5
+	VDUP V5.S[0], V5.S4
+	WORD $0x4e25cc80 // fmla v0, v4, v5
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part162
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part162
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part162
+	VST1.P V0.S[3], 4(R12)
+part162:
+	WORD $0x6e23fc00 // fdiv v0, v0, v3
+	WORD $0x4e3bd442 // fadd v2, v2, v27
+	VMOV V26.B16, V3.B16
+	WORD $0x4e22cc43 // fmla v3, v2, v2
+	MOVD meanSecond+104(FP), R2
+	VMOVI $0, V4.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V4.S[0]
+	CMP $1, R1
+	BEQ part163
+	VLD1.P 4(R12), V4.S[1]
+	CMP $2, R1
+	BEQ part163
+	VLD1.P 4(R12), V4.S[2]
+	CMP $3, R1
+	BEQ part163
+	VLD1.P 4(R12), V4.S[3]
+part163:
+	WORD $0x4ea3d484 // fsub v4, v4, v3
+	WORD $0x4e39cc83 // fmla v3, v4, v25
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V3.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part164
+	VST1.P V3.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part164
+	VST1.P V3.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part164
+	VST1.P V3.S[3], 4(R12)
+part164:
+	WORD $0x6ea1f863 // fsqrt v3, v3
+	MOVD meanFirst+96(FP), R2
+	VMOVI $0, V4.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V4.S[0]
+	CMP $1, R1
+	BEQ part165
+	VLD1.P 4(R12), V4.S[1]
+	CMP $2, R1
+	BEQ part165
+	VLD1.P 4(R12), V4.S[2]
+	CMP $3, R1
+	BEQ part165
+	VLD1.P 4(R12), V4.S[3]
+part165:
+	WORD $0x4ea2d484 // fsub v4, v4, v2
+	WORD $0x4e25cc82 // fmla v2, v4, v5
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V2.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part166
+	VST1.P V2.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part166
+	VST1.P V2.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part166
+	VST1.P V2.S[3], 4(R12)
+part166:
+	WORD $0x6e23fc42 // fdiv v2, v2, v3
+	FMOVS rate+156(FP), F3
+	VDUP V3.S[0], V3.S4
+	VMOVI $0, V4.B16
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V4.S[0]
+	CMP $1, R1
+	BEQ part167
+	VLD1.P 4(R12), V4.S[1]
+	CMP $2, R1
+	BEQ part167
+	VLD1.P 4(R12), V4.S[2]
+	CMP $3, R1
+	BEQ part167
+	VLD1.P 4(R12), V4.S[3]
+part167:
+	WORD $0x4ea3cc04 // fmls v4, v0, v3
+	FMOVS maxLogSD+164(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVQ 240(R13), F5
+	WORD $0x6e251c06 // eor v6, v0, v5
+	WORD $0x4e26f484 // fmax v4, v4, v6
+	WORD $0x4ea0f484 // fmin v4, v4, v0
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VST1.P V4.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part168
+	VST1.P V4.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part168
+	VST1.P V4.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part168
+	VST1.P V4.S[3], 4(R12)
+part168:
+	FMOVQ 320(R13), F0
+	FMOVQ 336(R13), F6
+	VMOV V6.B16, V7.B16
+	WORD $0x4e20cc87 // fmla v7, v4, v0
+	WORD $0x4ea6d4e6 // fsub v6, v7, v6
+	VSHL $23, V7.S4, V7.S4
+	FMOVQ 352(R13), F0
+	WORD $0x4ea0ccc4 // fmls v4, v6, v0
+	FMOVQ 368(R13), F0
+	WORD $0x4ea0ccc4 // fmls v4, v6, v0
+	FMOVQ 384(R13), F0
+	FMOVQ 400(R13), F6
+	WORD $0x4e24cc06 // fmla v6, v0, v4
+	FMOVQ 416(R13), F0
+	WORD $0x4e24ccc0 // fmla v0, v6, v4
+	FMOVQ 432(R13), F6
+	WORD $0x4e24cc06 // fmla v6, v0, v4
+	FMOVQ 448(R13), F0
+	WORD $0x4e24ccc0 // fmla v0, v6, v4
+	FMOVQ 464(R13), F6
+	VMOV V6.B16, V8.B16
+	WORD $0x4e24cc08 // fmla v8, v0, v4
+	WORD $0x4e24cd06 // fmla v6, v8, v4
+	WORD $0x6e27dcc6 // fmul v6, v6, v7
+	WORD $0x4ea3cc41 // fmls v1, v2, v3
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V1.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part169
+	VST1.P V1.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part169
+	VST1.P V1.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part169
+	VST1.P V1.S[3], 4(R12)
+part169:
+	WORD $0x6e26dcc0 // fmul v0, v6, v6
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part170
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part170
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part170
+	VST1.P V0.S[3], 4(R12)
+part170:
+	VMOV V30.B16, V0.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VUSHR $16, V0.S4, V2.S4
+	WORD $0x6e221c00 // eor v0, v0, v2
+	FMOVQ 1376(R13), F2
+	WORD $0x4ea29c00 // mul v0, v0, v2
+	VUSHR $15, V0.S4, V2.S4
+	WORD $0x6e221c00 // eor v0, v0, v2
+	FMOVQ 1392(R13), F2
+	WORD $0x4ea29c00 // mul v0, v0, v2
+	FMOVQ 1408(R13), F2
+	WORD $0x4ea21c00 // orr v0, v0, v2
+	WORD $0x4e21d800 // scvtf v0, v0
+	FMOVQ 608(R13), F2
+	WORD $0x4e221c02 // and v2, v0, v2
+	FMOVQ 208(R13), F3
+	WORD $0x4ea31c42 // orr v2, v2, v3
+	WORD $0x4ea3d442 // fsub v2, v2, v3
+	FMOVQ 1424(R13), F3
+	FMOVQ 1440(R13), F4
+	WORD $0x4e22cc64 // fmla v4, v3, v2
+	FMOVQ 1456(R13), F3
+	WORD $0x4e22cc83 // fmla v3, v4, v2
+	FMOVQ 1472(R13), F4
+	WORD $0x4e22cc64 // fmla v4, v3, v2
+	FMOVQ 1488(R13), F3
+	WORD $0x4e22cc83 // fmla v3, v4, v2
+	FMOVQ 1504(R13), F4
+	WORD $0x4e22cc64 // fmla v4, v3, v2
+	FMOVQ 256(R13), F3
+	WORD $0x4e231c03 // and v3, v0, v3
+	VUSHR $23, V3.S4, V3.S4
+	WORD $0x4e21d863 // scvtf v3, v3
+	FMOVQ 1520(R13), F7
+	WORD $0x4ea3d4e7 // fsub v7, v7, v3
+	WORD $0x4ea4cc47 // fmls v7, v2, v4
+	WORD $0x4e251c00 // and v0, v0, v5
+	WORD $0x6e201ce0 // eor v0, v7, v0
+	FMOVQ 1536(R13), F2
+	FMOVQ 1552(R13), F3
+	WORD $0x4e27cc43 // fmla v3, v2, v7
+	FMOVQ 1568(R13), F2
+	WORD $0x4e27cc62 // fmla v2, v3, v7
+	FMOVQ 1584(R13), F3
+	WORD $0x4e27cc43 // fmla v3, v2, v7
+	WORD $0x6e20dc63 // fmul v3, v3, v0
+	FMOVQ 1600(R13), F0
+	WORD $0x4e20d4e0 // fadd v0, v7, v0
+	FMOVQ 1616(R13), F2
+	WORD $0x4e27cc02 // fmla v2, v0, v7
+	FMOVQ 1632(R13), F0
+	WORD $0x4e27cc40 // fmla v0, v2, v7
+	FMOVQ 1648(R13), F2
+	WORD $0x4e27cc02 // fmla v2, v0, v7
+	WORD $0x6e22fc63 // fdiv v3, v3, v2
+	WORD $0x4e23ccc1 // fmla v1, v6, v3
+	ADD R0, R8, R12
+	MOVD $0(R12), R12
+	VST1.P V1.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part171
+	VST1.P V1.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part171
+	VST1.P V1.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part171
+	VST1.P V1.S[3], 4(R12)
+part171:
+
+done:
+	RET
+
+// func leavesGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int)
+TEXT ·leavesGatedLocalNEON(SB), NOSPLIT, $0-64
+	MOVD $0, R0
+	MOVD n+56(FP), R1
+	MOVD mean+0(FP), R3
+	MOVD logSD+8(FP), R4
+	MOVD logit+16(FP), R5
+	MOVD variance+24(FP), R6
+	MOVD gate+32(FP), R7
+	MOVD value+40(FP), R8
+	MOVD spread+48(FP), R9
+	MOVD $pool<>(SB), R13
+	FMOVQ 240(R13), F31
+	FMOVQ 288(R13), F30
+	FMOVQ 320(R13), F29
+	FMOVQ 336(R13), F28
+	FMOVQ 352(R13), F27
+	FMOVQ 368(R13), F26
+	FMOVQ 384(R13), F25
+	FMOVQ 400(R13), F24
+	FMOVQ 416(R13), F23
+	FMOVQ 432(R13), F22
+	FMOVQ 448(R13), F21
+	FMOVQ 464(R13), F20
+	FMOVQ 224(R13), F19
+	FMOVQ 208(R13), F18
+	FMOVQ 304(R13), F17
+	CMP $16, R1
+	BLT manyDone
+
+many:
 	ADD R0, R5, R12
 	FMOVQ 0(R12), F0
+	WORD $0x4ebf1c01 // orr v1, v0, v31
+	FMOVQ 16(R12), F2
+	WORD $0x4ebf1c43 // orr v3, v2, v31
+	FMOVQ 32(R12), F4
+	WORD $0x4ebf1c85 // orr v5, v4, v31
+	FMOVQ 48(R12), F6
+	WORD $0x4ebf1cc7 // orr v7, v6, v31
+	WORD $0x4e3ef421 // fmax v1, v1, v30
+	WORD $0x4e3ef463 // fmax v3, v3, v30
+	WORD $0x4e3ef4a5 // fmax v5, v5, v30
+	WORD $0x4e3ef4e7 // fmax v7, v7, v30
+	VMOV V28.B16, V8.B16
+	WORD $0x4e3dcc28 // fmla v8, v1, v29
+	VMOV V28.B16, V9.B16
+	WORD $0x4e3dcc69 // fmla v9, v3, v29
+	VMOV V28.B16, V10.B16
+	WORD $0x4e3dccaa // fmla v10, v5, v29
+	VMOV V28.B16, V11.B16
+	WORD $0x4e3dcceb // fmla v11, v7, v29
+	WORD $0x4ebcd50c // fsub v12, v8, v28
+	WORD $0x4ebcd52d // fsub v13, v9, v28
+	WORD $0x4ebcd54e // fsub v14, v10, v28
+	WORD $0x4ebcd56f // fsub v15, v11, v28
+	VSHL $23, V8.S4, V8.S4
+	VSHL $23, V9.S4, V9.S4
+	VSHL $23, V10.S4, V10.S4
+	VSHL $23, V11.S4, V11.S4
+	WORD $0x4ebbcd81 // fmls v1, v12, v27
+	WORD $0x4ebbcda3 // fmls v3, v13, v27
+	WORD $0x4ebbcdc5 // fmls v5, v14, v27
+	WORD $0x4ebbcde7 // fmls v7, v15, v27
+	WORD $0x4ebacd81 // fmls v1, v12, v26
+	WORD $0x4ebacda3 // fmls v3, v13, v26
+	WORD $0x4ebacdc5 // fmls v5, v14, v26
+	WORD $0x4ebacde7 // fmls v7, v15, v26
+	VMOV V24.B16, V12.B16
+	WORD $0x4e21cf2c // fmla v12, v25, v1
+	VMOV V24.B16, V13.B16
+	WORD $0x4e23cf2d // fmla v13, v25, v3
+	VMOV V24.B16, V14.B16
+	WORD $0x4e25cf2e // fmla v14, v25, v5
+	VMOV V24.B16, V15.B16
+	WORD $0x4e27cf2f // fmla v15, v25, v7
+	VMOV V23.B16, V16.B16
+	WORD $0x4e21cd90 // fmla v16, v12, v1
+	VMOV V23.B16, V12.B16
+	WORD $0x4e23cdac // fmla v12, v13, v3
+	VMOV V23.B16, V13.B16
+	WORD $0x4e25cdcd // fmla v13, v14, v5
+	VMOV V23.B16, V14.B16
+	WORD $0x4e27cdee // fmla v14, v15, v7
+	VMOV V22.B16, V15.B16
+	WORD $0x4e21ce0f // fmla v15, v16, v1
+	VMOV V22.B16, V16.B16
+	WORD $0x4e23cd90 // fmla v16, v12, v3
+	VMOV V22.B16, V12.B16
+	WORD $0x4e25cdac // fmla v12, v13, v5
+	VMOV V22.B16, V13.B16
+	WORD $0x4e27cdcd // fmla v13, v14, v7
+	VMOV V21.B16, V14.B16
+	WORD $0x4e21cdee // fmla v14, v15, v1
+	VMOV V21.B16, V15.B16
+	WORD $0x4e23ce0f // fmla v15, v16, v3
+	VMOV V21.B16, V16.B16
+	WORD $0x4e25cd90 // fmla v16, v12, v5
+	VMOV V21.B16, V12.B16
+	WORD $0x4e27cdac // fmla v12, v13, v7
+	VMOV V20.B16, V13.B16
+	WORD $0x4e21cdcd // fmla v13, v14, v1
+	VMOV V20.B16, V14.B16
+	WORD $0x4e23cdee // fmla v14, v15, v3
+	VMOV V20.B16, V15.B16
+	WORD $0x4e25ce0f // fmla v15, v16, v5
+	VMOV V20.B16, V16.B16
+	WORD $0x4e27cd90 // fmla v16, v12, v7
+	VMOV V20.B16, V12.B16
+	WORD $0x4e21cdac // fmla v12, v13, v1
+	VMOV V20.B16, V1.B16
+	WORD $0x4e23cdc1 // fmla v1, v14, v3
+	VMOV V20.B16, V3.B16
+	WORD $0x4e25cde3 // fmla v3, v15, v5
+	VMOV V20.B16, V5.B16
+	WORD $0x4e27ce05 // fmla v5, v16, v7
+	WORD $0x6e28dd8c // fmul v12, v12, v8
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6ea0e660 // fcmgt v0, v19, v0
+	VBSL V18.B16, V12.B16, V0.B16
+	WORD $0x6ea2e662 // fcmgt v2, v19, v2
+	VBSL V18.B16, V1.B16, V2.B16
+	WORD $0x6ea4e664 // fcmgt v4, v19, v4
+	VBSL V18.B16, V3.B16, V4.B16
+	WORD $0x6ea6e666 // fcmgt v6, v19, v6
+	VBSL V18.B16, V5.B16, V6.B16
+	WORD $0x4e32d58c // fadd v12, v12, v18
+	WORD $0x4e32d421 // fadd v1, v1, v18
+	WORD $0x4e32d463 // fadd v3, v3, v18
+	WORD $0x4e32d4a5 // fadd v5, v5, v18
+	WORD $0x6e2cfc00 // fdiv v0, v0, v12
+	WORD $0x6e21fc42 // fdiv v2, v2, v1
+	WORD $0x6e23fc84 // fdiv v4, v4, v3
+	WORD $0x6e25fcc6 // fdiv v6, v6, v5
+	ADD R0, R7, R12
+	FMOVQ F0, 0(R12)
+	FMOVQ F2, 16(R12)
+	FMOVQ F4, 32(R12)
+	FMOVQ F6, 48(R12)
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4e3ef421 // fmax v1, v1, v30
+	FMOVQ 16(R12), F3
+	WORD $0x4e3ef463 // fmax v3, v3, v30
+	FMOVQ 32(R12), F5
+	WORD $0x4e3ef4a5 // fmax v5, v5, v30
+	FMOVQ 48(R12), F7
+	WORD $0x4e3ef4e7 // fmax v7, v7, v30
+	WORD $0x4eb1f421 // fmin v1, v1, v17
+	WORD $0x4eb1f463 // fmin v3, v3, v17
+	WORD $0x4eb1f4a5 // fmin v5, v5, v17
+	WORD $0x4eb1f4e7 // fmin v7, v7, v17
+	VMOV V28.B16, V8.B16
+	WORD $0x4e3dcc28 // fmla v8, v1, v29
+	VMOV V28.B16, V9.B16
+	WORD $0x4e3dcc69 // fmla v9, v3, v29
+	VMOV V28.B16, V10.B16
+	WORD $0x4e3dccaa // fmla v10, v5, v29
+	VMOV V28.B16, V11.B16
+	WORD $0x4e3dcceb // fmla v11, v7, v29
+	WORD $0x4ebcd50c // fsub v12, v8, v28
+	WORD $0x4ebcd52d // fsub v13, v9, v28
+	WORD $0x4ebcd54e // fsub v14, v10, v28
+	WORD $0x4ebcd56f // fsub v15, v11, v28
+	VSHL $23, V8.S4, V8.S4
+	VSHL $23, V9.S4, V9.S4
+	VSHL $23, V10.S4, V10.S4
+	VSHL $23, V11.S4, V11.S4
+	WORD $0x4ebbcd81 // fmls v1, v12, v27
+	WORD $0x4ebbcda3 // fmls v3, v13, v27
+	WORD $0x4ebbcdc5 // fmls v5, v14, v27
+	WORD $0x4ebbcde7 // fmls v7, v15, v27
+	WORD $0x4ebacd81 // fmls v1, v12, v26
+	WORD $0x4ebacda3 // fmls v3, v13, v26
+	WORD $0x4ebacdc5 // fmls v5, v14, v26
+	WORD $0x4ebacde7 // fmls v7, v15, v26
+	VMOV V24.B16, V12.B16
+	WORD $0x4e21cf2c // fmla v12, v25, v1
+	VMOV V24.B16, V13.B16
+	WORD $0x4e23cf2d // fmla v13, v25, v3
+	VMOV V24.B16, V14.B16
+	WORD $0x4e25cf2e // fmla v14, v25, v5
+	VMOV V24.B16, V15.B16
+	WORD $0x4e27cf2f // fmla v15, v25, v7
+	VMOV V23.B16, V16.B16
+	WORD $0x4e21cd90 // fmla v16, v12, v1
+	VMOV V23.B16, V12.B16
+	WORD $0x4e23cdac // fmla v12, v13, v3
+	VMOV V23.B16, V13.B16
+	WORD $0x4e25cdcd // fmla v13, v14, v5
+	VMOV V23.B16, V14.B16
+	WORD $0x4e27cdee // fmla v14, v15, v7
+	VMOV V22.B16, V15.B16
+	WORD $0x4e21ce0f // fmla v15, v16, v1
+	VMOV V22.B16, V16.B16
+	WORD $0x4e23cd90 // fmla v16, v12, v3
+	VMOV V22.B16, V12.B16
+	WORD $0x4e25cdac // fmla v12, v13, v5
+	VMOV V22.B16, V13.B16
+	WORD $0x4e27cdcd // fmla v13, v14, v7
+	VMOV V21.B16, V14.B16
+	WORD $0x4e21cdee // fmla v14, v15, v1
+	VMOV V21.B16, V15.B16
+	WORD $0x4e23ce0f // fmla v15, v16, v3
+	VMOV V21.B16, V16.B16
+	WORD $0x4e25cd90 // fmla v16, v12, v5
+	VMOV V21.B16, V12.B16
+	WORD $0x4e27cdac // fmla v12, v13, v7
+	VMOV V20.B16, V13.B16
+	WORD $0x4e21cdcd // fmla v13, v14, v1
+	VMOV V20.B16, V14.B16
+	WORD $0x4e23cdee // fmla v14, v15, v3
+	VMOV V20.B16, V15.B16
+	WORD $0x4e25ce0f // fmla v15, v16, v5
+	VMOV V20.B16, V16.B16
+	WORD $0x4e27cd90 // fmla v16, v12, v7
+	VMOV V20.B16, V12.B16
+	WORD $0x4e21cdac // fmla v12, v13, v1
+	VMOV V20.B16, V1.B16
+	WORD $0x4e23cdc1 // fmla v1, v14, v3
+	VMOV V20.B16, V3.B16
+	WORD $0x4e25cde3 // fmla v3, v15, v5
+	VMOV V20.B16, V5.B16
+	WORD $0x4e27ce05 // fmla v5, v16, v7
+	WORD $0x6e28dd8c // fmul v12, v12, v8
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2cdd8c // fmul v12, v12, v12
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x6e23dc63 // fmul v3, v3, v3
+	WORD $0x6e25dca5 // fmul v5, v5, v5
+	ADD R0, R6, R12
+	FMOVQ F12, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F3, 32(R12)
+	FMOVQ F5, 48(R12)
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F7
+	WORD $0x6e27dc08 // fmul v8, v0, v7
+	FMOVQ 16(R12), F9
+	WORD $0x6e29dc4a // fmul v10, v2, v9
+	FMOVQ 32(R12), F11
+	WORD $0x6e2bdc8d // fmul v13, v4, v11
+	FMOVQ 48(R12), F14
+	WORD $0x6e2edccf // fmul v15, v6, v14
+	ADD R0, R8, R12
+	FMOVQ F8, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F13, 32(R12)
+	FMOVQ F15, 48(R12)
+	WORD $0x4ea8d4e8 // fsub v8, v7, v8
+	WORD $0x4eaad52a // fsub v10, v9, v10
+	WORD $0x4eadd56d // fsub v13, v11, v13
+	WORD $0x4eafd5cf // fsub v15, v14, v15
+	WORD $0x4e27cd0c // fmla v12, v8, v7
+	WORD $0x4e29cd41 // fmla v1, v10, v9
+	WORD $0x4e2bcda3 // fmla v3, v13, v11
+	WORD $0x4e2ecde5 // fmla v5, v15, v14
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e21dc42 // fmul v2, v2, v1
+	WORD $0x6e23dc84 // fmul v4, v4, v3
+	WORD $0x6e25dcc6 // fmul v6, v6, v5
+	ADD R0, R9, R12
+	FMOVQ F0, 0(R12)
+	FMOVQ F2, 16(R12)
+	FMOVQ F4, 32(R12)
+	FMOVQ F6, 48(R12)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE many
+
+manyDone:
+	CMP $4, R1
+	BLT oneDone
+
+one:
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4ebf1c01 // orr v1, v0, v31
+	WORD $0x4e3ef421 // fmax v1, v1, v30
+	VMOV V28.B16, V2.B16
+	WORD $0x4e3dcc22 // fmla v2, v1, v29
+	WORD $0x4ebcd443 // fsub v3, v2, v28
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x4ebbcc61 // fmls v1, v3, v27
+	WORD $0x4ebacc61 // fmls v1, v3, v26
+	VMOV V24.B16, V3.B16
+	WORD $0x4e21cf23 // fmla v3, v25, v1
+	VMOV V23.B16, V4.B16
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	VMOV V22.B16, V3.B16
+	WORD $0x4e21cc83 // fmla v3, v4, v1
+	VMOV V21.B16, V4.B16
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	VMOV V20.B16, V3.B16
+	WORD $0x4e21cc83 // fmla v3, v4, v1
+	VMOV V20.B16, V4.B16
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	WORD $0x6e22dc84 // fmul v4, v4, v2
+	WORD $0x6ea0e660 // fcmgt v0, v19, v0
+	VBSL V18.B16, V4.B16, V0.B16
+	WORD $0x4e32d484 // fadd v4, v4, v18
+	WORD $0x6e24fc00 // fdiv v0, v0, v4
+	ADD R0, R7, R12
+	FMOVQ F0, 0(R12)
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4e3ef421 // fmax v1, v1, v30
+	WORD $0x4eb1f421 // fmin v1, v1, v17
+	VMOV V28.B16, V2.B16
+	WORD $0x4e3dcc22 // fmla v2, v1, v29
+	WORD $0x4ebcd443 // fsub v3, v2, v28
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x4ebbcc61 // fmls v1, v3, v27
+	WORD $0x4ebacc61 // fmls v1, v3, v26
+	VMOV V24.B16, V3.B16
+	WORD $0x4e21cf23 // fmla v3, v25, v1
+	VMOV V23.B16, V4.B16
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	VMOV V22.B16, V3.B16
+	WORD $0x4e21cc83 // fmla v3, v4, v1
+	VMOV V21.B16, V4.B16
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	VMOV V20.B16, V3.B16
+	WORD $0x4e21cc83 // fmla v3, v4, v1
+	VMOV V20.B16, V4.B16
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	WORD $0x6e22dc84 // fmul v4, v4, v2
+	WORD $0x6e24dc84 // fmul v4, v4, v4
+	ADD R0, R6, R12
+	FMOVQ F4, 0(R12)
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F1
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	ADD R0, R8, R12
+	FMOVQ F2, 0(R12)
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x4e21cc44 // fmla v4, v2, v1
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	ADD R0, R9, R12
+	FMOVQ F0, 0(R12)
+	ADD $16, R0
+	SUB $4, R1
+	CMP $4, R1
+	BGE one
+
+oneDone:
+	CMP $0, R1
+	BEQ done
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R1<<2, R12
+	FMOVQ (R12), F16
+	VMOVI $0, V0.B16
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part172
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part172
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part172
+	VLD1.P 4(R12), V0.S[3]
+part172:
+	WORD $0x4ebf1c01 // orr v1, v0, v31
+	WORD $0x4e3ef421 // fmax v1, v1, v30
+	VMOV V28.B16, V2.B16
+	WORD $0x4e3dcc22 // fmla v2, v1, v29
+	WORD $0x4ebcd443 // fsub v3, v2, v28
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x4ebbcc61 // fmls v1, v3, v27
+	WORD $0x4ebacc61 // fmls v1, v3, v26
+	VMOV V24.B16, V3.B16
+	WORD $0x4e21cf23 // fmla v3, v25, v1
+	VMOV V23.B16, V4.B16
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	VMOV V22.B16, V3.B16
+	WORD $0x4e21cc83 // fmla v3, v4, v1
+	VMOV V21.B16, V4.B16
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	VMOV V20.B16, V3.B16
+	WORD $0x4e21cc83 // fmla v3, v4, v1
+	VMOV V20.B16, V4.B16
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	WORD $0x6e22dc84 // fmul v4, v4, v2
+	WORD $0x6ea0e660 // fcmgt v0, v19, v0
+	VBSL V18.B16, V4.B16, V0.B16
+	WORD $0x4e32d484 // fadd v4, v4, v18
+	WORD $0x6e24fc00 // fdiv v0, v0, v4
+	ADD R0, R7, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part173
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part173
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part173
+	VST1.P V0.S[3], 4(R12)
+part173:
+	VMOVI $0, V1.B16
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part174
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part174
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part174
+	VLD1.P 4(R12), V1.S[3]
+part174:
+	WORD $0x4e3ef421 // fmax v1, v1, v30
+	WORD $0x4eb1f421 // fmin v1, v1, v17
+	VMOV V28.B16, V2.B16
+	WORD $0x4e3dcc22 // fmla v2, v1, v29
+	WORD $0x4ebcd443 // fsub v3, v2, v28
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x4ebbcc61 // fmls v1, v3, v27
+	WORD $0x4ebacc61 // fmls v1, v3, v26
+	VMOV V24.B16, V3.B16
+	WORD $0x4e21cf23 // fmla v3, v25, v1
+	VMOV V23.B16, V4.B16
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	VMOV V22.B16, V3.B16
+	WORD $0x4e21cc83 // fmla v3, v4, v1
+	VMOV V21.B16, V4.B16
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	VMOV V20.B16, V3.B16
+	WORD $0x4e21cc83 // fmla v3, v4, v1
+	VMOV V20.B16, V4.B16
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	WORD $0x6e22dc84 // fmul v4, v4, v2
+	WORD $0x6e24dc84 // fmul v4, v4, v4
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VST1.P V4.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part175
+	VST1.P V4.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part175
+	VST1.P V4.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part175
+	VST1.P V4.S[3], 4(R12)
+part175:
+	VMOVI $0, V1.B16
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part176
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part176
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part176
+	VLD1.P 4(R12), V1.S[3]
+part176:
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	ADD R0, R8, R12
+	MOVD $0(R12), R12
+	VST1.P V2.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part177
+	VST1.P V2.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part177
+	VST1.P V2.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part177
+	VST1.P V2.S[3], 4(R12)
+part177:
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	WORD $0x4e21cc44 // fmla v4, v2, v1
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	ADD R0, R9, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part178
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part178
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part178
+	VST1.P V0.S[3], 4(R12)
+part178:
+
+done:
+	RET
+
+// func gradientGatedLocalNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
+TEXT ·gradientGatedLocalNEON(SB), $32-132
+	ADD $16, RSP, R11
+	MOVD $0, R0
+	MOVD n+120(FP), R1
+	MOVD dMean+0(FP), R3
+	MOVD dLogSD+8(FP), R4
+	MOVD dLogit+16(FP), R5
+	MOVD mean+24(FP), R6
+	MOVD logSD+32(FP), R7
+	MOVD logit+40(FP), R8
+	MOVD variance+48(FP), R9
+	MOVD gate+56(FP), R10
+	CMP $16, R1
+	BLT manyDone
+
+many:
+	MOVD $pool<>(SB), R13
+	FMOVQ 208(R13), F0
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4ea1d402 // fsub v2, v0, v1
+	FMOVQ 16(R12), F3
+	WORD $0x4ea3d404 // fsub v4, v0, v3
+	FMOVQ 32(R12), F5
+	WORD $0x4ea5d406 // fsub v6, v0, v5
+	FMOVQ 48(R12), F7
+	WORD $0x4ea7d400 // fsub v0, v0, v7
+	MOVD dSpread+88(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F8
+	WORD $0x4e28d509 // fadd v9, v8, v8
+	FMOVQ 16(R12), F10
+	WORD $0x4e2ad54b // fadd v11, v10, v10
+	FMOVQ 32(R12), F12
+	WORD $0x4e2cd58d // fadd v13, v12, v12
+	FMOVQ 48(R12), F14
+	WORD $0x4e2ed5cf // fadd v15, v14, v14
+	WORD $0x6e21dd29 // fmul v9, v9, v1
+	WORD $0x6e23dd6b // fmul v11, v11, v3
+	WORD $0x6e25ddad // fmul v13, v13, v5
+	WORD $0x6e27ddef // fmul v15, v15, v7
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F16
+	WORD $0x6e30dc51 // fmul v17, v2, v16
+	FMOVQ 16(R12), F18
+	WORD $0x6e32dc93 // fmul v19, v4, v18
+	FMOVQ 32(R12), F20
+	WORD $0x6e34dcd5 // fmul v21, v6, v20
+	FMOVQ 48(R12), F22
+	WORD $0x6e36dc17 // fmul v23, v0, v22
+	MOVD dValue+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F24
+	WORD $0x6e21df19 // fmul v25, v24, v1
+	FMOVQ 16(R12), F26
+	WORD $0x6e23df5b // fmul v27, v26, v3
+	FMOVQ 32(R12), F28
+	WORD $0x6e25df9d // fmul v29, v28, v5
+	FMOVQ 48(R12), F30
+	WORD $0x6e27dfdf // fmul v31, v30, v7
+	WORD $0x4e29ce39 // fmla v25, v17, v9
+	WORD $0x4e2bce7b // fmla v27, v19, v11
+	WORD $0x4e2dcebd // fmla v29, v21, v13
+	WORD $0x4e2fceff // fmla v31, v23, v15
+	WORD $0x4ea1d451 // fsub v17, v2, v1
+	WORD $0x4ea3d493 // fsub v19, v4, v3
+	WORD $0x4ea5d4d5 // fsub v21, v6, v5
+	WORD $0x4ea7d417 // fsub v23, v0, v7
+	WORD $0x6e30de31 // fmul v17, v17, v16
+	WORD $0x6e32de73 // fmul v19, v19, v18
+	WORD $0x6e34deb5 // fmul v21, v21, v20
+	WORD $0x6e36def7 // fmul v23, v23, v22
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F7
+	VMOV V7.B16, V5.B16
+	WORD $0x4e30ce25 // fmla v5, v17, v16
+	FMOVQ 16(R12), F17
+	VMOV V17.B16, V3.B16
+	WORD $0x4e32ce63 // fmla v3, v19, v18
+	FMOVQ 32(R12), F19
+	VMOV V19.B16, V1.B16
+	WORD $0x4e34cea1 // fmla v1, v21, v20
+	FMOVQ 48(R12), F21
+	VMOV V21.B16, V19.B16
+	WORD $0x4e36cef3 // fmla v19, v23, v22
+	WORD $0x6e30df18 // fmul v24, v24, v16
+	WORD $0x6e32df5a // fmul v26, v26, v18
+	WORD $0x6e34df9c // fmul v28, v28, v20
+	WORD $0x6e36dfde // fmul v30, v30, v22
+	WORD $0x4e28ccb8 // fmla v24, v5, v8
+	WORD $0x4e2acc7a // fmla v26, v3, v10
+	WORD $0x4e2ccc3c // fmla v28, v1, v12
+	WORD $0x4e2ece7e // fmla v30, v19, v14
+	WORD $0x6e27dd29 // fmul v9, v9, v7
+	WORD $0x6e31dd6b // fmul v11, v11, v17
+	FMOVQ 32(R12), F1
+	WORD $0x6e21ddad // fmul v13, v13, v1
+	WORD $0x6e35ddef // fmul v15, v15, v21
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F3
+	WORD $0x6e22dc65 // fmul v5, v3, v2
+	FMOVQ 16(R12), F8
+	WORD $0x6e24dd0a // fmul v10, v8, v4
+	FMOVQ 32(R12), F12
+	WORD $0x6e26dd8e // fmul v14, v12, v6
+	FMOVQ 48(R12), F19
+	WORD $0x6e20de77 // fmul v23, v19, v0
+	WORD $0x6e38dca5 // fmul v5, v5, v24
+	WORD $0x6e3add4a // fmul v10, v10, v26
+	WORD $0x6e3cddce // fmul v14, v14, v28
+	WORD $0x6e3edef7 // fmul v23, v23, v30
+	MOVD priorMean+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F24
+	WORD $0x4eb8d610 // fsub v16, v16, v24
+	FMOVQ 16(R12), F24
+	WORD $0x4eb8d652 // fsub v18, v18, v24
+	FMOVQ 32(R12), F24
+	WORD $0x4eb8d694 // fsub v20, v20, v24
+	FMOVQ 48(R12), F24
+	WORD $0x4eb8d6d6 // fsub v22, v22, v24
+	FMOVS weight+128(FP), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dc63 // fmul v3, v3, v24
+	WORD $0x6e38dd08 // fmul v8, v8, v24
+	WORD $0x6e38dd8c // fmul v12, v12, v24
+	WORD $0x6e38de73 // fmul v19, v19, v24
+	VMOV V7.B16, V24.B16
+	WORD $0x4e30ce18 // fmla v24, v16, v16
+	VMOV V17.B16, V26.B16
+	WORD $0x4e32ce5a // fmla v26, v18, v18
+	VMOV V1.B16, V28.B16
+	WORD $0x4e34ce9c // fmla v28, v20, v20
+	VMOV V21.B16, V30.B16
+	WORD $0x4e36cede // fmla v30, v22, v22
+	MOVD precision+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F21
+	WORD $0x6e35df18 // fmul v24, v24, v21
 	FMOVQ 16(R12), F1
+	WORD $0x6e21df5a // fmul v26, v26, v1
+	FMOVQ 32(R12), F17
+	WORD $0x6e31df9c // fmul v28, v28, v17
+	FMOVQ 48(R12), F7
+	WORD $0x6e27dfde // fmul v30, v30, v7
+	MOVD cost+112(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F7
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F17
+	WORD $0x4eb1d4e7 // fsub v7, v7, v17
+	ADD R0, R2, R12
+	FMOVQ 16(R12), F17
+	ADD R0, R7, R12
+	FMOVQ 16(R12), F1
+	WORD $0x4ea1d631 // fsub v17, v17, v1
+	ADD R0, R2, R12
+	FMOVQ 32(R12), F1
+	ADD R0, R7, R12
+	FMOVQ 32(R12), F21
+	WORD $0x4eb5d421 // fsub v1, v1, v21
+	ADD R0, R2, R12
+	FMOVQ 48(R12), F21
+	FMOVQ F15, 0(R11)
+	ADD R0, R7, R12
+	FMOVQ 48(R12), F15
+	WORD $0x4eafd6b5 // fsub v21, v21, v15
+	FMOVQ 560(R13), F15
+	WORD $0x4e2fcf07 // fmla v7, v24, v15
+	WORD $0x4e2fcf51 // fmla v17, v26, v15
+	WORD $0x4e2fcf81 // fmla v1, v28, v15
+	WORD $0x4e2fcfd5 // fmla v21, v30, v15
+	ADD R0, R8, R12
+	FMOVQ 0(R12), F15
+	WORD $0x4e2fd4e7 // fadd v7, v7, v15
+	FMOVQ 16(R12), F15
+	WORD $0x4e2fd631 // fadd v17, v17, v15
+	FMOVQ 32(R12), F15
+	WORD $0x4e2fd421 // fadd v1, v1, v15
+	FMOVQ 48(R12), F15
+	WORD $0x4e2fd6b5 // fadd v21, v21, v15
+	WORD $0x6e27dc42 // fmul v2, v2, v7
+	WORD $0x6e31dc84 // fmul v4, v4, v17
+	WORD $0x6e21dcc6 // fmul v6, v6, v1
+	WORD $0x6e35dc00 // fmul v0, v0, v21
+	WORD $0x4e23cc45 // fmla v5, v2, v3
+	WORD $0x4e28cc8a // fmla v10, v4, v8
+	WORD $0x4e2cccce // fmla v14, v6, v12
+	WORD $0x4e33cc17 // fmla v23, v0, v19
+	MOVD precision+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F0
+	WORD $0x6e20de10 // fmul v16, v16, v0
+	FMOVQ 16(R12), F1
+	WORD $0x6e21de52 // fmul v18, v18, v1
 	FMOVQ 32(R12), F2
+	WORD $0x6e22de94 // fmul v20, v20, v2
+	FMOVQ 48(R12), F4
+	WORD $0x6e24ded6 // fmul v22, v22, v4
+	WORD $0x4e23ce19 // fmla v25, v16, v3
+	WORD $0x4e28ce5b // fmla v27, v18, v8
+	WORD $0x4e2cce9d // fmla v29, v20, v12
+	WORD $0x4e33cedf // fmla v31, v22, v19
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F6
+	FMOVQ 272(R13), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e20cccf // fmla v15, v6, v0
+	FMOVQ 16(R12), F0
+	VMOV V7.B16, V6.B16
+	WORD $0x4e21cc06 // fmla v6, v0, v1
+	FMOVQ 32(R12), F0
+	VMOV V7.B16, V1.B16
+	WORD $0x4e22cc01 // fmla v1, v0, v2
+	FMOVQ 48(R12), F0
+	WORD $0x4e24cc07 // fmla v7, v0, v4
+	WORD $0x4e23cde9 // fmla v9, v15, v3
+	WORD $0x4e28cccb // fmla v11, v6, v8
+	WORD $0x4e2ccc2d // fmla v13, v1, v12
+	FMOVQ 0(R11), F0
+	WORD $0x4e33cce0 // fmla v0, v7, v19
+	ADD R0, R3, R12
+	FMOVQ F25, 0(R12)
+	FMOVQ F27, 16(R12)
+	FMOVQ F29, 32(R12)
+	FMOVQ F31, 48(R12)
+	ADD R0, R4, R12
+	FMOVQ F9, 0(R12)
+	FMOVQ F11, 16(R12)
+	FMOVQ F13, 32(R12)
+	FMOVQ F0, 48(R12)
+	ADD R0, R5, R12
+	FMOVQ F5, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F14, 32(R12)
+	FMOVQ F23, 48(R12)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE many
+
+manyDone:
+	CMP $4, R1
+	BLT oneDone
+
+one:
+	MOVD $pool<>(SB), R13
+	FMOVQ 208(R13), F0
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4ea1d400 // fsub v0, v0, v1
+	MOVD dSpread+88(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F2
+	WORD $0x4e22d443 // fadd v3, v2, v2
+	WORD $0x6e21dc63 // fmul v3, v3, v1
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F4
+	WORD $0x6e24dc05 // fmul v5, v0, v4
+	MOVD dValue+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F6
+	WORD $0x6e21dcc7 // fmul v7, v6, v1
+	WORD $0x4e23cca7 // fmla v7, v5, v3
+	WORD $0x4ea1d405 // fsub v5, v0, v1
+	WORD $0x6e24dca5 // fmul v5, v5, v4
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F8
+	VMOV V8.B16, V9.B16
+	WORD $0x4e24cca9 // fmla v9, v5, v4
+	WORD $0x6e24dcc6 // fmul v6, v6, v4
+	WORD $0x4e22cd26 // fmla v6, v9, v2
+	WORD $0x6e28dc63 // fmul v3, v3, v8
+	WORD $0x6e20dc22 // fmul v2, v1, v0
+	WORD $0x6e26dc42 // fmul v2, v2, v6
+	MOVD priorMean+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F5
+	WORD $0x4ea5d484 // fsub v4, v4, v5
+	FMOVS weight+128(FP), F5
+	VDUP V5.S[0], V5.S4
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	VMOV V8.B16, V5.B16
+	WORD $0x4e24cc85 // fmla v5, v4, v4
+	MOVD precision+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F6
+	WORD $0x6e26dca5 // fmul v5, v5, v6
+	MOVD cost+112(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F9
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F10
+	WORD $0x4eaad529 // fsub v9, v9, v10
+	FMOVQ 560(R13), F10
+	WORD $0x4e2acca9 // fmla v9, v5, v10
+	ADD R0, R8, R12
+	FMOVQ 0(R12), F5
+	WORD $0x4e25d529 // fadd v9, v9, v5
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x4e21cc02 // fmla v2, v0, v1
+	WORD $0x6e26dc84 // fmul v4, v4, v6
+	WORD $0x4e21cc87 // fmla v7, v4, v1
+	FMOVQ 272(R13), F0
+	WORD $0x4e26cd00 // fmla v0, v8, v6
+	WORD $0x4e21cc03 // fmla v3, v0, v1
+	ADD R0, R3, R12
+	FMOVQ F7, 0(R12)
+	ADD R0, R4, R12
+	FMOVQ F3, 0(R12)
+	ADD R0, R5, R12
+	FMOVQ F2, 0(R12)
+	ADD $16, R0
+	SUB $4, R1
+	CMP $4, R1
+	BGE one
+
+oneDone:
+	CMP $0, R1
+	BEQ done
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R1<<2, R12
+	FMOVQ (R12), F31
+	FMOVQ 208(R13), F0
+	VMOVI $0, V1.B16
+	ADD R0, R10, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part179
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part179
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part179
+	VLD1.P 4(R12), V1.S[3]
+part179:
+	WORD $0x4ea1d400 // fsub v0, v0, v1
+	MOVD dSpread+88(FP), R2
+	VMOVI $0, V2.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V2.S[0]
+	CMP $1, R1
+	BEQ part180
+	VLD1.P 4(R12), V2.S[1]
+	CMP $2, R1
+	BEQ part180
+	VLD1.P 4(R12), V2.S[2]
+	CMP $3, R1
+	BEQ part180
+	VLD1.P 4(R12), V2.S[3]
+part180:
+	WORD $0x4e22d443 // fadd v3, v2, v2
+	WORD $0x6e21dc63 // fmul v3, v3, v1
+	VMOVI $0, V4.B16
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V4.S[0]
+	CMP $1, R1
+	BEQ part181
+	VLD1.P 4(R12), V4.S[1]
+	CMP $2, R1
+	BEQ part181
+	VLD1.P 4(R12), V4.S[2]
+	CMP $3, R1
+	BEQ part181
+	VLD1.P 4(R12), V4.S[3]
+part181:
+	WORD $0x6e24dc05 // fmul v5, v0, v4
+	MOVD dValue+80(FP), R2
+	VMOVI $0, V6.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V6.S[0]
+	CMP $1, R1
+	BEQ part182
+	VLD1.P 4(R12), V6.S[1]
+	CMP $2, R1
+	BEQ part182
+	VLD1.P 4(R12), V6.S[2]
+	CMP $3, R1
+	BEQ part182
+	VLD1.P 4(R12), V6.S[3]
+part182:
+	WORD $0x6e21dcc7 // fmul v7, v6, v1
+	WORD $0x4e23cca7 // fmla v7, v5, v3
+	WORD $0x4ea1d405 // fsub v5, v0, v1
+	WORD $0x6e24dca5 // fmul v5, v5, v4
+	VMOVI $0, V8.B16
+	ADD R0, R9, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V8.S[0]
+	CMP $1, R1
+	BEQ part183
+	VLD1.P 4(R12), V8.S[1]
+	CMP $2, R1
+	BEQ part183
+	VLD1.P 4(R12), V8.S[2]
+	CMP $3, R1
+	BEQ part183
+	VLD1.P 4(R12), V8.S[3]
+part183:
+	VMOV V8.B16, V9.B16
+	WORD $0x4e24cca9 // fmla v9, v5, v4
+	WORD $0x6e24dcc6 // fmul v6, v6, v4
+	WORD $0x4e22cd26 // fmla v6, v9, v2
+	WORD $0x6e28dc63 // fmul v3, v3, v8
+	WORD $0x6e20dc22 // fmul v2, v1, v0
+	WORD $0x6e26dc42 // fmul v2, v2, v6
+	MOVD priorMean+96(FP), R2
+	VMOVI $0, V5.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R1
+	BEQ part184
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R1
+	BEQ part184
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R1
+	BEQ part184
+	VLD1.P 4(R12), V5.S[3]
+part184:
+	WORD $0x4ea5d484 // fsub v4, v4, v5
+	FMOVS weight+128(FP), F5
+	VDUP V5.S[0], V5.S4
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	VMOV V8.B16, V5.B16
+	WORD $0x4e24cc85 // fmla v5, v4, v4
+	MOVD precision+104(FP), R2
+	VMOVI $0, V6.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V6.S[0]
+	CMP $1, R1
+	BEQ part185
+	VLD1.P 4(R12), V6.S[1]
+	CMP $2, R1
+	BEQ part185
+	VLD1.P 4(R12), V6.S[2]
+	CMP $3, R1
+	BEQ part185
+	VLD1.P 4(R12), V6.S[3]
+part185:
+	WORD $0x6e26dca5 // fmul v5, v5, v6
+	MOVD cost+112(FP), R2
+	VMOVI $0, V9.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V9.S[0]
+	CMP $1, R1
+	BEQ part186
+	VLD1.P 4(R12), V9.S[1]
+	CMP $2, R1
+	BEQ part186
+	VLD1.P 4(R12), V9.S[2]
+	CMP $3, R1
+	BEQ part186
+	VLD1.P 4(R12), V9.S[3]
+part186:
+	VMOVI $0, V10.B16
+	ADD R0, R7, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V10.S[0]
+	CMP $1, R1
+	BEQ part187
+	VLD1.P 4(R12), V10.S[1]
+	CMP $2, R1
+	BEQ part187
+	VLD1.P 4(R12), V10.S[2]
+	CMP $3, R1
+	BEQ part187
+	VLD1.P 4(R12), V10.S[3]
+part187:
+	WORD $0x4eaad529 // fsub v9, v9, v10
+	FMOVQ 560(R13), F10
+	WORD $0x4e2acca9 // fmla v9, v5, v10
+	VMOVI $0, V5.B16
+	ADD R0, R8, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R1
+	BEQ part188
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R1
+	BEQ part188
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R1
+	BEQ part188
+	VLD1.P 4(R12), V5.S[3]
+part188:
+	WORD $0x4e25d529 // fadd v9, v9, v5
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x4e21cc02 // fmla v2, v0, v1
+	WORD $0x6e26dc84 // fmul v4, v4, v6
+	WORD $0x4e21cc87 // fmla v7, v4, v1
+	FMOVQ 272(R13), F0
+	WORD $0x4e26cd00 // fmla v0, v8, v6
+	WORD $0x4e21cc03 // fmla v3, v0, v1
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V7.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part189
+	VST1.P V7.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part189
+	VST1.P V7.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part189
+	VST1.P V7.S[3], 4(R12)
+part189:
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VST1.P V3.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part190
+	VST1.P V3.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part190
+	VST1.P V3.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part190
+	VST1.P V3.S[3], 4(R12)
+part190:
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VST1.P V2.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part191
+	VST1.P V2.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part191
+	VST1.P V2.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part191
+	VST1.P V2.S[3], 4(R12)
+part191:
+
+done:
+	RET
+
+// func stepGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
+TEXT ·stepGatedLocalNEON(SB), $32-180
+	ADD $16, RSP, R11
+	MOVD $0, R0
+	MOVD n+144(FP), R1
+	MOVD mean+0(FP), R3
+	MOVD logSD+8(FP), R4
+	MOVD logit+16(FP), R5
+	MOVD variance+24(FP), R6
+	MOVD gate+32(FP), R7
+	MOVD value+40(FP), R8
+	MOVD spread+48(FP), R9
+	MOVD dValue+56(FP), R10
+	CMP $16, R1
+	BLT manyDone
+
+many:
+	MOVD $pool<>(SB), R13
+	FMOVQ 208(R13), F0
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4ea1d402 // fsub v2, v0, v1
+	FMOVQ 16(R12), F3
+	WORD $0x4ea3d404 // fsub v4, v0, v3
+	FMOVQ 32(R12), F5
+	WORD $0x4ea5d406 // fsub v6, v0, v5
+	FMOVQ 48(R12), F7
+	WORD $0x4ea7d408 // fsub v8, v0, v7
+	MOVD dSpread+64(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F9
+	WORD $0x4e29d52a // fadd v10, v9, v9
+	FMOVQ 16(R12), F11
+	WORD $0x4e2bd56c // fadd v12, v11, v11
+	FMOVQ 32(R12), F13
+	WORD $0x4e2dd5ae // fadd v14, v13, v13
+	FMOVQ 48(R12), F15
+	WORD $0x4e2fd5f0 // fadd v16, v15, v15
+	WORD $0x6e21dd4a // fmul v10, v10, v1
+	WORD $0x6e23dd8c // fmul v12, v12, v3
+	WORD $0x6e25ddce // fmul v14, v14, v5
+	WORD $0x6e27de10 // fmul v16, v16, v7
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F17
+	WORD $0x6e31dc52 // fmul v18, v2, v17
+	FMOVQ 16(R12), F19
+	WORD $0x6e33dc94 // fmul v20, v4, v19
+	FMOVQ 32(R12), F21
+	WORD $0x6e35dcd6 // fmul v22, v6, v21
+	FMOVQ 48(R12), F23
+	WORD $0x6e37dd18 // fmul v24, v8, v23
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F25
+	WORD $0x6e21df3a // fmul v26, v25, v1
+	FMOVQ 16(R12), F27
+	WORD $0x6e23df7c // fmul v28, v27, v3
+	FMOVQ 32(R12), F29
+	WORD $0x6e25dfbe // fmul v30, v29, v5
+	FMOVQ 48(R12), F31
+	WORD $0x6e27dfe0 // fmul v0, v31, v7
+	WORD $0x4e2ace5a // fmla v26, v18, v10
+	WORD $0x4e2cce9c // fmla v28, v20, v12
+	WORD $0x4e2ecede // fmla v30, v22, v14
+	WORD $0x4e30cf00 // fmla v0, v24, v16
+	WORD $0x4ea1d452 // fsub v18, v2, v1
+	WORD $0x4ea3d494 // fsub v20, v4, v3
+	WORD $0x4ea5d4d6 // fsub v22, v6, v5
+	WORD $0x4ea7d518 // fsub v24, v8, v7
+	WORD $0x6e31de52 // fmul v18, v18, v17
+	WORD $0x6e33de94 // fmul v20, v20, v19
+	WORD $0x6e35ded6 // fmul v22, v22, v21
+	WORD $0x6e37df18 // fmul v24, v24, v23
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F7
+	VMOV V7.B16, V5.B16
+	WORD $0x4e31ce45 // fmla v5, v18, v17
+	FMOVQ 16(R12), F18
+	VMOV V18.B16, V3.B16
+	WORD $0x4e33ce83 // fmla v3, v20, v19
+	FMOVQ 32(R12), F20
+	VMOV V20.B16, V1.B16
+	WORD $0x4e35cec1 // fmla v1, v22, v21
+	FMOVQ 48(R12), F22
+	VMOV V22.B16, V20.B16
+	WORD $0x4e37cf14 // fmla v20, v24, v23
+	WORD $0x6e31df39 // fmul v25, v25, v17
+	WORD $0x6e33df7b // fmul v27, v27, v19
+	WORD $0x6e35dfbd // fmul v29, v29, v21
+	WORD $0x6e37dfff // fmul v31, v31, v23
+	WORD $0x4e29ccb9 // fmla v25, v5, v9
+	WORD $0x4e2bcc7b // fmla v27, v3, v11
+	WORD $0x4e2dcc3d // fmla v29, v1, v13
+	WORD $0x4e2fce9f // fmla v31, v20, v15
+	WORD $0x6e27dd4a // fmul v10, v10, v7
+	WORD $0x6e32dd8c // fmul v12, v12, v18
+	FMOVQ 32(R12), F1
+	WORD $0x6e21ddce // fmul v14, v14, v1
+	WORD $0x6e36de10 // fmul v16, v16, v22
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F3
+	WORD $0x6e22dc65 // fmul v5, v3, v2
+	FMOVQ 16(R12), F9
+	WORD $0x6e24dd2b // fmul v11, v9, v4
+	FMOVQ 32(R12), F13
+	WORD $0x6e26ddaf // fmul v15, v13, v6
+	FMOVQ 48(R12), F20
+	WORD $0x6e28de98 // fmul v24, v20, v8
+	WORD $0x6e39dca5 // fmul v5, v5, v25
+	WORD $0x6e3bdd6b // fmul v11, v11, v27
+	WORD $0x6e3dddef // fmul v15, v15, v29
+	WORD $0x6e3fdf18 // fmul v24, v24, v31
+	MOVD priorMean+72(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F25
+	WORD $0x4eb9d639 // fsub v25, v17, v25
+	FMOVQ 16(R12), F27
+	WORD $0x4ebbd67b // fsub v27, v19, v27
+	FMOVQ 32(R12), F29
+	WORD $0x4ebdd6bd // fsub v29, v21, v29
+	FMOVQ 48(R12), F31
+	WORD $0x4ebfd6ff // fsub v31, v23, v31
+	FMOVS weight+152(FP), F23
+	VDUP V23.S[0], V23.S4
+	WORD $0x6e37dc63 // fmul v3, v3, v23
+	WORD $0x6e37dd29 // fmul v9, v9, v23
+	WORD $0x6e37ddad // fmul v13, v13, v23
+	WORD $0x6e37de94 // fmul v20, v20, v23
+	VMOV V7.B16, V23.B16
+	WORD $0x4e39cf37 // fmla v23, v25, v25
+	VMOV V18.B16, V21.B16
+	WORD $0x4e3bcf75 // fmla v21, v27, v27
+	VMOV V1.B16, V19.B16
+	WORD $0x4e3dcfb3 // fmla v19, v29, v29
+	VMOV V22.B16, V17.B16
+	WORD $0x4e3fcff1 // fmla v17, v31, v31
+	MOVD precision+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F22
+	WORD $0x6e36def7 // fmul v23, v23, v22
+	FMOVQ 16(R12), F1
+	WORD $0x6e21deb5 // fmul v21, v21, v1
+	FMOVQ 32(R12), F18
+	WORD $0x6e32de73 // fmul v19, v19, v18
+	FMOVQ 48(R12), F7
+	WORD $0x6e27de31 // fmul v17, v17, v7
+	MOVD cost+88(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F7
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F18
+	WORD $0x4eb2d4e7 // fsub v7, v7, v18
+	ADD R0, R2, R12
+	FMOVQ 16(R12), F18
+	ADD R0, R4, R12
+	FMOVQ 16(R12), F1
+	WORD $0x4ea1d652 // fsub v18, v18, v1
+	ADD R0, R2, R12
+	FMOVQ 32(R12), F1
+	ADD R0, R4, R12
+	FMOVQ 32(R12), F22
+	WORD $0x4eb6d421 // fsub v1, v1, v22
+	ADD R0, R2, R12
+	FMOVQ 48(R12), F22
+	FMOVQ F16, 0(R11)
+	ADD R0, R4, R12
+	FMOVQ 48(R12), F16
+	WORD $0x4eb0d6d6 // fsub v22, v22, v16
+	FMOVQ 560(R13), F16
+	WORD $0x4e30cee7 // fmla v7, v23, v16
+	WORD $0x4e30ceb2 // fmla v18, v21, v16
+	WORD $0x4e30ce61 // fmla v1, v19, v16
+	WORD $0x4e30ce36 // fmla v22, v17, v16
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F16
+	WORD $0x4e30d4e7 // fadd v7, v7, v16
+	FMOVQ 16(R12), F17
+	WORD $0x4e31d652 // fadd v18, v18, v17
+	FMOVQ 32(R12), F19
+	WORD $0x4e33d421 // fadd v1, v1, v19
+	FMOVQ 48(R12), F21
+	WORD $0x4e35d6d6 // fadd v22, v22, v21
+	WORD $0x6e27dc42 // fmul v2, v2, v7
+	WORD $0x6e32dc84 // fmul v4, v4, v18
+	WORD $0x6e21dcc6 // fmul v6, v6, v1
+	WORD $0x6e36dd08 // fmul v8, v8, v22
+	WORD $0x4e23cc45 // fmla v5, v2, v3
+	WORD $0x4e29cc8b // fmla v11, v4, v9
+	WORD $0x4e2dcccf // fmla v15, v6, v13
+	WORD $0x4e34cd18 // fmla v24, v8, v20
+	MOVD precision+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F1
+	WORD $0x6e21df39 // fmul v25, v25, v1
+	FMOVQ 16(R12), F2
+	WORD $0x6e22df7b // fmul v27, v27, v2
+	FMOVQ 32(R12), F4
+	WORD $0x6e24dfbd // fmul v29, v29, v4
+	FMOVQ 48(R12), F6
+	WORD $0x6e26dfff // fmul v31, v31, v6
+	WORD $0x4e23cf3a // fmla v26, v25, v3
+	WORD $0x4e29cf7c // fmla v28, v27, v9
+	WORD $0x4e2dcfbe // fmla v30, v29, v13
+	WORD $0x4e34cfe0 // fmla v0, v31, v20
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F7
+	FMOVQ 272(R13), F8
+	VMOV V8.B16, V18.B16
+	WORD $0x4e21ccf2 // fmla v18, v7, v1
+	FMOVQ 16(R12), F1
+	VMOV V8.B16, V7.B16
+	WORD $0x4e22cc27 // fmla v7, v1, v2
+	FMOVQ 32(R12), F1
+	VMOV V8.B16, V2.B16
+	WORD $0x4e24cc22 // fmla v2, v1, v4
+	FMOVQ 48(R12), F1
+	WORD $0x4e26cc28 // fmla v8, v1, v6
+	WORD $0x4e23ce4a // fmla v10, v18, v3
+	WORD $0x4e29ccec // fmla v12, v7, v9
+	WORD $0x4e2dcc4e // fmla v14, v2, v13
+	FMOVQ 0(R11), F1
+	WORD $0x4e34cd01 // fmla v1, v8, v20
+	FMOVQ 1680(R13), F2
+	WORD $0x4e22d4a5 // fadd v5, v5, v2
+	WORD $0x4e22d56b // fadd v11, v11, v2
+	WORD $0x4e22d5ef // fadd v15, v15, v2
+	WORD $0x4e22d718 // fadd v24, v24, v2
+	FMOVQ 1696(R13), F3
+	VMOV V3.B16, V4.B16
+	WORD $0x4e25cca4 // fmla v4, v5, v5
+	VMOV V3.B16, V6.B16
+	WORD $0x4e2bcd66 // fmla v6, v11, v11
+	VMOV V3.B16, V7.B16
+	WORD $0x4e2fcde7 // fmla v7, v15, v15
+	VMOV V3.B16, V8.B16
+	WORD $0x4e38cf08 // fmla v8, v24, v24
+	MOVD logitSecond+136(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F9
+	WORD $0x4ea4d529 // fsub v9, v9, v4
+	FMOVQ 16(R12), F13
+	WORD $0x4ea6d5ad // fsub v13, v13, v6
+	FMOVQ 32(R12), F18
+	WORD $0x4ea7d652 // fsub v18, v18, v7
+	FMOVQ 48(R12), F20
+	WORD $0x4ea8d694 // fsub v20, v20, v8
+	FMOVS beta2+176(FP), F22
+	VDUP V22.S[0], V22.S4
+	WORD $0x4e36cd24 // fmla v4, v9, v22
+	WORD $0x4e36cda6 // fmla v6, v13, v22
+	WORD $0x4e36ce47 // fmla v7, v18, v22
+	WORD $0x4e36ce88 // fmla v8, v20, v22
+	FMOVQ F4, 0(R12)
+	FMOVQ F6, 16(R12)
+	FMOVQ F7, 32(R12)
+	FMOVQ F8, 48(R12)
+	WORD $0x6ea1f884 // fsqrt v4, v4
+	WORD $0x6ea1f8c6 // fsqrt v6, v6
+	WORD $0x6ea1f8e7 // fsqrt v7, v7
+	WORD $0x6ea1f908 // fsqrt v8, v8
+	MOVD logitFirst+128(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F9
+	WORD $0x4ea5d529 // fsub v9, v9, v5
+	FMOVQ 16(R12), F13
+	WORD $0x4eabd5ad // fsub v13, v13, v11
+	FMOVQ 32(R12), F18
+	WORD $0x4eafd652 // fsub v18, v18, v15
+	FMOVQ 48(R12), F20
+	WORD $0x4eb8d694 // fsub v20, v20, v24
+	FMOVS beta1+172(FP), F23
+	VDUP V23.S[0], V23.S4
+	WORD $0x4e37cd25 // fmla v5, v9, v23
+	WORD $0x4e37cdab // fmla v11, v13, v23
+	WORD $0x4e37ce4f // fmla v15, v18, v23
+	WORD $0x4e37ce98 // fmla v24, v20, v23
+	FMOVQ F5, 0(R12)
+	FMOVQ F11, 16(R12)
+	FMOVQ F15, 32(R12)
+	FMOVQ F24, 48(R12)
+	WORD $0x6e24fca5 // fdiv v5, v5, v4
+	WORD $0x6e26fd6b // fdiv v11, v11, v6
+	WORD $0x6e27fdef // fdiv v15, v15, v7
+	WORD $0x6e28ff18 // fdiv v24, v24, v8
+	WORD $0x4e22d54a // fadd v10, v10, v2
+	WORD $0x4e22d58c // fadd v12, v12, v2
+	WORD $0x4e22d5ce // fadd v14, v14, v2
+	WORD $0x4e22d421 // fadd v1, v1, v2
+	VMOV V3.B16, V4.B16
+	WORD $0x4e2acd44 // fmla v4, v10, v10
+	VMOV V3.B16, V6.B16
+	WORD $0x4e2ccd86 // fmla v6, v12, v12
+	VMOV V3.B16, V7.B16
+	WORD $0x4e2ecdc7 // fmla v7, v14, v14
+	VMOV V3.B16, V8.B16
+	WORD $0x4e21cc28 // fmla v8, v1, v1
+	MOVD logSDSecond+120(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F9
+	WORD $0x4ea4d529 // fsub v9, v9, v4
+	FMOVQ 16(R12), F13
+	WORD $0x4ea6d5ad // fsub v13, v13, v6
+	FMOVQ 32(R12), F18
+	WORD $0x4ea7d652 // fsub v18, v18, v7
+	FMOVQ 48(R12), F20
+	WORD $0x4ea8d694 // fsub v20, v20, v8
+	WORD $0x4e36cd24 // fmla v4, v9, v22
+	WORD $0x4e36cda6 // fmla v6, v13, v22
+	WORD $0x4e36ce47 // fmla v7, v18, v22
+	WORD $0x4e36ce88 // fmla v8, v20, v22
+	FMOVQ F4, 0(R12)
+	FMOVQ F6, 16(R12)
+	FMOVQ F7, 32(R12)
+	FMOVQ F8, 48(R12)
+	WORD $0x6ea1f884 // fsqrt v4, v4
+	WORD $0x6ea1f8c6 // fsqrt v6, v6
+	WORD $0x6ea1f8e7 // fsqrt v7, v7
+	WORD $0x6ea1f908 // fsqrt v8, v8
+	MOVD logSDFirst+112(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F9
+	WORD $0x4eaad529 // fsub v9, v9, v10
+	FMOVQ 16(R12), F13
+	WORD $0x4eacd5ad // fsub v13, v13, v12
+	FMOVQ 32(R12), F18
+	WORD $0x4eaed652 // fsub v18, v18, v14
+	FMOVQ 48(R12), F20
+	WORD $0x4ea1d694 // fsub v20, v20, v1
+	WORD $0x4e37cd2a // fmla v10, v9, v23
+	WORD $0x4e37cdac // fmla v12, v13, v23
+	WORD $0x4e37ce4e // fmla v14, v18, v23
+	WORD $0x4e37ce81 // fmla v1, v20, v23
+	FMOVQ F10, 0(R12)
+	FMOVQ F12, 16(R12)
+	FMOVQ F14, 32(R12)
+	FMOVQ F1, 48(R12)
+	WORD $0x6e24fd4a // fdiv v10, v10, v4
+	WORD $0x6e26fd8c // fdiv v12, v12, v6
+	WORD $0x6e27fdce // fdiv v14, v14, v7
+	WORD $0x6e28fc21 // fdiv v1, v1, v8
+	WORD $0x4e22d75a // fadd v26, v26, v2
+	WORD $0x4e22d79c // fadd v28, v28, v2
+	WORD $0x4e22d7de // fadd v30, v30, v2
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	VMOV V3.B16, V2.B16
+	WORD $0x4e3acf42 // fmla v2, v26, v26
+	VMOV V3.B16, V4.B16
+	WORD $0x4e3ccf84 // fmla v4, v28, v28
+	VMOV V3.B16, V6.B16
+	WORD $0x4e3ecfc6 // fmla v6, v30, v30
+	WORD $0x4e20cc03 // fmla v3, v0, v0
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F7
+	WORD $0x4ea2d4e7 // fsub v7, v7, v2
+	FMOVQ 16(R12), F8
+	WORD $0x4ea4d508 // fsub v8, v8, v4
+	FMOVQ 32(R12), F9
+	WORD $0x4ea6d529 // fsub v9, v9, v6
+	FMOVQ 48(R12), F13
+	WORD $0x4ea3d5ad // fsub v13, v13, v3
+	WORD $0x4e36cce2 // fmla v2, v7, v22
+	WORD $0x4e36cd04 // fmla v4, v8, v22
+	WORD $0x4e36cd26 // fmla v6, v9, v22
+	WORD $0x4e36cda3 // fmla v3, v13, v22
+	FMOVQ F2, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F3, 48(R12)
+	WORD $0x6ea1f842 // fsqrt v2, v2
+	WORD $0x6ea1f884 // fsqrt v4, v4
+	WORD $0x6ea1f8c6 // fsqrt v6, v6
+	WORD $0x6ea1f863 // fsqrt v3, v3
+	MOVD meanFirst+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F7
+	WORD $0x4ebad4e7 // fsub v7, v7, v26
+	FMOVQ 16(R12), F8
+	WORD $0x4ebcd508 // fsub v8, v8, v28
+	FMOVQ 32(R12), F9
+	WORD $0x4ebed529 // fsub v9, v9, v30
+	FMOVQ 48(R12), F13
+	WORD $0x4ea0d5ad // fsub v13, v13, v0
+	WORD $0x4e37ccfa // fmla v26, v7, v23
+	WORD $0x4e37cd1c // fmla v28, v8, v23
+	WORD $0x4e37cd3e // fmla v30, v9, v23
+	WORD $0x4e37cda0 // fmla v0, v13, v23
+	FMOVQ F26, 0(R12)
+	FMOVQ F28, 16(R12)
+	FMOVQ F30, 32(R12)
+	FMOVQ F0, 48(R12)
+	WORD $0x6e22ff5a // fdiv v26, v26, v2
+	WORD $0x6e24ff9c // fdiv v28, v28, v4
+	WORD $0x6e26ffde // fdiv v30, v30, v6
+	WORD $0x6e23fc00 // fdiv v0, v0, v3
+	FMOVS gateRate+160(FP), F2
+	VDUP V2.S[0], V2.S4
+	WORD $0x4ea2ccb0 // fmls v16, v5, v2
+	WORD $0x4ea2cd71 // fmls v17, v11, v2
+	WORD $0x4ea2cdf3 // fmls v19, v15, v2
+	WORD $0x4ea2cf15 // fmls v21, v24, v2
+	FMOVS maxLogit+168(FP), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ 240(R13), F3
+	WORD $0x6e231c44 // eor v4, v2, v3
+	WORD $0x6e231c45 // eor v5, v2, v3
+	WORD $0x6e231c46 // eor v6, v2, v3
+	WORD $0x6e231c47 // eor v7, v2, v3
+	WORD $0x4e24f610 // fmax v16, v16, v4
+	WORD $0x4e25f631 // fmax v17, v17, v5
+	WORD $0x4e26f673 // fmax v19, v19, v6
+	WORD $0x4e27f6b5 // fmax v21, v21, v7
+	WORD $0x4ea2f610 // fmin v16, v16, v2
+	WORD $0x4ea2f631 // fmin v17, v17, v2
+	WORD $0x4ea2f673 // fmin v19, v19, v2
+	WORD $0x4ea2f6b5 // fmin v21, v21, v2
+	ADD R0, R5, R12
+	FMOVQ F16, 0(R12)
+	FMOVQ F17, 16(R12)
+	FMOVQ F19, 32(R12)
+	FMOVQ F21, 48(R12)
+	WORD $0x4ea31e02 // orr v2, v16, v3
+	WORD $0x4ea31e24 // orr v4, v17, v3
+	WORD $0x4ea31e65 // orr v5, v19, v3
+	WORD $0x4ea31ea6 // orr v6, v21, v3
+	FMOVQ 288(R13), F7
+	WORD $0x4e27f442 // fmax v2, v2, v7
+	WORD $0x4e27f484 // fmax v4, v4, v7
+	WORD $0x4e27f4a5 // fmax v5, v5, v7
+	WORD $0x4e27f4c6 // fmax v6, v6, v7
+	FMOVQ 320(R13), F7
+	FMOVQ 336(R13), F8
+	VMOV V8.B16, V9.B16
+	WORD $0x4e27cc49 // fmla v9, v2, v7
+	VMOV V8.B16, V11.B16
+	WORD $0x4e27cc8b // fmla v11, v4, v7
+	VMOV V8.B16, V13.B16
+	WORD $0x4e27ccad // fmla v13, v5, v7
+	VMOV V8.B16, V15.B16
+	WORD $0x4e27cccf // fmla v15, v6, v7
+	WORD $0x4ea8d532 // fsub v18, v9, v8
+	WORD $0x4ea8d574 // fsub v20, v11, v8
+	WORD $0x4ea8d5b6 // fsub v22, v13, v8
+	WORD $0x4ea8d5f7 // fsub v23, v15, v8
+	VSHL $23, V9.S4, V9.S4
+	VSHL $23, V11.S4, V11.S4
+	VSHL $23, V13.S4, V13.S4
+	VSHL $23, V15.S4, V15.S4
+	FMOVQ 352(R13), F24
+	WORD $0x4eb8ce42 // fmls v2, v18, v24
+	WORD $0x4eb8ce84 // fmls v4, v20, v24
+	WORD $0x4eb8cec5 // fmls v5, v22, v24
+	WORD $0x4eb8cee6 // fmls v6, v23, v24
+	FMOVQ 368(R13), F25
+	WORD $0x4eb9ce42 // fmls v2, v18, v25
+	WORD $0x4eb9ce84 // fmls v4, v20, v25
+	WORD $0x4eb9cec5 // fmls v5, v22, v25
+	WORD $0x4eb9cee6 // fmls v6, v23, v25
+	FMOVQ 384(R13), F18
+	FMOVQ 400(R13), F20
+	VMOV V20.B16, V22.B16
+	WORD $0x4e22ce56 // fmla v22, v18, v2
+	VMOV V20.B16, V23.B16
+	WORD $0x4e24ce57 // fmla v23, v18, v4
+	VMOV V20.B16, V27.B16
+	WORD $0x4e25ce5b // fmla v27, v18, v5
+	VMOV V20.B16, V29.B16
+	WORD $0x4e26ce5d // fmla v29, v18, v6
+	FMOVQ 416(R13), F31
+	VMOV V31.B16, V18.B16
+	WORD $0x4e22ced2 // fmla v18, v22, v2
+	VMOV V31.B16, V22.B16
+	WORD $0x4e24cef6 // fmla v22, v23, v4
+	VMOV V31.B16, V23.B16
+	WORD $0x4e25cf77 // fmla v23, v27, v5
+	VMOV V31.B16, V27.B16
+	WORD $0x4e26cfbb // fmla v27, v29, v6
+	FMOVQ 432(R13), F29
+	VMOV V29.B16, V31.B16
+	WORD $0x4e22ce5f // fmla v31, v18, v2
+	VMOV V29.B16, V18.B16
+	WORD $0x4e24ced2 // fmla v18, v22, v4
+	VMOV V29.B16, V22.B16
+	WORD $0x4e25cef6 // fmla v22, v23, v5
+	VMOV V29.B16, V23.B16
+	WORD $0x4e26cf77 // fmla v23, v27, v6
+	FMOVQ 448(R13), F27
+	VMOV V27.B16, V29.B16
+	WORD $0x4e22cffd // fmla v29, v31, v2
+	VMOV V27.B16, V31.B16
+	WORD $0x4e24ce5f // fmla v31, v18, v4
+	VMOV V27.B16, V18.B16
+	WORD $0x4e25ced2 // fmla v18, v22, v5
+	VMOV V27.B16, V22.B16
+	WORD $0x4e26cef6 // fmla v22, v23, v6
+	FMOVQ 464(R13), F23
+	VMOV V23.B16, V27.B16
+	WORD $0x4e22cfbb // fmla v27, v29, v2
+	VMOV V23.B16, V29.B16
+	WORD $0x4e24cffd // fmla v29, v31, v4
+	VMOV V23.B16, V31.B16
+	WORD $0x4e25ce5f // fmla v31, v18, v5
+	VMOV V23.B16, V18.B16
+	WORD $0x4e26ced2 // fmla v18, v22, v6
+	VMOV V23.B16, V22.B16
+	WORD $0x4e22cf76 // fmla v22, v27, v2
+	VMOV V23.B16, V2.B16
+	WORD $0x4e24cfa2 // fmla v2, v29, v4
+	VMOV V23.B16, V4.B16
+	WORD $0x4e25cfe4 // fmla v4, v31, v5
+	VMOV V23.B16, V5.B16
+	WORD $0x4e26ce45 // fmla v5, v18, v6
+	WORD $0x6e29ded6 // fmul v22, v22, v9
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x6e2ddc84 // fmul v4, v4, v13
+	WORD $0x6e2fdca5 // fmul v5, v5, v15
+	FMOVQ 224(R13), F6
+	FMOVQ 208(R13), F9
+	WORD $0x6eb0e4d0 // fcmgt v16, v6, v16
+	VBSL V9.B16, V22.B16, V16.B16
+	WORD $0x6eb1e4d1 // fcmgt v17, v6, v17
+	VBSL V9.B16, V2.B16, V17.B16
+	WORD $0x6eb3e4d3 // fcmgt v19, v6, v19
+	VBSL V9.B16, V4.B16, V19.B16
+	WORD $0x6eb5e4d5 // fcmgt v21, v6, v21
+	VBSL V9.B16, V5.B16, V21.B16
+	WORD $0x4e29d6d6 // fadd v22, v22, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+	WORD $0x4e29d4a5 // fadd v5, v5, v9
+	WORD $0x6e36fe10 // fdiv v16, v16, v22
+	WORD $0x6e22fe31 // fdiv v17, v17, v2
+	WORD $0x6e24fe73 // fdiv v19, v19, v4
+	WORD $0x6e25feb5 // fdiv v21, v21, v5
+	ADD R0, R7, R12
+	FMOVQ F16, 0(R12)
+	FMOVQ F17, 16(R12)
+	FMOVQ F19, 32(R12)
+	FMOVQ F21, 48(R12)
+	FMOVS rate+156(FP), F2
+	VDUP V2.S[0], V2.S4
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F4
+	WORD $0x4ea2cd44 // fmls v4, v10, v2
+	FMOVQ 16(R12), F5
+	WORD $0x4ea2cd85 // fmls v5, v12, v2
+	FMOVQ 32(R12), F6
+	WORD $0x4ea2cdc6 // fmls v6, v14, v2
+	FMOVQ 48(R12), F9
+	WORD $0x4ea2cc29 // fmls v9, v1, v2
+	FMOVS maxLogSD+164(FP), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x6e231c2a // eor v10, v1, v3
+	WORD $0x6e231c2b // eor v11, v1, v3
+	WORD $0x6e231c2c // eor v12, v1, v3
+	WORD $0x6e231c23 // eor v3, v1, v3
+	WORD $0x4e2af484 // fmax v4, v4, v10
+	WORD $0x4e2bf4a5 // fmax v5, v5, v11
+	WORD $0x4e2cf4c6 // fmax v6, v6, v12
+	WORD $0x4e23f529 // fmax v9, v9, v3
+	WORD $0x4ea1f484 // fmin v4, v4, v1
+	WORD $0x4ea1f4a5 // fmin v5, v5, v1
+	WORD $0x4ea1f4c6 // fmin v6, v6, v1
+	WORD $0x4ea1f529 // fmin v9, v9, v1
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F9, 48(R12)
+	VMOV V8.B16, V1.B16
+	WORD $0x4e27cc81 // fmla v1, v4, v7
+	VMOV V8.B16, V3.B16
+	WORD $0x4e27cca3 // fmla v3, v5, v7
+	VMOV V8.B16, V10.B16
+	WORD $0x4e27ccca // fmla v10, v6, v7
+	VMOV V8.B16, V11.B16
+	WORD $0x4e27cd2b // fmla v11, v9, v7
+	WORD $0x4ea8d427 // fsub v7, v1, v8
+	WORD $0x4ea8d46c // fsub v12, v3, v8
+	WORD $0x4ea8d54d // fsub v13, v10, v8
+	WORD $0x4ea8d568 // fsub v8, v11, v8
+	VSHL $23, V1.S4, V1.S4
+	VSHL $23, V3.S4, V3.S4
+	VSHL $23, V10.S4, V10.S4
+	VSHL $23, V11.S4, V11.S4
+	WORD $0x4eb8cce4 // fmls v4, v7, v24
+	WORD $0x4eb8cd85 // fmls v5, v12, v24
+	WORD $0x4eb8cda6 // fmls v6, v13, v24
+	WORD $0x4eb8cd09 // fmls v9, v8, v24
+	WORD $0x4eb9cce4 // fmls v4, v7, v25
+	WORD $0x4eb9cd85 // fmls v5, v12, v25
+	WORD $0x4eb9cda6 // fmls v6, v13, v25
+	WORD $0x4eb9cd09 // fmls v9, v8, v25
+	FMOVQ 384(R13), F7
+	VMOV V20.B16, V8.B16
+	WORD $0x4e24cce8 // fmla v8, v7, v4
+	VMOV V20.B16, V12.B16
+	WORD $0x4e25ccec // fmla v12, v7, v5
+	VMOV V20.B16, V13.B16
+	WORD $0x4e26cced // fmla v13, v7, v6
+	WORD $0x4e29ccf4 // fmla v20, v7, v9
+	FMOVQ 416(R13), F7
+	VMOV V7.B16, V14.B16
+	WORD $0x4e24cd0e // fmla v14, v8, v4
+	VMOV V7.B16, V8.B16
+	WORD $0x4e25cd88 // fmla v8, v12, v5
+	VMOV V7.B16, V12.B16
+	WORD $0x4e26cdac // fmla v12, v13, v6
+	WORD $0x4e29ce87 // fmla v7, v20, v9
+	FMOVQ 432(R13), F13
+	VMOV V13.B16, V15.B16
+	WORD $0x4e24cdcf // fmla v15, v14, v4
+	VMOV V13.B16, V14.B16
+	WORD $0x4e25cd0e // fmla v14, v8, v5
+	VMOV V13.B16, V8.B16
+	WORD $0x4e26cd88 // fmla v8, v12, v6
+	WORD $0x4e29cced // fmla v13, v7, v9
+	FMOVQ 448(R13), F7
+	VMOV V7.B16, V12.B16
+	WORD $0x4e24cdec // fmla v12, v15, v4
+	VMOV V7.B16, V15.B16
+	WORD $0x4e25cdcf // fmla v15, v14, v5
+	VMOV V7.B16, V14.B16
+	WORD $0x4e26cd0e // fmla v14, v8, v6
+	WORD $0x4e29cda7 // fmla v7, v13, v9
+	VMOV V23.B16, V8.B16
+	WORD $0x4e24cd88 // fmla v8, v12, v4
+	VMOV V23.B16, V12.B16
+	WORD $0x4e25cdec // fmla v12, v15, v5
+	VMOV V23.B16, V13.B16
+	WORD $0x4e26cdcd // fmla v13, v14, v6
+	VMOV V23.B16, V14.B16
+	WORD $0x4e29ccee // fmla v14, v7, v9
+	VMOV V23.B16, V7.B16
+	WORD $0x4e24cd07 // fmla v7, v8, v4
+	VMOV V23.B16, V4.B16
+	WORD $0x4e25cd84 // fmla v4, v12, v5
+	VMOV V23.B16, V5.B16
+	WORD $0x4e26cda5 // fmla v5, v13, v6
+	WORD $0x4e29cdd7 // fmla v23, v14, v9
+	WORD $0x6e21dce7 // fmul v7, v7, v1
+	WORD $0x6e23dc84 // fmul v4, v4, v3
+	WORD $0x6e2adca5 // fmul v5, v5, v10
+	WORD $0x6e2bdef7 // fmul v23, v23, v11
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4ea2cf41 // fmls v1, v26, v2
+	FMOVQ 16(R12), F3
+	WORD $0x4ea2cf83 // fmls v3, v28, v2
+	FMOVQ 32(R12), F6
+	WORD $0x4ea2cfc6 // fmls v6, v30, v2
+	FMOVQ 48(R12), F8
+	WORD $0x4ea2cc08 // fmls v8, v0, v2
+	FMOVQ F1, 0(R12)
+	FMOVQ F3, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F8, 48(R12)
+	WORD $0x6e27dce7 // fmul v7, v7, v7
+	WORD $0x6e24dc84 // fmul v4, v4, v4
+	WORD $0x6e25dca5 // fmul v5, v5, v5
+	WORD $0x6e37def7 // fmul v23, v23, v23
+	ADD R0, R6, R12
+	FMOVQ F7, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F5, 32(R12)
+	FMOVQ F23, 48(R12)
+	WORD $0x6e21de00 // fmul v0, v16, v1
+	WORD $0x6e23de22 // fmul v2, v17, v3
+	WORD $0x6e26de69 // fmul v9, v19, v6
+	WORD $0x6e28deaa // fmul v10, v21, v8
+	ADD R0, R8, R12
+	FMOVQ F0, 0(R12)
+	FMOVQ F2, 16(R12)
+	FMOVQ F9, 32(R12)
+	FMOVQ F10, 48(R12)
+	WORD $0x4ea0d420 // fsub v0, v1, v0
+	WORD $0x4ea2d462 // fsub v2, v3, v2
+	WORD $0x4ea9d4c9 // fsub v9, v6, v9
+	WORD $0x4eaad50a // fsub v10, v8, v10
+	WORD $0x4e21cc07 // fmla v7, v0, v1
+	WORD $0x4e23cc44 // fmla v4, v2, v3
+	WORD $0x4e26cd25 // fmla v5, v9, v6
+	WORD $0x4e28cd57 // fmla v23, v10, v8
+	WORD $0x6e27de10 // fmul v16, v16, v7
+	WORD $0x6e24de31 // fmul v17, v17, v4
+	WORD $0x6e25de73 // fmul v19, v19, v5
+	WORD $0x6e37deb5 // fmul v21, v21, v23
+	ADD R0, R9, R12
+	FMOVQ F16, 0(R12)
+	FMOVQ F17, 16(R12)
+	FMOVQ F19, 32(R12)
+	FMOVQ F21, 48(R12)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE many
+
+manyDone:
+	CMP $4, R1
+	BLT oneDone
+
+one:
+	MOVD $pool<>(SB), R13
+	FMOVQ 208(R13), F0
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4ea1d402 // fsub v2, v0, v1
+	MOVD dSpread+64(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F3
+	WORD $0x4e23d464 // fadd v4, v3, v3
+	WORD $0x6e21dc84 // fmul v4, v4, v1
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F5
+	WORD $0x6e25dc46 // fmul v6, v2, v5
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F7
+	WORD $0x6e21dce8 // fmul v8, v7, v1
+	WORD $0x4e24ccc8 // fmla v8, v6, v4
+	WORD $0x4ea1d446 // fsub v6, v2, v1
+	WORD $0x6e25dcc6 // fmul v6, v6, v5
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F9
+	VMOV V9.B16, V10.B16
+	WORD $0x4e25ccca // fmla v10, v6, v5
+	WORD $0x6e25dce7 // fmul v7, v7, v5
+	WORD $0x4e23cd47 // fmla v7, v10, v3
+	WORD $0x6e29dc84 // fmul v4, v4, v9
+	WORD $0x6e22dc23 // fmul v3, v1, v2
+	WORD $0x6e27dc63 // fmul v3, v3, v7
+	MOVD priorMean+72(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F6
+	WORD $0x4ea6d4a6 // fsub v6, v5, v6
+	FMOVS weight+152(FP), F7
+	VDUP V7.S[0], V7.S4
+	WORD $0x6e27dc21 // fmul v1, v1, v7
+	VMOV V9.B16, V7.B16
+	WORD $0x4e26ccc7 // fmla v7, v6, v6
+	MOVD precision+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F10
+	WORD $0x6e2adce7 // fmul v7, v7, v10
+	MOVD cost+88(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F11
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F12
+	WORD $0x4eacd56b // fsub v11, v11, v12
+	FMOVQ 560(R13), F13
+	WORD $0x4e2dcceb // fmla v11, v7, v13
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F7
+	WORD $0x4e27d56b // fadd v11, v11, v7
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x4e21cc43 // fmla v3, v2, v1
+	WORD $0x6e2adcc6 // fmul v6, v6, v10
+	WORD $0x4e21ccc8 // fmla v8, v6, v1
+	FMOVQ 272(R13), F2
+	WORD $0x4e2acd22 // fmla v2, v9, v10
+	WORD $0x4e21cc44 // fmla v4, v2, v1
+	FMOVQ 1680(R13), F1
+	WORD $0x4e21d463 // fadd v3, v3, v1
+	FMOVQ 1696(R13), F2
+	VMOV V2.B16, V6.B16
+	WORD $0x4e23cc66 // fmla v6, v3, v3
+	MOVD logitSecond+136(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F9
+	WORD $0x4ea6d529 // fsub v9, v9, v6
+	FMOVS beta2+176(FP), F10
+	VDUP V10.S[0], V10.S4
+	WORD $0x4e2acd26 // fmla v6, v9, v10
+	FMOVQ F6, 0(R12)
+	WORD $0x6ea1f8c6 // fsqrt v6, v6
+	MOVD logitFirst+128(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F9
+	WORD $0x4ea3d529 // fsub v9, v9, v3
+	FMOVS beta1+172(FP), F11
+	VDUP V11.S[0], V11.S4
+	WORD $0x4e2bcd23 // fmla v3, v9, v11
+	FMOVQ F3, 0(R12)
+	WORD $0x6e26fc63 // fdiv v3, v3, v6
+	WORD $0x4e21d484 // fadd v4, v4, v1
+	VMOV V2.B16, V6.B16
+	WORD $0x4e24cc86 // fmla v6, v4, v4
+	MOVD logSDSecond+120(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F9
+	WORD $0x4ea6d529 // fsub v9, v9, v6
+	WORD $0x4e2acd26 // fmla v6, v9, v10
+	FMOVQ F6, 0(R12)
+	WORD $0x6ea1f8c6 // fsqrt v6, v6
+	MOVD logSDFirst+112(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F9
+	WORD $0x4ea4d529 // fsub v9, v9, v4
+	WORD $0x4e2bcd24 // fmla v4, v9, v11
+	FMOVQ F4, 0(R12)
+	WORD $0x6e26fc84 // fdiv v4, v4, v6
+	WORD $0x4e21d508 // fadd v8, v8, v1
+	WORD $0x4e28cd02 // fmla v2, v8, v8
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4ea2d421 // fsub v1, v1, v2
+	WORD $0x4e2acc22 // fmla v2, v1, v10
+	FMOVQ F2, 0(R12)
+	WORD $0x6ea1f842 // fsqrt v2, v2
+	MOVD meanFirst+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4ea8d421 // fsub v1, v1, v8
+	WORD $0x4e2bcc28 // fmla v8, v1, v11
+	FMOVQ F8, 0(R12)
+	WORD $0x6e22fd08 // fdiv v8, v8, v2
+	FMOVS gateRate+160(FP), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4ea1cc67 // fmls v7, v3, v1
+	FMOVS maxLogit+168(FP), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 240(R13), F2
+	WORD $0x6e221c23 // eor v3, v1, v2
+	WORD $0x4e23f4e7 // fmax v7, v7, v3
+	WORD $0x4ea1f4e7 // fmin v7, v7, v1
+	ADD R0, R5, R12
+	FMOVQ F7, 0(R12)
+	WORD $0x4ea21ce1 // orr v1, v7, v2
+	FMOVQ 288(R13), F3
+	WORD $0x4e23f421 // fmax v1, v1, v3
+	FMOVQ 320(R13), F3
+	FMOVQ 336(R13), F6
+	VMOV V6.B16, V9.B16
+	WORD $0x4e23cc29 // fmla v9, v1, v3
+	WORD $0x4ea6d52a // fsub v10, v9, v6
+	VSHL $23, V9.S4, V9.S4
+	FMOVQ 352(R13), F11
+	WORD $0x4eabcd41 // fmls v1, v10, v11
+	FMOVQ 368(R13), F13
+	WORD $0x4eadcd41 // fmls v1, v10, v13
+	FMOVQ 384(R13), F10
+	FMOVQ 400(R13), F14
+	VMOV V14.B16, V15.B16
+	WORD $0x4e21cd4f // fmla v15, v10, v1
+	FMOVQ 416(R13), F16
+	VMOV V16.B16, V17.B16
+	WORD $0x4e21cdf1 // fmla v17, v15, v1
+	FMOVQ 432(R13), F15
+	VMOV V15.B16, V18.B16
+	WORD $0x4e21ce32 // fmla v18, v17, v1
+	FMOVQ 448(R13), F17
+	VMOV V17.B16, V19.B16
+	WORD $0x4e21ce53 // fmla v19, v18, v1
+	FMOVQ 464(R13), F18
+	VMOV V18.B16, V20.B16
+	WORD $0x4e21ce74 // fmla v20, v19, v1
+	VMOV V18.B16, V19.B16
+	WORD $0x4e21ce93 // fmla v19, v20, v1
+	WORD $0x6e29de73 // fmul v19, v19, v9
+	FMOVQ 224(R13), F1
+	WORD $0x6ea7e427 // fcmgt v7, v1, v7
+	VBSL V0.B16, V19.B16, V7.B16
+	WORD $0x4e20d673 // fadd v19, v19, v0
+	WORD $0x6e33fce7 // fdiv v7, v7, v19
+	ADD R0, R7, R12
+	FMOVQ F7, 0(R12)
+	FMOVS rate+156(FP), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0cc8c // fmls v12, v4, v0
+	FMOVS maxLogSD+164(FP), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x6e221c22 // eor v2, v1, v2
+	WORD $0x4e22f58c // fmax v12, v12, v2
+	WORD $0x4ea1f58c // fmin v12, v12, v1
+	ADD R0, R4, R12
+	FMOVQ F12, 0(R12)
+	VMOV V6.B16, V1.B16
+	WORD $0x4e23cd81 // fmla v1, v12, v3
+	WORD $0x4ea6d426 // fsub v6, v1, v6
+	VSHL $23, V1.S4, V1.S4
+	WORD $0x4eabcccc // fmls v12, v6, v11
+	WORD $0x4eadcccc // fmls v12, v6, v13
+	WORD $0x4e2ccd4e // fmla v14, v10, v12
+	WORD $0x4e2ccdd0 // fmla v16, v14, v12
+	WORD $0x4e2cce0f // fmla v15, v16, v12
+	WORD $0x4e2ccdf1 // fmla v17, v15, v12
+	VMOV V18.B16, V2.B16
+	WORD $0x4e2cce22 // fmla v2, v17, v12
+	WORD $0x4e2ccc52 // fmla v18, v2, v12
+	WORD $0x6e21de52 // fmul v18, v18, v1
+	WORD $0x4ea0cd05 // fmls v5, v8, v0
+	ADD R0, R3, R12
+	FMOVQ F5, 0(R12)
+	WORD $0x6e32de52 // fmul v18, v18, v18
+	ADD R0, R6, R12
+	FMOVQ F18, 0(R12)
+	WORD $0x6e25dce0 // fmul v0, v7, v5
+	ADD R0, R8, R12
+	FMOVQ F0, 0(R12)
+	WORD $0x4ea0d4a0 // fsub v0, v5, v0
+	WORD $0x4e25cc12 // fmla v18, v0, v5
+	WORD $0x6e32dce7 // fmul v7, v7, v18
+	ADD R0, R9, R12
+	FMOVQ F7, 0(R12)
+	ADD $16, R0
+	SUB $4, R1
+	CMP $4, R1
+	BGE one
+
+oneDone:
+	CMP $0, R1
+	BEQ done
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R1<<2, R12
+	FMOVQ (R12), F31
+	FMOVQ 208(R13), F0
+	VMOVI $0, V1.B16
+	ADD R0, R7, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part192
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part192
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part192
+	VLD1.P 4(R12), V1.S[3]
+part192:
+	WORD $0x4ea1d402 // fsub v2, v0, v1
+	MOVD dSpread+64(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part193
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part193
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part193
+	VLD1.P 4(R12), V3.S[3]
+part193:
+	WORD $0x4e23d464 // fadd v4, v3, v3
+	WORD $0x6e21dc84 // fmul v4, v4, v1
+	VMOVI $0, V5.B16
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R1
+	BEQ part194
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R1
+	BEQ part194
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R1
+	BEQ part194
+	VLD1.P 4(R12), V5.S[3]
+part194:
+	WORD $0x6e25dc46 // fmul v6, v2, v5
+	VMOVI $0, V7.B16
+	ADD R0, R10, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V7.S[0]
+	CMP $1, R1
+	BEQ part195
+	VLD1.P 4(R12), V7.S[1]
+	CMP $2, R1
+	BEQ part195
+	VLD1.P 4(R12), V7.S[2]
+	CMP $3, R1
+	BEQ part195
+	VLD1.P 4(R12), V7.S[3]
+part195:
+	WORD $0x6e21dce8 // fmul v8, v7, v1
+	WORD $0x4e24ccc8 // fmla v8, v6, v4
+	WORD $0x4ea1d446 // fsub v6, v2, v1
+	WORD $0x6e25dcc6 // fmul v6, v6, v5
+	VMOVI $0, V9.B16
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V9.S[0]
+	CMP $1, R1
+	BEQ part196
+	VLD1.P 4(R12), V9.S[1]
+	CMP $2, R1
+	BEQ part196
+	VLD1.P 4(R12), V9.S[2]
+	CMP $3, R1
+	BEQ part196
+	VLD1.P 4(R12), V9.S[3]
+part196:
+	VMOV V9.B16, V10.B16
+	WORD $0x4e25ccca // fmla v10, v6, v5
+	WORD $0x6e25dce7 // fmul v7, v7, v5
+	WORD $0x4e23cd47 // fmla v7, v10, v3
+	WORD $0x6e29dc84 // fmul v4, v4, v9
+	WORD $0x6e22dc23 // fmul v3, v1, v2
+	WORD $0x6e27dc63 // fmul v3, v3, v7
+	MOVD priorMean+72(FP), R2
+	VMOVI $0, V6.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V6.S[0]
+	CMP $1, R1
+	BEQ part197
+	VLD1.P 4(R12), V6.S[1]
+	CMP $2, R1
+	BEQ part197
+	VLD1.P 4(R12), V6.S[2]
+	CMP $3, R1
+	BEQ part197
+	VLD1.P 4(R12), V6.S[3]
+part197:
+	WORD $0x4ea6d4a6 // fsub v6, v5, v6
+	FMOVS weight+152(FP), F7
+	VDUP V7.S[0], V7.S4
+	WORD $0x6e27dc21 // fmul v1, v1, v7
+	VMOV V9.B16, V7.B16
+	WORD $0x4e26ccc7 // fmla v7, v6, v6
+	MOVD precision+80(FP), R2
+	VMOVI $0, V10.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V10.S[0]
+	CMP $1, R1
+	BEQ part198
+	VLD1.P 4(R12), V10.S[1]
+	CMP $2, R1
+	BEQ part198
+	VLD1.P 4(R12), V10.S[2]
+	CMP $3, R1
+	BEQ part198
+	VLD1.P 4(R12), V10.S[3]
+part198:
+	WORD $0x6e2adce7 // fmul v7, v7, v10
+	MOVD cost+88(FP), R2
+	VMOVI $0, V11.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V11.S[0]
+	CMP $1, R1
+	BEQ part199
+	VLD1.P 4(R12), V11.S[1]
+	CMP $2, R1
+	BEQ part199
+	VLD1.P 4(R12), V11.S[2]
+	CMP $3, R1
+	BEQ part199
+	VLD1.P 4(R12), V11.S[3]
+part199:
+	VMOVI $0, V12.B16
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V12.S[0]
+	CMP $1, R1
+	BEQ part200
+	VLD1.P 4(R12), V12.S[1]
+	CMP $2, R1
+	BEQ part200
+	VLD1.P 4(R12), V12.S[2]
+	CMP $3, R1
+	BEQ part200
+	VLD1.P 4(R12), V12.S[3]
+part200:
+	WORD $0x4eacd56b // fsub v11, v11, v12
+	FMOVQ 560(R13), F13
+	WORD $0x4e2dcceb // fmla v11, v7, v13
+	VMOVI $0, V7.B16
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V7.S[0]
+	CMP $1, R1
+	BEQ part201
+	VLD1.P 4(R12), V7.S[1]
+	CMP $2, R1
+	BEQ part201
+	VLD1.P 4(R12), V7.S[2]
+	CMP $3, R1
+	BEQ part201
+	VLD1.P 4(R12), V7.S[3]
+part201:
+	WORD $0x4e27d56b // fadd v11, v11, v7
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x4e21cc43 // fmla v3, v2, v1
+	WORD $0x6e2adcc6 // fmul v6, v6, v10
+	WORD $0x4e21ccc8 // fmla v8, v6, v1
+	FMOVQ 272(R13), F2
+	WORD $0x4e2acd22 // fmla v2, v9, v10
+	WORD $0x4e21cc44 // fmla v4, v2, v1
+	FMOVQ 1680(R13), F1
+	WORD $0x4e21d463 // fadd v3, v3, v1
+	FMOVQ 1696(R13), F2
+	VMOV V2.B16, V6.B16
+	WORD $0x4e23cc66 // fmla v6, v3, v3
+	MOVD logitSecond+136(FP), R2
+	VMOVI $0, V9.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V9.S[0]
+	CMP $1, R1
+	BEQ part202
+	VLD1.P 4(R12), V9.S[1]
+	CMP $2, R1
+	BEQ part202
+	VLD1.P 4(R12), V9.S[2]
+	CMP $3, R1
+	BEQ part202
+	VLD1.P 4(R12), V9.S[3]
+part202:
+	WORD $0x4ea6d529 // fsub v9, v9, v6
+	FMOVS beta2+176(FP), F10
+	VDUP V10.S[0], V10.S4
+	WORD $0x4e2acd26 // fmla v6, v9, v10
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V6.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part203
+	VST1.P V6.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part203
+	VST1.P V6.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part203
+	VST1.P V6.S[3], 4(R12)
+part203:
+	WORD $0x6ea1f8c6 // fsqrt v6, v6
+	MOVD logitFirst+128(FP), R2
+	VMOVI $0, V9.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V9.S[0]
+	CMP $1, R1
+	BEQ part204
+	VLD1.P 4(R12), V9.S[1]
+	CMP $2, R1
+	BEQ part204
+	VLD1.P 4(R12), V9.S[2]
+	CMP $3, R1
+	BEQ part204
+	VLD1.P 4(R12), V9.S[3]
+part204:
+	WORD $0x4ea3d529 // fsub v9, v9, v3
+	FMOVS beta1+172(FP), F11
+	VDUP V11.S[0], V11.S4
+	WORD $0x4e2bcd23 // fmla v3, v9, v11
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V3.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part205
+	VST1.P V3.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part205
+	VST1.P V3.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part205
+	VST1.P V3.S[3], 4(R12)
+part205:
+	WORD $0x6e26fc63 // fdiv v3, v3, v6
+	WORD $0x4e21d484 // fadd v4, v4, v1
+	VMOV V2.B16, V6.B16
+	WORD $0x4e24cc86 // fmla v6, v4, v4
+	MOVD logSDSecond+120(FP), R2
+	VMOVI $0, V9.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V9.S[0]
+	CMP $1, R1
+	BEQ part206
+	VLD1.P 4(R12), V9.S[1]
+	CMP $2, R1
+	BEQ part206
+	VLD1.P 4(R12), V9.S[2]
+	CMP $3, R1
+	BEQ part206
+	VLD1.P 4(R12), V9.S[3]
+part206:
+	WORD $0x4ea6d529 // fsub v9, v9, v6
+	WORD $0x4e2acd26 // fmla v6, v9, v10
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V6.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part207
+	VST1.P V6.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part207
+	VST1.P V6.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part207
+	VST1.P V6.S[3], 4(R12)
+part207:
+	WORD $0x6ea1f8c6 // fsqrt v6, v6
+	MOVD logSDFirst+112(FP), R2
+	VMOVI $0, V9.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V9.S[0]
+	CMP $1, R1
+	BEQ part208
+	VLD1.P 4(R12), V9.S[1]
+	CMP $2, R1
+	BEQ part208
+	VLD1.P 4(R12), V9.S[2]
+	CMP $3, R1
+	BEQ part208
+	VLD1.P 4(R12), V9.S[3]
+part208:
+	WORD $0x4ea4d529 // fsub v9, v9, v4
+	WORD $0x4e2bcd24 // fmla v4, v9, v11
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V4.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part209
+	VST1.P V4.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part209
+	VST1.P V4.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part209
+	VST1.P V4.S[3], 4(R12)
+part209:
+	WORD $0x6e26fc84 // fdiv v4, v4, v6
+	WORD $0x4e21d508 // fadd v8, v8, v1
+	WORD $0x4e28cd02 // fmla v2, v8, v8
+	MOVD meanSecond+104(FP), R2
+	VMOVI $0, V1.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part210
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part210
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part210
+	VLD1.P 4(R12), V1.S[3]
+part210:
+	WORD $0x4ea2d421 // fsub v1, v1, v2
+	WORD $0x4e2acc22 // fmla v2, v1, v10
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V2.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part211
+	VST1.P V2.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part211
+	VST1.P V2.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part211
+	VST1.P V2.S[3], 4(R12)
+part211:
+	WORD $0x6ea1f842 // fsqrt v2, v2
+	MOVD meanFirst+96(FP), R2
+	VMOVI $0, V1.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part212
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part212
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part212
+	VLD1.P 4(R12), V1.S[3]
+part212:
+	WORD $0x4ea8d421 // fsub v1, v1, v8
+	WORD $0x4e2bcc28 // fmla v8, v1, v11
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V8.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part213
+	VST1.P V8.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part213
+	VST1.P V8.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part213
+	VST1.P V8.S[3], 4(R12)
+part213:
+	WORD $0x6e22fd08 // fdiv v8, v8, v2
+	FMOVS gateRate+160(FP), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4ea1cc67 // fmls v7, v3, v1
+	FMOVS maxLogit+168(FP), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 240(R13), F2
+	WORD $0x6e221c23 // eor v3, v1, v2
+	WORD $0x4e23f4e7 // fmax v7, v7, v3
+	WORD $0x4ea1f4e7 // fmin v7, v7, v1
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VST1.P V7.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part214
+	VST1.P V7.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part214
+	VST1.P V7.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part214
+	VST1.P V7.S[3], 4(R12)
+part214:
+	WORD $0x4ea21ce1 // orr v1, v7, v2
+	FMOVQ 288(R13), F3
+	WORD $0x4e23f421 // fmax v1, v1, v3
+	FMOVQ 320(R13), F3
+	FMOVQ 336(R13), F6
+	VMOV V6.B16, V9.B16
+	WORD $0x4e23cc29 // fmla v9, v1, v3
+	WORD $0x4ea6d52a // fsub v10, v9, v6
+	VSHL $23, V9.S4, V9.S4
+	FMOVQ 352(R13), F11
+	WORD $0x4eabcd41 // fmls v1, v10, v11
+	FMOVQ 368(R13), F13
+	WORD $0x4eadcd41 // fmls v1, v10, v13
+	FMOVQ 384(R13), F10
+	FMOVQ 400(R13), F14
+	VMOV V14.B16, V15.B16
+	WORD $0x4e21cd4f // fmla v15, v10, v1
+	FMOVQ 416(R13), F16
+	VMOV V16.B16, V17.B16
+	WORD $0x4e21cdf1 // fmla v17, v15, v1
+	FMOVQ 432(R13), F15
+	VMOV V15.B16, V18.B16
+	WORD $0x4e21ce32 // fmla v18, v17, v1
+	FMOVQ 448(R13), F17
+	VMOV V17.B16, V19.B16
+	WORD $0x4e21ce53 // fmla v19, v18, v1
+	FMOVQ 464(R13), F18
+	VMOV V18.B16, V20.B16
+	WORD $0x4e21ce74 // fmla v20, v19, v1
+	VMOV V18.B16, V19.B16
+	WORD $0x4e21ce93 // fmla v19, v20, v1
+	WORD $0x6e29de73 // fmul v19, v19, v9
+	FMOVQ 224(R13), F1
+	WORD $0x6ea7e427 // fcmgt v7, v1, v7
+	VBSL V0.B16, V19.B16, V7.B16
+	WORD $0x4e20d673 // fadd v19, v19, v0
+	WORD $0x6e33fce7 // fdiv v7, v7, v19
+	ADD R0, R7, R12
+	MOVD $0(R12), R12
+	VST1.P V7.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part215
+	VST1.P V7.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part215
+	VST1.P V7.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part215
+	VST1.P V7.S[3], 4(R12)
+part215:
+	FMOVS rate+156(FP), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0cc8c // fmls v12, v4, v0
+	FMOVS maxLogSD+164(FP), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x6e221c22 // eor v2, v1, v2
+	WORD $0x4e22f58c // fmax v12, v12, v2
+	WORD $0x4ea1f58c // fmin v12, v12, v1
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VST1.P V12.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part216
+	VST1.P V12.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part216
+	VST1.P V12.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part216
+	VST1.P V12.S[3], 4(R12)
+part216:
+	VMOV V6.B16, V1.B16
+	WORD $0x4e23cd81 // fmla v1, v12, v3
+	WORD $0x4ea6d426 // fsub v6, v1, v6
+	VSHL $23, V1.S4, V1.S4
+	WORD $0x4eabcccc // fmls v12, v6, v11
+	WORD $0x4eadcccc // fmls v12, v6, v13
+	WORD $0x4e2ccd4e // fmla v14, v10, v12
+	WORD $0x4e2ccdd0 // fmla v16, v14, v12
+	WORD $0x4e2cce0f // fmla v15, v16, v12
+	WORD $0x4e2ccdf1 // fmla v17, v15, v12
+	VMOV V18.B16, V2.B16
+	WORD $0x4e2cce22 // fmla v2, v17, v12
+	WORD $0x4e2ccc52 // fmla v18, v2, v12
+	WORD $0x6e21de52 // fmul v18, v18, v1
+	WORD $0x4ea0cd05 // fmls v5, v8, v0
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V5.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part217
+	VST1.P V5.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part217
+	VST1.P V5.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part217
+	VST1.P V5.S[3], 4(R12)
+part217:
+	WORD $0x6e32de52 // fmul v18, v18, v18
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VST1.P V18.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part218
+	VST1.P V18.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part218
+	VST1.P V18.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part218
+	VST1.P V18.S[3], 4(R12)
+part218:
+	WORD $0x6e25dce0 // fmul v0, v7, v5
+	ADD R0, R8, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part219
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part219
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part219
+	VST1.P V0.S[3], 4(R12)
+part219:
+	WORD $0x4ea0d4a0 // fsub v0, v5, v0
+	WORD $0x4e25cc12 // fmla v18, v0, v5
+	WORD $0x6e32dce7 // fmul v7, v7, v18
+	ADD R0, R9, R12
+	MOVD $0(R12), R12
+	VST1.P V7.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part220
+	VST1.P V7.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part220
+	VST1.P V7.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part220
+	VST1.P V7.S[3], 4(R12)
+part220:
+
+done:
+	RET
+
+// func stepSlabsGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
+TEXT ·stepSlabsGatedLocalNEON(SB), NOSPLIT, $0-180
+	MOVD $0, R0
+	MOVD n+144(FP), R1
+	MOVD mean+0(FP), R3
+	MOVD logSD+8(FP), R4
+	MOVD logit+16(FP), R5
+	MOVD variance+24(FP), R6
+	MOVD gate+32(FP), R7
+	MOVD value+40(FP), R8
+	MOVD spread+48(FP), R9
+	MOVD dValue+56(FP), R10
+	MOVD $pool<>(SB), R13
+	FMOVQ 208(R13), F31
+	FMOVS weight+152(FP), F30
+	VDUP V30.S[0], V30.S4
+	FMOVQ 272(R13), F29
+	FMOVQ 1680(R13), F28
+	FMOVQ 1696(R13), F27
+	FMOVS beta2+176(FP), F26
+	VDUP V26.S[0], V26.S4
+	FMOVS beta1+172(FP), F25
+	VDUP V25.S[0], V25.S4
+	FMOVS rate+156(FP), F24
+	VDUP V24.S[0], V24.S4
+	FMOVS maxLogSD+164(FP), F23
+	VDUP V23.S[0], V23.S4
+	FMOVQ 240(R13), F22
+	FMOVQ 320(R13), F21
+	FMOVQ 336(R13), F20
+	FMOVQ 352(R13), F19
+	FMOVQ 368(R13), F18
+	CMP $16, R1
+	BLT manyDone
+
+many:
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4ea0d7e1 // fsub v1, v31, v0
+	FMOVQ 16(R12), F2
+	WORD $0x4ea2d7e3 // fsub v3, v31, v2
+	FMOVQ 32(R12), F4
+	WORD $0x4ea4d7e5 // fsub v5, v31, v4
+	FMOVQ 48(R12), F6
+	WORD $0x4ea6d7e7 // fsub v7, v31, v6
+	MOVD dSpread+64(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F8
+	WORD $0x4e28d508 // fadd v8, v8, v8
+	FMOVQ 16(R12), F9
+	WORD $0x4e29d529 // fadd v9, v9, v9
+	FMOVQ 32(R12), F10
+	WORD $0x4e2ad54a // fadd v10, v10, v10
+	FMOVQ 48(R12), F11
+	WORD $0x4e2bd56b // fadd v11, v11, v11
+	WORD $0x6e20dd08 // fmul v8, v8, v0
+	WORD $0x6e22dd29 // fmul v9, v9, v2
+	WORD $0x6e24dd4a // fmul v10, v10, v4
+	WORD $0x6e26dd6b // fmul v11, v11, v6
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F12
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
+	FMOVQ 16(R12), F13
+	WORD $0x6e2ddc63 // fmul v3, v3, v13
+	FMOVQ 32(R12), F14
+	WORD $0x6e2edca5 // fmul v5, v5, v14
+	FMOVQ 48(R12), F15
+	WORD $0x6e2fdce7 // fmul v7, v7, v15
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F16
+	WORD $0x6e20de10 // fmul v16, v16, v0
+	FMOVQ 16(R12), F17
+	WORD $0x6e22de31 // fmul v17, v17, v2
+	FMOVQ 32(R12), F2
+	WORD $0x6e24dc42 // fmul v2, v2, v4
+	FMOVQ 48(R12), F4
+	WORD $0x6e26dc84 // fmul v4, v4, v6
+	WORD $0x4e28cc30 // fmla v16, v1, v8
+	WORD $0x4e29cc71 // fmla v17, v3, v9
+	WORD $0x4e2acca2 // fmla v2, v5, v10
+	WORD $0x4e2bcce4 // fmla v4, v7, v11
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F1
+	WORD $0x6e21dd08 // fmul v8, v8, v1
+	FMOVQ 16(R12), F3
+	WORD $0x6e23dd29 // fmul v9, v9, v3
+	FMOVQ 32(R12), F5
+	WORD $0x6e25dd4a // fmul v10, v10, v5
+	FMOVQ 48(R12), F7
+	WORD $0x6e27dd6b // fmul v11, v11, v7
+	MOVD priorMean+72(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F7
+	WORD $0x4ea7d587 // fsub v7, v12, v7
+	FMOVQ 16(R12), F12
+	WORD $0x4eacd5ac // fsub v12, v13, v12
+	FMOVQ 32(R12), F13
+	WORD $0x4eadd5cd // fsub v13, v14, v13
+	FMOVQ 48(R12), F14
+	WORD $0x4eaed5ee // fsub v14, v15, v14
+	WORD $0x6e3edc0f // fmul v15, v0, v30
+	ADD R0, R7, R12
+	FMOVQ 16(R12), F0
+	WORD $0x6e3edc05 // fmul v5, v0, v30
+	FMOVQ 32(R12), F0
+	WORD $0x6e3edc03 // fmul v3, v0, v30
+	WORD $0x6e3edcc0 // fmul v0, v6, v30
+	MOVD precision+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F6
+	WORD $0x6e26dce7 // fmul v7, v7, v6
+	FMOVQ 16(R12), F1
+	WORD $0x6e21dd8c // fmul v12, v12, v1
+	FMOVQ 32(R12), F1
+	WORD $0x6e21ddad // fmul v13, v13, v1
+	FMOVQ 48(R12), F1
+	WORD $0x6e21ddce // fmul v14, v14, v1
+	WORD $0x4e2fccf0 // fmla v16, v7, v15
+	WORD $0x4e25cd91 // fmla v17, v12, v5
+	WORD $0x4e23cda2 // fmla v2, v13, v3
+	WORD $0x4e20cdc4 // fmla v4, v14, v0
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F7
+	VMOV V29.B16, V12.B16
+	WORD $0x4e26ccec // fmla v12, v7, v6
+	FMOVQ 16(R12), F6
+	ADD R0, R2, R12
+	FMOVQ 16(R12), F7
+	VMOV V29.B16, V13.B16
+	WORD $0x4e27cccd // fmla v13, v6, v7
+	ADD R0, R6, R12
+	FMOVQ 32(R12), F6
+	ADD R0, R2, R12
+	FMOVQ 32(R12), F7
+	VMOV V29.B16, V14.B16
+	WORD $0x4e27ccce // fmla v14, v6, v7
+	ADD R0, R6, R12
+	FMOVQ 48(R12), F6
+	VMOV V29.B16, V7.B16
+	WORD $0x4e21ccc7 // fmla v7, v6, v1
+	WORD $0x4e2fcd88 // fmla v8, v12, v15
+	WORD $0x4e25cda9 // fmla v9, v13, v5
+	WORD $0x4e23cdca // fmla v10, v14, v3
+	WORD $0x4e20cceb // fmla v11, v7, v0
+	WORD $0x4e3cd508 // fadd v8, v8, v28
+	WORD $0x4e3cd529 // fadd v9, v9, v28
+	WORD $0x4e3cd54a // fadd v10, v10, v28
+	WORD $0x4e3cd56b // fadd v11, v11, v28
+	VMOV V27.B16, V0.B16
+	WORD $0x4e28cd00 // fmla v0, v8, v8
+	VMOV V27.B16, V1.B16
+	WORD $0x4e29cd21 // fmla v1, v9, v9
+	VMOV V27.B16, V3.B16
+	WORD $0x4e2acd43 // fmla v3, v10, v10
+	VMOV V27.B16, V5.B16
+	WORD $0x4e2bcd65 // fmla v5, v11, v11
+	MOVD logSDSecond+120(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F6
+	WORD $0x4ea0d4c6 // fsub v6, v6, v0
+	FMOVQ 16(R12), F7
+	WORD $0x4ea1d4e7 // fsub v7, v7, v1
+	FMOVQ 32(R12), F12
+	WORD $0x4ea3d58c // fsub v12, v12, v3
+	FMOVQ 48(R12), F13
+	WORD $0x4ea5d5ad // fsub v13, v13, v5
+	WORD $0x4e3accc0 // fmla v0, v6, v26
+	WORD $0x4e3acce1 // fmla v1, v7, v26
+	WORD $0x4e3acd83 // fmla v3, v12, v26
+	WORD $0x4e3acda5 // fmla v5, v13, v26
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F3, 32(R12)
+	FMOVQ F5, 48(R12)
+	WORD $0x6ea1f800 // fsqrt v0, v0
+	WORD $0x6ea1f821 // fsqrt v1, v1
+	WORD $0x6ea1f863 // fsqrt v3, v3
+	WORD $0x6ea1f8a5 // fsqrt v5, v5
+	MOVD logSDFirst+112(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F6
+	WORD $0x4ea8d4c6 // fsub v6, v6, v8
+	FMOVQ 16(R12), F7
+	WORD $0x4ea9d4e7 // fsub v7, v7, v9
+	FMOVQ 32(R12), F12
+	WORD $0x4eaad58c // fsub v12, v12, v10
+	FMOVQ 48(R12), F13
+	WORD $0x4eabd5ad // fsub v13, v13, v11
+	WORD $0x4e39ccc8 // fmla v8, v6, v25
+	WORD $0x4e39cce9 // fmla v9, v7, v25
+	WORD $0x4e39cd8a // fmla v10, v12, v25
+	WORD $0x4e39cdab // fmla v11, v13, v25
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F11, 48(R12)
+	WORD $0x6e20fd08 // fdiv v8, v8, v0
+	WORD $0x6e21fd29 // fdiv v9, v9, v1
+	WORD $0x6e23fd4a // fdiv v10, v10, v3
+	WORD $0x6e25fd6b // fdiv v11, v11, v5
+	WORD $0x4e3cd610 // fadd v16, v16, v28
+	WORD $0x4e3cd631 // fadd v17, v17, v28
+	WORD $0x4e3cd442 // fadd v2, v2, v28
+	WORD $0x4e3cd484 // fadd v4, v4, v28
+	VMOV V27.B16, V0.B16
+	WORD $0x4e30ce00 // fmla v0, v16, v16
+	VMOV V27.B16, V1.B16
+	WORD $0x4e31ce21 // fmla v1, v17, v17
+	VMOV V27.B16, V3.B16
+	WORD $0x4e22cc43 // fmla v3, v2, v2
+	VMOV V27.B16, V5.B16
+	WORD $0x4e24cc85 // fmla v5, v4, v4
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F6
+	WORD $0x4ea0d4c6 // fsub v6, v6, v0
+	FMOVQ 16(R12), F7
+	WORD $0x4ea1d4e7 // fsub v7, v7, v1
+	FMOVQ 32(R12), F12
+	WORD $0x4ea3d58c // fsub v12, v12, v3
+	FMOVQ 48(R12), F13
+	WORD $0x4ea5d5ad // fsub v13, v13, v5
+	WORD $0x4e3accc0 // fmla v0, v6, v26
+	WORD $0x4e3acce1 // fmla v1, v7, v26
+	WORD $0x4e3acd83 // fmla v3, v12, v26
+	WORD $0x4e3acda5 // fmla v5, v13, v26
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F3, 32(R12)
+	FMOVQ F5, 48(R12)
+	WORD $0x6ea1f800 // fsqrt v0, v0
+	WORD $0x6ea1f821 // fsqrt v1, v1
+	WORD $0x6ea1f863 // fsqrt v3, v3
+	WORD $0x6ea1f8a5 // fsqrt v5, v5
+	MOVD meanFirst+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F6
+	WORD $0x4eb0d4c6 // fsub v6, v6, v16
+	FMOVQ 16(R12), F7
+	WORD $0x4eb1d4e7 // fsub v7, v7, v17
+	FMOVQ 32(R12), F12
+	WORD $0x4ea2d58c // fsub v12, v12, v2
+	FMOVQ 48(R12), F13
+	WORD $0x4ea4d5ad // fsub v13, v13, v4
+	WORD $0x4e39ccd0 // fmla v16, v6, v25
+	WORD $0x4e39ccf1 // fmla v17, v7, v25
+	WORD $0x4e39cd82 // fmla v2, v12, v25
+	WORD $0x4e39cda4 // fmla v4, v13, v25
+	FMOVQ F16, 0(R12)
+	FMOVQ F17, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F4, 48(R12)
+	WORD $0x6e20fe10 // fdiv v16, v16, v0
+	WORD $0x6e21fe31 // fdiv v17, v17, v1
+	WORD $0x6e23fc42 // fdiv v2, v2, v3
+	WORD $0x6e25fc84 // fdiv v4, v4, v5
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4eb8cd00 // fmls v0, v8, v24
+	FMOVQ 16(R12), F1
+	WORD $0x4eb8cd21 // fmls v1, v9, v24
+	FMOVQ 32(R12), F3
+	WORD $0x4eb8cd43 // fmls v3, v10, v24
+	FMOVQ 48(R12), F5
+	WORD $0x4eb8cd65 // fmls v5, v11, v24
+	WORD $0x6e361ee6 // eor v6, v23, v22
+	WORD $0x6e361ee7 // eor v7, v23, v22
+	WORD $0x6e361ee8 // eor v8, v23, v22
+	WORD $0x6e361ee9 // eor v9, v23, v22
+	WORD $0x4e26f400 // fmax v0, v0, v6
+	WORD $0x4e27f421 // fmax v1, v1, v7
+	WORD $0x4e28f463 // fmax v3, v3, v8
+	WORD $0x4e29f4a5 // fmax v5, v5, v9
+	WORD $0x4eb7f400 // fmin v0, v0, v23
+	WORD $0x4eb7f421 // fmin v1, v1, v23
+	WORD $0x4eb7f463 // fmin v3, v3, v23
+	WORD $0x4eb7f4a5 // fmin v5, v5, v23
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F3, 32(R12)
+	FMOVQ F5, 48(R12)
+	VMOV V20.B16, V6.B16
+	WORD $0x4e35cc06 // fmla v6, v0, v21
+	VMOV V20.B16, V7.B16
+	WORD $0x4e35cc27 // fmla v7, v1, v21
+	VMOV V20.B16, V8.B16
+	WORD $0x4e35cc68 // fmla v8, v3, v21
+	VMOV V20.B16, V9.B16
+	WORD $0x4e35cca9 // fmla v9, v5, v21
+	WORD $0x4eb4d4ca // fsub v10, v6, v20
+	WORD $0x4eb4d4eb // fsub v11, v7, v20
+	WORD $0x4eb4d50c // fsub v12, v8, v20
+	WORD $0x4eb4d52d // fsub v13, v9, v20
+	VSHL $23, V6.S4, V6.S4
+	VSHL $23, V7.S4, V7.S4
+	VSHL $23, V8.S4, V8.S4
+	VSHL $23, V9.S4, V9.S4
+	WORD $0x4eb3cd40 // fmls v0, v10, v19
+	WORD $0x4eb3cd61 // fmls v1, v11, v19
+	WORD $0x4eb3cd83 // fmls v3, v12, v19
+	WORD $0x4eb3cda5 // fmls v5, v13, v19
+	WORD $0x4eb2cd40 // fmls v0, v10, v18
+	WORD $0x4eb2cd61 // fmls v1, v11, v18
+	WORD $0x4eb2cd83 // fmls v3, v12, v18
+	WORD $0x4eb2cda5 // fmls v5, v13, v18
+	MOVD $pool<>(SB), R13
+	FMOVQ 384(R13), F10
+	FMOVQ 400(R13), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e20cd4c // fmla v12, v10, v0
+	VMOV V11.B16, V13.B16
+	WORD $0x4e21cd4d // fmla v13, v10, v1
+	VMOV V11.B16, V14.B16
+	WORD $0x4e23cd4e // fmla v14, v10, v3
+	WORD $0x4e25cd4b // fmla v11, v10, v5
+	FMOVQ 416(R13), F10
+	VMOV V10.B16, V15.B16
+	WORD $0x4e20cd8f // fmla v15, v12, v0
+	VMOV V10.B16, V12.B16
+	WORD $0x4e21cdac // fmla v12, v13, v1
+	VMOV V10.B16, V13.B16
+	WORD $0x4e23cdcd // fmla v13, v14, v3
+	WORD $0x4e25cd6a // fmla v10, v11, v5
+	FMOVQ 432(R13), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e20cdee // fmla v14, v15, v0
+	VMOV V11.B16, V15.B16
+	WORD $0x4e21cd8f // fmla v15, v12, v1
+	VMOV V11.B16, V12.B16
+	WORD $0x4e23cdac // fmla v12, v13, v3
+	WORD $0x4e25cd4b // fmla v11, v10, v5
+	FMOVQ 448(R13), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e20cdcd // fmla v13, v14, v0
+	VMOV V10.B16, V14.B16
+	WORD $0x4e21cdee // fmla v14, v15, v1
+	VMOV V10.B16, V15.B16
+	WORD $0x4e23cd8f // fmla v15, v12, v3
+	WORD $0x4e25cd6a // fmla v10, v11, v5
+	FMOVQ 464(R13), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e20cdac // fmla v12, v13, v0
+	VMOV V11.B16, V13.B16
+	WORD $0x4e21cdcd // fmla v13, v14, v1
+	VMOV V11.B16, V14.B16
+	WORD $0x4e23cdee // fmla v14, v15, v3
+	VMOV V11.B16, V15.B16
+	WORD $0x4e25cd4f // fmla v15, v10, v5
+	VMOV V11.B16, V10.B16
+	WORD $0x4e20cd8a // fmla v10, v12, v0
+	VMOV V11.B16, V0.B16
+	WORD $0x4e21cda0 // fmla v0, v13, v1
+	VMOV V11.B16, V1.B16
+	WORD $0x4e23cdc1 // fmla v1, v14, v3
+	WORD $0x4e25cdeb // fmla v11, v15, v5
+	WORD $0x6e26dd4a // fmul v10, v10, v6
+	WORD $0x6e27dc00 // fmul v0, v0, v7
+	WORD $0x6e28dc21 // fmul v1, v1, v8
+	WORD $0x6e29dd6b // fmul v11, v11, v9
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F3
+	WORD $0x4eb8ce03 // fmls v3, v16, v24
+	FMOVQ 16(R12), F5
+	WORD $0x4eb8ce25 // fmls v5, v17, v24
+	FMOVQ 32(R12), F6
+	WORD $0x4eb8cc46 // fmls v6, v2, v24
+	FMOVQ 48(R12), F2
+	WORD $0x4eb8cc82 // fmls v2, v4, v24
+	FMOVQ F3, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F2, 48(R12)
+	WORD $0x6e2add4a // fmul v10, v10, v10
+	WORD $0x6e20dc00 // fmul v0, v0, v0
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x6e2bdd6b // fmul v11, v11, v11
+	ADD R0, R6, R12
+	FMOVQ F10, 0(R12)
+	FMOVQ F0, 16(R12)
+	FMOVQ F1, 32(R12)
+	FMOVQ F11, 48(R12)
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F4
+	WORD $0x6e23dc87 // fmul v7, v4, v3
+	FMOVQ 16(R12), F8
+	WORD $0x6e25dd09 // fmul v9, v8, v5
+	FMOVQ 32(R12), F12
+	WORD $0x6e26dd8d // fmul v13, v12, v6
+	FMOVQ 48(R12), F14
+	WORD $0x6e22ddcf // fmul v15, v14, v2
+	ADD R0, R8, R12
+	FMOVQ F7, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F13, 32(R12)
+	FMOVQ F15, 48(R12)
+	WORD $0x4ea7d467 // fsub v7, v3, v7
+	WORD $0x4ea9d4a9 // fsub v9, v5, v9
+	WORD $0x4eadd4cd // fsub v13, v6, v13
+	WORD $0x4eafd44f // fsub v15, v2, v15
+	WORD $0x4e23ccea // fmla v10, v7, v3
+	WORD $0x4e25cd20 // fmla v0, v9, v5
+	WORD $0x4e26cda1 // fmla v1, v13, v6
+	WORD $0x4e22cdeb // fmla v11, v15, v2
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e20dd08 // fmul v8, v8, v0
+	WORD $0x6e21dd8c // fmul v12, v12, v1
+	WORD $0x6e2bddce // fmul v14, v14, v11
+	ADD R0, R9, R12
+	FMOVQ F4, 0(R12)
+	FMOVQ F8, 16(R12)
+	FMOVQ F12, 32(R12)
+	FMOVQ F14, 48(R12)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE many
+
+manyDone:
+	CMP $4, R1
+	BLT oneDone
+
+one:
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4ea0d7e1 // fsub v1, v31, v0
+	MOVD dSpread+64(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F2
+	WORD $0x4e22d442 // fadd v2, v2, v2
+	WORD $0x6e20dc42 // fmul v2, v2, v0
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F3
+	WORD $0x6e23dc21 // fmul v1, v1, v3
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F4
+	WORD $0x6e20dc84 // fmul v4, v4, v0
+	WORD $0x4e22cc24 // fmla v4, v1, v2
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F1
+	WORD $0x6e21dc42 // fmul v2, v2, v1
+	MOVD priorMean+72(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F5
+	WORD $0x4ea5d465 // fsub v5, v3, v5
+	WORD $0x6e3edc06 // fmul v6, v0, v30
+	MOVD precision+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F7
+	WORD $0x6e27dca5 // fmul v5, v5, v7
+	WORD $0x4e26cca4 // fmla v4, v5, v6
+	VMOV V29.B16, V5.B16
+	WORD $0x4e27cc25 // fmla v5, v1, v7
+	WORD $0x4e26cca2 // fmla v2, v5, v6
+	WORD $0x4e3cd442 // fadd v2, v2, v28
+	VMOV V27.B16, V1.B16
+	WORD $0x4e22cc41 // fmla v1, v2, v2
+	MOVD logSDSecond+120(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F5
+	WORD $0x4ea1d4a5 // fsub v5, v5, v1
+	WORD $0x4e3acca1 // fmla v1, v5, v26
+	FMOVQ F1, 0(R12)
+	WORD $0x6ea1f821 // fsqrt v1, v1
+	MOVD logSDFirst+112(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F5
+	WORD $0x4ea2d4a5 // fsub v5, v5, v2
+	WORD $0x4e39cca2 // fmla v2, v5, v25
+	FMOVQ F2, 0(R12)
+	WORD $0x6e21fc42 // fdiv v2, v2, v1
+	WORD $0x4e3cd484 // fadd v4, v4, v28
+	VMOV V27.B16, V1.B16
+	WORD $0x4e24cc81 // fmla v1, v4, v4
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F5
+	WORD $0x4ea1d4a5 // fsub v5, v5, v1
+	WORD $0x4e3acca1 // fmla v1, v5, v26
+	FMOVQ F1, 0(R12)
+	WORD $0x6ea1f821 // fsqrt v1, v1
+	MOVD meanFirst+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F5
+	WORD $0x4ea4d4a5 // fsub v5, v5, v4
+	WORD $0x4e39cca4 // fmla v4, v5, v25
+	FMOVQ F4, 0(R12)
+	WORD $0x6e21fc84 // fdiv v4, v4, v1
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4eb8cc41 // fmls v1, v2, v24
+	WORD $0x6e361ee2 // eor v2, v23, v22
+	WORD $0x4e22f421 // fmax v1, v1, v2
+	WORD $0x4eb7f421 // fmin v1, v1, v23
+	FMOVQ F1, 0(R12)
+	VMOV V20.B16, V2.B16
+	WORD $0x4e35cc22 // fmla v2, v1, v21
+	WORD $0x4eb4d445 // fsub v5, v2, v20
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x4eb3cca1 // fmls v1, v5, v19
+	WORD $0x4eb2cca1 // fmls v1, v5, v18
+	MOVD $pool<>(SB), R13
+	FMOVQ 384(R13), F5
+	FMOVQ 400(R13), F6
+	WORD $0x4e21cca6 // fmla v6, v5, v1
+	FMOVQ 416(R13), F5
+	WORD $0x4e21ccc5 // fmla v5, v6, v1
+	FMOVQ 432(R13), F6
+	WORD $0x4e21cca6 // fmla v6, v5, v1
+	FMOVQ 448(R13), F5
+	WORD $0x4e21ccc5 // fmla v5, v6, v1
+	FMOVQ 464(R13), F6
+	VMOV V6.B16, V7.B16
+	WORD $0x4e21cca7 // fmla v7, v5, v1
+	WORD $0x4e21cce6 // fmla v6, v7, v1
+	WORD $0x6e22dcc6 // fmul v6, v6, v2
+	WORD $0x4eb8cc83 // fmls v3, v4, v24
+	ADD R0, R3, R12
+	FMOVQ F3, 0(R12)
+	WORD $0x6e26dcc6 // fmul v6, v6, v6
+	ADD R0, R6, R12
+	FMOVQ F6, 0(R12)
+	WORD $0x6e23dc01 // fmul v1, v0, v3
+	ADD R0, R8, R12
+	FMOVQ F1, 0(R12)
+	WORD $0x4ea1d461 // fsub v1, v3, v1
+	WORD $0x4e23cc26 // fmla v6, v1, v3
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	ADD R0, R9, R12
+	FMOVQ F0, 0(R12)
+	ADD $16, R0
+	SUB $4, R1
+	CMP $4, R1
+	BGE one
+
+oneDone:
+	CMP $0, R1
+	BEQ done
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R1<<2, R12
+	FMOVQ (R12), F17
+	VMOVI $0, V0.B16
+	ADD R0, R7, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part221
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part221
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part221
+	VLD1.P 4(R12), V0.S[3]
+part221:
+	WORD $0x4ea0d7e1 // fsub v1, v31, v0
+	MOVD dSpread+64(FP), R2
+	VMOVI $0, V2.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V2.S[0]
+	CMP $1, R1
+	BEQ part222
+	VLD1.P 4(R12), V2.S[1]
+	CMP $2, R1
+	BEQ part222
+	VLD1.P 4(R12), V2.S[2]
+	CMP $3, R1
+	BEQ part222
+	VLD1.P 4(R12), V2.S[3]
+part222:
+	WORD $0x4e22d442 // fadd v2, v2, v2
+	WORD $0x6e20dc42 // fmul v2, v2, v0
+	VMOVI $0, V3.B16
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part223
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part223
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part223
+	VLD1.P 4(R12), V3.S[3]
+part223:
+	WORD $0x6e23dc21 // fmul v1, v1, v3
+	VMOVI $0, V4.B16
+	ADD R0, R10, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V4.S[0]
+	CMP $1, R1
+	BEQ part224
+	VLD1.P 4(R12), V4.S[1]
+	CMP $2, R1
+	BEQ part224
+	VLD1.P 4(R12), V4.S[2]
+	CMP $3, R1
+	BEQ part224
+	VLD1.P 4(R12), V4.S[3]
+part224:
+	WORD $0x6e20dc84 // fmul v4, v4, v0
+	WORD $0x4e22cc24 // fmla v4, v1, v2
+	VMOVI $0, V1.B16
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part225
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part225
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part225
+	VLD1.P 4(R12), V1.S[3]
+part225:
+	WORD $0x6e21dc42 // fmul v2, v2, v1
+	MOVD priorMean+72(FP), R2
+	VMOVI $0, V5.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R1
+	BEQ part226
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R1
+	BEQ part226
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R1
+	BEQ part226
+	VLD1.P 4(R12), V5.S[3]
+part226:
+	WORD $0x4ea5d465 // fsub v5, v3, v5
+	WORD $0x6e3edc06 // fmul v6, v0, v30
+	MOVD precision+80(FP), R2
+	VMOVI $0, V7.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V7.S[0]
+	CMP $1, R1
+	BEQ part227
+	VLD1.P 4(R12), V7.S[1]
+	CMP $2, R1
+	BEQ part227
+	VLD1.P 4(R12), V7.S[2]
+	CMP $3, R1
+	BEQ part227
+	VLD1.P 4(R12), V7.S[3]
+part227:
+	WORD $0x6e27dca5 // fmul v5, v5, v7
+	WORD $0x4e26cca4 // fmla v4, v5, v6
+	VMOV V29.B16, V5.B16
+	WORD $0x4e27cc25 // fmla v5, v1, v7
+	WORD $0x4e26cca2 // fmla v2, v5, v6
+	WORD $0x4e3cd442 // fadd v2, v2, v28
+	VMOV V27.B16, V1.B16
+	WORD $0x4e22cc41 // fmla v1, v2, v2
+	MOVD logSDSecond+120(FP), R2
+	VMOVI $0, V5.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R1
+	BEQ part228
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R1
+	BEQ part228
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R1
+	BEQ part228
+	VLD1.P 4(R12), V5.S[3]
+part228:
+	WORD $0x4ea1d4a5 // fsub v5, v5, v1
+	WORD $0x4e3acca1 // fmla v1, v5, v26
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V1.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part229
+	VST1.P V1.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part229
+	VST1.P V1.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part229
+	VST1.P V1.S[3], 4(R12)
+part229:
+	WORD $0x6ea1f821 // fsqrt v1, v1
+	MOVD logSDFirst+112(FP), R2
+	VMOVI $0, V5.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R1
+	BEQ part230
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R1
+	BEQ part230
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R1
+	BEQ part230
+	VLD1.P 4(R12), V5.S[3]
+part230:
+	WORD $0x4ea2d4a5 // fsub v5, v5, v2
+	WORD $0x4e39cca2 // fmla v2, v5, v25
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V2.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part231
+	VST1.P V2.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part231
+	VST1.P V2.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part231
+	VST1.P V2.S[3], 4(R12)
+part231:
+	WORD $0x6e21fc42 // fdiv v2, v2, v1
+	WORD $0x4e3cd484 // fadd v4, v4, v28
+	VMOV V27.B16, V1.B16
+	WORD $0x4e24cc81 // fmla v1, v4, v4
+	MOVD meanSecond+104(FP), R2
+	VMOVI $0, V5.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R1
+	BEQ part232
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R1
+	BEQ part232
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R1
+	BEQ part232
+	VLD1.P 4(R12), V5.S[3]
+part232:
+	WORD $0x4ea1d4a5 // fsub v5, v5, v1
+	WORD $0x4e3acca1 // fmla v1, v5, v26
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V1.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part233
+	VST1.P V1.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part233
+	VST1.P V1.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part233
+	VST1.P V1.S[3], 4(R12)
+part233:
+	WORD $0x6ea1f821 // fsqrt v1, v1
+	MOVD meanFirst+96(FP), R2
+	VMOVI $0, V5.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R1
+	BEQ part234
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R1
+	BEQ part234
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R1
+	BEQ part234
+	VLD1.P 4(R12), V5.S[3]
+part234:
+	WORD $0x4ea4d4a5 // fsub v5, v5, v4
+	WORD $0x4e39cca4 // fmla v4, v5, v25
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V4.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part235
+	VST1.P V4.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part235
+	VST1.P V4.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part235
+	VST1.P V4.S[3], 4(R12)
+part235:
+	WORD $0x6e21fc84 // fdiv v4, v4, v1
+	VMOVI $0, V1.B16
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part236
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part236
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part236
+	VLD1.P 4(R12), V1.S[3]
+part236:
+	WORD $0x4eb8cc41 // fmls v1, v2, v24
+	WORD $0x6e361ee2 // eor v2, v23, v22
+	WORD $0x4e22f421 // fmax v1, v1, v2
+	WORD $0x4eb7f421 // fmin v1, v1, v23
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VST1.P V1.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part237
+	VST1.P V1.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part237
+	VST1.P V1.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part237
+	VST1.P V1.S[3], 4(R12)
+part237:
+	VMOV V20.B16, V2.B16
+	WORD $0x4e35cc22 // fmla v2, v1, v21
+	WORD $0x4eb4d445 // fsub v5, v2, v20
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x4eb3cca1 // fmls v1, v5, v19
+	WORD $0x4eb2cca1 // fmls v1, v5, v18
+	FMOVQ 384(R13), F5
+	FMOVQ 400(R13), F6
+	WORD $0x4e21cca6 // fmla v6, v5, v1
+	FMOVQ 416(R13), F5
+	WORD $0x4e21ccc5 // fmla v5, v6, v1
+	FMOVQ 432(R13), F6
+	WORD $0x4e21cca6 // fmla v6, v5, v1
+	FMOVQ 448(R13), F5
+	WORD $0x4e21ccc5 // fmla v5, v6, v1
+	FMOVQ 464(R13), F6
+	VMOV V6.B16, V7.B16
+	WORD $0x4e21cca7 // fmla v7, v5, v1
+	WORD $0x4e21cce6 // fmla v6, v7, v1
+	WORD $0x6e22dcc6 // fmul v6, v6, v2
+	WORD $0x4eb8cc83 // fmls v3, v4, v24
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V3.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part238
+	VST1.P V3.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part238
+	VST1.P V3.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part238
+	VST1.P V3.S[3], 4(R12)
+part238:
+	WORD $0x6e26dcc6 // fmul v6, v6, v6
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VST1.P V6.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part239
+	VST1.P V6.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part239
+	VST1.P V6.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part239
+	VST1.P V6.S[3], 4(R12)
+part239:
+	WORD $0x6e23dc01 // fmul v1, v0, v3
+	ADD R0, R8, R12
+	MOVD $0(R12), R12
+	VST1.P V1.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part240
+	VST1.P V1.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part240
+	VST1.P V1.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part240
+	VST1.P V1.S[3], 4(R12)
+part240:
+	WORD $0x4ea1d461 // fsub v1, v3, v1
+	WORD $0x4e23cc26 // fmla v6, v1, v3
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	ADD R0, R9, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part241
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part241
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part241
+	VST1.P V0.S[3], 4(R12)
+part241:
+
+done:
+	RET
+
+// func leavesGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
+TEXT ·leavesGatedDrawnNEON(SB), NOSPLIT, $0-80
+	MOVD $0, R0
+	MOVD n+56(FP), R1
+	MOVD mean+0(FP), R3
+	MOVD logSD+8(FP), R4
+	MOVD logit+16(FP), R5
+	MOVD variance+24(FP), R6
+	MOVD gate+32(FP), R7
+	MOVD value+40(FP), R8
+	MOVD spread+48(FP), R9
+	FMOVS slabKeyStep+68(FP), F31
+	VDUP V31.S[0], V31.S4
+	FMOVS slabKeyStart+64(FP), F30
+	VDUP V30.S[0], V30.S4
+	MOVD $pool<>(SB), R13
+	FMOVQ 0(R13), F0
+	WORD $0x4ebf9c00 // mul v0, v0, v31
+	WORD $0x4ea087de // add v30, v30, v0
+	FMOVQ 1360(R13), F0
+	WORD $0x4ea09fff // mul v31, v31, v0
+	FMOVS gateKeyStep+76(FP), F29
+	VDUP V29.S[0], V29.S4
+	FMOVS gateKeyStart+72(FP), F28
+	VDUP V28.S[0], V28.S4
+	FMOVQ 0(R13), F0
+	WORD $0x4ebd9c00 // mul v0, v0, v29
+	WORD $0x4ea0879c // add v28, v28, v0
+	FMOVQ 1360(R13), F0
+	WORD $0x4ea09fbd // mul v29, v29, v0
+	FMOVQ 240(R13), F27
+	FMOVQ 288(R13), F26
+	FMOVQ 320(R13), F25
+	CMP $16, R1
+	BLT manyDone
+
+many:
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4ebb1c01 // orr v1, v0, v27
+	FMOVQ 16(R12), F2
+	WORD $0x4ebb1c43 // orr v3, v2, v27
+	FMOVQ 32(R12), F4
+	WORD $0x4ebb1c85 // orr v5, v4, v27
+	FMOVQ 48(R12), F6
+	WORD $0x4ebb1cc7 // orr v7, v6, v27
+	WORD $0x4e3af421 // fmax v1, v1, v26
+	WORD $0x4e3af463 // fmax v3, v3, v26
+	WORD $0x4e3af4a5 // fmax v5, v5, v26
+	WORD $0x4e3af4e7 // fmax v7, v7, v26
+	MOVD $pool<>(SB), R13
+	FMOVQ 336(R13), F8
+	VMOV V8.B16, V9.B16
+	WORD $0x4e39cc29 // fmla v9, v1, v25
+	VMOV V8.B16, V10.B16
+	WORD $0x4e39cc6a // fmla v10, v3, v25
+	VMOV V8.B16, V11.B16
+	WORD $0x4e39ccab // fmla v11, v5, v25
+	VMOV V8.B16, V12.B16
+	WORD $0x4e39ccec // fmla v12, v7, v25
+	WORD $0x4ea8d52d // fsub v13, v9, v8
+	WORD $0x4ea8d54e // fsub v14, v10, v8
+	WORD $0x4ea8d56f // fsub v15, v11, v8
+	WORD $0x4ea8d590 // fsub v16, v12, v8
+	VSHL $23, V9.S4, V9.S4
+	VSHL $23, V10.S4, V10.S4
+	VSHL $23, V11.S4, V11.S4
+	VSHL $23, V12.S4, V12.S4
+	FMOVQ 352(R13), F17
+	WORD $0x4eb1cda1 // fmls v1, v13, v17
+	WORD $0x4eb1cdc3 // fmls v3, v14, v17
+	WORD $0x4eb1cde5 // fmls v5, v15, v17
+	WORD $0x4eb1ce07 // fmls v7, v16, v17
+	FMOVQ 368(R13), F18
+	WORD $0x4eb2cda1 // fmls v1, v13, v18
+	WORD $0x4eb2cdc3 // fmls v3, v14, v18
+	WORD $0x4eb2cde5 // fmls v5, v15, v18
+	WORD $0x4eb2ce07 // fmls v7, v16, v18
+	FMOVQ 384(R13), F13
+	FMOVQ 400(R13), F14
+	VMOV V14.B16, V15.B16
+	WORD $0x4e21cdaf // fmla v15, v13, v1
+	VMOV V14.B16, V16.B16
+	WORD $0x4e23cdb0 // fmla v16, v13, v3
+	VMOV V14.B16, V19.B16
+	WORD $0x4e25cdb3 // fmla v19, v13, v5
+	VMOV V14.B16, V20.B16
+	WORD $0x4e27cdb4 // fmla v20, v13, v7
+	FMOVQ 416(R13), F21
+	VMOV V21.B16, V22.B16
+	WORD $0x4e21cdf6 // fmla v22, v15, v1
+	VMOV V21.B16, V15.B16
+	WORD $0x4e23ce0f // fmla v15, v16, v3
+	VMOV V21.B16, V16.B16
+	WORD $0x4e25ce70 // fmla v16, v19, v5
+	VMOV V21.B16, V19.B16
+	WORD $0x4e27ce93 // fmla v19, v20, v7
+	FMOVQ 432(R13), F20
+	VMOV V20.B16, V23.B16
+	WORD $0x4e21ced7 // fmla v23, v22, v1
+	VMOV V20.B16, V22.B16
+	WORD $0x4e23cdf6 // fmla v22, v15, v3
+	VMOV V20.B16, V15.B16
+	WORD $0x4e25ce0f // fmla v15, v16, v5
+	VMOV V20.B16, V16.B16
+	WORD $0x4e27ce70 // fmla v16, v19, v7
+	FMOVQ 448(R13), F19
+	VMOV V19.B16, V24.B16
+	WORD $0x4e21cef8 // fmla v24, v23, v1
+	VMOV V19.B16, V23.B16
+	WORD $0x4e23ced7 // fmla v23, v22, v3
+	VMOV V19.B16, V22.B16
+	WORD $0x4e25cdf6 // fmla v22, v15, v5
+	VMOV V19.B16, V15.B16
+	WORD $0x4e27ce0f // fmla v15, v16, v7
+	FMOVQ 464(R13), F16
+	VMOV V16.B16, V19.B16
+	WORD $0x4e21cf13 // fmla v19, v24, v1
+	VMOV V16.B16, V24.B16
+	WORD $0x4e23cef8 // fmla v24, v23, v3
+	VMOV V16.B16, V23.B16
+	WORD $0x4e25ced7 // fmla v23, v22, v5
+	VMOV V16.B16, V22.B16
+	WORD $0x4e27cdf6 // fmla v22, v15, v7
+	VMOV V16.B16, V15.B16
+	WORD $0x4e21ce6f // fmla v15, v19, v1
+	VMOV V16.B16, V1.B16
+	WORD $0x4e23cf01 // fmla v1, v24, v3
+	VMOV V16.B16, V3.B16
+	WORD $0x4e25cee3 // fmla v3, v23, v5
+	VMOV V16.B16, V5.B16
+	WORD $0x4e27cec5 // fmla v5, v22, v7
+	WORD $0x6e29ddef // fmul v15, v15, v9
+	WORD $0x6e2adc21 // fmul v1, v1, v10
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2cdca5 // fmul v5, v5, v12
+	FMOVQ 224(R13), F7
+	FMOVQ 208(R13), F9
+	WORD $0x6ea0e4e0 // fcmgt v0, v7, v0
+	VBSL V9.B16, V15.B16, V0.B16
+	WORD $0x6ea2e4e2 // fcmgt v2, v7, v2
+	VBSL V9.B16, V1.B16, V2.B16
+	WORD $0x6ea4e4e4 // fcmgt v4, v7, v4
+	VBSL V9.B16, V3.B16, V4.B16
+	WORD $0x6ea6e4e6 // fcmgt v6, v7, v6
+	VBSL V9.B16, V5.B16, V6.B16
+	WORD $0x4e29d5ef // fadd v15, v15, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d4a5 // fadd v5, v5, v9
+	WORD $0x6e2ffc00 // fdiv v0, v0, v15
+	WORD $0x6e21fc42 // fdiv v2, v2, v1
+	WORD $0x6e23fc84 // fdiv v4, v4, v3
+	WORD $0x6e25fcc6 // fdiv v6, v6, v5
+	ADD R0, R7, R12
+	FMOVQ F0, 0(R12)
+	FMOVQ F2, 16(R12)
+	FMOVQ F4, 32(R12)
+	FMOVQ F6, 48(R12)
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4e3af421 // fmax v1, v1, v26
+	FMOVQ 16(R12), F3
+	WORD $0x4e3af463 // fmax v3, v3, v26
+	FMOVQ 32(R12), F5
+	WORD $0x4e3af4a5 // fmax v5, v5, v26
+	FMOVQ 48(R12), F10
+	WORD $0x4e3af54a // fmax v10, v10, v26
+	FMOVQ 304(R13), F11
+	WORD $0x4eabf421 // fmin v1, v1, v11
+	WORD $0x4eabf463 // fmin v3, v3, v11
+	WORD $0x4eabf4a5 // fmin v5, v5, v11
+	WORD $0x4eabf54a // fmin v10, v10, v11
+	VMOV V8.B16, V11.B16
+	WORD $0x4e39cc2b // fmla v11, v1, v25
+	VMOV V8.B16, V12.B16
+	WORD $0x4e39cc6c // fmla v12, v3, v25
+	VMOV V8.B16, V15.B16
+	WORD $0x4e39ccaf // fmla v15, v5, v25
+	VMOV V8.B16, V19.B16
+	WORD $0x4e39cd53 // fmla v19, v10, v25
+	WORD $0x4ea8d576 // fsub v22, v11, v8
+	WORD $0x4ea8d597 // fsub v23, v12, v8
+	WORD $0x4ea8d5f8 // fsub v24, v15, v8
+	WORD $0x4ea8d668 // fsub v8, v19, v8
+	VSHL $23, V11.S4, V11.S4
+	VSHL $23, V12.S4, V12.S4
+	VSHL $23, V15.S4, V15.S4
+	VSHL $23, V19.S4, V19.S4
+	WORD $0x4eb1cec1 // fmls v1, v22, v17
+	WORD $0x4eb1cee3 // fmls v3, v23, v17
+	WORD $0x4eb1cf05 // fmls v5, v24, v17
+	WORD $0x4eb1cd0a // fmls v10, v8, v17
+	WORD $0x4eb2cec1 // fmls v1, v22, v18
+	WORD $0x4eb2cee3 // fmls v3, v23, v18
+	WORD $0x4eb2cf05 // fmls v5, v24, v18
+	WORD $0x4eb2cd0a // fmls v10, v8, v18
+	VMOV V14.B16, V8.B16
+	WORD $0x4e21cda8 // fmla v8, v13, v1
+	VMOV V14.B16, V17.B16
+	WORD $0x4e23cdb1 // fmla v17, v13, v3
+	VMOV V14.B16, V18.B16
+	WORD $0x4e25cdb2 // fmla v18, v13, v5
+	WORD $0x4e2acdae // fmla v14, v13, v10
+	VMOV V21.B16, V13.B16
+	WORD $0x4e21cd0d // fmla v13, v8, v1
+	VMOV V21.B16, V8.B16
+	WORD $0x4e23ce28 // fmla v8, v17, v3
+	VMOV V21.B16, V17.B16
+	WORD $0x4e25ce51 // fmla v17, v18, v5
+	WORD $0x4e2acdd5 // fmla v21, v14, v10
+	VMOV V20.B16, V14.B16
+	WORD $0x4e21cdae // fmla v14, v13, v1
+	VMOV V20.B16, V13.B16
+	WORD $0x4e23cd0d // fmla v13, v8, v3
+	VMOV V20.B16, V8.B16
+	WORD $0x4e25ce28 // fmla v8, v17, v5
+	WORD $0x4e2aceb4 // fmla v20, v21, v10
+	FMOVQ 448(R13), F17
+	VMOV V17.B16, V18.B16
+	WORD $0x4e21cdd2 // fmla v18, v14, v1
+	VMOV V17.B16, V14.B16
+	WORD $0x4e23cdae // fmla v14, v13, v3
+	VMOV V17.B16, V13.B16
+	WORD $0x4e25cd0d // fmla v13, v8, v5
+	VMOV V17.B16, V8.B16
+	WORD $0x4e2ace88 // fmla v8, v20, v10
+	VMOV V16.B16, V20.B16
+	WORD $0x4e21ce54 // fmla v20, v18, v1
+	VMOV V16.B16, V18.B16
+	WORD $0x4e23cdd2 // fmla v18, v14, v3
+	VMOV V16.B16, V14.B16
+	WORD $0x4e25cdae // fmla v14, v13, v5
+	VMOV V16.B16, V13.B16
+	WORD $0x4e2acd0d // fmla v13, v8, v10
+	VMOV V16.B16, V8.B16
+	WORD $0x4e21ce88 // fmla v8, v20, v1
+	VMOV V16.B16, V1.B16
+	WORD $0x4e23ce41 // fmla v1, v18, v3
+	VMOV V16.B16, V3.B16
+	WORD $0x4e25cdc3 // fmla v3, v14, v5
+	WORD $0x4e2acdb0 // fmla v16, v13, v10
+	WORD $0x6e2bdd08 // fmul v8, v8, v11
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
+	WORD $0x6e2fdc63 // fmul v3, v3, v15
+	WORD $0x6e33de10 // fmul v16, v16, v19
+	WORD $0x6e28dd05 // fmul v5, v8, v8
+	WORD $0x6e21dc2a // fmul v10, v1, v1
+	WORD $0x6e23dc6b // fmul v11, v3, v3
+	WORD $0x6e30de0c // fmul v12, v16, v16
+	ADD R0, R6, R12
+	FMOVQ F5, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F11, 32(R12)
+	FMOVQ F12, 48(R12)
+	VMOV V30.B16, V5.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VMOV V30.B16, V10.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VMOV V30.B16, V11.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VMOV V30.B16, V12.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VUSHR $16, V5.S4, V13.S4
+	VUSHR $16, V10.S4, V14.S4
+	VUSHR $16, V11.S4, V15.S4
+	VUSHR $16, V12.S4, V18.S4
+	WORD $0x6e2d1ca5 // eor v5, v5, v13
+	WORD $0x6e2e1d4a // eor v10, v10, v14
+	WORD $0x6e2f1d6b // eor v11, v11, v15
+	WORD $0x6e321d8c // eor v12, v12, v18
+	FMOVQ 1376(R13), F13
+	WORD $0x4ead9ca5 // mul v5, v5, v13
+	WORD $0x4ead9d4a // mul v10, v10, v13
+	WORD $0x4ead9d6b // mul v11, v11, v13
+	WORD $0x4ead9d8c // mul v12, v12, v13
+	VUSHR $15, V5.S4, V14.S4
+	VUSHR $15, V10.S4, V15.S4
+	VUSHR $15, V11.S4, V18.S4
+	VUSHR $15, V12.S4, V19.S4
+	WORD $0x6e2e1ca5 // eor v5, v5, v14
+	WORD $0x6e2f1d4a // eor v10, v10, v15
+	WORD $0x6e321d6b // eor v11, v11, v18
+	WORD $0x6e331d8c // eor v12, v12, v19
+	FMOVQ 1392(R13), F14
+	WORD $0x4eae9ca5 // mul v5, v5, v14
+	WORD $0x4eae9d4a // mul v10, v10, v14
+	WORD $0x4eae9d6b // mul v11, v11, v14
+	WORD $0x4eae9d8c // mul v12, v12, v14
+	FMOVQ 1408(R13), F15
+	WORD $0x4eaf1ca5 // orr v5, v5, v15
+	WORD $0x4eaf1d4a // orr v10, v10, v15
+	WORD $0x4eaf1d6b // orr v11, v11, v15
+	WORD $0x4eaf1d8c // orr v12, v12, v15
+	WORD $0x4e21d8a5 // scvtf v5, v5
+	WORD $0x4e21d94a // scvtf v10, v10
+	WORD $0x4e21d96b // scvtf v11, v11
+	WORD $0x4e21d98c // scvtf v12, v12
+	FMOVQ 608(R13), F15
+	WORD $0x4e2f1cb2 // and v18, v5, v15
+	WORD $0x4e2f1d53 // and v19, v10, v15
+	WORD $0x4e2f1d74 // and v20, v11, v15
+	WORD $0x4e2f1d8f // and v15, v12, v15
+	WORD $0x4ea91e52 // orr v18, v18, v9
+	WORD $0x4ea91e73 // orr v19, v19, v9
+	WORD $0x4ea91e94 // orr v20, v20, v9
+	WORD $0x4ea91def // orr v15, v15, v9
+	WORD $0x4ea9d652 // fsub v18, v18, v9
+	WORD $0x4ea9d673 // fsub v19, v19, v9
+	WORD $0x4ea9d694 // fsub v20, v20, v9
+	WORD $0x4ea9d5ef // fsub v15, v15, v9
+	FMOVQ 1424(R13), F21
+	FMOVQ 1440(R13), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e32ceb7 // fmla v23, v21, v18
+	VMOV V22.B16, V24.B16
+	WORD $0x4e33ceb8 // fmla v24, v21, v19
+	VMOV V22.B16, V7.B16
+	WORD $0x4e34cea7 // fmla v7, v21, v20
+	WORD $0x4e2fceb6 // fmla v22, v21, v15
+	FMOVQ 1456(R13), F21
+	VMOV V21.B16, V17.B16
+	WORD $0x4e32cef1 // fmla v17, v23, v18
+	VMOV V21.B16, V23.B16
+	WORD $0x4e33cf17 // fmla v23, v24, v19
+	VMOV V21.B16, V24.B16
+	WORD $0x4e34ccf8 // fmla v24, v7, v20
+	WORD $0x4e2fced5 // fmla v21, v22, v15
+	FMOVQ 1472(R13), F7
+	VMOV V7.B16, V22.B16
+	WORD $0x4e32ce36 // fmla v22, v17, v18
+	VMOV V7.B16, V17.B16
+	WORD $0x4e33cef1 // fmla v17, v23, v19
+	VMOV V7.B16, V23.B16
+	WORD $0x4e34cf17 // fmla v23, v24, v20
+	WORD $0x4e2fcea7 // fmla v7, v21, v15
+	FMOVQ 1488(R13), F21
+	VMOV V21.B16, V24.B16
+	WORD $0x4e32ced8 // fmla v24, v22, v18
+	VMOV V21.B16, V22.B16
+	WORD $0x4e33ce36 // fmla v22, v17, v19
+	VMOV V21.B16, V17.B16
+	WORD $0x4e34cef1 // fmla v17, v23, v20
+	WORD $0x4e2fccf5 // fmla v21, v7, v15
+	FMOVQ 1504(R13), F7
+	VMOV V7.B16, V23.B16
+	WORD $0x4e32cf17 // fmla v23, v24, v18
+	VMOV V7.B16, V24.B16
+	WORD $0x4e33ced8 // fmla v24, v22, v19
+	VMOV V7.B16, V22.B16
+	WORD $0x4e34ce36 // fmla v22, v17, v20
+	WORD $0x4e2fcea7 // fmla v7, v21, v15
+	FMOVQ 256(R13), F17
+	WORD $0x4e311cb5 // and v21, v5, v17
+	WORD $0x4e311d49 // and v9, v10, v17
+	WORD $0x4e311d6e // and v14, v11, v17
+	WORD $0x4e311d91 // and v17, v12, v17
+	VUSHR $23, V21.S4, V21.S4
+	VUSHR $23, V9.S4, V9.S4
+	VUSHR $23, V14.S4, V14.S4
+	VUSHR $23, V17.S4, V17.S4
+	WORD $0x4e21dab5 // scvtf v21, v21
+	WORD $0x4e21d929 // scvtf v9, v9
+	WORD $0x4e21d9ce // scvtf v14, v14
+	WORD $0x4e21da31 // scvtf v17, v17
+	FMOVQ 1520(R13), F13
+	WORD $0x4eb5d5b5 // fsub v21, v13, v21
+	WORD $0x4ea9d5a9 // fsub v9, v13, v9
+	WORD $0x4eaed5ae // fsub v14, v13, v14
+	WORD $0x4eb1d5ad // fsub v13, v13, v17
+	WORD $0x4eb7ce55 // fmls v21, v18, v23
+	WORD $0x4eb8ce69 // fmls v9, v19, v24
+	WORD $0x4eb6ce8e // fmls v14, v20, v22
+	WORD $0x4ea7cded // fmls v13, v15, v7
+	WORD $0x4e3b1ca5 // and v5, v5, v27
+	WORD $0x4e3b1d4a // and v10, v10, v27
+	WORD $0x4e3b1d6b // and v11, v11, v27
+	WORD $0x4e3b1d8c // and v12, v12, v27
+	WORD $0x6e251ea5 // eor v5, v21, v5
+	WORD $0x6e2a1d2a // eor v10, v9, v10
+	WORD $0x6e2b1dcb // eor v11, v14, v11
+	WORD $0x6e2c1dac // eor v12, v13, v12
+	FMOVQ 1536(R13), F7
+	FMOVQ 1552(R13), F15
+	VMOV V15.B16, V17.B16
+	WORD $0x4e35ccf1 // fmla v17, v7, v21
+	VMOV V15.B16, V18.B16
+	WORD $0x4e29ccf2 // fmla v18, v7, v9
+	VMOV V15.B16, V19.B16
+	WORD $0x4e2eccf3 // fmla v19, v7, v14
+	WORD $0x4e2dccef // fmla v15, v7, v13
+	FMOVQ 1568(R13), F7
+	VMOV V7.B16, V20.B16
+	WORD $0x4e35ce34 // fmla v20, v17, v21
+	VMOV V7.B16, V17.B16
+	WORD $0x4e29ce51 // fmla v17, v18, v9
+	VMOV V7.B16, V18.B16
+	WORD $0x4e2ece72 // fmla v18, v19, v14
+	WORD $0x4e2dcde7 // fmla v7, v15, v13
+	FMOVQ 1584(R13), F15
+	VMOV V15.B16, V19.B16
+	WORD $0x4e35ce93 // fmla v19, v20, v21
+	VMOV V15.B16, V20.B16
+	WORD $0x4e29ce34 // fmla v20, v17, v9
+	VMOV V15.B16, V17.B16
+	WORD $0x4e2ece51 // fmla v17, v18, v14
+	WORD $0x4e2dccef // fmla v15, v7, v13
+	WORD $0x6e25de73 // fmul v19, v19, v5
+	WORD $0x6e2ade94 // fmul v20, v20, v10
+	WORD $0x6e2bde31 // fmul v17, v17, v11
+	WORD $0x6e2cddef // fmul v15, v15, v12
+	FMOVQ 1600(R13), F5
+	WORD $0x4e25d6a7 // fadd v7, v21, v5
+	WORD $0x4e25d52a // fadd v10, v9, v5
+	WORD $0x4e25d5cb // fadd v11, v14, v5
+	WORD $0x4e25d5a5 // fadd v5, v13, v5
+	FMOVQ 1616(R13), F12
+	VMOV V12.B16, V18.B16
+	WORD $0x4e35ccf2 // fmla v18, v7, v21
+	VMOV V12.B16, V7.B16
+	WORD $0x4e29cd47 // fmla v7, v10, v9
+	VMOV V12.B16, V10.B16
+	WORD $0x4e2ecd6a // fmla v10, v11, v14
+	WORD $0x4e2dccac // fmla v12, v5, v13
+	FMOVQ 1632(R13), F5
+	VMOV V5.B16, V11.B16
+	WORD $0x4e35ce4b // fmla v11, v18, v21
+	VMOV V5.B16, V18.B16
+	WORD $0x4e29ccf2 // fmla v18, v7, v9
+	VMOV V5.B16, V7.B16
+	WORD $0x4e2ecd47 // fmla v7, v10, v14
+	WORD $0x4e2dcd85 // fmla v5, v12, v13
+	FMOVQ 1648(R13), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e35cd6c // fmla v12, v11, v21
+	VMOV V10.B16, V11.B16
+	WORD $0x4e29ce4b // fmla v11, v18, v9
+	VMOV V10.B16, V9.B16
+	WORD $0x4e2ecce9 // fmla v9, v7, v14
+	WORD $0x4e2dccaa // fmla v10, v5, v13
+	WORD $0x6e2cfe73 // fdiv v19, v19, v12
+	WORD $0x6e2bfe94 // fdiv v20, v20, v11
+	WORD $0x6e29fe31 // fdiv v17, v17, v9
+	WORD $0x6e2afdef // fdiv v15, v15, v10
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F5
+	WORD $0x4e33cd05 // fmla v5, v8, v19
+	FMOVQ 16(R12), F7
+	WORD $0x4e34cc27 // fmla v7, v1, v20
+	FMOVQ 32(R12), F1
+	WORD $0x4e31cc61 // fmla v1, v3, v17
 	FMOVQ 48(R12), F3
-	WORD $0x4e28cc80 // fmla v0, v4, v8
-	WORD $0x4e29cca1 // fmla v1, v5, v9
-	WORD $0x4e2accc2 // fmla v2, v6, v10
-	WORD $0x4e2bcce3 // fmla v3, v7, v11
+	WORD $0x4e2fce03 // fmla v3, v16, v15
+	VMOV V28.B16, V8.B16
+	WORD $0x4ebd879c // add v28, v28, v29
+	VMOV V28.B16, V9.B16
+	WORD $0x4ebd879c // add v28, v28, v29
+	VMOV V28.B16, V10.B16
+	WORD $0x4ebd879c // add v28, v28, v29
+	VMOV V28.B16, V11.B16
+	WORD $0x4ebd879c // add v28, v28, v29
+	VUSHR $16, V8.S4, V12.S4
+	VUSHR $16, V9.S4, V13.S4
+	VUSHR $16, V10.S4, V14.S4
+	VUSHR $16, V11.S4, V15.S4
+	WORD $0x6e2c1d08 // eor v8, v8, v12
+	WORD $0x6e2d1d29 // eor v9, v9, v13
+	WORD $0x6e2e1d4a // eor v10, v10, v14
+	WORD $0x6e2f1d6b // eor v11, v11, v15
+	FMOVQ 1376(R13), F12
+	WORD $0x4eac9d08 // mul v8, v8, v12
+	WORD $0x4eac9d29 // mul v9, v9, v12
+	WORD $0x4eac9d4a // mul v10, v10, v12
+	WORD $0x4eac9d6b // mul v11, v11, v12
+	VUSHR $15, V8.S4, V12.S4
+	VUSHR $15, V9.S4, V13.S4
+	VUSHR $15, V10.S4, V14.S4
+	VUSHR $15, V11.S4, V15.S4
+	WORD $0x6e2c1d08 // eor v8, v8, v12
+	WORD $0x6e2d1d29 // eor v9, v9, v13
+	WORD $0x6e2e1d4a // eor v10, v10, v14
+	WORD $0x6e2f1d6b // eor v11, v11, v15
+	FMOVQ 1392(R13), F12
+	WORD $0x4eac9d08 // mul v8, v8, v12
+	WORD $0x4eac9d29 // mul v9, v9, v12
+	WORD $0x4eac9d4a // mul v10, v10, v12
+	WORD $0x4eac9d6b // mul v11, v11, v12
+	VUSHR $9, V8.S4, V8.S4
+	VUSHR $9, V9.S4, V9.S4
+	VUSHR $9, V10.S4, V10.S4
+	VUSHR $9, V11.S4, V11.S4
+	FMOVQ 208(R13), F12
+	WORD $0x4eac1d08 // orr v8, v8, v12
+	WORD $0x4eac1d29 // orr v9, v9, v12
+	WORD $0x4eac1d4a // orr v10, v10, v12
+	WORD $0x4eac1d6b // orr v11, v11, v12
+	FMOVQ 448(R13), F12
+	WORD $0x4eacd508 // fsub v8, v8, v12
+	WORD $0x4eacd529 // fsub v9, v9, v12
+	WORD $0x4eacd54a // fsub v10, v10, v12
+	WORD $0x4eacd56b // fsub v11, v11, v12
+	ADD R0, R9, R12
+	FMOVQ F5, 0(R12)
+	FMOVQ F7, 16(R12)
+	FMOVQ F1, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ 224(R13), F12
+	WORD $0x6ea8e408 // fcmgt v8, v0, v8
+	VBSL V12.B16, V5.B16, V8.B16
+	WORD $0x6ea9e449 // fcmgt v9, v2, v9
+	VBSL V12.B16, V7.B16, V9.B16
+	WORD $0x6eaae48a // fcmgt v10, v4, v10
+	VBSL V12.B16, V1.B16, V10.B16
+	WORD $0x6eabe4cb // fcmgt v11, v6, v11
+	VBSL V12.B16, V3.B16, V11.B16
+	ADD R0, R8, R12
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F11, 48(R12)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE many
+
+manyDone:
+	CMP $4, R1
+	BLT oneDone
+
+one:
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4ebb1c01 // orr v1, v0, v27
+	WORD $0x4e3af421 // fmax v1, v1, v26
+	MOVD $pool<>(SB), R13
+	FMOVQ 336(R13), F2
+	VMOV V2.B16, V3.B16
+	WORD $0x4e39cc23 // fmla v3, v1, v25
+	WORD $0x4ea2d464 // fsub v4, v3, v2
+	VSHL $23, V3.S4, V3.S4
+	FMOVQ 352(R13), F5
+	WORD $0x4ea5cc81 // fmls v1, v4, v5
+	FMOVQ 368(R13), F6
+	WORD $0x4ea6cc81 // fmls v1, v4, v6
+	FMOVQ 384(R13), F4
+	FMOVQ 400(R13), F7
+	VMOV V7.B16, V8.B16
+	WORD $0x4e21cc88 // fmla v8, v4, v1
+	FMOVQ 416(R13), F9
+	VMOV V9.B16, V10.B16
+	WORD $0x4e21cd0a // fmla v10, v8, v1
+	FMOVQ 432(R13), F8
+	VMOV V8.B16, V11.B16
+	WORD $0x4e21cd4b // fmla v11, v10, v1
+	FMOVQ 448(R13), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e21cd6c // fmla v12, v11, v1
+	FMOVQ 464(R13), F11
+	VMOV V11.B16, V13.B16
+	WORD $0x4e21cd8d // fmla v13, v12, v1
+	VMOV V11.B16, V12.B16
+	WORD $0x4e21cdac // fmla v12, v13, v1
+	WORD $0x6e23dd8c // fmul v12, v12, v3
+	FMOVQ 224(R13), F1
+	FMOVQ 208(R13), F3
+	WORD $0x6ea0e420 // fcmgt v0, v1, v0
+	VBSL V3.B16, V12.B16, V0.B16
+	WORD $0x4e23d58c // fadd v12, v12, v3
+	WORD $0x6e2cfc00 // fdiv v0, v0, v12
+	ADD R0, R7, R12
+	FMOVQ F0, 0(R12)
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F12
+	WORD $0x4e3af58c // fmax v12, v12, v26
+	FMOVQ 304(R13), F13
+	WORD $0x4eadf58c // fmin v12, v12, v13
+	VMOV V2.B16, V13.B16
+	WORD $0x4e39cd8d // fmla v13, v12, v25
+	WORD $0x4ea2d5a2 // fsub v2, v13, v2
+	VSHL $23, V13.S4, V13.S4
+	WORD $0x4ea5cc4c // fmls v12, v2, v5
+	WORD $0x4ea6cc4c // fmls v12, v2, v6
+	WORD $0x4e2ccc87 // fmla v7, v4, v12
+	WORD $0x4e2ccce9 // fmla v9, v7, v12
+	WORD $0x4e2ccd28 // fmla v8, v9, v12
+	VMOV V10.B16, V2.B16
+	WORD $0x4e2ccd02 // fmla v2, v8, v12
+	VMOV V11.B16, V4.B16
+	WORD $0x4e2ccc44 // fmla v4, v2, v12
+	WORD $0x4e2ccc8b // fmla v11, v4, v12
+	WORD $0x6e2ddd6b // fmul v11, v11, v13
+	WORD $0x6e2bdd62 // fmul v2, v11, v11
+	ADD R0, R6, R12
+	FMOVQ F2, 0(R12)
+	VMOV V30.B16, V2.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VUSHR $16, V2.S4, V4.S4
+	WORD $0x6e241c42 // eor v2, v2, v4
+	FMOVQ 1376(R13), F4
+	WORD $0x4ea49c42 // mul v2, v2, v4
+	VUSHR $15, V2.S4, V5.S4
+	WORD $0x6e251c42 // eor v2, v2, v5
+	FMOVQ 1392(R13), F5
+	WORD $0x4ea59c42 // mul v2, v2, v5
+	FMOVQ 1408(R13), F6
+	WORD $0x4ea61c42 // orr v2, v2, v6
+	WORD $0x4e21d842 // scvtf v2, v2
+	FMOVQ 608(R13), F6
+	WORD $0x4e261c46 // and v6, v2, v6
+	WORD $0x4ea31cc6 // orr v6, v6, v3
+	WORD $0x4ea3d4c6 // fsub v6, v6, v3
+	FMOVQ 1424(R13), F7
+	FMOVQ 1440(R13), F8
+	WORD $0x4e26cce8 // fmla v8, v7, v6
+	FMOVQ 1456(R13), F7
+	WORD $0x4e26cd07 // fmla v7, v8, v6
+	FMOVQ 1472(R13), F8
+	WORD $0x4e26cce8 // fmla v8, v7, v6
+	FMOVQ 1488(R13), F7
+	WORD $0x4e26cd07 // fmla v7, v8, v6
+	FMOVQ 1504(R13), F8
+	WORD $0x4e26cce8 // fmla v8, v7, v6
+	FMOVQ 256(R13), F7
+	WORD $0x4e271c47 // and v7, v2, v7
+	VUSHR $23, V7.S4, V7.S4
+	WORD $0x4e21d8e7 // scvtf v7, v7
+	FMOVQ 1520(R13), F9
+	WORD $0x4ea7d529 // fsub v9, v9, v7
+	WORD $0x4ea8ccc9 // fmls v9, v6, v8
+	WORD $0x4e3b1c42 // and v2, v2, v27
+	WORD $0x6e221d22 // eor v2, v9, v2
+	FMOVQ 1536(R13), F6
+	FMOVQ 1552(R13), F7
+	WORD $0x4e29ccc7 // fmla v7, v6, v9
+	FMOVQ 1568(R13), F6
+	WORD $0x4e29cce6 // fmla v6, v7, v9
+	FMOVQ 1584(R13), F7
+	WORD $0x4e29ccc7 // fmla v7, v6, v9
+	WORD $0x6e22dce7 // fmul v7, v7, v2
+	FMOVQ 1600(R13), F2
+	WORD $0x4e22d522 // fadd v2, v9, v2
+	FMOVQ 1616(R13), F6
+	WORD $0x4e29cc46 // fmla v6, v2, v9
+	FMOVQ 1632(R13), F2
+	WORD $0x4e29ccc2 // fmla v2, v6, v9
+	FMOVQ 1648(R13), F6
+	WORD $0x4e29cc46 // fmla v6, v2, v9
+	WORD $0x6e26fce7 // fdiv v7, v7, v6
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F2
+	WORD $0x4e27cd62 // fmla v2, v11, v7
+	VMOV V28.B16, V6.B16
+	WORD $0x4ebd879c // add v28, v28, v29
+	VUSHR $16, V6.S4, V7.S4
+	WORD $0x6e271cc6 // eor v6, v6, v7
+	WORD $0x4ea49cc6 // mul v6, v6, v4
+	VUSHR $15, V6.S4, V4.S4
+	WORD $0x6e241cc6 // eor v6, v6, v4
+	WORD $0x4ea59cc6 // mul v6, v6, v5
+	VUSHR $9, V6.S4, V6.S4
+	WORD $0x4ea31cc6 // orr v6, v6, v3
+	WORD $0x4eaad4c6 // fsub v6, v6, v10
+	ADD R0, R9, R12
+	FMOVQ F2, 0(R12)
+	WORD $0x6ea6e406 // fcmgt v6, v0, v6
+	VBSL V1.B16, V2.B16, V6.B16
+	ADD R0, R8, R12
+	FMOVQ F6, 0(R12)
+	ADD $16, R0
+	SUB $4, R1
+	CMP $4, R1
+	BGE one
+
+oneDone:
+	CMP $0, R1
+	BEQ done
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R1<<2, R12
+	FMOVQ (R12), F24
+	VMOVI $0, V0.B16
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part242
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part242
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part242
+	VLD1.P 4(R12), V0.S[3]
+part242:
+	WORD $0x4ebb1c01 // orr v1, v0, v27
+	WORD $0x4e3af421 // fmax v1, v1, v26
+	FMOVQ 336(R13), F2
+	VMOV V2.B16, V3.B16
+	WORD $0x4e39cc23 // fmla v3, v1, v25
+	WORD $0x4ea2d464 // fsub v4, v3, v2
+	VSHL $23, V3.S4, V3.S4
+	FMOVQ 352(R13), F5
+	WORD $0x4ea5cc81 // fmls v1, v4, v5
+	FMOVQ 368(R13), F6
+	WORD $0x4ea6cc81 // fmls v1, v4, v6
+	FMOVQ 384(R13), F4
+	FMOVQ 400(R13), F7
+	VMOV V7.B16, V8.B16
+	WORD $0x4e21cc88 // fmla v8, v4, v1
+	FMOVQ 416(R13), F9
+	VMOV V9.B16, V10.B16
+	WORD $0x4e21cd0a // fmla v10, v8, v1
+	FMOVQ 432(R13), F8
+	VMOV V8.B16, V11.B16
+	WORD $0x4e21cd4b // fmla v11, v10, v1
+	FMOVQ 448(R13), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e21cd6c // fmla v12, v11, v1
+	FMOVQ 464(R13), F11
+	VMOV V11.B16, V13.B16
+	WORD $0x4e21cd8d // fmla v13, v12, v1
+	VMOV V11.B16, V12.B16
+	WORD $0x4e21cdac // fmla v12, v13, v1
+	WORD $0x6e23dd8c // fmul v12, v12, v3
+	FMOVQ 224(R13), F1
+	FMOVQ 208(R13), F3
+	WORD $0x6ea0e420 // fcmgt v0, v1, v0
+	VBSL V3.B16, V12.B16, V0.B16
+	WORD $0x4e23d58c // fadd v12, v12, v3
+	WORD $0x6e2cfc00 // fdiv v0, v0, v12
+	ADD R0, R7, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part243
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part243
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part243
+	VST1.P V0.S[3], 4(R12)
+part243:
+	VMOVI $0, V12.B16
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V12.S[0]
+	CMP $1, R1
+	BEQ part244
+	VLD1.P 4(R12), V12.S[1]
+	CMP $2, R1
+	BEQ part244
+	VLD1.P 4(R12), V12.S[2]
+	CMP $3, R1
+	BEQ part244
+	VLD1.P 4(R12), V12.S[3]
+part244:
+	WORD $0x4e3af58c // fmax v12, v12, v26
+	FMOVQ 304(R13), F13
+	WORD $0x4eadf58c // fmin v12, v12, v13
+	VMOV V2.B16, V13.B16
+	WORD $0x4e39cd8d // fmla v13, v12, v25
+	WORD $0x4ea2d5a2 // fsub v2, v13, v2
+	VSHL $23, V13.S4, V13.S4
+	WORD $0x4ea5cc4c // fmls v12, v2, v5
+	WORD $0x4ea6cc4c // fmls v12, v2, v6
+	WORD $0x4e2ccc87 // fmla v7, v4, v12
+	WORD $0x4e2ccce9 // fmla v9, v7, v12
+	WORD $0x4e2ccd28 // fmla v8, v9, v12
+	VMOV V10.B16, V2.B16
+	WORD $0x4e2ccd02 // fmla v2, v8, v12
+	VMOV V11.B16, V4.B16
+	WORD $0x4e2ccc44 // fmla v4, v2, v12
+	WORD $0x4e2ccc8b // fmla v11, v4, v12
+	WORD $0x6e2ddd6b // fmul v11, v11, v13
+	WORD $0x6e2bdd62 // fmul v2, v11, v11
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VST1.P V2.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part245
+	VST1.P V2.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part245
+	VST1.P V2.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part245
+	VST1.P V2.S[3], 4(R12)
+part245:
+	VMOV V30.B16, V2.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VUSHR $16, V2.S4, V4.S4
+	WORD $0x6e241c42 // eor v2, v2, v4
+	FMOVQ 1376(R13), F4
+	WORD $0x4ea49c42 // mul v2, v2, v4
+	VUSHR $15, V2.S4, V5.S4
+	WORD $0x6e251c42 // eor v2, v2, v5
+	FMOVQ 1392(R13), F5
+	WORD $0x4ea59c42 // mul v2, v2, v5
+	FMOVQ 1408(R13), F6
+	WORD $0x4ea61c42 // orr v2, v2, v6
+	WORD $0x4e21d842 // scvtf v2, v2
+	FMOVQ 608(R13), F6
+	WORD $0x4e261c46 // and v6, v2, v6
+	WORD $0x4ea31cc6 // orr v6, v6, v3
+	WORD $0x4ea3d4c6 // fsub v6, v6, v3
+	FMOVQ 1424(R13), F7
+	FMOVQ 1440(R13), F8
+	WORD $0x4e26cce8 // fmla v8, v7, v6
+	FMOVQ 1456(R13), F7
+	WORD $0x4e26cd07 // fmla v7, v8, v6
+	FMOVQ 1472(R13), F8
+	WORD $0x4e26cce8 // fmla v8, v7, v6
+	FMOVQ 1488(R13), F7
+	WORD $0x4e26cd07 // fmla v7, v8, v6
+	FMOVQ 1504(R13), F8
+	WORD $0x4e26cce8 // fmla v8, v7, v6
+	FMOVQ 256(R13), F7
+	WORD $0x4e271c47 // and v7, v2, v7
+	VUSHR $23, V7.S4, V7.S4
+	WORD $0x4e21d8e7 // scvtf v7, v7
+	FMOVQ 1520(R13), F9
+	WORD $0x4ea7d529 // fsub v9, v9, v7
+	WORD $0x4ea8ccc9 // fmls v9, v6, v8
+	WORD $0x4e3b1c42 // and v2, v2, v27
+	WORD $0x6e221d22 // eor v2, v9, v2
+	FMOVQ 1536(R13), F6
+	FMOVQ 1552(R13), F7
+	WORD $0x4e29ccc7 // fmla v7, v6, v9
+	FMOVQ 1568(R13), F6
+	WORD $0x4e29cce6 // fmla v6, v7, v9
+	FMOVQ 1584(R13), F7
+	WORD $0x4e29ccc7 // fmla v7, v6, v9
+	WORD $0x6e22dce7 // fmul v7, v7, v2
+	FMOVQ 1600(R13), F2
+	WORD $0x4e22d522 // fadd v2, v9, v2
+	FMOVQ 1616(R13), F6
+	WORD $0x4e29cc46 // fmla v6, v2, v9
+	FMOVQ 1632(R13), F2
+	WORD $0x4e29ccc2 // fmla v2, v6, v9
+	FMOVQ 1648(R13), F6
+	WORD $0x4e29cc46 // fmla v6, v2, v9
+	WORD $0x6e26fce7 // fdiv v7, v7, v6
+	VMOVI $0, V2.B16
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V2.S[0]
+	CMP $1, R1
+	BEQ part246
+	VLD1.P 4(R12), V2.S[1]
+	CMP $2, R1
+	BEQ part246
+	VLD1.P 4(R12), V2.S[2]
+	CMP $3, R1
+	BEQ part246
+	VLD1.P 4(R12), V2.S[3]
+part246:
+	WORD $0x4e27cd62 // fmla v2, v11, v7
+	VMOV V28.B16, V6.B16
+	WORD $0x4ebd879c // add v28, v28, v29
+	VUSHR $16, V6.S4, V7.S4
+	WORD $0x6e271cc6 // eor v6, v6, v7
+	WORD $0x4ea49cc6 // mul v6, v6, v4
+	VUSHR $15, V6.S4, V4.S4
+	WORD $0x6e241cc6 // eor v6, v6, v4
+	WORD $0x4ea59cc6 // mul v6, v6, v5
+	VUSHR $9, V6.S4, V6.S4
+	WORD $0x4ea31cc6 // orr v6, v6, v3
+	WORD $0x4eaad4c6 // fsub v6, v6, v10
+	ADD R0, R9, R12
+	MOVD $0(R12), R12
+	VST1.P V2.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part247
+	VST1.P V2.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part247
+	VST1.P V2.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part247
+	VST1.P V2.S[3], 4(R12)
+part247:
+	WORD $0x6ea6e406 // fcmgt v6, v0, v6
+	VBSL V1.B16, V2.B16, V6.B16
+	ADD R0, R8, R12
+	MOVD $0(R12), R12
+	VST1.P V6.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part248
+	VST1.P V6.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part248
+	VST1.P V6.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part248
+	VST1.P V6.S[3], 4(R12)
+part248:
+
+done:
+	RET
+
+// func gradientGatedDrawnNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
+TEXT ·gradientGatedDrawnNEON(SB), NOSPLIT, $0-132
+	MOVD $0, R0
+	MOVD n+120(FP), R1
+	MOVD dMean+0(FP), R3
+	MOVD dLogSD+8(FP), R4
+	MOVD dLogit+16(FP), R5
+	MOVD mean+24(FP), R6
+	MOVD logSD+32(FP), R7
+	MOVD logit+40(FP), R8
+	MOVD variance+48(FP), R9
+	MOVD gate+56(FP), R10
+	MOVD $pool<>(SB), R13
+	FMOVQ 224(R13), F31
+	FMOVQ 208(R13), F30
+	FMOVQ 256(R13), F29
+	CMP $16, R1
+	BLT manyDone
+
+many:
+	MOVD value+64(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4e20e7e0 // fcmeq v0, v31, v0
+	VBSL V30.B16, V31.B16, V0.B16
+	FMOVQ 16(R12), F1
+	WORD $0x4e21e7e1 // fcmeq v1, v31, v1
+	VBSL V30.B16, V31.B16, V1.B16
+	FMOVQ 32(R12), F2
+	WORD $0x4e22e7e2 // fcmeq v2, v31, v2
+	VBSL V30.B16, V31.B16, V2.B16
+	FMOVQ 48(R12), F3
+	WORD $0x4e23e7e3 // fcmeq v3, v31, v3
+	VBSL V30.B16, V31.B16, V3.B16
+	MOVD dValue+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F4
+	WORD $0x6e20dc85 // fmul v5, v4, v0
+	FMOVQ 16(R12), F6
+	WORD $0x6e21dcc7 // fmul v7, v6, v1
+	FMOVQ 32(R12), F8
+	WORD $0x6e22dd09 // fmul v9, v8, v2
+	FMOVQ 48(R12), F10
+	WORD $0x6e23dd4b // fmul v11, v10, v3
+	MOVD spread+72(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F12
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F13
+	WORD $0x4eadd58e // fsub v14, v12, v13
+	ADD R0, R2, R12
+	FMOVQ 16(R12), F15
+	ADD R0, R6, R12
+	FMOVQ 16(R12), F16
+	WORD $0x4eb0d5f1 // fsub v17, v15, v16
+	ADD R0, R2, R12
+	FMOVQ 32(R12), F18
+	ADD R0, R6, R12
+	FMOVQ 32(R12), F19
+	WORD $0x4eb3d654 // fsub v20, v18, v19
+	ADD R0, R2, R12
+	FMOVQ 48(R12), F21
+	ADD R0, R6, R12
+	FMOVQ 48(R12), F22
+	WORD $0x4eb6d6b7 // fsub v23, v21, v22
+	WORD $0x6e2edcae // fmul v14, v5, v14
+	WORD $0x6e31dcf1 // fmul v17, v7, v17
+	WORD $0x6e34dd34 // fmul v20, v9, v20
+	WORD $0x6e37dd77 // fmul v23, v11, v23
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F24
+	WORD $0x4eb8d400 // fsub v0, v0, v24
+	FMOVQ 16(R12), F25
+	WORD $0x4eb9d421 // fsub v1, v1, v25
+	FMOVQ 32(R12), F26
+	WORD $0x4ebad442 // fsub v2, v2, v26
+	FMOVQ 48(R12), F27
+	WORD $0x4ebbd463 // fsub v3, v3, v27
+	WORD $0x4e3d1c00 // and v0, v0, v29
+	WORD $0x4e3d1c21 // and v1, v1, v29
+	WORD $0x4e3d1c42 // and v2, v2, v29
+	WORD $0x4e3d1c63 // and v3, v3, v29
+	MOVD $pool<>(SB), R13
+	FMOVQ 560(R13), F28
+	WORD $0x6e3cdc00 // fmul v0, v0, v28
+	WORD $0x6e3cdc21 // fmul v1, v1, v28
+	WORD $0x6e3cdc42 // fmul v2, v2, v28
+	WORD $0x6e3cdc63 // fmul v3, v3, v28
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2fdcc6 // fmul v6, v6, v15
+	WORD $0x6e32dd08 // fmul v8, v8, v18
+	WORD $0x6e35dd4a // fmul v10, v10, v21
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	WORD $0x6e26dc21 // fmul v1, v1, v6
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	MOVD priorMean+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F4
+	WORD $0x4ea4d5ad // fsub v13, v13, v4
+	FMOVQ 16(R12), F4
+	WORD $0x4ea4d610 // fsub v16, v16, v4
+	FMOVQ 32(R12), F4
+	WORD $0x4ea4d673 // fsub v19, v19, v4
+	FMOVQ 48(R12), F4
+	WORD $0x4ea4d6d6 // fsub v22, v22, v4
+	FMOVS weight+128(FP), F4
+	VDUP V4.S[0], V4.S4
+	WORD $0x6e24df06 // fmul v6, v24, v4
+	WORD $0x6e24df28 // fmul v8, v25, v4
+	WORD $0x6e24df4a // fmul v10, v26, v4
+	WORD $0x6e24df64 // fmul v4, v27, v4
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F12
+	VMOV V12.B16, V15.B16
+	WORD $0x4e2dcdaf // fmla v15, v13, v13
+	FMOVQ 16(R12), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e30ce15 // fmla v21, v16, v16
+	FMOVQ 32(R12), F18
+	VMOV V18.B16, V12.B16
+	WORD $0x4e33ce6c // fmla v12, v19, v19
+	FMOVQ 48(R12), F18
+	VMOV V18.B16, V27.B16
+	WORD $0x4e36cedb // fmla v27, v22, v22
+	MOVD precision+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F18
+	WORD $0x6e32ddef // fmul v15, v15, v18
+	FMOVQ 16(R12), F18
+	WORD $0x6e32deb5 // fmul v21, v21, v18
+	FMOVQ 32(R12), F18
+	WORD $0x6e32dd8c // fmul v12, v12, v18
+	FMOVQ 48(R12), F18
+	WORD $0x6e32df7b // fmul v27, v27, v18
+	MOVD cost+112(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F18
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F26
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	ADD R0, R2, R12
+	FMOVQ 16(R12), F26
+	ADD R0, R7, R12
+	FMOVQ 16(R12), F25
+	WORD $0x4eb9d75a // fsub v26, v26, v25
+	ADD R0, R2, R12
+	FMOVQ 32(R12), F25
+	ADD R0, R7, R12
+	FMOVQ 32(R12), F24
+	WORD $0x4eb8d739 // fsub v25, v25, v24
+	ADD R0, R2, R12
+	FMOVQ 48(R12), F24
+	ADD R0, R7, R12
+	FMOVQ 48(R12), F28
+	WORD $0x4ebcd718 // fsub v24, v24, v28
+	FMOVQ 560(R13), F28
+	WORD $0x4e3ccdf2 // fmla v18, v15, v28
+	WORD $0x4e3cceba // fmla v26, v21, v28
+	WORD $0x4e3ccd99 // fmla v25, v12, v28
+	WORD $0x4e3ccf78 // fmla v24, v27, v28
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F12
+	WORD $0x4eacd7cc // fsub v12, v30, v12
+	FMOVQ 16(R12), F15
+	WORD $0x4eafd7cf // fsub v15, v30, v15
+	FMOVQ 32(R12), F21
+	WORD $0x4eb5d7d5 // fsub v21, v30, v21
+	FMOVQ 48(R12), F27
+	WORD $0x4ebbd7db // fsub v27, v30, v27
+	ADD R0, R8, R12
+	FMOVQ 0(R12), F28
+	WORD $0x4e3cd652 // fadd v18, v18, v28
+	FMOVQ 16(R12), F28
+	WORD $0x4e3cd75a // fadd v26, v26, v28
+	FMOVQ 32(R12), F28
+	WORD $0x4e3cd739 // fadd v25, v25, v28
+	FMOVQ 48(R12), F28
+	WORD $0x4e3cd718 // fadd v24, v24, v28
+	WORD $0x6e32dd8c // fmul v12, v12, v18
+	WORD $0x6e3addef // fmul v15, v15, v26
+	WORD $0x6e39deb5 // fmul v21, v21, v25
+	WORD $0x6e38df7b // fmul v27, v27, v24
+	WORD $0x4e26cd80 // fmla v0, v12, v6
+	WORD $0x4e28cde1 // fmla v1, v15, v8
+	WORD $0x4e2acea2 // fmla v2, v21, v10
+	WORD $0x4e24cf63 // fmla v3, v27, v4
+	MOVD precision+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F12
+	WORD $0x6e2cddad // fmul v13, v13, v12
+	FMOVQ 16(R12), F15
+	WORD $0x6e2fde10 // fmul v16, v16, v15
+	FMOVQ 32(R12), F18
+	WORD $0x6e32de73 // fmul v19, v19, v18
+	FMOVQ 48(R12), F21
+	WORD $0x6e35ded6 // fmul v22, v22, v21
+	WORD $0x4e26cda5 // fmla v5, v13, v6
+	WORD $0x4e28ce07 // fmla v7, v16, v8
+	WORD $0x4e2ace69 // fmla v9, v19, v10
+	WORD $0x4e24cecb // fmla v11, v22, v4
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F13
+	FMOVQ 272(R13), F16
+	VMOV V16.B16, V19.B16
+	WORD $0x4e2ccdb3 // fmla v19, v13, v12
+	FMOVQ 16(R12), F12
+	VMOV V16.B16, V13.B16
+	WORD $0x4e2fcd8d // fmla v13, v12, v15
+	FMOVQ 32(R12), F12
+	VMOV V16.B16, V15.B16
+	WORD $0x4e32cd8f // fmla v15, v12, v18
+	FMOVQ 48(R12), F12
+	WORD $0x4e35cd90 // fmla v16, v12, v21
+	WORD $0x4e26ce6e // fmla v14, v19, v6
+	WORD $0x4e28cdb1 // fmla v17, v13, v8
+	WORD $0x4e2acdf4 // fmla v20, v15, v10
+	WORD $0x4e24ce17 // fmla v23, v16, v4
+	ADD R0, R3, R12
+	FMOVQ F5, 0(R12)
+	FMOVQ F7, 16(R12)
+	FMOVQ F9, 32(R12)
+	FMOVQ F11, 48(R12)
+	ADD R0, R4, R12
+	FMOVQ F14, 0(R12)
+	FMOVQ F17, 16(R12)
+	FMOVQ F20, 32(R12)
+	FMOVQ F23, 48(R12)
+	ADD R0, R5, R12
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -9049,47 +15560,1541 @@ manyDone:
 	BLT oneDone
 
 one:
-	ADD R0, R6, R12
+	MOVD value+64(FP), R2
+	ADD R0, R2, R12
 	FMOVQ 0(R12), F0
-	ADD R0, R11, R12
+	WORD $0x4e20e7e0 // fcmeq v0, v31, v0
+	VBSL V30.B16, V31.B16, V0.B16
+	MOVD dValue+80(FP), R2
+	ADD R0, R2, R12
 	FMOVQ 0(R12), F1
-	WORD $0x4ea1d400 // fsub v0, v0, v1
-	ADD R0, R10, R12
-	FMOVQ 0(R12), F1
-	WORD $0x6e3fdc22 // fmul v2, v1, v31
-	MOVD precision+72(FP), R2
+	WORD $0x6e20dc22 // fmul v2, v1, v0
+	MOVD spread+72(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F3
-	WORD $0x6e23dc04 // fmul v4, v0, v3
-	ADD R0, R3, R12
-	FMOVQ 0(R12), F5
-	WORD $0x4e22cc85 // fmla v5, v4, v2
-	FMOVQ F5, 0(R12)
-	ADD R0, R9, R12
+	ADD R0, R6, R12
 	FMOVQ 0(R12), F4
-	VMOV V30.B16, V5.B16
-	WORD $0x4e23cc85 // fmla v5, v4, v3
+	WORD $0x4ea4d465 // fsub v5, v3, v4
+	WORD $0x6e25dc45 // fmul v5, v2, v5
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F6
+	WORD $0x4ea6d400 // fsub v0, v0, v6
+	WORD $0x4e3d1c00 // and v0, v0, v29
+	MOVD $pool<>(SB), R13
+	FMOVQ 560(R13), F7
+	WORD $0x6e27dc00 // fmul v0, v0, v7
+	WORD $0x6e23dc21 // fmul v1, v1, v3
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+	MOVD priorMean+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4ea1d484 // fsub v4, v4, v1
+	FMOVS weight+128(FP), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x6e21dcc1 // fmul v1, v6, v1
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F3
+	VMOV V3.B16, V8.B16
+	WORD $0x4e24cc88 // fmla v8, v4, v4
+	MOVD precision+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F9
+	WORD $0x6e29dd08 // fmul v8, v8, v9
+	MOVD cost+112(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F10
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F11
+	WORD $0x4eabd54a // fsub v10, v10, v11
+	WORD $0x4e27cd0a // fmla v10, v8, v7
+	WORD $0x4ea6d7c6 // fsub v6, v30, v6
+	ADD R0, R8, R12
+	FMOVQ 0(R12), F7
+	WORD $0x4e27d54a // fadd v10, v10, v7
+	WORD $0x6e2adcc6 // fmul v6, v6, v10
+	WORD $0x4e21ccc0 // fmla v0, v6, v1
+	WORD $0x6e29dc84 // fmul v4, v4, v9
+	WORD $0x4e21cc82 // fmla v2, v4, v1
+	FMOVQ 272(R13), F4
+	WORD $0x4e29cc64 // fmla v4, v3, v9
+	WORD $0x4e21cc85 // fmla v5, v4, v1
+	ADD R0, R3, R12
+	FMOVQ F2, 0(R12)
+	ADD R0, R4, R12
+	FMOVQ F5, 0(R12)
+	ADD R0, R5, R12
+	FMOVQ F0, 0(R12)
+	ADD $16, R0
+	SUB $4, R1
+	CMP $4, R1
+	BGE one
+
+oneDone:
+	CMP $0, R1
+	BEQ done
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R1<<2, R12
+	FMOVQ (R12), F28
+	MOVD value+64(FP), R2
+	VMOVI $0, V0.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part249
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part249
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part249
+	VLD1.P 4(R12), V0.S[3]
+part249:
+	WORD $0x4e20e7e0 // fcmeq v0, v31, v0
+	VBSL V30.B16, V31.B16, V0.B16
+	MOVD dValue+80(FP), R2
+	VMOVI $0, V1.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part250
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part250
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part250
+	VLD1.P 4(R12), V1.S[3]
+part250:
+	WORD $0x6e20dc22 // fmul v2, v1, v0
+	MOVD spread+72(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part251
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part251
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part251
+	VLD1.P 4(R12), V3.S[3]
+part251:
+	VMOVI $0, V4.B16
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V4.S[0]
+	CMP $1, R1
+	BEQ part252
+	VLD1.P 4(R12), V4.S[1]
+	CMP $2, R1
+	BEQ part252
+	VLD1.P 4(R12), V4.S[2]
+	CMP $3, R1
+	BEQ part252
+	VLD1.P 4(R12), V4.S[3]
+part252:
+	WORD $0x4ea4d465 // fsub v5, v3, v4
+	WORD $0x6e25dc45 // fmul v5, v2, v5
+	VMOVI $0, V6.B16
+	ADD R0, R10, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V6.S[0]
+	CMP $1, R1
+	BEQ part253
+	VLD1.P 4(R12), V6.S[1]
+	CMP $2, R1
+	BEQ part253
+	VLD1.P 4(R12), V6.S[2]
+	CMP $3, R1
+	BEQ part253
+	VLD1.P 4(R12), V6.S[3]
+part253:
+	WORD $0x4ea6d400 // fsub v0, v0, v6
+	WORD $0x4e3d1c00 // and v0, v0, v29
+	FMOVQ 560(R13), F7
+	WORD $0x6e27dc00 // fmul v0, v0, v7
+	WORD $0x6e23dc21 // fmul v1, v1, v3
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+	MOVD priorMean+96(FP), R2
+	VMOVI $0, V1.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part254
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part254
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part254
+	VLD1.P 4(R12), V1.S[3]
+part254:
+	WORD $0x4ea1d484 // fsub v4, v4, v1
+	FMOVS weight+128(FP), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x6e21dcc1 // fmul v1, v6, v1
+	VMOVI $0, V3.B16
+	ADD R0, R9, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part255
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part255
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part255
+	VLD1.P 4(R12), V3.S[3]
+part255:
+	VMOV V3.B16, V8.B16
+	WORD $0x4e24cc88 // fmla v8, v4, v4
+	MOVD precision+104(FP), R2
+	VMOVI $0, V9.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V9.S[0]
+	CMP $1, R1
+	BEQ part256
+	VLD1.P 4(R12), V9.S[1]
+	CMP $2, R1
+	BEQ part256
+	VLD1.P 4(R12), V9.S[2]
+	CMP $3, R1
+	BEQ part256
+	VLD1.P 4(R12), V9.S[3]
+part256:
+	WORD $0x6e29dd08 // fmul v8, v8, v9
+	MOVD cost+112(FP), R2
+	VMOVI $0, V10.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V10.S[0]
+	CMP $1, R1
+	BEQ part257
+	VLD1.P 4(R12), V10.S[1]
+	CMP $2, R1
+	BEQ part257
+	VLD1.P 4(R12), V10.S[2]
+	CMP $3, R1
+	BEQ part257
+	VLD1.P 4(R12), V10.S[3]
+part257:
+	VMOVI $0, V11.B16
+	ADD R0, R7, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V11.S[0]
+	CMP $1, R1
+	BEQ part258
+	VLD1.P 4(R12), V11.S[1]
+	CMP $2, R1
+	BEQ part258
+	VLD1.P 4(R12), V11.S[2]
+	CMP $3, R1
+	BEQ part258
+	VLD1.P 4(R12), V11.S[3]
+part258:
+	WORD $0x4eabd54a // fsub v10, v10, v11
+	WORD $0x4e27cd0a // fmla v10, v8, v7
+	WORD $0x4ea6d7c6 // fsub v6, v30, v6
+	VMOVI $0, V7.B16
+	ADD R0, R8, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V7.S[0]
+	CMP $1, R1
+	BEQ part259
+	VLD1.P 4(R12), V7.S[1]
+	CMP $2, R1
+	BEQ part259
+	VLD1.P 4(R12), V7.S[2]
+	CMP $3, R1
+	BEQ part259
+	VLD1.P 4(R12), V7.S[3]
+part259:
+	WORD $0x4e27d54a // fadd v10, v10, v7
+	WORD $0x6e2adcc6 // fmul v6, v6, v10
+	WORD $0x4e21ccc0 // fmla v0, v6, v1
+	WORD $0x6e29dc84 // fmul v4, v4, v9
+	WORD $0x4e21cc82 // fmla v2, v4, v1
+	FMOVQ 272(R13), F4
+	WORD $0x4e29cc64 // fmla v4, v3, v9
+	WORD $0x4e21cc85 // fmla v5, v4, v1
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V2.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part260
+	VST1.P V2.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part260
+	VST1.P V2.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part260
+	VST1.P V2.S[3], 4(R12)
+part260:
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VST1.P V5.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part261
+	VST1.P V5.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part261
+	VST1.P V5.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part261
+	VST1.P V5.S[3], 4(R12)
+part261:
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part262
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part262
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part262
+	VST1.P V0.S[3], 4(R12)
+part262:
+
+done:
+	RET
+
+// func stepGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
+TEXT ·stepGatedDrawnNEON(SB), $32-196
+	ADD $16, RSP, R11
+	MOVD $0, R0
+	MOVD n+144(FP), R1
+	MOVD mean+0(FP), R3
+	MOVD logSD+8(FP), R4
+	MOVD logit+16(FP), R5
+	MOVD variance+24(FP), R6
+	MOVD gate+32(FP), R7
+	MOVD value+40(FP), R8
+	MOVD spread+48(FP), R9
+	MOVD dValue+56(FP), R10
+	FMOVS slabKeyStep+184(FP), F31
+	VDUP V31.S[0], V31.S4
+	FMOVS slabKeyStart+180(FP), F30
+	VDUP V30.S[0], V30.S4
+	MOVD $pool<>(SB), R13
+	FMOVQ 0(R13), F0
+	WORD $0x4ebf9c00 // mul v0, v0, v31
+	WORD $0x4ea087de // add v30, v30, v0
+	FMOVQ 1360(R13), F0
+	WORD $0x4ea09fff // mul v31, v31, v0
+	FMOVS gateKeyStep+192(FP), F29
+	VDUP V29.S[0], V29.S4
+	FMOVS gateKeyStart+188(FP), F28
+	VDUP V28.S[0], V28.S4
+	FMOVQ 0(R13), F0
+	WORD $0x4ebd9c00 // mul v0, v0, v29
+	WORD $0x4ea0879c // add v28, v28, v0
+	FMOVQ 1360(R13), F0
+	WORD $0x4ea09fbd // mul v29, v29, v0
+	CMP $16, R1
+	BLT manyDone
+
+many:
+	ADD R0, R8, R12
+	FMOVQ 0(R12), F0
+	MOVD $pool<>(SB), R13
+	FMOVQ 224(R13), F1
+	FMOVQ 208(R13), F2
+	WORD $0x4e20e420 // fcmeq v0, v1, v0
+	VBSL V2.B16, V1.B16, V0.B16
+	FMOVQ 16(R12), F3
+	WORD $0x4e23e423 // fcmeq v3, v1, v3
+	VBSL V2.B16, V1.B16, V3.B16
+	FMOVQ 32(R12), F4
+	WORD $0x4e24e424 // fcmeq v4, v1, v4
+	VBSL V2.B16, V1.B16, V4.B16
+	FMOVQ 48(R12), F5
+	WORD $0x4e25e425 // fcmeq v5, v1, v5
+	VBSL V2.B16, V1.B16, V5.B16
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F6
+	WORD $0x6e20dcc7 // fmul v7, v6, v0
+	FMOVQ 16(R12), F8
+	WORD $0x6e23dd09 // fmul v9, v8, v3
+	FMOVQ 32(R12), F10
+	WORD $0x6e24dd4b // fmul v11, v10, v4
+	FMOVQ 48(R12), F12
+	WORD $0x6e25dd8d // fmul v13, v12, v5
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F14
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F15
+	WORD $0x4eafd5d0 // fsub v16, v14, v15
+	ADD R0, R9, R12
+	FMOVQ 16(R12), F17
+	ADD R0, R3, R12
+	FMOVQ 16(R12), F18
+	WORD $0x4eb2d633 // fsub v19, v17, v18
+	ADD R0, R9, R12
+	FMOVQ 32(R12), F20
+	ADD R0, R3, R12
+	FMOVQ 32(R12), F21
+	WORD $0x4eb5d696 // fsub v22, v20, v21
+	ADD R0, R9, R12
+	FMOVQ 48(R12), F23
+	ADD R0, R3, R12
+	FMOVQ 48(R12), F24
+	WORD $0x4eb8d6f9 // fsub v25, v23, v24
+	WORD $0x6e30dcf0 // fmul v16, v7, v16
+	WORD $0x6e33dd33 // fmul v19, v9, v19
+	WORD $0x6e36dd76 // fmul v22, v11, v22
+	WORD $0x6e39ddb9 // fmul v25, v13, v25
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F26
+	WORD $0x4ebad400 // fsub v0, v0, v26
+	FMOVQ 16(R12), F27
+	WORD $0x4ebbd463 // fsub v3, v3, v27
+	FMOVQ 32(R12), F1
+	WORD $0x4ea1d484 // fsub v4, v4, v1
+	FMOVQ 48(R12), F2
+	WORD $0x4ea2d4a5 // fsub v5, v5, v2
+	FMOVQ 256(R13), F2
+	WORD $0x4e221c00 // and v0, v0, v2
+	WORD $0x4e221c63 // and v3, v3, v2
+	WORD $0x4e221c84 // and v4, v4, v2
+	WORD $0x4e221ca5 // and v5, v5, v2
+	FMOVQ 560(R13), F2
+	WORD $0x6e22dc00 // fmul v0, v0, v2
+	WORD $0x6e22dc63 // fmul v3, v3, v2
+	WORD $0x6e22dc84 // fmul v4, v4, v2
+	WORD $0x6e22dca5 // fmul v5, v5, v2
+	WORD $0x6e2edcc6 // fmul v6, v6, v14
+	WORD $0x6e31dd08 // fmul v8, v8, v17
+	WORD $0x6e34dd4a // fmul v10, v10, v20
+	WORD $0x6e37dd8c // fmul v12, v12, v23
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e28dc63 // fmul v3, v3, v8
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2cdca5 // fmul v5, v5, v12
+	MOVD priorMean+72(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F6
+	WORD $0x4ea6d5e6 // fsub v6, v15, v6
+	FMOVQ 16(R12), F8
+	WORD $0x4ea8d648 // fsub v8, v18, v8
+	FMOVQ 32(R12), F10
+	WORD $0x4eaad6aa // fsub v10, v21, v10
+	FMOVQ 48(R12), F12
+	WORD $0x4eacd70c // fsub v12, v24, v12
+	FMOVS weight+152(FP), F14
+	VDUP V14.S[0], V14.S4
+	WORD $0x6e2edf51 // fmul v17, v26, v14
+	WORD $0x6e2edf74 // fmul v20, v27, v14
+	WORD $0x6e2edc37 // fmul v23, v1, v14
+	ADD R0, R7, R12
+	FMOVQ 48(R12), F24
+	WORD $0x6e2edf0e // fmul v14, v24, v14
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F21
+	VMOV V21.B16, V18.B16
+	WORD $0x4e26ccd2 // fmla v18, v6, v6
+	FMOVQ 16(R12), F15
+	VMOV V15.B16, V21.B16
+	WORD $0x4e28cd15 // fmla v21, v8, v8
+	FMOVQ 32(R12), F15
+	VMOV V15.B16, V24.B16
+	WORD $0x4e2acd58 // fmla v24, v10, v10
+	FMOVQ 48(R12), F15
+	VMOV V15.B16, V1.B16
+	WORD $0x4e2ccd81 // fmla v1, v12, v12
+	MOVD precision+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F15
+	WORD $0x6e2fde52 // fmul v18, v18, v15
+	FMOVQ 16(R12), F15
+	WORD $0x6e2fdeb5 // fmul v21, v21, v15
+	FMOVQ 32(R12), F15
+	WORD $0x6e2fdf18 // fmul v24, v24, v15
+	FMOVQ 48(R12), F15
+	WORD $0x6e2fdc21 // fmul v1, v1, v15
+	MOVD cost+88(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F15
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F27
+	WORD $0x4ebbd5ef // fsub v15, v15, v27
+	ADD R0, R2, R12
+	FMOVQ 16(R12), F27
+	ADD R0, R4, R12
+	FMOVQ 16(R12), F26
+	WORD $0x4ebad77b // fsub v27, v27, v26
+	ADD R0, R2, R12
+	FMOVQ 32(R12), F26
+	ADD R0, R4, R12
+	FMOVQ 32(R12), F2
+	WORD $0x4ea2d75a // fsub v26, v26, v2
+	ADD R0, R2, R12
+	FMOVQ 48(R12), F2
+	FMOVQ F25, 0(R11)
+	ADD R0, R4, R12
+	FMOVQ 48(R12), F25
+	WORD $0x4eb9d442 // fsub v2, v2, v25
+	FMOVQ 560(R13), F25
+	WORD $0x4e39ce4f // fmla v15, v18, v25
+	WORD $0x4e39cebb // fmla v27, v21, v25
+	WORD $0x4e39cf1a // fmla v26, v24, v25
+	WORD $0x4e39cc22 // fmla v2, v1, v25
+	FMOVQ 208(R13), F1
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F18
+	WORD $0x4eb2d432 // fsub v18, v1, v18
+	FMOVQ 16(R12), F21
+	WORD $0x4eb5d435 // fsub v21, v1, v21
+	FMOVQ 32(R12), F24
+	WORD $0x4eb8d438 // fsub v24, v1, v24
+	FMOVQ 48(R12), F25
+	WORD $0x4eb9d439 // fsub v25, v1, v25
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4e21d5ef // fadd v15, v15, v1
+	FMOVQ 16(R12), F1
+	WORD $0x4e21d77b // fadd v27, v27, v1
+	FMOVQ 32(R12), F1
+	WORD $0x4e21d75a // fadd v26, v26, v1
+	FMOVQ 48(R12), F1
+	WORD $0x4e21d442 // fadd v2, v2, v1
+	WORD $0x6e2fde52 // fmul v18, v18, v15
+	WORD $0x6e3bdeb5 // fmul v21, v21, v27
+	WORD $0x6e3adf18 // fmul v24, v24, v26
+	WORD $0x6e22df39 // fmul v25, v25, v2
+	WORD $0x4e31ce40 // fmla v0, v18, v17
+	WORD $0x4e34cea3 // fmla v3, v21, v20
+	WORD $0x4e37cf04 // fmla v4, v24, v23
+	WORD $0x4e2ecf25 // fmla v5, v25, v14
+	MOVD precision+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F2
+	WORD $0x6e22dcc6 // fmul v6, v6, v2
+	FMOVQ 16(R12), F15
+	WORD $0x6e2fdd08 // fmul v8, v8, v15
+	FMOVQ 32(R12), F18
+	WORD $0x6e32dd4a // fmul v10, v10, v18
+	FMOVQ 48(R12), F21
+	WORD $0x6e35dd8c // fmul v12, v12, v21
+	WORD $0x4e31ccc7 // fmla v7, v6, v17
+	WORD $0x4e34cd09 // fmla v9, v8, v20
+	WORD $0x4e37cd4b // fmla v11, v10, v23
+	WORD $0x4e2ecd8d // fmla v13, v12, v14
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F6
+	FMOVQ 272(R13), F8
+	VMOV V8.B16, V10.B16
+	WORD $0x4e22ccca // fmla v10, v6, v2
+	FMOVQ 16(R12), F2
+	VMOV V8.B16, V6.B16
+	WORD $0x4e2fcc46 // fmla v6, v2, v15
+	FMOVQ 32(R12), F2
+	VMOV V8.B16, V12.B16
+	WORD $0x4e32cc4c // fmla v12, v2, v18
+	FMOVQ 48(R12), F2
+	WORD $0x4e35cc48 // fmla v8, v2, v21
+	WORD $0x4e31cd50 // fmla v16, v10, v17
+	WORD $0x4e34ccd3 // fmla v19, v6, v20
+	WORD $0x4e37cd96 // fmla v22, v12, v23
+	FMOVQ 0(R11), F2
+	WORD $0x4e2ecd02 // fmla v2, v8, v14
+	FMOVQ 1680(R13), F6
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	WORD $0x4e26d463 // fadd v3, v3, v6
+	WORD $0x4e26d484 // fadd v4, v4, v6
+	WORD $0x4e26d4a5 // fadd v5, v5, v6
+	FMOVQ 1696(R13), F8
+	VMOV V8.B16, V10.B16
+	WORD $0x4e20cc0a // fmla v10, v0, v0
+	VMOV V8.B16, V12.B16
+	WORD $0x4e23cc6c // fmla v12, v3, v3
+	VMOV V8.B16, V14.B16
+	WORD $0x4e24cc8e // fmla v14, v4, v4
+	VMOV V8.B16, V15.B16
+	WORD $0x4e25ccaf // fmla v15, v5, v5
+	MOVD logitSecond+136(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F17
+	WORD $0x4eaad631 // fsub v17, v17, v10
+	FMOVQ 16(R12), F18
+	WORD $0x4eacd652 // fsub v18, v18, v12
+	FMOVQ 32(R12), F20
+	WORD $0x4eaed694 // fsub v20, v20, v14
+	FMOVQ 48(R12), F21
+	WORD $0x4eafd6b5 // fsub v21, v21, v15
+	FMOVS beta2+176(FP), F23
+	VDUP V23.S[0], V23.S4
+	WORD $0x4e37ce2a // fmla v10, v17, v23
+	WORD $0x4e37ce4c // fmla v12, v18, v23
+	WORD $0x4e37ce8e // fmla v14, v20, v23
+	WORD $0x4e37ceaf // fmla v15, v21, v23
+	FMOVQ F10, 0(R12)
+	FMOVQ F12, 16(R12)
+	FMOVQ F14, 32(R12)
+	FMOVQ F15, 48(R12)
+	WORD $0x6ea1f94a // fsqrt v10, v10
+	WORD $0x6ea1f98c // fsqrt v12, v12
+	WORD $0x6ea1f9ce // fsqrt v14, v14
+	WORD $0x6ea1f9ef // fsqrt v15, v15
+	MOVD logitFirst+128(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F17
+	WORD $0x4ea0d631 // fsub v17, v17, v0
+	FMOVQ 16(R12), F18
+	WORD $0x4ea3d652 // fsub v18, v18, v3
+	FMOVQ 32(R12), F20
+	WORD $0x4ea4d694 // fsub v20, v20, v4
+	FMOVQ 48(R12), F21
+	WORD $0x4ea5d6b5 // fsub v21, v21, v5
+	FMOVS beta1+172(FP), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38ce20 // fmla v0, v17, v24
+	WORD $0x4e38ce43 // fmla v3, v18, v24
+	WORD $0x4e38ce84 // fmla v4, v20, v24
+	WORD $0x4e38cea5 // fmla v5, v21, v24
+	FMOVQ F0, 0(R12)
+	FMOVQ F3, 16(R12)
+	FMOVQ F4, 32(R12)
+	FMOVQ F5, 48(R12)
+	WORD $0x6e2afc00 // fdiv v0, v0, v10
+	WORD $0x6e2cfc63 // fdiv v3, v3, v12
+	WORD $0x6e2efc84 // fdiv v4, v4, v14
+	WORD $0x6e2ffca5 // fdiv v5, v5, v15
+	WORD $0x4e26d610 // fadd v16, v16, v6
+	WORD $0x4e26d673 // fadd v19, v19, v6
+	WORD $0x4e26d6d6 // fadd v22, v22, v6
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	VMOV V8.B16, V10.B16
+	WORD $0x4e30ce0a // fmla v10, v16, v16
+	VMOV V8.B16, V12.B16
+	WORD $0x4e33ce6c // fmla v12, v19, v19
+	VMOV V8.B16, V14.B16
+	WORD $0x4e36cece // fmla v14, v22, v22
+	VMOV V8.B16, V15.B16
+	WORD $0x4e22cc4f // fmla v15, v2, v2
+	MOVD logSDSecond+120(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F17
+	WORD $0x4eaad631 // fsub v17, v17, v10
+	FMOVQ 16(R12), F18
+	WORD $0x4eacd652 // fsub v18, v18, v12
+	FMOVQ 32(R12), F20
+	WORD $0x4eaed694 // fsub v20, v20, v14
+	FMOVQ 48(R12), F21
+	WORD $0x4eafd6b5 // fsub v21, v21, v15
+	WORD $0x4e37ce2a // fmla v10, v17, v23
+	WORD $0x4e37ce4c // fmla v12, v18, v23
+	WORD $0x4e37ce8e // fmla v14, v20, v23
+	WORD $0x4e37ceaf // fmla v15, v21, v23
+	FMOVQ F10, 0(R12)
+	FMOVQ F12, 16(R12)
+	FMOVQ F14, 32(R12)
+	FMOVQ F15, 48(R12)
+	WORD $0x6ea1f94a // fsqrt v10, v10
+	WORD $0x6ea1f98c // fsqrt v12, v12
+	WORD $0x6ea1f9ce // fsqrt v14, v14
+	WORD $0x6ea1f9ef // fsqrt v15, v15
+	MOVD logSDFirst+112(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F17
+	WORD $0x4eb0d631 // fsub v17, v17, v16
+	FMOVQ 16(R12), F18
+	WORD $0x4eb3d652 // fsub v18, v18, v19
+	FMOVQ 32(R12), F20
+	WORD $0x4eb6d694 // fsub v20, v20, v22
+	FMOVQ 48(R12), F21
+	WORD $0x4ea2d6b5 // fsub v21, v21, v2
+	WORD $0x4e38ce30 // fmla v16, v17, v24
+	WORD $0x4e38ce53 // fmla v19, v18, v24
+	WORD $0x4e38ce96 // fmla v22, v20, v24
+	WORD $0x4e38cea2 // fmla v2, v21, v24
+	FMOVQ F16, 0(R12)
+	FMOVQ F19, 16(R12)
+	FMOVQ F22, 32(R12)
+	FMOVQ F2, 48(R12)
+	WORD $0x6e2afe10 // fdiv v16, v16, v10
+	WORD $0x6e2cfe73 // fdiv v19, v19, v12
+	WORD $0x6e2efed6 // fdiv v22, v22, v14
+	WORD $0x6e2ffc42 // fdiv v2, v2, v15
+	WORD $0x4e26d4e7 // fadd v7, v7, v6
+	WORD $0x4e26d529 // fadd v9, v9, v6
+	WORD $0x4e26d56b // fadd v11, v11, v6
+	WORD $0x4e26d5ad // fadd v13, v13, v6
+	VMOV V8.B16, V6.B16
+	WORD $0x4e27cce6 // fmla v6, v7, v7
+	VMOV V8.B16, V10.B16
+	WORD $0x4e29cd2a // fmla v10, v9, v9
+	VMOV V8.B16, V12.B16
+	WORD $0x4e2bcd6c // fmla v12, v11, v11
+	WORD $0x4e2dcda8 // fmla v8, v13, v13
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F14
+	WORD $0x4ea6d5ce // fsub v14, v14, v6
+	FMOVQ 16(R12), F15
+	WORD $0x4eaad5ef // fsub v15, v15, v10
+	FMOVQ 32(R12), F17
+	WORD $0x4eacd631 // fsub v17, v17, v12
+	FMOVQ 48(R12), F18
+	WORD $0x4ea8d652 // fsub v18, v18, v8
+	WORD $0x4e37cdc6 // fmla v6, v14, v23
+	WORD $0x4e37cdea // fmla v10, v15, v23
+	WORD $0x4e37ce2c // fmla v12, v17, v23
+	WORD $0x4e37ce48 // fmla v8, v18, v23
+	FMOVQ F6, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F12, 32(R12)
+	FMOVQ F8, 48(R12)
+	WORD $0x6ea1f8c6 // fsqrt v6, v6
+	WORD $0x6ea1f94a // fsqrt v10, v10
+	WORD $0x6ea1f98c // fsqrt v12, v12
+	WORD $0x6ea1f908 // fsqrt v8, v8
+	MOVD meanFirst+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F14
+	WORD $0x4ea7d5ce // fsub v14, v14, v7
+	FMOVQ 16(R12), F15
+	WORD $0x4ea9d5ef // fsub v15, v15, v9
+	FMOVQ 32(R12), F17
+	WORD $0x4eabd631 // fsub v17, v17, v11
+	FMOVQ 48(R12), F18
+	WORD $0x4eadd652 // fsub v18, v18, v13
+	WORD $0x4e38cdc7 // fmla v7, v14, v24
+	WORD $0x4e38cde9 // fmla v9, v15, v24
+	WORD $0x4e38ce2b // fmla v11, v17, v24
+	WORD $0x4e38ce4d // fmla v13, v18, v24
+	FMOVQ F7, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F11, 32(R12)
+	FMOVQ F13, 48(R12)
+	WORD $0x6e26fce7 // fdiv v7, v7, v6
+	WORD $0x6e2afd29 // fdiv v9, v9, v10
+	WORD $0x6e2cfd6b // fdiv v11, v11, v12
+	WORD $0x6e28fdad // fdiv v13, v13, v8
+	FMOVS gateRate+160(FP), F6
+	VDUP V6.S[0], V6.S4
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F8
+	WORD $0x4ea6cc08 // fmls v8, v0, v6
+	FMOVQ 16(R12), F0
+	WORD $0x4ea6cc60 // fmls v0, v3, v6
+	FMOVQ 32(R12), F3
+	WORD $0x4ea6cc83 // fmls v3, v4, v6
+	WORD $0x4ea6cca1 // fmls v1, v5, v6
+	FMOVS maxLogit+168(FP), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 240(R13), F5
+	WORD $0x6e251c86 // eor v6, v4, v5
+	WORD $0x6e251c8a // eor v10, v4, v5
+	WORD $0x6e251c8c // eor v12, v4, v5
+	WORD $0x6e251c8e // eor v14, v4, v5
+	WORD $0x4e26f508 // fmax v8, v8, v6
+	WORD $0x4e2af400 // fmax v0, v0, v10
+	WORD $0x4e2cf463 // fmax v3, v3, v12
+	WORD $0x4e2ef421 // fmax v1, v1, v14
+	WORD $0x4ea4f508 // fmin v8, v8, v4
+	WORD $0x4ea4f400 // fmin v0, v0, v4
+	WORD $0x4ea4f463 // fmin v3, v3, v4
+	WORD $0x4ea4f421 // fmin v1, v1, v4
+	FMOVQ F8, 0(R12)
+	FMOVQ F0, 16(R12)
+	FMOVQ F3, 32(R12)
+	FMOVQ F1, 48(R12)
+	WORD $0x4ea51d04 // orr v4, v8, v5
+	WORD $0x4ea51c06 // orr v6, v0, v5
+	WORD $0x4ea51c6a // orr v10, v3, v5
+	WORD $0x4ea51c2c // orr v12, v1, v5
+	FMOVQ 288(R13), F14
+	WORD $0x4e2ef484 // fmax v4, v4, v14
+	WORD $0x4e2ef4c6 // fmax v6, v6, v14
+	WORD $0x4e2ef54a // fmax v10, v10, v14
+	WORD $0x4e2ef58c // fmax v12, v12, v14
+	FMOVQ 320(R13), F14
+	FMOVQ 336(R13), F15
+	VMOV V15.B16, V17.B16
+	WORD $0x4e2ecc91 // fmla v17, v4, v14
+	VMOV V15.B16, V18.B16
+	WORD $0x4e2eccd2 // fmla v18, v6, v14
+	VMOV V15.B16, V20.B16
+	WORD $0x4e2ecd54 // fmla v20, v10, v14
+	VMOV V15.B16, V21.B16
+	WORD $0x4e2ecd95 // fmla v21, v12, v14
+	WORD $0x4eafd637 // fsub v23, v17, v15
+	WORD $0x4eafd658 // fsub v24, v18, v15
+	WORD $0x4eafd699 // fsub v25, v20, v15
+	WORD $0x4eafd6ba // fsub v26, v21, v15
+	VSHL $23, V17.S4, V17.S4
+	VSHL $23, V18.S4, V18.S4
+	VSHL $23, V20.S4, V20.S4
+	VSHL $23, V21.S4, V21.S4
+	FMOVQ 352(R13), F27
+	WORD $0x4ebbcee4 // fmls v4, v23, v27
+	WORD $0x4ebbcf06 // fmls v6, v24, v27
+	WORD $0x4ebbcf2a // fmls v10, v25, v27
+	WORD $0x4ebbcf4c // fmls v12, v26, v27
+	FMOVQ 368(R13), F27
+	WORD $0x4ebbcee4 // fmls v4, v23, v27
+	WORD $0x4ebbcf06 // fmls v6, v24, v27
+	WORD $0x4ebbcf2a // fmls v10, v25, v27
+	WORD $0x4ebbcf4c // fmls v12, v26, v27
+	FMOVQ 384(R13), F23
+	FMOVQ 400(R13), F24
+	VMOV V24.B16, V25.B16
+	WORD $0x4e24cef9 // fmla v25, v23, v4
+	VMOV V24.B16, V26.B16
+	WORD $0x4e26cefa // fmla v26, v23, v6
+	VMOV V24.B16, V27.B16
+	WORD $0x4e2acefb // fmla v27, v23, v10
+	VMOV V24.B16, V14.B16
+	WORD $0x4e2cceee // fmla v14, v23, v12
+	FMOVQ 416(R13), F23
+	VMOV V23.B16, V24.B16
+	WORD $0x4e24cf38 // fmla v24, v25, v4
+	VMOV V23.B16, V25.B16
+	WORD $0x4e26cf59 // fmla v25, v26, v6
+	VMOV V23.B16, V26.B16
+	WORD $0x4e2acf7a // fmla v26, v27, v10
+	VMOV V23.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27, v14, v12
+	FMOVQ 432(R13), F14
+	VMOV V14.B16, V23.B16
+	WORD $0x4e24cf17 // fmla v23, v24, v4
+	VMOV V14.B16, V24.B16
+	WORD $0x4e26cf38 // fmla v24, v25, v6
+	VMOV V14.B16, V25.B16
+	WORD $0x4e2acf59 // fmla v25, v26, v10
+	VMOV V14.B16, V26.B16
+	WORD $0x4e2ccf7a // fmla v26, v27, v12
+	FMOVQ 448(R13), F27
+	VMOV V27.B16, V14.B16
+	WORD $0x4e24ceee // fmla v14, v23, v4
+	VMOV V27.B16, V23.B16
+	WORD $0x4e26cf17 // fmla v23, v24, v6
+	VMOV V27.B16, V24.B16
+	WORD $0x4e2acf38 // fmla v24, v25, v10
+	VMOV V27.B16, V25.B16
+	WORD $0x4e2ccf59 // fmla v25, v26, v12
+	FMOVQ 464(R13), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e24cddb // fmla v27, v14, v4
+	VMOV V26.B16, V14.B16
+	WORD $0x4e26ceee // fmla v14, v23, v6
+	VMOV V26.B16, V23.B16
+	WORD $0x4e2acf17 // fmla v23, v24, v10
+	VMOV V26.B16, V24.B16
+	WORD $0x4e2ccf38 // fmla v24, v25, v12
+	VMOV V26.B16, V25.B16
+	WORD $0x4e24cf79 // fmla v25, v27, v4
+	VMOV V26.B16, V4.B16
+	WORD $0x4e26cdc4 // fmla v4, v14, v6
+	VMOV V26.B16, V6.B16
+	WORD $0x4e2acee6 // fmla v6, v23, v10
+	VMOV V26.B16, V10.B16
+	WORD $0x4e2ccf0a // fmla v10, v24, v12
+	WORD $0x6e31df39 // fmul v25, v25, v17
+	WORD $0x6e32dc84 // fmul v4, v4, v18
+	WORD $0x6e34dcc6 // fmul v6, v6, v20
+	WORD $0x6e35dd4a // fmul v10, v10, v21
+	FMOVQ 224(R13), F12
+	FMOVQ 208(R13), F14
+	WORD $0x6ea8e588 // fcmgt v8, v12, v8
+	VBSL V14.B16, V25.B16, V8.B16
+	WORD $0x6ea0e580 // fcmgt v0, v12, v0
+	VBSL V14.B16, V4.B16, V0.B16
+	WORD $0x6ea3e583 // fcmgt v3, v12, v3
+	VBSL V14.B16, V6.B16, V3.B16
+	WORD $0x6ea1e581 // fcmgt v1, v12, v1
+	VBSL V14.B16, V10.B16, V1.B16
+	WORD $0x4e2ed739 // fadd v25, v25, v14
+	WORD $0x4e2ed484 // fadd v4, v4, v14
+	WORD $0x4e2ed4c6 // fadd v6, v6, v14
+	WORD $0x4e2ed54a // fadd v10, v10, v14
+	WORD $0x6e39fd08 // fdiv v8, v8, v25
+	WORD $0x6e24fc00 // fdiv v0, v0, v4
+	WORD $0x6e26fc63 // fdiv v3, v3, v6
+	WORD $0x6e2afc21 // fdiv v1, v1, v10
+	ADD R0, R7, R12
+	FMOVQ F8, 0(R12)
+	FMOVQ F0, 16(R12)
+	FMOVQ F3, 32(R12)
+	FMOVQ F1, 48(R12)
+	FMOVS rate+156(FP), F4
+	VDUP V4.S[0], V4.S4
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F6
-	WORD $0x4e22cca6 // fmla v6, v5, v2
+	WORD $0x4ea4ce06 // fmls v6, v16, v4
+	FMOVQ 16(R12), F10
+	WORD $0x4ea4ce6a // fmls v10, v19, v4
+	FMOVQ 32(R12), F16
+	WORD $0x4ea4ced0 // fmls v16, v22, v4
+	FMOVQ 48(R12), F17
+	WORD $0x4ea4cc51 // fmls v17, v2, v4
+	FMOVS maxLogSD+164(FP), F2
+	VDUP V2.S[0], V2.S4
+	WORD $0x6e251c52 // eor v18, v2, v5
+	WORD $0x6e251c53 // eor v19, v2, v5
+	WORD $0x6e251c54 // eor v20, v2, v5
+	WORD $0x6e251c55 // eor v21, v2, v5
+	WORD $0x4e32f4c6 // fmax v6, v6, v18
+	WORD $0x4e33f54a // fmax v10, v10, v19
+	WORD $0x4e34f610 // fmax v16, v16, v20
+	WORD $0x4e35f631 // fmax v17, v17, v21
+	WORD $0x4ea2f4c6 // fmin v6, v6, v2
+	WORD $0x4ea2f54a // fmin v10, v10, v2
+	WORD $0x4ea2f610 // fmin v16, v16, v2
+	WORD $0x4ea2f631 // fmin v17, v17, v2
 	FMOVQ F6, 0(R12)
-	WORD $0x4e20cc04 // fmla v4, v0, v0
-	WORD $0x6e23dc84 // fmul v4, v4, v3
-	MOVD cost+80(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F0
-	ADD R0, R7, R12
-	FMOVQ 0(R12), F3
-	WORD $0x4ea3d400 // fsub v0, v0, v3
-	WORD $0x4e3dcc80 // fmla v0, v4, v29
-	WORD $0x4ea1d781 // fsub v1, v28, v1
+	FMOVQ F10, 16(R12)
+	FMOVQ F16, 32(R12)
+	FMOVQ F17, 48(R12)
+	FMOVQ 320(R13), F2
+	VMOV V15.B16, V18.B16
+	WORD $0x4e22ccd2 // fmla v18, v6, v2
+	VMOV V15.B16, V19.B16
+	WORD $0x4e22cd53 // fmla v19, v10, v2
+	VMOV V15.B16, V20.B16
+	WORD $0x4e22ce14 // fmla v20, v16, v2
+	VMOV V15.B16, V21.B16
+	WORD $0x4e22ce35 // fmla v21, v17, v2
+	WORD $0x4eafd642 // fsub v2, v18, v15
+	WORD $0x4eafd676 // fsub v22, v19, v15
+	WORD $0x4eafd697 // fsub v23, v20, v15
+	WORD $0x4eafd6af // fsub v15, v21, v15
+	VSHL $23, V18.S4, V18.S4
+	VSHL $23, V19.S4, V19.S4
+	VSHL $23, V20.S4, V20.S4
+	VSHL $23, V21.S4, V21.S4
+	FMOVQ 352(R13), F24
+	WORD $0x4eb8cc46 // fmls v6, v2, v24
+	WORD $0x4eb8ceca // fmls v10, v22, v24
+	WORD $0x4eb8cef0 // fmls v16, v23, v24
+	WORD $0x4eb8cdf1 // fmls v17, v15, v24
+	FMOVQ 368(R13), F24
+	WORD $0x4eb8cc46 // fmls v6, v2, v24
+	WORD $0x4eb8ceca // fmls v10, v22, v24
+	WORD $0x4eb8cef0 // fmls v16, v23, v24
+	WORD $0x4eb8cdf1 // fmls v17, v15, v24
+	FMOVQ 384(R13), F2
+	FMOVQ 400(R13), F15
+	VMOV V15.B16, V22.B16
+	WORD $0x4e26cc56 // fmla v22, v2, v6
+	VMOV V15.B16, V23.B16
+	WORD $0x4e2acc57 // fmla v23, v2, v10
+	VMOV V15.B16, V24.B16
+	WORD $0x4e30cc58 // fmla v24, v2, v16
+	WORD $0x4e31cc4f // fmla v15, v2, v17
+	FMOVQ 416(R13), F2
+	VMOV V2.B16, V25.B16
+	WORD $0x4e26ced9 // fmla v25, v22, v6
+	VMOV V2.B16, V22.B16
+	WORD $0x4e2acef6 // fmla v22, v23, v10
+	VMOV V2.B16, V23.B16
+	WORD $0x4e30cf17 // fmla v23, v24, v16
+	WORD $0x4e31cde2 // fmla v2, v15, v17
+	FMOVQ 432(R13), F15
+	VMOV V15.B16, V24.B16
+	WORD $0x4e26cf38 // fmla v24, v25, v6
+	VMOV V15.B16, V25.B16
+	WORD $0x4e2aced9 // fmla v25, v22, v10
+	VMOV V15.B16, V22.B16
+	WORD $0x4e30cef6 // fmla v22, v23, v16
+	WORD $0x4e31cc4f // fmla v15, v2, v17
+	FMOVQ 448(R13), F2
+	VMOV V2.B16, V23.B16
+	WORD $0x4e26cf17 // fmla v23, v24, v6
+	VMOV V2.B16, V24.B16
+	WORD $0x4e2acf38 // fmla v24, v25, v10
+	VMOV V2.B16, V25.B16
+	WORD $0x4e30ced9 // fmla v25, v22, v16
+	VMOV V2.B16, V22.B16
+	WORD $0x4e31cdf6 // fmla v22, v15, v17
+	VMOV V26.B16, V15.B16
+	WORD $0x4e26ceef // fmla v15, v23, v6
+	VMOV V26.B16, V23.B16
+	WORD $0x4e2acf17 // fmla v23, v24, v10
+	VMOV V26.B16, V24.B16
+	WORD $0x4e30cf38 // fmla v24, v25, v16
+	VMOV V26.B16, V25.B16
+	WORD $0x4e31ced9 // fmla v25, v22, v17
+	VMOV V26.B16, V22.B16
+	WORD $0x4e26cdf6 // fmla v22, v15, v6
+	VMOV V26.B16, V6.B16
+	WORD $0x4e2acee6 // fmla v6, v23, v10
+	VMOV V26.B16, V10.B16
+	WORD $0x4e30cf0a // fmla v10, v24, v16
+	WORD $0x4e31cf3a // fmla v26, v25, v17
+	WORD $0x6e32ded6 // fmul v22, v22, v18
+	WORD $0x6e33dcc6 // fmul v6, v6, v19
+	WORD $0x6e34dd4a // fmul v10, v10, v20
+	WORD $0x6e35df5a // fmul v26, v26, v21
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F15
+	WORD $0x4ea4ccef // fmls v15, v7, v4
+	FMOVQ 16(R12), F7
+	WORD $0x4ea4cd27 // fmls v7, v9, v4
+	FMOVQ 32(R12), F9
+	WORD $0x4ea4cd69 // fmls v9, v11, v4
+	FMOVQ 48(R12), F11
+	WORD $0x4ea4cdab // fmls v11, v13, v4
+	FMOVQ F15, 0(R12)
+	FMOVQ F7, 16(R12)
+	FMOVQ F9, 32(R12)
+	FMOVQ F11, 48(R12)
+	WORD $0x6e36dec4 // fmul v4, v22, v22
+	WORD $0x6e26dccd // fmul v13, v6, v6
+	WORD $0x6e2add50 // fmul v16, v10, v10
+	WORD $0x6e3adf51 // fmul v17, v26, v26
+	ADD R0, R6, R12
+	FMOVQ F4, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F16, 32(R12)
+	FMOVQ F17, 48(R12)
+	VMOV V30.B16, V4.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VMOV V30.B16, V13.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VMOV V30.B16, V16.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VMOV V30.B16, V17.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VUSHR $16, V4.S4, V18.S4
+	VUSHR $16, V13.S4, V19.S4
+	VUSHR $16, V16.S4, V20.S4
+	VUSHR $16, V17.S4, V21.S4
+	WORD $0x6e321c84 // eor v4, v4, v18
+	WORD $0x6e331dad // eor v13, v13, v19
+	WORD $0x6e341e10 // eor v16, v16, v20
+	WORD $0x6e351e31 // eor v17, v17, v21
+	FMOVQ 1376(R13), F18
+	WORD $0x4eb29c84 // mul v4, v4, v18
+	WORD $0x4eb29dad // mul v13, v13, v18
+	WORD $0x4eb29e10 // mul v16, v16, v18
+	WORD $0x4eb29e31 // mul v17, v17, v18
+	VUSHR $15, V4.S4, V19.S4
+	VUSHR $15, V13.S4, V20.S4
+	VUSHR $15, V16.S4, V21.S4
+	VUSHR $15, V17.S4, V23.S4
+	WORD $0x6e331c84 // eor v4, v4, v19
+	WORD $0x6e341dad // eor v13, v13, v20
+	WORD $0x6e351e10 // eor v16, v16, v21
+	WORD $0x6e371e31 // eor v17, v17, v23
+	FMOVQ 1392(R13), F19
+	WORD $0x4eb39c84 // mul v4, v4, v19
+	WORD $0x4eb39dad // mul v13, v13, v19
+	WORD $0x4eb39e10 // mul v16, v16, v19
+	WORD $0x4eb39e31 // mul v17, v17, v19
+	FMOVQ 1408(R13), F20
+	WORD $0x4eb41c84 // orr v4, v4, v20
+	WORD $0x4eb41dad // orr v13, v13, v20
+	WORD $0x4eb41e10 // orr v16, v16, v20
+	WORD $0x4eb41e31 // orr v17, v17, v20
+	WORD $0x4e21d884 // scvtf v4, v4
+	WORD $0x4e21d9ad // scvtf v13, v13
+	WORD $0x4e21da10 // scvtf v16, v16
+	WORD $0x4e21da31 // scvtf v17, v17
+	FMOVQ 608(R13), F20
+	WORD $0x4e341c95 // and v21, v4, v20
+	WORD $0x4e341db7 // and v23, v13, v20
+	WORD $0x4e341e18 // and v24, v16, v20
+	WORD $0x4e341e34 // and v20, v17, v20
+	WORD $0x4eae1eb5 // orr v21, v21, v14
+	WORD $0x4eae1ef7 // orr v23, v23, v14
+	WORD $0x4eae1f18 // orr v24, v24, v14
+	WORD $0x4eae1e94 // orr v20, v20, v14
+	WORD $0x4eaed6b5 // fsub v21, v21, v14
+	WORD $0x4eaed6f7 // fsub v23, v23, v14
+	WORD $0x4eaed718 // fsub v24, v24, v14
+	WORD $0x4eaed694 // fsub v20, v20, v14
+	FMOVQ 1424(R13), F25
+	FMOVQ 1440(R13), F27
+	VMOV V27.B16, V12.B16
+	WORD $0x4e35cf2c // fmla v12, v25, v21
+	VMOV V27.B16, V2.B16
+	WORD $0x4e37cf22 // fmla v2, v25, v23
+	VMOV V27.B16, V14.B16
+	WORD $0x4e38cf2e // fmla v14, v25, v24
+	WORD $0x4e34cf3b // fmla v27, v25, v20
+	FMOVQ 1456(R13), F25
+	VMOV V25.B16, V19.B16
+	WORD $0x4e35cd93 // fmla v19, v12, v21
+	VMOV V25.B16, V12.B16
+	WORD $0x4e37cc4c // fmla v12, v2, v23
+	VMOV V25.B16, V2.B16
+	WORD $0x4e38cdc2 // fmla v2, v14, v24
+	WORD $0x4e34cf79 // fmla v25, v27, v20
+	FMOVQ 1472(R13), F14
+	VMOV V14.B16, V27.B16
+	WORD $0x4e35ce7b // fmla v27, v19, v21
+	VMOV V14.B16, V19.B16
+	WORD $0x4e37cd93 // fmla v19, v12, v23
+	VMOV V14.B16, V12.B16
+	WORD $0x4e38cc4c // fmla v12, v2, v24
+	WORD $0x4e34cf2e // fmla v14, v25, v20
+	FMOVQ 1488(R13), F2
+	VMOV V2.B16, V25.B16
+	WORD $0x4e35cf79 // fmla v25, v27, v21
+	VMOV V2.B16, V27.B16
+	WORD $0x4e37ce7b // fmla v27, v19, v23
+	VMOV V2.B16, V19.B16
+	WORD $0x4e38cd93 // fmla v19, v12, v24
+	WORD $0x4e34cdc2 // fmla v2, v14, v20
+	FMOVQ 1504(R13), F12
+	VMOV V12.B16, V14.B16
+	WORD $0x4e35cf2e // fmla v14, v25, v21
+	VMOV V12.B16, V25.B16
+	WORD $0x4e37cf79 // fmla v25, v27, v23
+	VMOV V12.B16, V27.B16
+	WORD $0x4e38ce7b // fmla v27, v19, v24
+	WORD $0x4e34cc4c // fmla v12, v2, v20
+	FMOVQ 256(R13), F2
+	WORD $0x4e221c93 // and v19, v4, v2
+	WORD $0x4e221db2 // and v18, v13, v2
+	WORD $0x4e221e05 // and v5, v16, v2
+	WORD $0x4e221e22 // and v2, v17, v2
+	VUSHR $23, V19.S4, V19.S4
+	VUSHR $23, V18.S4, V18.S4
+	VUSHR $23, V5.S4, V5.S4
+	VUSHR $23, V2.S4, V2.S4
+	WORD $0x4e21da73 // scvtf v19, v19
+	WORD $0x4e21da52 // scvtf v18, v18
+	WORD $0x4e21d8a5 // scvtf v5, v5
+	WORD $0x4e21d842 // scvtf v2, v2
+	FMOVQ F1, 0(R11)
+	FMOVQ 1520(R13), F1
+	WORD $0x4eb3d433 // fsub v19, v1, v19
+	WORD $0x4eb2d432 // fsub v18, v1, v18
+	WORD $0x4ea5d425 // fsub v5, v1, v5
+	WORD $0x4ea2d421 // fsub v1, v1, v2
+	WORD $0x4eaeceb3 // fmls v19, v21, v14
+	WORD $0x4eb9cef2 // fmls v18, v23, v25
+	WORD $0x4ebbcf05 // fmls v5, v24, v27
+	WORD $0x4eacce81 // fmls v1, v20, v12
+	FMOVQ 240(R13), F2
+	WORD $0x4e221c84 // and v4, v4, v2
+	WORD $0x4e221dad // and v13, v13, v2
+	WORD $0x4e221e10 // and v16, v16, v2
+	WORD $0x4e221e31 // and v17, v17, v2
+	WORD $0x6e241e64 // eor v4, v19, v4
+	WORD $0x6e2d1e4d // eor v13, v18, v13
+	WORD $0x6e301cb0 // eor v16, v5, v16
+	WORD $0x6e311c31 // eor v17, v1, v17
+	FMOVQ 1536(R13), F2
+	FMOVQ 1552(R13), F12
+	VMOV V12.B16, V14.B16
+	WORD $0x4e33cc4e // fmla v14, v2, v19
+	VMOV V12.B16, V20.B16
+	WORD $0x4e32cc54 // fmla v20, v2, v18
+	VMOV V12.B16, V21.B16
+	WORD $0x4e25cc55 // fmla v21, v2, v5
+	WORD $0x4e21cc4c // fmla v12, v2, v1
+	FMOVQ 1568(R13), F2
+	VMOV V2.B16, V23.B16
+	WORD $0x4e33cdd7 // fmla v23, v14, v19
+	VMOV V2.B16, V14.B16
+	WORD $0x4e32ce8e // fmla v14, v20, v18
+	VMOV V2.B16, V20.B16
+	WORD $0x4e25ceb4 // fmla v20, v21, v5
+	WORD $0x4e21cd82 // fmla v2, v12, v1
+	FMOVQ 1584(R13), F12
+	VMOV V12.B16, V21.B16
+	WORD $0x4e33cef5 // fmla v21, v23, v19
+	VMOV V12.B16, V23.B16
+	WORD $0x4e32cdd7 // fmla v23, v14, v18
+	VMOV V12.B16, V14.B16
+	WORD $0x4e25ce8e // fmla v14, v20, v5
+	WORD $0x4e21cc4c // fmla v12, v2, v1
+	WORD $0x6e24deb5 // fmul v21, v21, v4
+	WORD $0x6e2ddef7 // fmul v23, v23, v13
+	WORD $0x6e30ddce // fmul v14, v14, v16
+	WORD $0x6e31dd8c // fmul v12, v12, v17
+	FMOVQ 1600(R13), F2
+	WORD $0x4e22d664 // fadd v4, v19, v2
+	WORD $0x4e22d64d // fadd v13, v18, v2
+	WORD $0x4e22d4b0 // fadd v16, v5, v2
+	WORD $0x4e22d422 // fadd v2, v1, v2
+	FMOVQ 1616(R13), F17
+	VMOV V17.B16, V20.B16
+	WORD $0x4e33cc94 // fmla v20, v4, v19
+	VMOV V17.B16, V4.B16
+	WORD $0x4e32cda4 // fmla v4, v13, v18
+	VMOV V17.B16, V13.B16
+	WORD $0x4e25ce0d // fmla v13, v16, v5
+	WORD $0x4e21cc51 // fmla v17, v2, v1
+	FMOVQ 1632(R13), F2
+	VMOV V2.B16, V16.B16
+	WORD $0x4e33ce90 // fmla v16, v20, v19
+	VMOV V2.B16, V20.B16
+	WORD $0x4e32cc94 // fmla v20, v4, v18
+	VMOV V2.B16, V4.B16
+	WORD $0x4e25cda4 // fmla v4, v13, v5
+	WORD $0x4e21ce22 // fmla v2, v17, v1
+	FMOVQ 1648(R13), F13
+	VMOV V13.B16, V17.B16
+	WORD $0x4e33ce11 // fmla v17, v16, v19
+	VMOV V13.B16, V16.B16
+	WORD $0x4e32ce90 // fmla v16, v20, v18
+	VMOV V13.B16, V18.B16
+	WORD $0x4e25cc92 // fmla v18, v4, v5
+	WORD $0x4e21cc4d // fmla v13, v2, v1
+	WORD $0x6e31feb5 // fdiv v21, v21, v17
+	WORD $0x6e30fef7 // fdiv v23, v23, v16
+	WORD $0x6e32fdce // fdiv v14, v14, v18
+	WORD $0x6e2dfd8c // fdiv v12, v12, v13
+	WORD $0x4e35cecf // fmla v15, v22, v21
+	WORD $0x4e37ccc7 // fmla v7, v6, v23
+	WORD $0x4e2ecd49 // fmla v9, v10, v14
+	WORD $0x4e2ccf4b // fmla v11, v26, v12
+	VMOV V28.B16, V1.B16
+	WORD $0x4ebd879c // add v28, v28, v29
+	VMOV V28.B16, V2.B16
+	WORD $0x4ebd879c // add v28, v28, v29
+	VMOV V28.B16, V4.B16
+	WORD $0x4ebd879c // add v28, v28, v29
+	VMOV V28.B16, V5.B16
+	WORD $0x4ebd879c // add v28, v28, v29
+	VUSHR $16, V1.S4, V6.S4
+	VUSHR $16, V2.S4, V10.S4
+	VUSHR $16, V4.S4, V12.S4
+	VUSHR $16, V5.S4, V13.S4
+	WORD $0x6e261c21 // eor v1, v1, v6
+	WORD $0x6e2a1c42 // eor v2, v2, v10
+	WORD $0x6e2c1c84 // eor v4, v4, v12
+	WORD $0x6e2d1ca5 // eor v5, v5, v13
+	FMOVQ 1376(R13), F6
+	WORD $0x4ea69c21 // mul v1, v1, v6
+	WORD $0x4ea69c42 // mul v2, v2, v6
+	WORD $0x4ea69c84 // mul v4, v4, v6
+	WORD $0x4ea69ca5 // mul v5, v5, v6
+	VUSHR $15, V1.S4, V6.S4
+	VUSHR $15, V2.S4, V10.S4
+	VUSHR $15, V4.S4, V12.S4
+	VUSHR $15, V5.S4, V13.S4
+	WORD $0x6e261c21 // eor v1, v1, v6
+	WORD $0x6e2a1c42 // eor v2, v2, v10
+	WORD $0x6e2c1c84 // eor v4, v4, v12
+	WORD $0x6e2d1ca5 // eor v5, v5, v13
+	FMOVQ 1392(R13), F6
+	WORD $0x4ea69c21 // mul v1, v1, v6
+	WORD $0x4ea69c42 // mul v2, v2, v6
+	WORD $0x4ea69c84 // mul v4, v4, v6
+	WORD $0x4ea69ca5 // mul v5, v5, v6
+	VUSHR $9, V1.S4, V1.S4
+	VUSHR $9, V2.S4, V2.S4
+	VUSHR $9, V4.S4, V4.S4
+	VUSHR $9, V5.S4, V5.S4
+	FMOVQ 208(R13), F6
+	WORD $0x4ea61c21 // orr v1, v1, v6
+	WORD $0x4ea61c42 // orr v2, v2, v6
+	WORD $0x4ea61c84 // orr v4, v4, v6
+	WORD $0x4ea61ca5 // orr v5, v5, v6
+	FMOVQ 448(R13), F6
+	WORD $0x4ea6d421 // fsub v1, v1, v6
+	WORD $0x4ea6d442 // fsub v2, v2, v6
+	WORD $0x4ea6d484 // fsub v4, v4, v6
+	WORD $0x4ea6d4a5 // fsub v5, v5, v6
+	ADD R0, R9, R12
+	FMOVQ F15, 0(R12)
+	FMOVQ F7, 16(R12)
+	FMOVQ F9, 32(R12)
+	FMOVQ F11, 48(R12)
+	FMOVQ 224(R13), F6
+	WORD $0x6ea1e501 // fcmgt v1, v8, v1
+	VBSL V6.B16, V15.B16, V1.B16
+	WORD $0x6ea2e402 // fcmgt v2, v0, v2
+	VBSL V6.B16, V7.B16, V2.B16
+	WORD $0x6ea4e464 // fcmgt v4, v3, v4
+	VBSL V6.B16, V9.B16, V4.B16
+	FMOVQ 0(R11), F0
+	WORD $0x6ea5e405 // fcmgt v5, v0, v5
+	VBSL V6.B16, V11.B16, V5.B16
 	ADD R0, R8, R12
-	FMOVQ 0(R12), F3
-	WORD $0x4e23d400 // fadd v0, v0, v3
-	WORD $0x6e20dc21 // fmul v1, v1, v0
-	ADD R0, R5, R12
+	FMOVQ F1, 0(R12)
+	FMOVQ F2, 16(R12)
+	FMOVQ F4, 32(R12)
+	FMOVQ F5, 48(R12)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE many
+
+manyDone:
+	CMP $4, R1
+	BLT oneDone
+
+one:
+	ADD R0, R8, R12
 	FMOVQ 0(R12), F0
-	WORD $0x4e22cc20 // fmla v0, v1, v2
+	MOVD $pool<>(SB), R13
+	FMOVQ 224(R13), F1
+	FMOVQ 208(R13), F2
+	WORD $0x4e20e420 // fcmeq v0, v1, v0
+	VBSL V2.B16, V1.B16, V0.B16
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F3
+	WORD $0x6e20dc64 // fmul v4, v3, v0
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F5
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F6
+	WORD $0x4ea6d4a7 // fsub v7, v5, v6
+	WORD $0x6e27dc87 // fmul v7, v4, v7
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F8
+	WORD $0x4ea8d400 // fsub v0, v0, v8
+	FMOVQ 256(R13), F9
+	WORD $0x4e291c00 // and v0, v0, v9
+	FMOVQ 560(R13), F10
+	WORD $0x6e2adc00 // fmul v0, v0, v10
+	WORD $0x6e25dc63 // fmul v3, v3, v5
+	WORD $0x6e23dc00 // fmul v0, v0, v3
+	MOVD priorMean+72(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F3
+	WORD $0x4ea3d4c3 // fsub v3, v6, v3
+	FMOVS weight+152(FP), F5
+	VDUP V5.S[0], V5.S4
+	WORD $0x6e25dd05 // fmul v5, v8, v5
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e23cc6c // fmla v12, v3, v3
+	MOVD precision+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F13
+	WORD $0x6e2ddd8c // fmul v12, v12, v13
+	MOVD cost+88(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F14
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F15
+	WORD $0x4eafd5ce // fsub v14, v14, v15
+	WORD $0x4e2acd8e // fmla v14, v12, v10
+	WORD $0x4ea8d448 // fsub v8, v2, v8
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F10
+	WORD $0x4e2ad5ce // fadd v14, v14, v10
+	WORD $0x6e2edd08 // fmul v8, v8, v14
+	WORD $0x4e25cd00 // fmla v0, v8, v5
+	WORD $0x6e2ddc63 // fmul v3, v3, v13
+	WORD $0x4e25cc64 // fmla v4, v3, v5
+	FMOVQ 272(R13), F3
+	WORD $0x4e2dcd63 // fmla v3, v11, v13
+	WORD $0x4e25cc67 // fmla v7, v3, v5
+	FMOVQ 1680(R13), F3
+	WORD $0x4e23d400 // fadd v0, v0, v3
+	FMOVQ 1696(R13), F5
+	VMOV V5.B16, V8.B16
+	WORD $0x4e20cc08 // fmla v8, v0, v0
+	MOVD logitSecond+136(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F11
+	WORD $0x4ea8d56b // fsub v11, v11, v8
+	FMOVS beta2+176(FP), F12
+	VDUP V12.S[0], V12.S4
+	WORD $0x4e2ccd68 // fmla v8, v11, v12
+	FMOVQ F8, 0(R12)
+	WORD $0x6ea1f908 // fsqrt v8, v8
+	MOVD logitFirst+128(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F11
+	WORD $0x4ea0d56b // fsub v11, v11, v0
+	FMOVS beta1+172(FP), F13
+	VDUP V13.S[0], V13.S4
+	WORD $0x4e2dcd60 // fmla v0, v11, v13
+	FMOVQ F0, 0(R12)
+	WORD $0x6e28fc00 // fdiv v0, v0, v8
+	WORD $0x4e23d4e7 // fadd v7, v7, v3
+	VMOV V5.B16, V8.B16
+	WORD $0x4e27cce8 // fmla v8, v7, v7
+	MOVD logSDSecond+120(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F11
+	WORD $0x4ea8d56b // fsub v11, v11, v8
+	WORD $0x4e2ccd68 // fmla v8, v11, v12
+	FMOVQ F8, 0(R12)
+	WORD $0x6ea1f908 // fsqrt v8, v8
+	MOVD logSDFirst+112(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F11
+	WORD $0x4ea7d56b // fsub v11, v11, v7
+	WORD $0x4e2dcd67 // fmla v7, v11, v13
+	FMOVQ F7, 0(R12)
+	WORD $0x6e28fce7 // fdiv v7, v7, v8
+	WORD $0x4e23d484 // fadd v4, v4, v3
+	WORD $0x4e24cc85 // fmla v5, v4, v4
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F3
+	WORD $0x4ea5d463 // fsub v3, v3, v5
+	WORD $0x4e2ccc65 // fmla v5, v3, v12
+	FMOVQ F5, 0(R12)
+	WORD $0x6ea1f8a5 // fsqrt v5, v5
+	MOVD meanFirst+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F3
+	WORD $0x4ea4d463 // fsub v3, v3, v4
+	WORD $0x4e2dcc64 // fmla v4, v3, v13
+	FMOVQ F4, 0(R12)
+	WORD $0x6e25fc84 // fdiv v4, v4, v5
+	FMOVS gateRate+160(FP), F3
+	VDUP V3.S[0], V3.S4
+	WORD $0x4ea3cc0a // fmls v10, v0, v3
+	FMOVS maxLogit+168(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVQ 240(R13), F3
+	WORD $0x6e231c05 // eor v5, v0, v3
+	WORD $0x4e25f54a // fmax v10, v10, v5
+	WORD $0x4ea0f54a // fmin v10, v10, v0
+	ADD R0, R5, R12
+	FMOVQ F10, 0(R12)
+	WORD $0x4ea31d40 // orr v0, v10, v3
+	FMOVQ 288(R13), F5
+	WORD $0x4e25f400 // fmax v0, v0, v5
+	FMOVQ 320(R13), F5
+	FMOVQ 336(R13), F8
+	VMOV V8.B16, V11.B16
+	WORD $0x4e25cc0b // fmla v11, v0, v5
+	WORD $0x4ea8d56c // fsub v12, v11, v8
+	VSHL $23, V11.S4, V11.S4
+	FMOVQ 352(R13), F13
+	WORD $0x4eadcd80 // fmls v0, v12, v13
+	FMOVQ 368(R13), F14
+	WORD $0x4eaecd80 // fmls v0, v12, v14
+	FMOVQ 384(R13), F12
+	FMOVQ 400(R13), F16
+	VMOV V16.B16, V17.B16
+	WORD $0x4e20cd91 // fmla v17, v12, v0
+	FMOVQ 416(R13), F18
+	VMOV V18.B16, V19.B16
+	WORD $0x4e20ce33 // fmla v19, v17, v0
+	FMOVQ 432(R13), F17
+	VMOV V17.B16, V20.B16
+	WORD $0x4e20ce74 // fmla v20, v19, v0
+	FMOVQ 448(R13), F19
+	VMOV V19.B16, V21.B16
+	WORD $0x4e20ce95 // fmla v21, v20, v0
+	FMOVQ 464(R13), F20
+	VMOV V20.B16, V22.B16
+	WORD $0x4e20ceb6 // fmla v22, v21, v0
+	VMOV V20.B16, V21.B16
+	WORD $0x4e20ced5 // fmla v21, v22, v0
+	WORD $0x6e2bdeb5 // fmul v21, v21, v11
+	WORD $0x6eaae42a // fcmgt v10, v1, v10
+	VBSL V2.B16, V21.B16, V10.B16
+	WORD $0x4e22d6b5 // fadd v21, v21, v2
+	WORD $0x6e35fd4a // fdiv v10, v10, v21
+	ADD R0, R7, R12
+	FMOVQ F10, 0(R12)
+	FMOVS rate+156(FP), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0ccef // fmls v15, v7, v0
+	FMOVS maxLogSD+164(FP), F7
+	VDUP V7.S[0], V7.S4
+	WORD $0x6e231ceb // eor v11, v7, v3
+	WORD $0x4e2bf5ef // fmax v15, v15, v11
+	WORD $0x4ea7f5ef // fmin v15, v15, v7
+	ADD R0, R4, R12
+	FMOVQ F15, 0(R12)
+	VMOV V8.B16, V7.B16
+	WORD $0x4e25cde7 // fmla v7, v15, v5
+	WORD $0x4ea8d4e8 // fsub v8, v7, v8
+	VSHL $23, V7.S4, V7.S4
+	WORD $0x4eadcd0f // fmls v15, v8, v13
+	WORD $0x4eaecd0f // fmls v15, v8, v14
+	WORD $0x4e2fcd90 // fmla v16, v12, v15
+	WORD $0x4e2fce12 // fmla v18, v16, v15
+	WORD $0x4e2fce51 // fmla v17, v18, v15
+	VMOV V19.B16, V5.B16
+	WORD $0x4e2fce25 // fmla v5, v17, v15
+	VMOV V20.B16, V8.B16
+	WORD $0x4e2fcca8 // fmla v8, v5, v15
+	WORD $0x4e2fcd14 // fmla v20, v8, v15
+	WORD $0x6e27de94 // fmul v20, v20, v7
+	WORD $0x4ea0cc86 // fmls v6, v4, v0
+	ADD R0, R3, R12
+	FMOVQ F6, 0(R12)
+	WORD $0x6e34de80 // fmul v0, v20, v20
+	ADD R0, R6, R12
+	FMOVQ F0, 0(R12)
+	VMOV V30.B16, V0.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VUSHR $16, V0.S4, V4.S4
+	WORD $0x6e241c00 // eor v0, v0, v4
+	FMOVQ 1376(R13), F4
+	WORD $0x4ea49c00 // mul v0, v0, v4
+	VUSHR $15, V0.S4, V5.S4
+	WORD $0x6e251c00 // eor v0, v0, v5
+	FMOVQ 1392(R13), F5
+	WORD $0x4ea59c00 // mul v0, v0, v5
+	FMOVQ 1408(R13), F7
+	WORD $0x4ea71c00 // orr v0, v0, v7
+	WORD $0x4e21d800 // scvtf v0, v0
+	FMOVQ 608(R13), F7
+	WORD $0x4e271c07 // and v7, v0, v7
+	WORD $0x4ea21ce7 // orr v7, v7, v2
+	WORD $0x4ea2d4e7 // fsub v7, v7, v2
+	FMOVQ 1424(R13), F8
+	FMOVQ 1440(R13), F11
+	WORD $0x4e27cd0b // fmla v11, v8, v7
+	FMOVQ 1456(R13), F8
+	WORD $0x4e27cd68 // fmla v8, v11, v7
+	FMOVQ 1472(R13), F11
+	WORD $0x4e27cd0b // fmla v11, v8, v7
+	FMOVQ 1488(R13), F8
+	WORD $0x4e27cd68 // fmla v8, v11, v7
+	FMOVQ 1504(R13), F11
+	WORD $0x4e27cd0b // fmla v11, v8, v7
+	WORD $0x4e291c09 // and v9, v0, v9
+	VUSHR $23, V9.S4, V9.S4
+	WORD $0x4e21d929 // scvtf v9, v9
+	FMOVQ 1520(R13), F8
+	WORD $0x4ea9d508 // fsub v8, v8, v9
+	WORD $0x4eabcce8 // fmls v8, v7, v11
+	WORD $0x4e231c00 // and v0, v0, v3
+	WORD $0x6e201d00 // eor v0, v8, v0
+	FMOVQ 1536(R13), F3
+	FMOVQ 1552(R13), F7
+	WORD $0x4e28cc67 // fmla v7, v3, v8
+	FMOVQ 1568(R13), F3
+	WORD $0x4e28cce3 // fmla v3, v7, v8
+	FMOVQ 1584(R13), F7
+	WORD $0x4e28cc67 // fmla v7, v3, v8
+	WORD $0x6e20dce7 // fmul v7, v7, v0
+	FMOVQ 1600(R13), F0
+	WORD $0x4e20d500 // fadd v0, v8, v0
+	FMOVQ 1616(R13), F3
+	WORD $0x4e28cc03 // fmla v3, v0, v8
+	FMOVQ 1632(R13), F0
+	WORD $0x4e28cc60 // fmla v0, v3, v8
+	FMOVQ 1648(R13), F3
+	WORD $0x4e28cc03 // fmla v3, v0, v8
+	WORD $0x6e23fce7 // fdiv v7, v7, v3
+	WORD $0x4e27ce86 // fmla v6, v20, v7
+	VMOV V28.B16, V0.B16
+	WORD $0x4ebd879c // add v28, v28, v29
+	VUSHR $16, V0.S4, V3.S4
+	WORD $0x6e231c00 // eor v0, v0, v3
+	WORD $0x4ea49c00 // mul v0, v0, v4
+	VUSHR $15, V0.S4, V3.S4
+	WORD $0x6e231c00 // eor v0, v0, v3
+	WORD $0x4ea59c00 // mul v0, v0, v5
+	VUSHR $9, V0.S4, V0.S4
+	WORD $0x4ea21c00 // orr v0, v0, v2
+	WORD $0x4eb3d400 // fsub v0, v0, v19
+	ADD R0, R9, R12
+	FMOVQ F6, 0(R12)
+	WORD $0x6ea0e540 // fcmgt v0, v10, v0
+	VBSL V1.B16, V6.B16, V0.B16
+	ADD R0, R8, R12
 	FMOVQ F0, 0(R12)
 	ADD $16, R0
 	SUB $4, R1
@@ -9104,215 +17109,1924 @@ oneDone:
 	SUB R1<<2, R12
 	FMOVQ (R12), F27
 	VMOVI $0, V0.B16
-	ADD R0, R6, R12
+	ADD R0, R8, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part143
+	BEQ part263
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part143
+	BEQ part263
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part143
+	BEQ part263
 	VLD1.P 4(R12), V0.S[3]
-part143:
-	VMOVI $0, V1.B16
-	ADD R0, R11, R12
+part263:
+	FMOVQ 224(R13), F1
+	FMOVQ 208(R13), F2
+	WORD $0x4e20e420 // fcmeq v0, v1, v0
+	VBSL V2.B16, V1.B16, V0.B16
+	VMOVI $0, V3.B16
+	ADD R0, R10, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V1.S[0]
+	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part144
-	VLD1.P 4(R12), V1.S[1]
+	BEQ part264
+	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part144
-	VLD1.P 4(R12), V1.S[2]
+	BEQ part264
+	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part144
-	VLD1.P 4(R12), V1.S[3]
-part144:
-	WORD $0x4ea1d400 // fsub v0, v0, v1
+	BEQ part264
+	VLD1.P 4(R12), V3.S[3]
+part264:
+	WORD $0x6e20dc64 // fmul v4, v3, v0
+	VMOVI $0, V5.B16
+	ADD R0, R9, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R1
+	BEQ part265
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R1
+	BEQ part265
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R1
+	BEQ part265
+	VLD1.P 4(R12), V5.S[3]
+part265:
+	VMOVI $0, V6.B16
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V6.S[0]
+	CMP $1, R1
+	BEQ part266
+	VLD1.P 4(R12), V6.S[1]
+	CMP $2, R1
+	BEQ part266
+	VLD1.P 4(R12), V6.S[2]
+	CMP $3, R1
+	BEQ part266
+	VLD1.P 4(R12), V6.S[3]
+part266:
+	WORD $0x4ea6d4a7 // fsub v7, v5, v6
+	WORD $0x6e27dc87 // fmul v7, v4, v7
+	VMOVI $0, V8.B16
+	ADD R0, R7, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V8.S[0]
+	CMP $1, R1
+	BEQ part267
+	VLD1.P 4(R12), V8.S[1]
+	CMP $2, R1
+	BEQ part267
+	VLD1.P 4(R12), V8.S[2]
+	CMP $3, R1
+	BEQ part267
+	VLD1.P 4(R12), V8.S[3]
+part267:
+	WORD $0x4ea8d400 // fsub v0, v0, v8
+	FMOVQ 256(R13), F9
+	WORD $0x4e291c00 // and v0, v0, v9
+	FMOVQ 560(R13), F10
+	WORD $0x6e2adc00 // fmul v0, v0, v10
+	WORD $0x6e25dc63 // fmul v3, v3, v5
+	WORD $0x6e23dc00 // fmul v0, v0, v3
+	MOVD priorMean+72(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part268
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part268
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part268
+	VLD1.P 4(R12), V3.S[3]
+part268:
+	WORD $0x4ea3d4c3 // fsub v3, v6, v3
+	FMOVS weight+152(FP), F5
+	VDUP V5.S[0], V5.S4
+	WORD $0x6e25dd05 // fmul v5, v8, v5
+	VMOVI $0, V11.B16
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V11.S[0]
+	CMP $1, R1
+	BEQ part269
+	VLD1.P 4(R12), V11.S[1]
+	CMP $2, R1
+	BEQ part269
+	VLD1.P 4(R12), V11.S[2]
+	CMP $3, R1
+	BEQ part269
+	VLD1.P 4(R12), V11.S[3]
+part269:
+	VMOV V11.B16, V12.B16
+	WORD $0x4e23cc6c // fmla v12, v3, v3
+	MOVD precision+80(FP), R2
+	VMOVI $0, V13.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V13.S[0]
+	CMP $1, R1
+	BEQ part270
+	VLD1.P 4(R12), V13.S[1]
+	CMP $2, R1
+	BEQ part270
+	VLD1.P 4(R12), V13.S[2]
+	CMP $3, R1
+	BEQ part270
+	VLD1.P 4(R12), V13.S[3]
+part270:
+	WORD $0x6e2ddd8c // fmul v12, v12, v13
+	MOVD cost+88(FP), R2
+	VMOVI $0, V14.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V14.S[0]
+	CMP $1, R1
+	BEQ part271
+	VLD1.P 4(R12), V14.S[1]
+	CMP $2, R1
+	BEQ part271
+	VLD1.P 4(R12), V14.S[2]
+	CMP $3, R1
+	BEQ part271
+	VLD1.P 4(R12), V14.S[3]
+part271:
+	VMOVI $0, V15.B16
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V15.S[0]
+	CMP $1, R1
+	BEQ part272
+	VLD1.P 4(R12), V15.S[1]
+	CMP $2, R1
+	BEQ part272
+	VLD1.P 4(R12), V15.S[2]
+	CMP $3, R1
+	BEQ part272
+	VLD1.P 4(R12), V15.S[3]
+part272:
+	WORD $0x4eafd5ce // fsub v14, v14, v15
+	WORD $0x4e2acd8e // fmla v14, v12, v10
+	WORD $0x4ea8d448 // fsub v8, v2, v8
+	VMOVI $0, V10.B16
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V10.S[0]
+	CMP $1, R1
+	BEQ part273
+	VLD1.P 4(R12), V10.S[1]
+	CMP $2, R1
+	BEQ part273
+	VLD1.P 4(R12), V10.S[2]
+	CMP $3, R1
+	BEQ part273
+	VLD1.P 4(R12), V10.S[3]
+part273:
+	WORD $0x4e2ad5ce // fadd v14, v14, v10
+	WORD $0x6e2edd08 // fmul v8, v8, v14
+	WORD $0x4e25cd00 // fmla v0, v8, v5
+	WORD $0x6e2ddc63 // fmul v3, v3, v13
+	WORD $0x4e25cc64 // fmla v4, v3, v5
+	FMOVQ 272(R13), F3
+	WORD $0x4e2dcd63 // fmla v3, v11, v13
+	WORD $0x4e25cc67 // fmla v7, v3, v5
+	FMOVQ 1680(R13), F3
+	WORD $0x4e23d400 // fadd v0, v0, v3
+	FMOVQ 1696(R13), F5
+	VMOV V5.B16, V8.B16
+	WORD $0x4e20cc08 // fmla v8, v0, v0
+	MOVD logitSecond+136(FP), R2
+	VMOVI $0, V11.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V11.S[0]
+	CMP $1, R1
+	BEQ part274
+	VLD1.P 4(R12), V11.S[1]
+	CMP $2, R1
+	BEQ part274
+	VLD1.P 4(R12), V11.S[2]
+	CMP $3, R1
+	BEQ part274
+	VLD1.P 4(R12), V11.S[3]
+part274:
+	WORD $0x4ea8d56b // fsub v11, v11, v8
+	FMOVS beta2+176(FP), F12
+	VDUP V12.S[0], V12.S4
+	WORD $0x4e2ccd68 // fmla v8, v11, v12
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V8.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part275
+	VST1.P V8.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part275
+	VST1.P V8.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part275
+	VST1.P V8.S[3], 4(R12)
+part275:
+	WORD $0x6ea1f908 // fsqrt v8, v8
+	MOVD logitFirst+128(FP), R2
+	VMOVI $0, V11.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V11.S[0]
+	CMP $1, R1
+	BEQ part276
+	VLD1.P 4(R12), V11.S[1]
+	CMP $2, R1
+	BEQ part276
+	VLD1.P 4(R12), V11.S[2]
+	CMP $3, R1
+	BEQ part276
+	VLD1.P 4(R12), V11.S[3]
+part276:
+	WORD $0x4ea0d56b // fsub v11, v11, v0
+	FMOVS beta1+172(FP), F13
+	VDUP V13.S[0], V13.S4
+	WORD $0x4e2dcd60 // fmla v0, v11, v13
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part277
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part277
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part277
+	VST1.P V0.S[3], 4(R12)
+part277:
+	WORD $0x6e28fc00 // fdiv v0, v0, v8
+	WORD $0x4e23d4e7 // fadd v7, v7, v3
+	VMOV V5.B16, V8.B16
+	WORD $0x4e27cce8 // fmla v8, v7, v7
+	MOVD logSDSecond+120(FP), R2
+	VMOVI $0, V11.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V11.S[0]
+	CMP $1, R1
+	BEQ part278
+	VLD1.P 4(R12), V11.S[1]
+	CMP $2, R1
+	BEQ part278
+	VLD1.P 4(R12), V11.S[2]
+	CMP $3, R1
+	BEQ part278
+	VLD1.P 4(R12), V11.S[3]
+part278:
+	WORD $0x4ea8d56b // fsub v11, v11, v8
+	WORD $0x4e2ccd68 // fmla v8, v11, v12
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V8.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part279
+	VST1.P V8.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part279
+	VST1.P V8.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part279
+	VST1.P V8.S[3], 4(R12)
+part279:
+	WORD $0x6ea1f908 // fsqrt v8, v8
+	MOVD logSDFirst+112(FP), R2
+	VMOVI $0, V11.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V11.S[0]
+	CMP $1, R1
+	BEQ part280
+	VLD1.P 4(R12), V11.S[1]
+	CMP $2, R1
+	BEQ part280
+	VLD1.P 4(R12), V11.S[2]
+	CMP $3, R1
+	BEQ part280
+	VLD1.P 4(R12), V11.S[3]
+part280:
+	WORD $0x4ea7d56b // fsub v11, v11, v7
+	WORD $0x4e2dcd67 // fmla v7, v11, v13
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V7.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part281
+	VST1.P V7.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part281
+	VST1.P V7.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part281
+	VST1.P V7.S[3], 4(R12)
+part281:
+	WORD $0x6e28fce7 // fdiv v7, v7, v8
+	WORD $0x4e23d484 // fadd v4, v4, v3
+	WORD $0x4e24cc85 // fmla v5, v4, v4
+	MOVD meanSecond+104(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part282
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part282
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part282
+	VLD1.P 4(R12), V3.S[3]
+part282:
+	WORD $0x4ea5d463 // fsub v3, v3, v5
+	WORD $0x4e2ccc65 // fmla v5, v3, v12
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V5.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part283
+	VST1.P V5.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part283
+	VST1.P V5.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part283
+	VST1.P V5.S[3], 4(R12)
+part283:
+	WORD $0x6ea1f8a5 // fsqrt v5, v5
+	MOVD meanFirst+96(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part284
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part284
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part284
+	VLD1.P 4(R12), V3.S[3]
+part284:
+	WORD $0x4ea4d463 // fsub v3, v3, v4
+	WORD $0x4e2dcc64 // fmla v4, v3, v13
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V4.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part285
+	VST1.P V4.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part285
+	VST1.P V4.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part285
+	VST1.P V4.S[3], 4(R12)
+part285:
+	WORD $0x6e25fc84 // fdiv v4, v4, v5
+	FMOVS gateRate+160(FP), F3
+	VDUP V3.S[0], V3.S4
+	WORD $0x4ea3cc0a // fmls v10, v0, v3
+	FMOVS maxLogit+168(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVQ 240(R13), F3
+	WORD $0x6e231c05 // eor v5, v0, v3
+	WORD $0x4e25f54a // fmax v10, v10, v5
+	WORD $0x4ea0f54a // fmin v10, v10, v0
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VST1.P V10.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part286
+	VST1.P V10.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part286
+	VST1.P V10.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part286
+	VST1.P V10.S[3], 4(R12)
+part286:
+	WORD $0x4ea31d40 // orr v0, v10, v3
+	FMOVQ 288(R13), F5
+	WORD $0x4e25f400 // fmax v0, v0, v5
+	FMOVQ 320(R13), F5
+	FMOVQ 336(R13), F8
+	VMOV V8.B16, V11.B16
+	WORD $0x4e25cc0b // fmla v11, v0, v5
+	WORD $0x4ea8d56c // fsub v12, v11, v8
+	VSHL $23, V11.S4, V11.S4
+	FMOVQ 352(R13), F13
+	WORD $0x4eadcd80 // fmls v0, v12, v13
+	FMOVQ 368(R13), F14
+	WORD $0x4eaecd80 // fmls v0, v12, v14
+	FMOVQ 384(R13), F12
+	FMOVQ 400(R13), F16
+	VMOV V16.B16, V17.B16
+	WORD $0x4e20cd91 // fmla v17, v12, v0
+	FMOVQ 416(R13), F18
+	VMOV V18.B16, V19.B16
+	WORD $0x4e20ce33 // fmla v19, v17, v0
+	FMOVQ 432(R13), F17
+	VMOV V17.B16, V20.B16
+	WORD $0x4e20ce74 // fmla v20, v19, v0
+	FMOVQ 448(R13), F19
+	VMOV V19.B16, V21.B16
+	WORD $0x4e20ce95 // fmla v21, v20, v0
+	FMOVQ 464(R13), F20
+	VMOV V20.B16, V22.B16
+	WORD $0x4e20ceb6 // fmla v22, v21, v0
+	VMOV V20.B16, V21.B16
+	WORD $0x4e20ced5 // fmla v21, v22, v0
+	WORD $0x6e2bdeb5 // fmul v21, v21, v11
+	WORD $0x6eaae42a // fcmgt v10, v1, v10
+	VBSL V2.B16, V21.B16, V10.B16
+	WORD $0x4e22d6b5 // fadd v21, v21, v2
+	WORD $0x6e35fd4a // fdiv v10, v10, v21
+	ADD R0, R7, R12
+	MOVD $0(R12), R12
+	VST1.P V10.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part287
+	VST1.P V10.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part287
+	VST1.P V10.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part287
+	VST1.P V10.S[3], 4(R12)
+part287:
+	FMOVS rate+156(FP), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0ccef // fmls v15, v7, v0
+	FMOVS maxLogSD+164(FP), F7
+	VDUP V7.S[0], V7.S4
+	WORD $0x6e231ceb // eor v11, v7, v3
+	WORD $0x4e2bf5ef // fmax v15, v15, v11
+	WORD $0x4ea7f5ef // fmin v15, v15, v7
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VST1.P V15.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part288
+	VST1.P V15.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part288
+	VST1.P V15.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part288
+	VST1.P V15.S[3], 4(R12)
+part288:
+	VMOV V8.B16, V7.B16
+	WORD $0x4e25cde7 // fmla v7, v15, v5
+	WORD $0x4ea8d4e8 // fsub v8, v7, v8
+	VSHL $23, V7.S4, V7.S4
+	WORD $0x4eadcd0f // fmls v15, v8, v13
+	WORD $0x4eaecd0f // fmls v15, v8, v14
+	WORD $0x4e2fcd90 // fmla v16, v12, v15
+	WORD $0x4e2fce12 // fmla v18, v16, v15
+	WORD $0x4e2fce51 // fmla v17, v18, v15
+	VMOV V19.B16, V5.B16
+	WORD $0x4e2fce25 // fmla v5, v17, v15
+	VMOV V20.B16, V8.B16
+	WORD $0x4e2fcca8 // fmla v8, v5, v15
+	WORD $0x4e2fcd14 // fmla v20, v8, v15
+	WORD $0x6e27de94 // fmul v20, v20, v7
+	WORD $0x4ea0cc86 // fmls v6, v4, v0
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V6.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part289
+	VST1.P V6.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part289
+	VST1.P V6.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part289
+	VST1.P V6.S[3], 4(R12)
+part289:
+	WORD $0x6e34de80 // fmul v0, v20, v20
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part290
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part290
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part290
+	VST1.P V0.S[3], 4(R12)
+part290:
+	VMOV V30.B16, V0.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VUSHR $16, V0.S4, V4.S4
+	WORD $0x6e241c00 // eor v0, v0, v4
+	FMOVQ 1376(R13), F4
+	WORD $0x4ea49c00 // mul v0, v0, v4
+	VUSHR $15, V0.S4, V5.S4
+	WORD $0x6e251c00 // eor v0, v0, v5
+	FMOVQ 1392(R13), F5
+	WORD $0x4ea59c00 // mul v0, v0, v5
+	FMOVQ 1408(R13), F7
+	WORD $0x4ea71c00 // orr v0, v0, v7
+	WORD $0x4e21d800 // scvtf v0, v0
+	FMOVQ 608(R13), F7
+	WORD $0x4e271c07 // and v7, v0, v7
+	WORD $0x4ea21ce7 // orr v7, v7, v2
+	WORD $0x4ea2d4e7 // fsub v7, v7, v2
+	FMOVQ 1424(R13), F8
+	FMOVQ 1440(R13), F11
+	WORD $0x4e27cd0b // fmla v11, v8, v7
+	FMOVQ 1456(R13), F8
+	WORD $0x4e27cd68 // fmla v8, v11, v7
+	FMOVQ 1472(R13), F11
+	WORD $0x4e27cd0b // fmla v11, v8, v7
+	FMOVQ 1488(R13), F8
+	WORD $0x4e27cd68 // fmla v8, v11, v7
+	FMOVQ 1504(R13), F11
+	WORD $0x4e27cd0b // fmla v11, v8, v7
+	WORD $0x4e291c09 // and v9, v0, v9
+	VUSHR $23, V9.S4, V9.S4
+	WORD $0x4e21d929 // scvtf v9, v9
+	FMOVQ 1520(R13), F8
+	WORD $0x4ea9d508 // fsub v8, v8, v9
+	WORD $0x4eabcce8 // fmls v8, v7, v11
+	WORD $0x4e231c00 // and v0, v0, v3
+	WORD $0x6e201d00 // eor v0, v8, v0
+	FMOVQ 1536(R13), F3
+	FMOVQ 1552(R13), F7
+	WORD $0x4e28cc67 // fmla v7, v3, v8
+	FMOVQ 1568(R13), F3
+	WORD $0x4e28cce3 // fmla v3, v7, v8
+	FMOVQ 1584(R13), F7
+	WORD $0x4e28cc67 // fmla v7, v3, v8
+	WORD $0x6e20dce7 // fmul v7, v7, v0
+	FMOVQ 1600(R13), F0
+	WORD $0x4e20d500 // fadd v0, v8, v0
+	FMOVQ 1616(R13), F3
+	WORD $0x4e28cc03 // fmla v3, v0, v8
+	FMOVQ 1632(R13), F0
+	WORD $0x4e28cc60 // fmla v0, v3, v8
+	FMOVQ 1648(R13), F3
+	WORD $0x4e28cc03 // fmla v3, v0, v8
+	WORD $0x6e23fce7 // fdiv v7, v7, v3
+	WORD $0x4e27ce86 // fmla v6, v20, v7
+	VMOV V28.B16, V0.B16
+	WORD $0x4ebd879c // add v28, v28, v29
+	VUSHR $16, V0.S4, V3.S4
+	WORD $0x6e231c00 // eor v0, v0, v3
+	WORD $0x4ea49c00 // mul v0, v0, v4
+	VUSHR $15, V0.S4, V3.S4
+	WORD $0x6e231c00 // eor v0, v0, v3
+	WORD $0x4ea59c00 // mul v0, v0, v5
+	VUSHR $9, V0.S4, V0.S4
+	WORD $0x4ea21c00 // orr v0, v0, v2
+	WORD $0x4eb3d400 // fsub v0, v0, v19
+	ADD R0, R9, R12
+	MOVD $0(R12), R12
+	VST1.P V6.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part291
+	VST1.P V6.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part291
+	VST1.P V6.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part291
+	VST1.P V6.S[3], 4(R12)
+part291:
+	WORD $0x6ea0e540 // fcmgt v0, v10, v0
+	VBSL V1.B16, V6.B16, V0.B16
+	ADD R0, R8, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part292
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part292
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part292
+	VST1.P V0.S[3], 4(R12)
+part292:
+
+done:
+	RET
+
+// func stepSlabsGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
+TEXT ·stepSlabsGatedDrawnNEON(SB), NOSPLIT, $0-196
+	MOVD $0, R0
+	MOVD n+144(FP), R1
+	MOVD mean+0(FP), R3
+	MOVD logSD+8(FP), R4
+	MOVD logit+16(FP), R5
+	MOVD variance+24(FP), R6
+	MOVD gate+32(FP), R7
+	MOVD value+40(FP), R8
+	MOVD spread+48(FP), R9
+	MOVD dValue+56(FP), R10
+	FMOVS slabKeyStep+184(FP), F31
+	VDUP V31.S[0], V31.S4
+	FMOVS slabKeyStart+180(FP), F30
+	VDUP V30.S[0], V30.S4
+	MOVD $pool<>(SB), R13
+	FMOVQ 0(R13), F0
+	WORD $0x4ebf9c00 // mul v0, v0, v31
+	WORD $0x4ea087de // add v30, v30, v0
+	FMOVQ 1360(R13), F0
+	WORD $0x4ea09fff // mul v31, v31, v0
+	FMOVS gateKeyStep+192(FP), F29
+	VDUP V29.S[0], V29.S4
+	FMOVS gateKeyStart+188(FP), F28
+	VDUP V28.S[0], V28.S4
+	FMOVQ 0(R13), F0
+	WORD $0x4ebd9c00 // mul v0, v0, v29
+	WORD $0x4ea0879c // add v28, v28, v0
+	FMOVQ 1360(R13), F0
+	WORD $0x4ea09fbd // mul v29, v29, v0
+	FMOVQ 224(R13), F27
+	FMOVQ 208(R13), F26
+	FMOVS weight+152(FP), F25
+	VDUP V25.S[0], V25.S4
+	CMP $16, R1
+	BLT manyDone
+
+many:
+	ADD R0, R8, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4e20e760 // fcmeq v0, v27, v0
+	VBSL V26.B16, V27.B16, V0.B16
+	FMOVQ 16(R12), F1
+	WORD $0x4e21e761 // fcmeq v1, v27, v1
+	VBSL V26.B16, V27.B16, V1.B16
+	FMOVQ 32(R12), F2
+	WORD $0x4e22e762 // fcmeq v2, v27, v2
+	VBSL V26.B16, V27.B16, V2.B16
+	FMOVQ 48(R12), F3
+	WORD $0x4e23e763 // fcmeq v3, v27, v3
+	VBSL V26.B16, V27.B16, V3.B16
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F4
+	WORD $0x6e20dc84 // fmul v4, v4, v0
+	FMOVQ 16(R12), F0
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+	FMOVQ 32(R12), F1
+	WORD $0x6e22dc21 // fmul v1, v1, v2
+	FMOVQ 48(R12), F2
+	WORD $0x6e23dc42 // fmul v2, v2, v3
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F3
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F5
+	WORD $0x4ea5d463 // fsub v3, v3, v5
+	ADD R0, R9, R12
+	FMOVQ 16(R12), F6
+	ADD R0, R3, R12
+	FMOVQ 16(R12), F7
+	WORD $0x4ea7d4c6 // fsub v6, v6, v7
+	ADD R0, R9, R12
+	FMOVQ 32(R12), F8
+	ADD R0, R3, R12
+	FMOVQ 32(R12), F9
+	WORD $0x4ea9d508 // fsub v8, v8, v9
+	ADD R0, R9, R12
+	FMOVQ 48(R12), F10
+	ADD R0, R3, R12
+	FMOVQ 48(R12), F11
+	WORD $0x4eabd54a // fsub v10, v10, v11
+	WORD $0x6e23dc83 // fmul v3, v4, v3
+	WORD $0x6e26dc06 // fmul v6, v0, v6
+	WORD $0x6e28dc28 // fmul v8, v1, v8
+	WORD $0x6e2adc4a // fmul v10, v2, v10
+	MOVD priorMean+72(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F12
+	WORD $0x4eacd4ac // fsub v12, v5, v12
+	FMOVQ 16(R12), F13
+	WORD $0x4eadd4ed // fsub v13, v7, v13
+	FMOVQ 32(R12), F14
+	WORD $0x4eaed52e // fsub v14, v9, v14
+	FMOVQ 48(R12), F15
+	WORD $0x4eafd56f // fsub v15, v11, v15
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F16
+	WORD $0x6e39de11 // fmul v17, v16, v25
+	FMOVQ 16(R12), F18
+	WORD $0x6e39de53 // fmul v19, v18, v25
+	FMOVQ 32(R12), F20
+	WORD $0x6e39de95 // fmul v21, v20, v25
+	FMOVQ 48(R12), F22
+	WORD $0x6e39ded7 // fmul v23, v22, v25
+	MOVD precision+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F24
+	WORD $0x6e38dd8c // fmul v12, v12, v24
+	FMOVQ 16(R12), F22
+	WORD $0x6e36ddad // fmul v13, v13, v22
+	FMOVQ 32(R12), F20
+	WORD $0x6e34ddce // fmul v14, v14, v20
+	FMOVQ 48(R12), F18
+	WORD $0x6e32ddef // fmul v15, v15, v18
+	WORD $0x4e31cd84 // fmla v4, v12, v17
+	WORD $0x4e33cda0 // fmla v0, v13, v19
+	WORD $0x4e35cdc1 // fmla v1, v14, v21
+	WORD $0x4e37cde2 // fmla v2, v15, v23
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F12
+	MOVD $pool<>(SB), R13
+	FMOVQ 272(R13), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e38cd8e // fmla v14, v12, v24
+	FMOVQ 16(R12), F12
+	VMOV V13.B16, V15.B16
+	WORD $0x4e36cd8f // fmla v15, v12, v22
+	FMOVQ 32(R12), F12
+	VMOV V13.B16, V22.B16
+	WORD $0x4e34cd96 // fmla v22, v12, v20
+	FMOVQ 48(R12), F12
+	WORD $0x4e32cd8d // fmla v13, v12, v18
+	WORD $0x4e31cdc3 // fmla v3, v14, v17
+	WORD $0x4e33cde6 // fmla v6, v15, v19
+	WORD $0x4e35cec8 // fmla v8, v22, v21
+	WORD $0x4e37cdaa // fmla v10, v13, v23
+	FMOVQ 1680(R13), F12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd508 // fadd v8, v8, v12
+	WORD $0x4e2cd54a // fadd v10, v10, v12
+	FMOVQ 1696(R13), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e23cc6e // fmla v14, v3, v3
+	VMOV V13.B16, V15.B16
+	WORD $0x4e26cccf // fmla v15, v6, v6
+	VMOV V13.B16, V17.B16
+	WORD $0x4e28cd11 // fmla v17, v8, v8
+	VMOV V13.B16, V18.B16
+	WORD $0x4e2acd52 // fmla v18, v10, v10
+	MOVD logSDSecond+120(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F19
+	WORD $0x4eaed673 // fsub v19, v19, v14
+	FMOVQ 16(R12), F20
+	WORD $0x4eafd694 // fsub v20, v20, v15
+	FMOVQ 32(R12), F21
+	WORD $0x4eb1d6b5 // fsub v21, v21, v17
+	FMOVQ 48(R12), F22
+	WORD $0x4eb2d6d6 // fsub v22, v22, v18
+	FMOVS beta2+176(FP), F23
+	VDUP V23.S[0], V23.S4
+	WORD $0x4e37ce6e // fmla v14, v19, v23
+	WORD $0x4e37ce8f // fmla v15, v20, v23
+	WORD $0x4e37ceb1 // fmla v17, v21, v23
+	WORD $0x4e37ced2 // fmla v18, v22, v23
+	FMOVQ F14, 0(R12)
+	FMOVQ F15, 16(R12)
+	FMOVQ F17, 32(R12)
+	FMOVQ F18, 48(R12)
+	WORD $0x6ea1f9ce // fsqrt v14, v14
+	WORD $0x6ea1f9ef // fsqrt v15, v15
+	WORD $0x6ea1fa31 // fsqrt v17, v17
+	WORD $0x6ea1fa52 // fsqrt v18, v18
+	MOVD logSDFirst+112(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F19
+	WORD $0x4ea3d673 // fsub v19, v19, v3
+	FMOVQ 16(R12), F20
+	WORD $0x4ea6d694 // fsub v20, v20, v6
+	FMOVQ 32(R12), F21
+	WORD $0x4ea8d6b5 // fsub v21, v21, v8
+	FMOVQ 48(R12), F22
+	WORD $0x4eaad6d6 // fsub v22, v22, v10
+	FMOVS beta1+172(FP), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38ce63 // fmla v3, v19, v24
+	WORD $0x4e38ce86 // fmla v6, v20, v24
+	WORD $0x4e38cea8 // fmla v8, v21, v24
+	WORD $0x4e38ceca // fmla v10, v22, v24
+	FMOVQ F3, 0(R12)
+	FMOVQ F6, 16(R12)
+	FMOVQ F8, 32(R12)
+	FMOVQ F10, 48(R12)
+	WORD $0x6e2efc63 // fdiv v3, v3, v14
+	WORD $0x6e2ffcc6 // fdiv v6, v6, v15
+	WORD $0x6e31fd08 // fdiv v8, v8, v17
+	WORD $0x6e32fd4a // fdiv v10, v10, v18
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	VMOV V13.B16, V12.B16
+	WORD $0x4e24cc8c // fmla v12, v4, v4
+	VMOV V13.B16, V14.B16
+	WORD $0x4e20cc0e // fmla v14, v0, v0
+	VMOV V13.B16, V15.B16
+	WORD $0x4e21cc2f // fmla v15, v1, v1
+	WORD $0x4e22cc4d // fmla v13, v2, v2
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F17
+	WORD $0x4eacd631 // fsub v17, v17, v12
+	FMOVQ 16(R12), F18
+	WORD $0x4eaed652 // fsub v18, v18, v14
+	FMOVQ 32(R12), F19
+	WORD $0x4eafd673 // fsub v19, v19, v15
+	FMOVQ 48(R12), F20
+	WORD $0x4eadd694 // fsub v20, v20, v13
+	WORD $0x4e37ce2c // fmla v12, v17, v23
+	WORD $0x4e37ce4e // fmla v14, v18, v23
+	WORD $0x4e37ce6f // fmla v15, v19, v23
+	WORD $0x4e37ce8d // fmla v13, v20, v23
+	FMOVQ F12, 0(R12)
+	FMOVQ F14, 16(R12)
+	FMOVQ F15, 32(R12)
+	FMOVQ F13, 48(R12)
+	WORD $0x6ea1f98c // fsqrt v12, v12
+	WORD $0x6ea1f9ce // fsqrt v14, v14
+	WORD $0x6ea1f9ef // fsqrt v15, v15
+	WORD $0x6ea1f9ad // fsqrt v13, v13
+	MOVD meanFirst+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F17
+	WORD $0x4ea4d631 // fsub v17, v17, v4
+	FMOVQ 16(R12), F18
+	WORD $0x4ea0d652 // fsub v18, v18, v0
+	FMOVQ 32(R12), F19
+	WORD $0x4ea1d673 // fsub v19, v19, v1
+	FMOVQ 48(R12), F20
+	WORD $0x4ea2d694 // fsub v20, v20, v2
+	WORD $0x4e38ce24 // fmla v4, v17, v24
+	WORD $0x4e38ce40 // fmla v0, v18, v24
+	WORD $0x4e38ce61 // fmla v1, v19, v24
+	WORD $0x4e38ce82 // fmla v2, v20, v24
+	FMOVQ F4, 0(R12)
+	FMOVQ F0, 16(R12)
+	FMOVQ F1, 32(R12)
+	FMOVQ F2, 48(R12)
+	WORD $0x6e2cfc84 // fdiv v4, v4, v12
+	WORD $0x6e2efc00 // fdiv v0, v0, v14
+	WORD $0x6e2ffc21 // fdiv v1, v1, v15
+	WORD $0x6e2dfc42 // fdiv v2, v2, v13
+	FMOVS rate+156(FP), F12
+	VDUP V12.S[0], V12.S4
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F13
+	WORD $0x4eaccc6d // fmls v13, v3, v12
+	FMOVQ 16(R12), F3
+	WORD $0x4eacccc3 // fmls v3, v6, v12
+	FMOVQ 32(R12), F6
+	WORD $0x4eaccd06 // fmls v6, v8, v12
+	FMOVQ 48(R12), F8
+	WORD $0x4eaccd48 // fmls v8, v10, v12
+	FMOVS maxLogSD+164(FP), F10
+	VDUP V10.S[0], V10.S4
+	FMOVQ 240(R13), F14
+	WORD $0x6e2e1d4f // eor v15, v10, v14
+	WORD $0x6e2e1d51 // eor v17, v10, v14
+	WORD $0x6e2e1d52 // eor v18, v10, v14
+	WORD $0x6e2e1d53 // eor v19, v10, v14
+	WORD $0x4e2ff5ad // fmax v13, v13, v15
+	WORD $0x4e31f463 // fmax v3, v3, v17
+	WORD $0x4e32f4c6 // fmax v6, v6, v18
+	WORD $0x4e33f508 // fmax v8, v8, v19
+	WORD $0x4eaaf5ad // fmin v13, v13, v10
+	WORD $0x4eaaf463 // fmin v3, v3, v10
+	WORD $0x4eaaf4c6 // fmin v6, v6, v10
+	WORD $0x4eaaf508 // fmin v8, v8, v10
+	FMOVQ F13, 0(R12)
+	FMOVQ F3, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F8, 48(R12)
+	FMOVQ 320(R13), F10
+	FMOVQ 336(R13), F15
+	VMOV V15.B16, V17.B16
+	WORD $0x4e2acdb1 // fmla v17, v13, v10
+	VMOV V15.B16, V18.B16
+	WORD $0x4e2acc72 // fmla v18, v3, v10
+	VMOV V15.B16, V19.B16
+	WORD $0x4e2accd3 // fmla v19, v6, v10
+	VMOV V15.B16, V20.B16
+	WORD $0x4e2acd14 // fmla v20, v8, v10
+	WORD $0x4eafd62a // fsub v10, v17, v15
+	WORD $0x4eafd655 // fsub v21, v18, v15
+	WORD $0x4eafd676 // fsub v22, v19, v15
+	WORD $0x4eafd68f // fsub v15, v20, v15
+	VSHL $23, V17.S4, V17.S4
+	VSHL $23, V18.S4, V18.S4
+	VSHL $23, V19.S4, V19.S4
+	VSHL $23, V20.S4, V20.S4
+	FMOVQ 352(R13), F23
+	WORD $0x4eb7cd4d // fmls v13, v10, v23
+	WORD $0x4eb7cea3 // fmls v3, v21, v23
+	WORD $0x4eb7cec6 // fmls v6, v22, v23
+	WORD $0x4eb7cde8 // fmls v8, v15, v23
+	FMOVQ 368(R13), F23
+	WORD $0x4eb7cd4d // fmls v13, v10, v23
+	WORD $0x4eb7cea3 // fmls v3, v21, v23
+	WORD $0x4eb7cec6 // fmls v6, v22, v23
+	WORD $0x4eb7cde8 // fmls v8, v15, v23
+	FMOVQ 384(R13), F10
+	FMOVQ 400(R13), F15
+	VMOV V15.B16, V21.B16
+	WORD $0x4e2dcd55 // fmla v21, v10, v13
+	VMOV V15.B16, V22.B16
+	WORD $0x4e23cd56 // fmla v22, v10, v3
+	VMOV V15.B16, V23.B16
+	WORD $0x4e26cd57 // fmla v23, v10, v6
+	WORD $0x4e28cd4f // fmla v15, v10, v8
+	FMOVQ 416(R13), F10
+	VMOV V10.B16, V24.B16
+	WORD $0x4e2dceb8 // fmla v24, v21, v13
+	VMOV V10.B16, V21.B16
+	WORD $0x4e23ced5 // fmla v21, v22, v3
+	VMOV V10.B16, V22.B16
+	WORD $0x4e26cef6 // fmla v22, v23, v6
+	WORD $0x4e28cdea // fmla v10, v15, v8
+	FMOVQ 432(R13), F15
+	VMOV V15.B16, V23.B16
+	WORD $0x4e2dcf17 // fmla v23, v24, v13
+	VMOV V15.B16, V24.B16
+	WORD $0x4e23ceb8 // fmla v24, v21, v3
+	VMOV V15.B16, V21.B16
+	WORD $0x4e26ced5 // fmla v21, v22, v6
+	WORD $0x4e28cd4f // fmla v15, v10, v8
+	FMOVQ 448(R13), F10
+	VMOV V10.B16, V22.B16
+	WORD $0x4e2dcef6 // fmla v22, v23, v13
+	VMOV V10.B16, V23.B16
+	WORD $0x4e23cf17 // fmla v23, v24, v3
+	VMOV V10.B16, V24.B16
+	WORD $0x4e26ceb8 // fmla v24, v21, v6
+	VMOV V10.B16, V21.B16
+	WORD $0x4e28cdf5 // fmla v21, v15, v8
+	FMOVQ 464(R13), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e2dced0 // fmla v16, v22, v13
+	VMOV V15.B16, V22.B16
+	WORD $0x4e23cef6 // fmla v22, v23, v3
+	VMOV V15.B16, V23.B16
+	WORD $0x4e26cf17 // fmla v23, v24, v6
+	VMOV V15.B16, V24.B16
+	WORD $0x4e28ceb8 // fmla v24, v21, v8
+	VMOV V15.B16, V21.B16
+	WORD $0x4e2dce15 // fmla v21, v16, v13
+	VMOV V15.B16, V13.B16
+	WORD $0x4e23cecd // fmla v13, v22, v3
+	VMOV V15.B16, V3.B16
+	WORD $0x4e26cee3 // fmla v3, v23, v6
+	WORD $0x4e28cf0f // fmla v15, v24, v8
+	WORD $0x6e31deb5 // fmul v21, v21, v17
+	WORD $0x6e32ddad // fmul v13, v13, v18
+	WORD $0x6e33dc63 // fmul v3, v3, v19
+	WORD $0x6e34ddef // fmul v15, v15, v20
+	WORD $0x4eaccc85 // fmls v5, v4, v12
+	WORD $0x4eaccc07 // fmls v7, v0, v12
+	WORD $0x4eaccc29 // fmls v9, v1, v12
+	WORD $0x4eaccc4b // fmls v11, v2, v12
+	ADD R0, R3, R12
+	FMOVQ F5, 0(R12)
+	FMOVQ F7, 16(R12)
+	FMOVQ F9, 32(R12)
+	FMOVQ F11, 48(R12)
+	WORD $0x6e35dea0 // fmul v0, v21, v21
+	WORD $0x6e2ddda1 // fmul v1, v13, v13
+	WORD $0x6e23dc62 // fmul v2, v3, v3
+	WORD $0x6e2fdde4 // fmul v4, v15, v15
+	ADD R0, R6, R12
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F4, 48(R12)
+	VMOV V30.B16, V0.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VMOV V30.B16, V1.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VMOV V30.B16, V2.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VMOV V30.B16, V4.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VUSHR $16, V0.S4, V6.S4
+	VUSHR $16, V1.S4, V8.S4
+	VUSHR $16, V2.S4, V12.S4
+	VUSHR $16, V4.S4, V16.S4
+	WORD $0x6e261c00 // eor v0, v0, v6
+	WORD $0x6e281c21 // eor v1, v1, v8
+	WORD $0x6e2c1c42 // eor v2, v2, v12
+	WORD $0x6e301c84 // eor v4, v4, v16
+	FMOVQ 1376(R13), F6
+	WORD $0x4ea69c00 // mul v0, v0, v6
+	WORD $0x4ea69c21 // mul v1, v1, v6
+	WORD $0x4ea69c42 // mul v2, v2, v6
+	WORD $0x4ea69c84 // mul v4, v4, v6
+	VUSHR $15, V0.S4, V8.S4
+	VUSHR $15, V1.S4, V12.S4
+	VUSHR $15, V2.S4, V16.S4
+	VUSHR $15, V4.S4, V17.S4
+	WORD $0x6e281c00 // eor v0, v0, v8
+	WORD $0x6e2c1c21 // eor v1, v1, v12
+	WORD $0x6e301c42 // eor v2, v2, v16
+	WORD $0x6e311c84 // eor v4, v4, v17
+	FMOVQ 1392(R13), F8
+	WORD $0x4ea89c00 // mul v0, v0, v8
+	WORD $0x4ea89c21 // mul v1, v1, v8
+	WORD $0x4ea89c42 // mul v2, v2, v8
+	WORD $0x4ea89c84 // mul v4, v4, v8
+	FMOVQ 1408(R13), F12
+	WORD $0x4eac1c00 // orr v0, v0, v12
+	WORD $0x4eac1c21 // orr v1, v1, v12
+	WORD $0x4eac1c42 // orr v2, v2, v12
+	WORD $0x4eac1c84 // orr v4, v4, v12
+	WORD $0x4e21d800 // scvtf v0, v0
+	WORD $0x4e21d821 // scvtf v1, v1
+	WORD $0x4e21d842 // scvtf v2, v2
+	WORD $0x4e21d884 // scvtf v4, v4
+	FMOVQ 608(R13), F12
+	WORD $0x4e2c1c10 // and v16, v0, v12
+	WORD $0x4e2c1c31 // and v17, v1, v12
+	WORD $0x4e2c1c52 // and v18, v2, v12
+	WORD $0x4e2c1c8c // and v12, v4, v12
+	WORD $0x4eba1e10 // orr v16, v16, v26
+	WORD $0x4eba1e31 // orr v17, v17, v26
+	WORD $0x4eba1e52 // orr v18, v18, v26
+	WORD $0x4eba1d8c // orr v12, v12, v26
+	WORD $0x4ebad610 // fsub v16, v16, v26
+	WORD $0x4ebad631 // fsub v17, v17, v26
+	WORD $0x4ebad652 // fsub v18, v18, v26
+	WORD $0x4ebad58c // fsub v12, v12, v26
+	FMOVQ 1424(R13), F19
+	FMOVQ 1440(R13), F20
+	VMOV V20.B16, V22.B16
+	WORD $0x4e30ce76 // fmla v22, v19, v16
+	VMOV V20.B16, V23.B16
+	WORD $0x4e31ce77 // fmla v23, v19, v17
+	VMOV V20.B16, V24.B16
+	WORD $0x4e32ce78 // fmla v24, v19, v18
+	WORD $0x4e2cce74 // fmla v20, v19, v12
+	FMOVQ 1456(R13), F19
+	VMOV V19.B16, V10.B16
+	WORD $0x4e30ceca // fmla v10, v22, v16
+	VMOV V19.B16, V22.B16
+	WORD $0x4e31cef6 // fmla v22, v23, v17
+	VMOV V19.B16, V23.B16
+	WORD $0x4e32cf17 // fmla v23, v24, v18
+	WORD $0x4e2cce93 // fmla v19, v20, v12
+	FMOVQ 1472(R13), F20
+	VMOV V20.B16, V24.B16
+	WORD $0x4e30cd58 // fmla v24, v10, v16
+	VMOV V20.B16, V10.B16
+	WORD $0x4e31ceca // fmla v10, v22, v17
+	VMOV V20.B16, V22.B16
+	WORD $0x4e32cef6 // fmla v22, v23, v18
+	WORD $0x4e2cce74 // fmla v20, v19, v12
+	FMOVQ 1488(R13), F19
+	VMOV V19.B16, V23.B16
+	WORD $0x4e30cf17 // fmla v23, v24, v16
+	VMOV V19.B16, V24.B16
+	WORD $0x4e31cd58 // fmla v24, v10, v17
+	VMOV V19.B16, V10.B16
+	WORD $0x4e32ceca // fmla v10, v22, v18
+	WORD $0x4e2cce93 // fmla v19, v20, v12
+	FMOVQ 1504(R13), F20
+	VMOV V20.B16, V22.B16
+	WORD $0x4e30cef6 // fmla v22, v23, v16
+	VMOV V20.B16, V23.B16
+	WORD $0x4e31cf17 // fmla v23, v24, v17
+	VMOV V20.B16, V24.B16
+	WORD $0x4e32cd58 // fmla v24, v10, v18
+	WORD $0x4e2cce74 // fmla v20, v19, v12
+	FMOVQ 256(R13), F10
+	WORD $0x4e2a1c13 // and v19, v0, v10
+	WORD $0x4e2a1c28 // and v8, v1, v10
+	WORD $0x4e2a1c46 // and v6, v2, v10
+	WORD $0x4e2a1c8a // and v10, v4, v10
+	VUSHR $23, V19.S4, V19.S4
+	VUSHR $23, V8.S4, V8.S4
+	VUSHR $23, V6.S4, V6.S4
+	VUSHR $23, V10.S4, V10.S4
+	WORD $0x4e21da73 // scvtf v19, v19
+	WORD $0x4e21d908 // scvtf v8, v8
+	WORD $0x4e21d8c6 // scvtf v6, v6
+	WORD $0x4e21d94a // scvtf v10, v10
+	FMOVQ 1520(R13), F14
+	WORD $0x4eb3d5d3 // fsub v19, v14, v19
+	WORD $0x4ea8d5c8 // fsub v8, v14, v8
+	WORD $0x4ea6d5c6 // fsub v6, v14, v6
+	WORD $0x4eaad5ce // fsub v14, v14, v10
+	WORD $0x4eb6ce13 // fmls v19, v16, v22
+	WORD $0x4eb7ce28 // fmls v8, v17, v23
+	WORD $0x4eb8ce46 // fmls v6, v18, v24
+	WORD $0x4eb4cd8e // fmls v14, v12, v20
+	FMOVQ 240(R13), F10
+	WORD $0x4e2a1c00 // and v0, v0, v10
+	WORD $0x4e2a1c21 // and v1, v1, v10
+	WORD $0x4e2a1c42 // and v2, v2, v10
+	WORD $0x4e2a1c84 // and v4, v4, v10
+	WORD $0x6e201e60 // eor v0, v19, v0
+	WORD $0x6e211d01 // eor v1, v8, v1
+	WORD $0x6e221cc2 // eor v2, v6, v2
+	WORD $0x6e241dc4 // eor v4, v14, v4
+	FMOVQ 1536(R13), F10
+	FMOVQ 1552(R13), F12
+	VMOV V12.B16, V16.B16
+	WORD $0x4e33cd50 // fmla v16, v10, v19
+	VMOV V12.B16, V17.B16
+	WORD $0x4e28cd51 // fmla v17, v10, v8
+	VMOV V12.B16, V18.B16
+	WORD $0x4e26cd52 // fmla v18, v10, v6
+	WORD $0x4e2ecd4c // fmla v12, v10, v14
+	FMOVQ 1568(R13), F10
+	VMOV V10.B16, V20.B16
+	WORD $0x4e33ce14 // fmla v20, v16, v19
+	VMOV V10.B16, V16.B16
+	WORD $0x4e28ce30 // fmla v16, v17, v8
+	VMOV V10.B16, V17.B16
+	WORD $0x4e26ce51 // fmla v17, v18, v6
+	WORD $0x4e2ecd8a // fmla v10, v12, v14
+	FMOVQ 1584(R13), F12
+	VMOV V12.B16, V18.B16
+	WORD $0x4e33ce92 // fmla v18, v20, v19
+	VMOV V12.B16, V20.B16
+	WORD $0x4e28ce14 // fmla v20, v16, v8
+	VMOV V12.B16, V16.B16
+	WORD $0x4e26ce30 // fmla v16, v17, v6
+	WORD $0x4e2ecd4c // fmla v12, v10, v14
+	WORD $0x6e20de52 // fmul v18, v18, v0
+	WORD $0x6e21de94 // fmul v20, v20, v1
+	WORD $0x6e22de10 // fmul v16, v16, v2
+	WORD $0x6e24dd8c // fmul v12, v12, v4
+	FMOVQ 1600(R13), F0
+	WORD $0x4e20d661 // fadd v1, v19, v0
+	WORD $0x4e20d502 // fadd v2, v8, v0
+	WORD $0x4e20d4c4 // fadd v4, v6, v0
+	WORD $0x4e20d5c0 // fadd v0, v14, v0
+	FMOVQ 1616(R13), F10
+	VMOV V10.B16, V17.B16
+	WORD $0x4e33cc31 // fmla v17, v1, v19
+	VMOV V10.B16, V1.B16
+	WORD $0x4e28cc41 // fmla v1, v2, v8
+	VMOV V10.B16, V2.B16
+	WORD $0x4e26cc82 // fmla v2, v4, v6
+	WORD $0x4e2ecc0a // fmla v10, v0, v14
+	FMOVQ 1632(R13), F0
+	VMOV V0.B16, V4.B16
+	WORD $0x4e33ce24 // fmla v4, v17, v19
+	VMOV V0.B16, V17.B16
+	WORD $0x4e28cc31 // fmla v17, v1, v8
+	VMOV V0.B16, V1.B16
+	WORD $0x4e26cc41 // fmla v1, v2, v6
+	WORD $0x4e2ecd40 // fmla v0, v10, v14
+	FMOVQ 1648(R13), F2
+	VMOV V2.B16, V10.B16
+	WORD $0x4e33cc8a // fmla v10, v4, v19
+	VMOV V2.B16, V4.B16
+	WORD $0x4e28ce24 // fmla v4, v17, v8
+	VMOV V2.B16, V8.B16
+	WORD $0x4e26cc28 // fmla v8, v1, v6
+	WORD $0x4e2ecc02 // fmla v2, v0, v14
+	WORD $0x6e2afe52 // fdiv v18, v18, v10
+	WORD $0x6e24fe94 // fdiv v20, v20, v4
+	WORD $0x6e28fe10 // fdiv v16, v16, v8
+	WORD $0x6e22fd8c // fdiv v12, v12, v2
+	WORD $0x4e32cea5 // fmla v5, v21, v18
+	WORD $0x4e34cda7 // fmla v7, v13, v20
+	WORD $0x4e30cc69 // fmla v9, v3, v16
+	WORD $0x4e2ccdeb // fmla v11, v15, v12
+	VMOV V28.B16, V0.B16
+	WORD $0x4ebd879c // add v28, v28, v29
+	VMOV V28.B16, V1.B16
+	WORD $0x4ebd879c // add v28, v28, v29
+	VMOV V28.B16, V2.B16
+	WORD $0x4ebd879c // add v28, v28, v29
+	VMOV V28.B16, V3.B16
+	WORD $0x4ebd879c // add v28, v28, v29
+	VUSHR $16, V0.S4, V4.S4
+	VUSHR $16, V1.S4, V6.S4
+	VUSHR $16, V2.S4, V8.S4
+	VUSHR $16, V3.S4, V10.S4
+	WORD $0x6e241c00 // eor v0, v0, v4
+	WORD $0x6e261c21 // eor v1, v1, v6
+	WORD $0x6e281c42 // eor v2, v2, v8
+	WORD $0x6e2a1c63 // eor v3, v3, v10
+	FMOVQ 1376(R13), F4
+	WORD $0x4ea49c00 // mul v0, v0, v4
+	WORD $0x4ea49c21 // mul v1, v1, v4
+	WORD $0x4ea49c42 // mul v2, v2, v4
+	WORD $0x4ea49c63 // mul v3, v3, v4
+	VUSHR $15, V0.S4, V4.S4
+	VUSHR $15, V1.S4, V6.S4
+	VUSHR $15, V2.S4, V8.S4
+	VUSHR $15, V3.S4, V10.S4
+	WORD $0x6e241c00 // eor v0, v0, v4
+	WORD $0x6e261c21 // eor v1, v1, v6
+	WORD $0x6e281c42 // eor v2, v2, v8
+	WORD $0x6e2a1c63 // eor v3, v3, v10
+	FMOVQ 1392(R13), F4
+	WORD $0x4ea49c00 // mul v0, v0, v4
+	WORD $0x4ea49c21 // mul v1, v1, v4
+	WORD $0x4ea49c42 // mul v2, v2, v4
+	WORD $0x4ea49c63 // mul v3, v3, v4
+	VUSHR $9, V0.S4, V0.S4
+	VUSHR $9, V1.S4, V1.S4
+	VUSHR $9, V2.S4, V2.S4
+	VUSHR $9, V3.S4, V3.S4
+	WORD $0x4eba1c00 // orr v0, v0, v26
+	WORD $0x4eba1c21 // orr v1, v1, v26
+	WORD $0x4eba1c42 // orr v2, v2, v26
+	WORD $0x4eba1c63 // orr v3, v3, v26
+	FMOVQ 448(R13), F4
+	WORD $0x4ea4d400 // fsub v0, v0, v4
+	WORD $0x4ea4d421 // fsub v1, v1, v4
+	WORD $0x4ea4d442 // fsub v2, v2, v4
+	WORD $0x4ea4d463 // fsub v3, v3, v4
+	ADD R0, R9, R12
+	FMOVQ F5, 0(R12)
+	FMOVQ F7, 16(R12)
+	FMOVQ F9, 32(R12)
+	FMOVQ F11, 48(R12)
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F4
+	WORD $0x6ea0e480 // fcmgt v0, v4, v0
+	VBSL V27.B16, V5.B16, V0.B16
+	FMOVQ 16(R12), F4
+	WORD $0x6ea1e481 // fcmgt v1, v4, v1
+	VBSL V27.B16, V7.B16, V1.B16
+	FMOVQ 32(R12), F4
+	WORD $0x6ea2e482 // fcmgt v2, v4, v2
+	VBSL V27.B16, V9.B16, V2.B16
+	FMOVQ 48(R12), F4
+	WORD $0x6ea3e483 // fcmgt v3, v4, v3
+	VBSL V27.B16, V11.B16, V3.B16
+	ADD R0, R8, R12
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE many
+
+manyDone:
+	CMP $4, R1
+	BLT oneDone
+
+one:
+	ADD R0, R8, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4e20e760 // fcmeq v0, v27, v0
+	VBSL V26.B16, V27.B16, V0.B16
+	ADD R0, R10, R12
+	FMOVQ 0(R12), F1
+	WORD $0x6e20dc21 // fmul v1, v1, v0
+	ADD R0, R9, R12
+	FMOVQ 0(R12), F0
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F2
+	WORD $0x4ea2d400 // fsub v0, v0, v2
+	WORD $0x6e20dc20 // fmul v0, v1, v0
+	MOVD priorMean+72(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F3
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F4
+	WORD $0x6e39dc85 // fmul v5, v4, v25
+	MOVD precision+80(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F6
+	WORD $0x6e26dc63 // fmul v3, v3, v6
+	WORD $0x4e25cc61 // fmla v1, v3, v5
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F3
+	MOVD $pool<>(SB), R13
+	FMOVQ 272(R13), F7
+	WORD $0x4e26cc67 // fmla v7, v3, v6
+	WORD $0x4e25cce0 // fmla v0, v7, v5
+	FMOVQ 1680(R13), F3
+	WORD $0x4e23d400 // fadd v0, v0, v3
+	FMOVQ 1696(R13), F5
+	VMOV V5.B16, V6.B16
+	WORD $0x4e20cc06 // fmla v6, v0, v0
+	MOVD logSDSecond+120(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F7
+	WORD $0x4ea6d4e7 // fsub v7, v7, v6
+	FMOVS beta2+176(FP), F8
+	VDUP V8.S[0], V8.S4
+	WORD $0x4e28cce6 // fmla v6, v7, v8
+	FMOVQ F6, 0(R12)
+	WORD $0x6ea1f8c6 // fsqrt v6, v6
+	MOVD logSDFirst+112(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F7
+	WORD $0x4ea0d4e7 // fsub v7, v7, v0
+	FMOVS beta1+172(FP), F9
+	VDUP V9.S[0], V9.S4
+	WORD $0x4e29cce0 // fmla v0, v7, v9
+	FMOVQ F0, 0(R12)
+	WORD $0x6e26fc00 // fdiv v0, v0, v6
+	WORD $0x4e23d421 // fadd v1, v1, v3
+	WORD $0x4e21cc25 // fmla v5, v1, v1
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F3
+	WORD $0x4ea5d463 // fsub v3, v3, v5
+	WORD $0x4e28cc65 // fmla v5, v3, v8
+	FMOVQ F5, 0(R12)
+	WORD $0x6ea1f8a5 // fsqrt v5, v5
+	MOVD meanFirst+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F3
+	WORD $0x4ea1d463 // fsub v3, v3, v1
+	WORD $0x4e29cc61 // fmla v1, v3, v9
+	FMOVQ F1, 0(R12)
+	WORD $0x6e25fc21 // fdiv v1, v1, v5
+	FMOVS rate+156(FP), F3
+	VDUP V3.S[0], V3.S4
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F5
+	WORD $0x4ea3cc05 // fmls v5, v0, v3
+	FMOVS maxLogSD+164(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVQ 240(R13), F6
+	WORD $0x6e261c07 // eor v7, v0, v6
+	WORD $0x4e27f4a5 // fmax v5, v5, v7
+	WORD $0x4ea0f4a5 // fmin v5, v5, v0
+	FMOVQ F5, 0(R12)
+	FMOVQ 320(R13), F0
+	FMOVQ 336(R13), F7
+	VMOV V7.B16, V8.B16
+	WORD $0x4e20cca8 // fmla v8, v5, v0
+	WORD $0x4ea7d507 // fsub v7, v8, v7
+	VSHL $23, V8.S4, V8.S4
+	FMOVQ 352(R13), F0
+	WORD $0x4ea0cce5 // fmls v5, v7, v0
+	FMOVQ 368(R13), F0
+	WORD $0x4ea0cce5 // fmls v5, v7, v0
+	FMOVQ 384(R13), F0
+	FMOVQ 400(R13), F7
+	WORD $0x4e25cc07 // fmla v7, v0, v5
+	FMOVQ 416(R13), F0
+	WORD $0x4e25cce0 // fmla v0, v7, v5
+	FMOVQ 432(R13), F7
+	WORD $0x4e25cc07 // fmla v7, v0, v5
+	FMOVQ 448(R13), F0
+	VMOV V0.B16, V9.B16
+	WORD $0x4e25cce9 // fmla v9, v7, v5
+	FMOVQ 464(R13), F7
+	VMOV V7.B16, V10.B16
+	WORD $0x4e25cd2a // fmla v10, v9, v5
+	WORD $0x4e25cd47 // fmla v7, v10, v5
+	WORD $0x6e28dce7 // fmul v7, v7, v8
+	WORD $0x4ea3cc22 // fmls v2, v1, v3
+	ADD R0, R3, R12
+	FMOVQ F2, 0(R12)
+	WORD $0x6e27dce1 // fmul v1, v7, v7
+	ADD R0, R6, R12
+	FMOVQ F1, 0(R12)
+	VMOV V30.B16, V1.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VUSHR $16, V1.S4, V3.S4
+	WORD $0x6e231c21 // eor v1, v1, v3
+	FMOVQ 1376(R13), F3
+	WORD $0x4ea39c21 // mul v1, v1, v3
+	VUSHR $15, V1.S4, V5.S4
+	WORD $0x6e251c21 // eor v1, v1, v5
+	FMOVQ 1392(R13), F5
+	WORD $0x4ea59c21 // mul v1, v1, v5
+	FMOVQ 1408(R13), F8
+	WORD $0x4ea81c21 // orr v1, v1, v8
+	WORD $0x4e21d821 // scvtf v1, v1
+	FMOVQ 608(R13), F8
+	WORD $0x4e281c28 // and v8, v1, v8
+	WORD $0x4eba1d08 // orr v8, v8, v26
+	WORD $0x4ebad508 // fsub v8, v8, v26
+	FMOVQ 1424(R13), F9
+	FMOVQ 1440(R13), F10
+	WORD $0x4e28cd2a // fmla v10, v9, v8
+	FMOVQ 1456(R13), F9
+	WORD $0x4e28cd49 // fmla v9, v10, v8
+	FMOVQ 1472(R13), F10
+	WORD $0x4e28cd2a // fmla v10, v9, v8
+	FMOVQ 1488(R13), F9
+	WORD $0x4e28cd49 // fmla v9, v10, v8
+	FMOVQ 1504(R13), F10
+	WORD $0x4e28cd2a // fmla v10, v9, v8
+	FMOVQ 256(R13), F9
+	WORD $0x4e291c29 // and v9, v1, v9
+	VUSHR $23, V9.S4, V9.S4
+	WORD $0x4e21d929 // scvtf v9, v9
+	FMOVQ 1520(R13), F11
+	WORD $0x4ea9d56b // fsub v11, v11, v9
+	WORD $0x4eaacd0b // fmls v11, v8, v10
+	WORD $0x4e261c21 // and v1, v1, v6
+	WORD $0x6e211d61 // eor v1, v11, v1
+	FMOVQ 1536(R13), F6
+	FMOVQ 1552(R13), F8
+	WORD $0x4e2bccc8 // fmla v8, v6, v11
+	FMOVQ 1568(R13), F6
+	WORD $0x4e2bcd06 // fmla v6, v8, v11
+	FMOVQ 1584(R13), F8
+	WORD $0x4e2bccc8 // fmla v8, v6, v11
+	WORD $0x6e21dd08 // fmul v8, v8, v1
+	FMOVQ 1600(R13), F1
+	WORD $0x4e21d561 // fadd v1, v11, v1
+	FMOVQ 1616(R13), F6
+	WORD $0x4e2bcc26 // fmla v6, v1, v11
+	FMOVQ 1632(R13), F1
+	WORD $0x4e2bccc1 // fmla v1, v6, v11
+	FMOVQ 1648(R13), F6
+	WORD $0x4e2bcc26 // fmla v6, v1, v11
+	WORD $0x6e26fd08 // fdiv v8, v8, v6
+	WORD $0x4e28cce2 // fmla v2, v7, v8
+	VMOV V28.B16, V1.B16
+	WORD $0x4ebd879c // add v28, v28, v29
+	VUSHR $16, V1.S4, V6.S4
+	WORD $0x6e261c21 // eor v1, v1, v6
+	WORD $0x4ea39c21 // mul v1, v1, v3
+	VUSHR $15, V1.S4, V3.S4
+	WORD $0x6e231c21 // eor v1, v1, v3
+	WORD $0x4ea59c21 // mul v1, v1, v5
+	VUSHR $9, V1.S4, V1.S4
+	WORD $0x4eba1c21 // orr v1, v1, v26
+	WORD $0x4ea0d421 // fsub v1, v1, v0
+	ADD R0, R9, R12
+	FMOVQ F2, 0(R12)
+	WORD $0x6ea1e481 // fcmgt v1, v4, v1
+	VBSL V27.B16, V2.B16, V1.B16
+	ADD R0, R8, R12
+	FMOVQ F1, 0(R12)
+	ADD $16, R0
+	SUB $4, R1
+	CMP $4, R1
+	BGE one
+
+oneDone:
+	CMP $0, R1
+	BEQ done
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R1<<2, R12
+	FMOVQ (R12), F24
+	VMOVI $0, V0.B16
+	ADD R0, R8, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part293
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part293
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part293
+	VLD1.P 4(R12), V0.S[3]
+part293:
+	WORD $0x4e20e760 // fcmeq v0, v27, v0
+	VBSL V26.B16, V27.B16, V0.B16
 	VMOVI $0, V1.B16
 	ADD R0, R10, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part145
+	BEQ part294
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part145
+	BEQ part294
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part145
+	BEQ part294
 	VLD1.P 4(R12), V1.S[3]
-part145:
-	WORD $0x6e3fdc22 // fmul v2, v1, v31
-	MOVD precision+72(FP), R2
+part294:
+	WORD $0x6e20dc21 // fmul v1, v1, v0
+	VMOVI $0, V0.B16
+	ADD R0, R9, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part295
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part295
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part295
+	VLD1.P 4(R12), V0.S[3]
+part295:
+	VMOVI $0, V2.B16
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V2.S[0]
+	CMP $1, R1
+	BEQ part296
+	VLD1.P 4(R12), V2.S[1]
+	CMP $2, R1
+	BEQ part296
+	VLD1.P 4(R12), V2.S[2]
+	CMP $3, R1
+	BEQ part296
+	VLD1.P 4(R12), V2.S[3]
+part296:
+	WORD $0x4ea2d400 // fsub v0, v0, v2
+	WORD $0x6e20dc20 // fmul v0, v1, v0
+	MOVD priorMean+72(FP), R2
 	VMOVI $0, V3.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part146
+	BEQ part297
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part146
+	BEQ part297
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part146
+	BEQ part297
 	VLD1.P 4(R12), V3.S[3]
-part146:
-	WORD $0x6e23dc04 // fmul v4, v0, v3
-	VMOVI $0, V5.B16
-	ADD R0, R3, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V5.S[0]
-	CMP $1, R1
-	BEQ part147
-	VLD1.P 4(R12), V5.S[1]
-	CMP $2, R1
-	BEQ part147
-	VLD1.P 4(R12), V5.S[2]
-	CMP $3, R1
-	BEQ part147
-	VLD1.P 4(R12), V5.S[3]
-part147:
-	WORD $0x4e22cc85 // fmla v5, v4, v2
-	ADD R0, R3, R12
-	MOVD $0(R12), R12
-	VST1.P V5.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part148
-	VST1.P V5.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part148
-	VST1.P V5.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part148
-	VST1.P V5.S[3], 4(R12)
-part148:
+part297:
+	WORD $0x4ea3d443 // fsub v3, v2, v3
 	VMOVI $0, V4.B16
-	ADD R0, R9, R12
+	ADD R0, R7, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part149
+	BEQ part298
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part149
+	BEQ part298
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part149
+	BEQ part298
 	VLD1.P 4(R12), V4.S[3]
-part149:
-	VMOV V30.B16, V5.B16
-	WORD $0x4e23cc85 // fmla v5, v4, v3
+part298:
+	WORD $0x6e39dc85 // fmul v5, v4, v25
+	MOVD precision+80(FP), R2
 	VMOVI $0, V6.B16
-	ADD R0, R4, R12
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V6.S[0]
 	CMP $1, R1
-	BEQ part150
+	BEQ part299
 	VLD1.P 4(R12), V6.S[1]
 	CMP $2, R1
-	BEQ part150
+	BEQ part299
 	VLD1.P 4(R12), V6.S[2]
 	CMP $3, R1
-	BEQ part150
+	BEQ part299
 	VLD1.P 4(R12), V6.S[3]
-part150:
-	WORD $0x4e22cca6 // fmla v6, v5, v2
-	ADD R0, R4, R12
+part299:
+	WORD $0x6e26dc63 // fmul v3, v3, v6
+	WORD $0x4e25cc61 // fmla v1, v3, v5
+	VMOVI $0, V3.B16
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part300
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part300
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part300
+	VLD1.P 4(R12), V3.S[3]
+part300:
+	FMOVQ 272(R13), F7
+	WORD $0x4e26cc67 // fmla v7, v3, v6
+	WORD $0x4e25cce0 // fmla v0, v7, v5
+	FMOVQ 1680(R13), F3
+	WORD $0x4e23d400 // fadd v0, v0, v3
+	FMOVQ 1696(R13), F5
+	VMOV V5.B16, V6.B16
+	WORD $0x4e20cc06 // fmla v6, v0, v0
+	MOVD logSDSecond+120(FP), R2
+	VMOVI $0, V7.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V7.S[0]
+	CMP $1, R1
+	BEQ part301
+	VLD1.P 4(R12), V7.S[1]
+	CMP $2, R1
+	BEQ part301
+	VLD1.P 4(R12), V7.S[2]
+	CMP $3, R1
+	BEQ part301
+	VLD1.P 4(R12), V7.S[3]
+part301:
+	WORD $0x4ea6d4e7 // fsub v7, v7, v6
+	FMOVS beta2+176(FP), F8
+	VDUP V8.S[0], V8.S4
+	WORD $0x4e28cce6 // fmla v6, v7, v8
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V6.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part151
+	BEQ part302
 	VST1.P V6.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part151
+	BEQ part302
 	VST1.P V6.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part151
+	BEQ part302
 	VST1.P V6.S[3], 4(R12)
-part151:
-	WORD $0x4e20cc04 // fmla v4, v0, v0
-	WORD $0x6e23dc84 // fmul v4, v4, v3
-	MOVD cost+80(FP), R2
-	VMOVI $0, V0.B16
+part302:
+	WORD $0x6ea1f8c6 // fsqrt v6, v6
+	MOVD logSDFirst+112(FP), R2
+	VMOVI $0, V7.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V0.S[0]
+	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R1
-	BEQ part152
-	VLD1.P 4(R12), V0.S[1]
+	BEQ part303
+	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R1
-	BEQ part152
-	VLD1.P 4(R12), V0.S[2]
+	BEQ part303
+	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R1
-	BEQ part152
-	VLD1.P 4(R12), V0.S[3]
-part152:
-	VMOVI $0, V3.B16
-	ADD R0, R7, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V3.S[0]
-	CMP $1, R1
-	BEQ part153
-	VLD1.P 4(R12), V3.S[1]
-	CMP $2, R1
-	BEQ part153
-	VLD1.P 4(R12), V3.S[2]
-	CMP $3, R1
-	BEQ part153
-	VLD1.P 4(R12), V3.S[3]
-part153:
-	WORD $0x4ea3d400 // fsub v0, v0, v3
-	WORD $0x4e3dcc80 // fmla v0, v4, v29
-	WORD $0x4ea1d781 // fsub v1, v28, v1
-	VMOVI $0, V3.B16
-	ADD R0, R8, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V3.S[0]
-	CMP $1, R1
-	BEQ part154
-	VLD1.P 4(R12), V3.S[1]
-	CMP $2, R1
-	BEQ part154
-	VLD1.P 4(R12), V3.S[2]
-	CMP $3, R1
-	BEQ part154
-	VLD1.P 4(R12), V3.S[3]
-part154:
-	WORD $0x4e23d400 // fadd v0, v0, v3
-	WORD $0x6e20dc21 // fmul v1, v1, v0
-	VMOVI $0, V0.B16
-	ADD R0, R5, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V0.S[0]
-	CMP $1, R1
-	BEQ part155
-	VLD1.P 4(R12), V0.S[1]
-	CMP $2, R1
-	BEQ part155
-	VLD1.P 4(R12), V0.S[2]
-	CMP $3, R1
-	BEQ part155
-	VLD1.P 4(R12), V0.S[3]
-part155:
-	WORD $0x4e22cc20 // fmla v0, v1, v2
-	ADD R0, R5, R12
+	BEQ part303
+	VLD1.P 4(R12), V7.S[3]
+part303:
+	WORD $0x4ea0d4e7 // fsub v7, v7, v0
+	FMOVS beta1+172(FP), F9
+	VDUP V9.S[0], V9.S4
+	WORD $0x4e29cce0 // fmla v0, v7, v9
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part156
+	BEQ part304
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part156
+	BEQ part304
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part156
+	BEQ part304
 	VST1.P V0.S[3], 4(R12)
-part156:
+part304:
+	WORD $0x6e26fc00 // fdiv v0, v0, v6
+	WORD $0x4e23d421 // fadd v1, v1, v3
+	WORD $0x4e21cc25 // fmla v5, v1, v1
+	MOVD meanSecond+104(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part305
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part305
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part305
+	VLD1.P 4(R12), V3.S[3]
+part305:
+	WORD $0x4ea5d463 // fsub v3, v3, v5
+	WORD $0x4e28cc65 // fmla v5, v3, v8
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V5.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part306
+	VST1.P V5.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part306
+	VST1.P V5.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part306
+	VST1.P V5.S[3], 4(R12)
+part306:
+	WORD $0x6ea1f8a5 // fsqrt v5, v5
+	MOVD meanFirst+96(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part307
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part307
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part307
+	VLD1.P 4(R12), V3.S[3]
+part307:
+	WORD $0x4ea1d463 // fsub v3, v3, v1
+	WORD $0x4e29cc61 // fmla v1, v3, v9
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V1.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part308
+	VST1.P V1.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part308
+	VST1.P V1.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part308
+	VST1.P V1.S[3], 4(R12)
+part308:
+	WORD $0x6e25fc21 // fdiv v1, v1, v5
+	FMOVS rate+156(FP), F3
+	VDUP V3.S[0], V3.S4
+	VMOVI $0, V5.B16
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R1
+	BEQ part309
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R1
+	BEQ part309
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R1
+	BEQ part309
+	VLD1.P 4(R12), V5.S[3]
+part309:
+	WORD $0x4ea3cc05 // fmls v5, v0, v3
+	FMOVS maxLogSD+164(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVQ 240(R13), F6
+	WORD $0x6e261c07 // eor v7, v0, v6
+	WORD $0x4e27f4a5 // fmax v5, v5, v7
+	WORD $0x4ea0f4a5 // fmin v5, v5, v0
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VST1.P V5.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part310
+	VST1.P V5.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part310
+	VST1.P V5.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part310
+	VST1.P V5.S[3], 4(R12)
+part310:
+	FMOVQ 320(R13), F0
+	FMOVQ 336(R13), F7
+	VMOV V7.B16, V8.B16
+	WORD $0x4e20cca8 // fmla v8, v5, v0
+	WORD $0x4ea7d507 // fsub v7, v8, v7
+	VSHL $23, V8.S4, V8.S4
+	FMOVQ 352(R13), F0
+	WORD $0x4ea0cce5 // fmls v5, v7, v0
+	FMOVQ 368(R13), F0
+	WORD $0x4ea0cce5 // fmls v5, v7, v0
+	FMOVQ 384(R13), F0
+	FMOVQ 400(R13), F7
+	WORD $0x4e25cc07 // fmla v7, v0, v5
+	FMOVQ 416(R13), F0
+	WORD $0x4e25cce0 // fmla v0, v7, v5
+	FMOVQ 432(R13), F7
+	WORD $0x4e25cc07 // fmla v7, v0, v5
+	FMOVQ 448(R13), F0
+	VMOV V0.B16, V9.B16
+	WORD $0x4e25cce9 // fmla v9, v7, v5
+	FMOVQ 464(R13), F7
+	VMOV V7.B16, V10.B16
+	WORD $0x4e25cd2a // fmla v10, v9, v5
+	WORD $0x4e25cd47 // fmla v7, v10, v5
+	WORD $0x6e28dce7 // fmul v7, v7, v8
+	WORD $0x4ea3cc22 // fmls v2, v1, v3
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V2.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part311
+	VST1.P V2.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part311
+	VST1.P V2.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part311
+	VST1.P V2.S[3], 4(R12)
+part311:
+	WORD $0x6e27dce1 // fmul v1, v7, v7
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VST1.P V1.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part312
+	VST1.P V1.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part312
+	VST1.P V1.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part312
+	VST1.P V1.S[3], 4(R12)
+part312:
+	VMOV V30.B16, V1.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VUSHR $16, V1.S4, V3.S4
+	WORD $0x6e231c21 // eor v1, v1, v3
+	FMOVQ 1376(R13), F3
+	WORD $0x4ea39c21 // mul v1, v1, v3
+	VUSHR $15, V1.S4, V5.S4
+	WORD $0x6e251c21 // eor v1, v1, v5
+	FMOVQ 1392(R13), F5
+	WORD $0x4ea59c21 // mul v1, v1, v5
+	FMOVQ 1408(R13), F8
+	WORD $0x4ea81c21 // orr v1, v1, v8
+	WORD $0x4e21d821 // scvtf v1, v1
+	FMOVQ 608(R13), F8
+	WORD $0x4e281c28 // and v8, v1, v8
+	WORD $0x4eba1d08 // orr v8, v8, v26
+	WORD $0x4ebad508 // fsub v8, v8, v26
+	FMOVQ 1424(R13), F9
+	FMOVQ 1440(R13), F10
+	WORD $0x4e28cd2a // fmla v10, v9, v8
+	FMOVQ 1456(R13), F9
+	WORD $0x4e28cd49 // fmla v9, v10, v8
+	FMOVQ 1472(R13), F10
+	WORD $0x4e28cd2a // fmla v10, v9, v8
+	FMOVQ 1488(R13), F9
+	WORD $0x4e28cd49 // fmla v9, v10, v8
+	FMOVQ 1504(R13), F10
+	WORD $0x4e28cd2a // fmla v10, v9, v8
+	FMOVQ 256(R13), F9
+	WORD $0x4e291c29 // and v9, v1, v9
+	VUSHR $23, V9.S4, V9.S4
+	WORD $0x4e21d929 // scvtf v9, v9
+	FMOVQ 1520(R13), F11
+	WORD $0x4ea9d56b // fsub v11, v11, v9
+	WORD $0x4eaacd0b // fmls v11, v8, v10
+	WORD $0x4e261c21 // and v1, v1, v6
+	WORD $0x6e211d61 // eor v1, v11, v1
+	FMOVQ 1536(R13), F6
+	FMOVQ 1552(R13), F8
+	WORD $0x4e2bccc8 // fmla v8, v6, v11
+	FMOVQ 1568(R13), F6
+	WORD $0x4e2bcd06 // fmla v6, v8, v11
+	FMOVQ 1584(R13), F8
+	WORD $0x4e2bccc8 // fmla v8, v6, v11
+	WORD $0x6e21dd08 // fmul v8, v8, v1
+	FMOVQ 1600(R13), F1
+	WORD $0x4e21d561 // fadd v1, v11, v1
+	FMOVQ 1616(R13), F6
+	WORD $0x4e2bcc26 // fmla v6, v1, v11
+	FMOVQ 1632(R13), F1
+	WORD $0x4e2bccc1 // fmla v1, v6, v11
+	FMOVQ 1648(R13), F6
+	WORD $0x4e2bcc26 // fmla v6, v1, v11
+	WORD $0x6e26fd08 // fdiv v8, v8, v6
+	WORD $0x4e28cce2 // fmla v2, v7, v8
+	VMOV V28.B16, V1.B16
+	WORD $0x4ebd879c // add v28, v28, v29
+	VUSHR $16, V1.S4, V6.S4
+	WORD $0x6e261c21 // eor v1, v1, v6
+	WORD $0x4ea39c21 // mul v1, v1, v3
+	VUSHR $15, V1.S4, V3.S4
+	WORD $0x6e231c21 // eor v1, v1, v3
+	WORD $0x4ea59c21 // mul v1, v1, v5
+	VUSHR $9, V1.S4, V1.S4
+	WORD $0x4eba1c21 // orr v1, v1, v26
+	WORD $0x4ea0d421 // fsub v1, v1, v0
+	ADD R0, R9, R12
+	MOVD $0(R12), R12
+	VST1.P V2.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part313
+	VST1.P V2.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part313
+	VST1.P V2.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part313
+	VST1.P V2.S[3], 4(R12)
+part313:
+	WORD $0x6ea1e481 // fcmgt v1, v4, v1
+	VBSL V27.B16, V2.B16, V1.B16
+	ADD R0, R8, R12
+	MOVD $0(R12), R12
+	VST1.P V1.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part314
+	VST1.P V1.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part314
+	VST1.P V1.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part314
+	VST1.P V1.S[3], 4(R12)
+part314:
 
 done:
 	RET
@@ -9369,85 +19083,85 @@ width1Rows6:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part157
+	BEQ part315
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part157
+	BEQ part315
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part157
+	BEQ part315
 	VLD1.P 4(R12), V0.S[3]
-part157:
+part315:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part158
+	BEQ part316
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part158
+	BEQ part316
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part158
+	BEQ part316
 	VLD1.P 4(R12), V1.S[3]
-part158:
+part316:
 	ADD R1, R0
 	VMOVI $0, V2.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part159
+	BEQ part317
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part159
+	BEQ part317
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part159
+	BEQ part317
 	VLD1.P 4(R12), V2.S[3]
-part159:
+part317:
 	ADD R1, R0
 	VMOVI $0, V3.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part160
+	BEQ part318
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part160
+	BEQ part318
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part160
+	BEQ part318
 	VLD1.P 4(R12), V3.S[3]
-part160:
+part318:
 	ADD R1, R0
 	VMOVI $0, V4.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R2
-	BEQ part161
+	BEQ part319
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R2
-	BEQ part161
+	BEQ part319
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R2
-	BEQ part161
+	BEQ part319
 	VLD1.P 4(R12), V4.S[3]
-part161:
+part319:
 	ADD R1, R0
 	VMOVI $0, V5.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part162
+	BEQ part320
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part162
+	BEQ part320
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part162
+	BEQ part320
 	VLD1.P 4(R12), V5.S[3]
-part162:
+part320:
 	ADD R1, R0
 	B width1Rows6Started
 
@@ -9525,80 +19239,80 @@ width1Rows6Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part163
+	BEQ part321
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part163
+	BEQ part321
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part163
+	BEQ part321
 	VST1.P V0.S[3], 4(R12)
-part163:
+part321:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part164
+	BEQ part322
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part164
+	BEQ part322
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part164
+	BEQ part322
 	VST1.P V1.S[3], 4(R12)
-part164:
+part322:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part165
+	BEQ part323
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part165
+	BEQ part323
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part165
+	BEQ part323
 	VST1.P V2.S[3], 4(R12)
-part165:
+part323:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part166
+	BEQ part324
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part166
+	BEQ part324
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part166
+	BEQ part324
 	VST1.P V3.S[3], 4(R12)
-part166:
+part324:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part167
+	BEQ part325
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part167
+	BEQ part325
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part167
+	BEQ part325
 	VST1.P V4.S[3], 4(R12)
-part167:
+part325:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part168
+	BEQ part326
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part168
+	BEQ part326
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part168
+	BEQ part326
 	VST1.P V5.S[3], 4(R12)
-part168:
+part326:
 	ADD R1, R0
 	B width1Rows6Stored
 
@@ -9640,71 +19354,71 @@ width1Rows5:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part169
+	BEQ part327
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part169
+	BEQ part327
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part169
+	BEQ part327
 	VLD1.P 4(R12), V0.S[3]
-part169:
+part327:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part170
+	BEQ part328
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part170
+	BEQ part328
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part170
+	BEQ part328
 	VLD1.P 4(R12), V1.S[3]
-part170:
+part328:
 	ADD R1, R0
 	VMOVI $0, V2.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part171
+	BEQ part329
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part171
+	BEQ part329
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part171
+	BEQ part329
 	VLD1.P 4(R12), V2.S[3]
-part171:
+part329:
 	ADD R1, R0
 	VMOVI $0, V3.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part172
+	BEQ part330
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part172
+	BEQ part330
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part172
+	BEQ part330
 	VLD1.P 4(R12), V3.S[3]
-part172:
+part330:
 	ADD R1, R0
 	VMOVI $0, V4.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R2
-	BEQ part173
+	BEQ part331
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R2
-	BEQ part173
+	BEQ part331
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R2
-	BEQ part173
+	BEQ part331
 	VLD1.P 4(R12), V4.S[3]
-part173:
+part331:
 	ADD R1, R0
 	B width1Rows5Started
 
@@ -9775,67 +19489,67 @@ width1Rows5Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part174
+	BEQ part332
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part174
+	BEQ part332
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part174
+	BEQ part332
 	VST1.P V0.S[3], 4(R12)
-part174:
+part332:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part175
+	BEQ part333
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part175
+	BEQ part333
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part175
+	BEQ part333
 	VST1.P V1.S[3], 4(R12)
-part175:
+part333:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part176
+	BEQ part334
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part176
+	BEQ part334
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part176
+	BEQ part334
 	VST1.P V2.S[3], 4(R12)
-part176:
+part334:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part177
+	BEQ part335
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part177
+	BEQ part335
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part177
+	BEQ part335
 	VST1.P V3.S[3], 4(R12)
-part177:
+part335:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part178
+	BEQ part336
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part178
+	BEQ part336
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part178
+	BEQ part336
 	VST1.P V4.S[3], 4(R12)
-part178:
+part336:
 	ADD R1, R0
 	B width1Rows5Stored
 
@@ -9875,57 +19589,57 @@ width1Rows4:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part179
+	BEQ part337
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part179
+	BEQ part337
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part179
+	BEQ part337
 	VLD1.P 4(R12), V0.S[3]
-part179:
+part337:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part180
+	BEQ part338
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part180
+	BEQ part338
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part180
+	BEQ part338
 	VLD1.P 4(R12), V1.S[3]
-part180:
+part338:
 	ADD R1, R0
 	VMOVI $0, V2.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part181
+	BEQ part339
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part181
+	BEQ part339
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part181
+	BEQ part339
 	VLD1.P 4(R12), V2.S[3]
-part181:
+part339:
 	ADD R1, R0
 	VMOVI $0, V3.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part182
+	BEQ part340
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part182
+	BEQ part340
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part182
+	BEQ part340
 	VLD1.P 4(R12), V3.S[3]
-part182:
+part340:
 	ADD R1, R0
 	B width1Rows4Started
 
@@ -9989,54 +19703,54 @@ width1Rows4Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part183
+	BEQ part341
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part183
+	BEQ part341
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part183
+	BEQ part341
 	VST1.P V0.S[3], 4(R12)
-part183:
+part341:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part184
+	BEQ part342
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part184
+	BEQ part342
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part184
+	BEQ part342
 	VST1.P V1.S[3], 4(R12)
-part184:
+part342:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part185
+	BEQ part343
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part185
+	BEQ part343
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part185
+	BEQ part343
 	VST1.P V2.S[3], 4(R12)
-part185:
+part343:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part186
+	BEQ part344
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part186
+	BEQ part344
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part186
+	BEQ part344
 	VST1.P V3.S[3], 4(R12)
-part186:
+part344:
 	ADD R1, R0
 	B width1Rows4Stored
 
@@ -10074,43 +19788,43 @@ width1Rows3:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part187
+	BEQ part345
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part187
+	BEQ part345
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part187
+	BEQ part345
 	VLD1.P 4(R12), V0.S[3]
-part187:
+part345:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part188
+	BEQ part346
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part188
+	BEQ part346
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part188
+	BEQ part346
 	VLD1.P 4(R12), V1.S[3]
-part188:
+part346:
 	ADD R1, R0
 	VMOVI $0, V2.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part189
+	BEQ part347
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part189
+	BEQ part347
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part189
+	BEQ part347
 	VLD1.P 4(R12), V2.S[3]
-part189:
+part347:
 	ADD R1, R0
 	B width1Rows3Started
 
@@ -10167,41 +19881,41 @@ width1Rows3Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part190
+	BEQ part348
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part190
+	BEQ part348
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part190
+	BEQ part348
 	VST1.P V0.S[3], 4(R12)
-part190:
+part348:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part191
+	BEQ part349
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part191
+	BEQ part349
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part191
+	BEQ part349
 	VST1.P V1.S[3], 4(R12)
-part191:
+part349:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part192
+	BEQ part350
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part192
+	BEQ part350
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part192
+	BEQ part350
 	VST1.P V2.S[3], 4(R12)
-part192:
+part350:
 	ADD R1, R0
 	B width1Rows3Stored
 
@@ -10237,29 +19951,29 @@ width1Rows2:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part193
+	BEQ part351
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part193
+	BEQ part351
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part193
+	BEQ part351
 	VLD1.P 4(R12), V0.S[3]
-part193:
+part351:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part194
+	BEQ part352
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part194
+	BEQ part352
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part194
+	BEQ part352
 	VLD1.P 4(R12), V1.S[3]
-part194:
+part352:
 	ADD R1, R0
 	B width1Rows2Started
 
@@ -10309,28 +20023,28 @@ width1Rows2Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part195
+	BEQ part353
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part195
+	BEQ part353
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part195
+	BEQ part353
 	VST1.P V0.S[3], 4(R12)
-part195:
+part353:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part196
+	BEQ part354
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part196
+	BEQ part354
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part196
+	BEQ part354
 	VST1.P V1.S[3], 4(R12)
-part196:
+part354:
 	ADD R1, R0
 	B width1Rows2Stored
 
@@ -10364,15 +20078,15 @@ width1Rows1:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part197
+	BEQ part355
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part197
+	BEQ part355
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part197
+	BEQ part355
 	VLD1.P 4(R12), V0.S[3]
-part197:
+part355:
 	ADD R1, R0
 	B width1Rows1Started
 
@@ -10415,15 +20129,15 @@ width1Rows1Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part198
+	BEQ part356
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part198
+	BEQ part356
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part198
+	BEQ part356
 	VST1.P V0.S[3], 4(R12)
-part198:
+part356:
 	ADD R1, R0
 	B width1Rows1Stored
 
@@ -10484,90 +20198,90 @@ width2Rows6:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part199
+	BEQ part357
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part199
+	BEQ part357
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part199
+	BEQ part357
 	VLD1.P 4(R12), V1.S[3]
-part199:
+part357:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part200
+	BEQ part358
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part200
+	BEQ part358
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part200
+	BEQ part358
 	VLD1.P 4(R12), V3.S[3]
-part200:
+part358:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	VMOVI $0, V5.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part201
+	BEQ part359
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part201
+	BEQ part359
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part201
+	BEQ part359
 	VLD1.P 4(R12), V5.S[3]
-part201:
+part359:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	VMOVI $0, V7.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part202
+	BEQ part360
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part202
+	BEQ part360
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part202
+	BEQ part360
 	VLD1.P 4(R12), V7.S[3]
-part202:
+part360:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	VMOVI $0, V9.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R2
-	BEQ part203
+	BEQ part361
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R2
-	BEQ part203
+	BEQ part361
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R2
-	BEQ part203
+	BEQ part361
 	VLD1.P 4(R12), V9.S[3]
-part203:
+part361:
 	ADD R1, R0
 	FMOVQ 0(R0), F10
 	VMOVI $0, V11.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part204
+	BEQ part362
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part204
+	BEQ part362
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part204
+	BEQ part362
 	VLD1.P 4(R12), V11.S[3]
-part204:
+part362:
 	ADD R1, R0
 	B width2Rows6Started
 
@@ -10659,85 +20373,85 @@ width2Rows6Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part205
+	BEQ part363
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part205
+	BEQ part363
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part205
+	BEQ part363
 	VST1.P V1.S[3], 4(R12)
-part205:
+part363:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part206
+	BEQ part364
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part206
+	BEQ part364
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part206
+	BEQ part364
 	VST1.P V3.S[3], 4(R12)
-part206:
+part364:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part207
+	BEQ part365
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part207
+	BEQ part365
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part207
+	BEQ part365
 	VST1.P V5.S[3], 4(R12)
-part207:
+part365:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part208
+	BEQ part366
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part208
+	BEQ part366
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part208
+	BEQ part366
 	VST1.P V7.S[3], 4(R12)
-part208:
+part366:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V9.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part209
+	BEQ part367
 	VST1.P V9.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part209
+	BEQ part367
 	VST1.P V9.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part209
+	BEQ part367
 	VST1.P V9.S[3], 4(R12)
-part209:
+part367:
 	ADD R1, R0
 	FMOVQ F10, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part210
+	BEQ part368
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part210
+	BEQ part368
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part210
+	BEQ part368
 	VST1.P V11.S[3], 4(R12)
-part210:
+part368:
 	ADD R1, R0
 	B width2Rows6Stored
 
@@ -10786,75 +20500,75 @@ width2Rows5:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part211
+	BEQ part369
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part211
+	BEQ part369
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part211
+	BEQ part369
 	VLD1.P 4(R12), V1.S[3]
-part211:
+part369:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part212
+	BEQ part370
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part212
+	BEQ part370
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part212
+	BEQ part370
 	VLD1.P 4(R12), V3.S[3]
-part212:
+part370:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	VMOVI $0, V5.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part213
+	BEQ part371
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part213
+	BEQ part371
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part213
+	BEQ part371
 	VLD1.P 4(R12), V5.S[3]
-part213:
+part371:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	VMOVI $0, V7.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part214
+	BEQ part372
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part214
+	BEQ part372
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part214
+	BEQ part372
 	VLD1.P 4(R12), V7.S[3]
-part214:
+part372:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	VMOVI $0, V9.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R2
-	BEQ part215
+	BEQ part373
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R2
-	BEQ part215
+	BEQ part373
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R2
-	BEQ part215
+	BEQ part373
 	VLD1.P 4(R12), V9.S[3]
-part215:
+part373:
 	ADD R1, R0
 	B width2Rows5Started
 
@@ -10937,71 +20651,71 @@ width2Rows5Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part216
+	BEQ part374
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part216
+	BEQ part374
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part216
+	BEQ part374
 	VST1.P V1.S[3], 4(R12)
-part216:
+part374:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part217
+	BEQ part375
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part217
+	BEQ part375
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part217
+	BEQ part375
 	VST1.P V3.S[3], 4(R12)
-part217:
+part375:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part218
+	BEQ part376
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part218
+	BEQ part376
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part218
+	BEQ part376
 	VST1.P V5.S[3], 4(R12)
-part218:
+part376:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part219
+	BEQ part377
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part219
+	BEQ part377
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part219
+	BEQ part377
 	VST1.P V7.S[3], 4(R12)
-part219:
+part377:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V9.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part220
+	BEQ part378
 	VST1.P V9.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part220
+	BEQ part378
 	VST1.P V9.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part220
+	BEQ part378
 	VST1.P V9.S[3], 4(R12)
-part220:
+part378:
 	ADD R1, R0
 	B width2Rows5Stored
 
@@ -11047,60 +20761,60 @@ width2Rows4:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part221
+	BEQ part379
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part221
+	BEQ part379
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part221
+	BEQ part379
 	VLD1.P 4(R12), V1.S[3]
-part221:
+part379:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part222
+	BEQ part380
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part222
+	BEQ part380
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part222
+	BEQ part380
 	VLD1.P 4(R12), V3.S[3]
-part222:
+part380:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	VMOVI $0, V5.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part223
+	BEQ part381
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part223
+	BEQ part381
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part223
+	BEQ part381
 	VLD1.P 4(R12), V5.S[3]
-part223:
+part381:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	VMOVI $0, V7.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part224
+	BEQ part382
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part224
+	BEQ part382
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part224
+	BEQ part382
 	VLD1.P 4(R12), V7.S[3]
-part224:
+part382:
 	ADD R1, R0
 	B width2Rows4Started
 
@@ -11174,57 +20888,57 @@ width2Rows4Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part225
+	BEQ part383
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part225
+	BEQ part383
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part225
+	BEQ part383
 	VST1.P V1.S[3], 4(R12)
-part225:
+part383:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part226
+	BEQ part384
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part226
+	BEQ part384
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part226
+	BEQ part384
 	VST1.P V3.S[3], 4(R12)
-part226:
+part384:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part227
+	BEQ part385
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part227
+	BEQ part385
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part227
+	BEQ part385
 	VST1.P V5.S[3], 4(R12)
-part227:
+part385:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part228
+	BEQ part386
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part228
+	BEQ part386
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part228
+	BEQ part386
 	VST1.P V7.S[3], 4(R12)
-part228:
+part386:
 	ADD R1, R0
 	B width2Rows4Stored
 
@@ -11267,45 +20981,45 @@ width2Rows3:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part229
+	BEQ part387
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part229
+	BEQ part387
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part229
+	BEQ part387
 	VLD1.P 4(R12), V1.S[3]
-part229:
+part387:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part230
+	BEQ part388
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part230
+	BEQ part388
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part230
+	BEQ part388
 	VLD1.P 4(R12), V3.S[3]
-part230:
+part388:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	VMOVI $0, V5.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part231
+	BEQ part389
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part231
+	BEQ part389
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part231
+	BEQ part389
 	VLD1.P 4(R12), V5.S[3]
-part231:
+part389:
 	ADD R1, R0
 	B width2Rows3Started
 
@@ -11370,43 +21084,43 @@ width2Rows3Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part232
+	BEQ part390
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part232
+	BEQ part390
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part232
+	BEQ part390
 	VST1.P V1.S[3], 4(R12)
-part232:
+part390:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part233
+	BEQ part391
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part233
+	BEQ part391
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part233
+	BEQ part391
 	VST1.P V3.S[3], 4(R12)
-part233:
+part391:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part234
+	BEQ part392
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part234
+	BEQ part392
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part234
+	BEQ part392
 	VST1.P V5.S[3], 4(R12)
-part234:
+part392:
 	ADD R1, R0
 	B width2Rows3Stored
 
@@ -11446,30 +21160,30 @@ width2Rows2:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part235
+	BEQ part393
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part235
+	BEQ part393
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part235
+	BEQ part393
 	VLD1.P 4(R12), V1.S[3]
-part235:
+part393:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part236
+	BEQ part394
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part236
+	BEQ part394
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part236
+	BEQ part394
 	VLD1.P 4(R12), V3.S[3]
-part236:
+part394:
 	ADD R1, R0
 	B width2Rows2Started
 
@@ -11525,29 +21239,29 @@ width2Rows2Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part237
+	BEQ part395
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part237
+	BEQ part395
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part237
+	BEQ part395
 	VST1.P V1.S[3], 4(R12)
-part237:
+part395:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part238
+	BEQ part396
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part238
+	BEQ part396
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part238
+	BEQ part396
 	VST1.P V3.S[3], 4(R12)
-part238:
+part396:
 	ADD R1, R0
 	B width2Rows2Stored
 
@@ -11584,15 +21298,15 @@ width2Rows1:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part239
+	BEQ part397
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part239
+	BEQ part397
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part239
+	BEQ part397
 	VLD1.P 4(R12), V1.S[3]
-part239:
+part397:
 	ADD R1, R0
 	B width2Rows1Started
 
@@ -11639,15 +21353,15 @@ width2Rows1Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part240
+	BEQ part398
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part240
+	BEQ part398
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part240
+	BEQ part398
 	VST1.P V1.S[3], 4(R12)
-part240:
+part398:
 	ADD R1, R0
 	B width2Rows1Stored
 
@@ -11710,15 +21424,15 @@ width3Rows6:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part241
+	BEQ part399
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part241
+	BEQ part399
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part241
+	BEQ part399
 	VLD1.P 4(R12), V2.S[3]
-part241:
+part399:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -11726,15 +21440,15 @@ part241:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part242
+	BEQ part400
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part242
+	BEQ part400
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part242
+	BEQ part400
 	VLD1.P 4(R12), V5.S[3]
-part242:
+part400:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	FMOVQ 16(R0), F7
@@ -11742,15 +21456,15 @@ part242:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R2
-	BEQ part243
+	BEQ part401
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R2
-	BEQ part243
+	BEQ part401
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R2
-	BEQ part243
+	BEQ part401
 	VLD1.P 4(R12), V8.S[3]
-part243:
+part401:
 	ADD R1, R0
 	FMOVQ 0(R0), F9
 	FMOVQ 16(R0), F10
@@ -11758,15 +21472,15 @@ part243:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part244
+	BEQ part402
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part244
+	BEQ part402
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part244
+	BEQ part402
 	VLD1.P 4(R12), V11.S[3]
-part244:
+part402:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -11774,15 +21488,15 @@ part244:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V14.S[0]
 	CMP $1, R2
-	BEQ part245
+	BEQ part403
 	VLD1.P 4(R12), V14.S[1]
 	CMP $2, R2
-	BEQ part245
+	BEQ part403
 	VLD1.P 4(R12), V14.S[2]
 	CMP $3, R2
-	BEQ part245
+	BEQ part403
 	VLD1.P 4(R12), V14.S[3]
-part245:
+part403:
 	ADD R1, R0
 	FMOVQ 0(R0), F15
 	FMOVQ 16(R0), F16
@@ -11790,15 +21504,15 @@ part245:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V17.S[0]
 	CMP $1, R2
-	BEQ part246
+	BEQ part404
 	VLD1.P 4(R12), V17.S[1]
 	CMP $2, R2
-	BEQ part246
+	BEQ part404
 	VLD1.P 4(R12), V17.S[2]
 	CMP $3, R2
-	BEQ part246
+	BEQ part404
 	VLD1.P 4(R12), V17.S[3]
-part246:
+part404:
 	ADD R1, R0
 	B width3Rows6Started
 
@@ -11904,90 +21618,90 @@ width3Rows6Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part247
+	BEQ part405
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part247
+	BEQ part405
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part247
+	BEQ part405
 	VST1.P V2.S[3], 4(R12)
-part247:
+part405:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part248
+	BEQ part406
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part248
+	BEQ part406
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part248
+	BEQ part406
 	VST1.P V5.S[3], 4(R12)
-part248:
+part406:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	FMOVQ F7, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part249
+	BEQ part407
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part249
+	BEQ part407
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part249
+	BEQ part407
 	VST1.P V8.S[3], 4(R12)
-part249:
+part407:
 	ADD R1, R0
 	FMOVQ F9, 0(R0)
 	FMOVQ F10, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part250
+	BEQ part408
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part250
+	BEQ part408
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part250
+	BEQ part408
 	VST1.P V11.S[3], 4(R12)
-part250:
+part408:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V14.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part251
+	BEQ part409
 	VST1.P V14.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part251
+	BEQ part409
 	VST1.P V14.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part251
+	BEQ part409
 	VST1.P V14.S[3], 4(R12)
-part251:
+part409:
 	ADD R1, R0
 	FMOVQ F15, 0(R0)
 	FMOVQ F16, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V17.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part252
+	BEQ part410
 	VST1.P V17.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part252
+	BEQ part410
 	VST1.P V17.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part252
+	BEQ part410
 	VST1.P V17.S[3], 4(R12)
-part252:
+part410:
 	ADD R1, R0
 	B width3Rows6Stored
 
@@ -12043,15 +21757,15 @@ width3Rows5:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part253
+	BEQ part411
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part253
+	BEQ part411
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part253
+	BEQ part411
 	VLD1.P 4(R12), V2.S[3]
-part253:
+part411:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -12059,15 +21773,15 @@ part253:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part254
+	BEQ part412
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part254
+	BEQ part412
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part254
+	BEQ part412
 	VLD1.P 4(R12), V5.S[3]
-part254:
+part412:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	FMOVQ 16(R0), F7
@@ -12075,15 +21789,15 @@ part254:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R2
-	BEQ part255
+	BEQ part413
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R2
-	BEQ part255
+	BEQ part413
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R2
-	BEQ part255
+	BEQ part413
 	VLD1.P 4(R12), V8.S[3]
-part255:
+part413:
 	ADD R1, R0
 	FMOVQ 0(R0), F9
 	FMOVQ 16(R0), F10
@@ -12091,15 +21805,15 @@ part255:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part256
+	BEQ part414
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part256
+	BEQ part414
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part256
+	BEQ part414
 	VLD1.P 4(R12), V11.S[3]
-part256:
+part414:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -12107,15 +21821,15 @@ part256:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V14.S[0]
 	CMP $1, R2
-	BEQ part257
+	BEQ part415
 	VLD1.P 4(R12), V14.S[1]
 	CMP $2, R2
-	BEQ part257
+	BEQ part415
 	VLD1.P 4(R12), V14.S[2]
 	CMP $3, R2
-	BEQ part257
+	BEQ part415
 	VLD1.P 4(R12), V14.S[3]
-part257:
+part415:
 	ADD R1, R0
 	B width3Rows5Started
 
@@ -12210,75 +21924,75 @@ width3Rows5Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part258
+	BEQ part416
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part258
+	BEQ part416
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part258
+	BEQ part416
 	VST1.P V2.S[3], 4(R12)
-part258:
+part416:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part259
+	BEQ part417
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part259
+	BEQ part417
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part259
+	BEQ part417
 	VST1.P V5.S[3], 4(R12)
-part259:
+part417:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	FMOVQ F7, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part260
+	BEQ part418
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part260
+	BEQ part418
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part260
+	BEQ part418
 	VST1.P V8.S[3], 4(R12)
-part260:
+part418:
 	ADD R1, R0
 	FMOVQ F9, 0(R0)
 	FMOVQ F10, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part261
+	BEQ part419
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part261
+	BEQ part419
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part261
+	BEQ part419
 	VST1.P V11.S[3], 4(R12)
-part261:
+part419:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V14.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part262
+	BEQ part420
 	VST1.P V14.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part262
+	BEQ part420
 	VST1.P V14.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part262
+	BEQ part420
 	VST1.P V14.S[3], 4(R12)
-part262:
+part420:
 	ADD R1, R0
 	B width3Rows5Stored
 
@@ -12330,15 +22044,15 @@ width3Rows4:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part263
+	BEQ part421
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part263
+	BEQ part421
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part263
+	BEQ part421
 	VLD1.P 4(R12), V2.S[3]
-part263:
+part421:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -12346,15 +22060,15 @@ part263:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part264
+	BEQ part422
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part264
+	BEQ part422
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part264
+	BEQ part422
 	VLD1.P 4(R12), V5.S[3]
-part264:
+part422:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	FMOVQ 16(R0), F7
@@ -12362,15 +22076,15 @@ part264:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R2
-	BEQ part265
+	BEQ part423
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R2
-	BEQ part265
+	BEQ part423
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R2
-	BEQ part265
+	BEQ part423
 	VLD1.P 4(R12), V8.S[3]
-part265:
+part423:
 	ADD R1, R0
 	FMOVQ 0(R0), F9
 	FMOVQ 16(R0), F10
@@ -12378,15 +22092,15 @@ part265:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part266
+	BEQ part424
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part266
+	BEQ part424
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part266
+	BEQ part424
 	VLD1.P 4(R12), V11.S[3]
-part266:
+part424:
 	ADD R1, R0
 	B width3Rows4Started
 
@@ -12470,60 +22184,60 @@ width3Rows4Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part267
+	BEQ part425
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part267
+	BEQ part425
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part267
+	BEQ part425
 	VST1.P V2.S[3], 4(R12)
-part267:
+part425:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part268
+	BEQ part426
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part268
+	BEQ part426
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part268
+	BEQ part426
 	VST1.P V5.S[3], 4(R12)
-part268:
+part426:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	FMOVQ F7, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part269
+	BEQ part427
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part269
+	BEQ part427
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part269
+	BEQ part427
 	VST1.P V8.S[3], 4(R12)
-part269:
+part427:
 	ADD R1, R0
 	FMOVQ F9, 0(R0)
 	FMOVQ F10, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part270
+	BEQ part428
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part270
+	BEQ part428
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part270
+	BEQ part428
 	VST1.P V11.S[3], 4(R12)
-part270:
+part428:
 	ADD R1, R0
 	B width3Rows4Stored
 
@@ -12571,15 +22285,15 @@ width3Rows3:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part271
+	BEQ part429
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part271
+	BEQ part429
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part271
+	BEQ part429
 	VLD1.P 4(R12), V2.S[3]
-part271:
+part429:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -12587,15 +22301,15 @@ part271:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part272
+	BEQ part430
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part272
+	BEQ part430
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part272
+	BEQ part430
 	VLD1.P 4(R12), V5.S[3]
-part272:
+part430:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	FMOVQ 16(R0), F7
@@ -12603,15 +22317,15 @@ part272:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R2
-	BEQ part273
+	BEQ part431
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R2
-	BEQ part273
+	BEQ part431
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R2
-	BEQ part273
+	BEQ part431
 	VLD1.P 4(R12), V8.S[3]
-part273:
+part431:
 	ADD R1, R0
 	B width3Rows3Started
 
@@ -12684,45 +22398,45 @@ width3Rows3Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part274
+	BEQ part432
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part274
+	BEQ part432
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part274
+	BEQ part432
 	VST1.P V2.S[3], 4(R12)
-part274:
+part432:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part275
+	BEQ part433
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part275
+	BEQ part433
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part275
+	BEQ part433
 	VST1.P V5.S[3], 4(R12)
-part275:
+part433:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	FMOVQ F7, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part276
+	BEQ part434
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part276
+	BEQ part434
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part276
+	BEQ part434
 	VST1.P V8.S[3], 4(R12)
-part276:
+part434:
 	ADD R1, R0
 	B width3Rows3Stored
 
@@ -12766,15 +22480,15 @@ width3Rows2:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part277
+	BEQ part435
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part277
+	BEQ part435
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part277
+	BEQ part435
 	VLD1.P 4(R12), V2.S[3]
-part277:
+part435:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -12782,15 +22496,15 @@ part277:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part278
+	BEQ part436
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part278
+	BEQ part436
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part278
+	BEQ part436
 	VLD1.P 4(R12), V5.S[3]
-part278:
+part436:
 	ADD R1, R0
 	B width3Rows2Started
 
@@ -12852,30 +22566,30 @@ width3Rows2Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part279
+	BEQ part437
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part279
+	BEQ part437
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part279
+	BEQ part437
 	VST1.P V2.S[3], 4(R12)
-part279:
+part437:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part280
+	BEQ part438
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part280
+	BEQ part438
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part280
+	BEQ part438
 	VST1.P V5.S[3], 4(R12)
-part280:
+part438:
 	ADD R1, R0
 	B width3Rows2Stored
 
@@ -12915,15 +22629,15 @@ width3Rows1:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part281
+	BEQ part439
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part281
+	BEQ part439
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part281
+	BEQ part439
 	VLD1.P 4(R12), V2.S[3]
-part281:
+part439:
 	ADD R1, R0
 	B width3Rows1Started
 
@@ -12974,15 +22688,15 @@ width3Rows1Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part282
+	BEQ part440
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part282
+	BEQ part440
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part282
+	BEQ part440
 	VST1.P V2.S[3], 4(R12)
-part282:
+part440:
 	ADD R1, R0
 	B width3Rows1Stored
 
@@ -13045,15 +22759,15 @@ width4Rows6:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part283
+	BEQ part441
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part283
+	BEQ part441
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part283
+	BEQ part441
 	VLD1.P 4(R12), V3.S[3]
-part283:
+part441:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -13062,15 +22776,15 @@ part283:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part284
+	BEQ part442
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part284
+	BEQ part442
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part284
+	BEQ part442
 	VLD1.P 4(R12), V7.S[3]
-part284:
+part442:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	FMOVQ 16(R0), F9
@@ -13079,15 +22793,15 @@ part284:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part285
+	BEQ part443
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part285
+	BEQ part443
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part285
+	BEQ part443
 	VLD1.P 4(R12), V11.S[3]
-part285:
+part443:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -13096,15 +22810,15 @@ part285:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V15.S[0]
 	CMP $1, R2
-	BEQ part286
+	BEQ part444
 	VLD1.P 4(R12), V15.S[1]
 	CMP $2, R2
-	BEQ part286
+	BEQ part444
 	VLD1.P 4(R12), V15.S[2]
 	CMP $3, R2
-	BEQ part286
+	BEQ part444
 	VLD1.P 4(R12), V15.S[3]
-part286:
+part444:
 	ADD R1, R0
 	FMOVQ 0(R0), F16
 	FMOVQ 16(R0), F17
@@ -13113,15 +22827,15 @@ part286:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V19.S[0]
 	CMP $1, R2
-	BEQ part287
+	BEQ part445
 	VLD1.P 4(R12), V19.S[1]
 	CMP $2, R2
-	BEQ part287
+	BEQ part445
 	VLD1.P 4(R12), V19.S[2]
 	CMP $3, R2
-	BEQ part287
+	BEQ part445
 	VLD1.P 4(R12), V19.S[3]
-part287:
+part445:
 	ADD R1, R0
 	FMOVQ 0(R0), F20
 	FMOVQ 16(R0), F21
@@ -13130,15 +22844,15 @@ part287:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V23.S[0]
 	CMP $1, R2
-	BEQ part288
+	BEQ part446
 	VLD1.P 4(R12), V23.S[1]
 	CMP $2, R2
-	BEQ part288
+	BEQ part446
 	VLD1.P 4(R12), V23.S[2]
 	CMP $3, R2
-	BEQ part288
+	BEQ part446
 	VLD1.P 4(R12), V23.S[3]
-part288:
+part446:
 	ADD R1, R0
 	B width4Rows6Started
 
@@ -13258,15 +22972,15 @@ width4Rows6Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part289
+	BEQ part447
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part289
+	BEQ part447
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part289
+	BEQ part447
 	VST1.P V3.S[3], 4(R12)
-part289:
+part447:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -13274,15 +22988,15 @@ part289:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part290
+	BEQ part448
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part290
+	BEQ part448
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part290
+	BEQ part448
 	VST1.P V7.S[3], 4(R12)
-part290:
+part448:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	FMOVQ F9, 16(R0)
@@ -13290,15 +23004,15 @@ part290:
 	MOVD $48(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part291
+	BEQ part449
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part291
+	BEQ part449
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part291
+	BEQ part449
 	VST1.P V11.S[3], 4(R12)
-part291:
+part449:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
@@ -13306,15 +23020,15 @@ part291:
 	MOVD $48(R0), R12
 	VST1.P V15.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part292
+	BEQ part450
 	VST1.P V15.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part292
+	BEQ part450
 	VST1.P V15.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part292
+	BEQ part450
 	VST1.P V15.S[3], 4(R12)
-part292:
+part450:
 	ADD R1, R0
 	FMOVQ F16, 0(R0)
 	FMOVQ F17, 16(R0)
@@ -13322,15 +23036,15 @@ part292:
 	MOVD $48(R0), R12
 	VST1.P V19.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part293
+	BEQ part451
 	VST1.P V19.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part293
+	BEQ part451
 	VST1.P V19.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part293
+	BEQ part451
 	VST1.P V19.S[3], 4(R12)
-part293:
+part451:
 	ADD R1, R0
 	FMOVQ F20, 0(R0)
 	FMOVQ F21, 16(R0)
@@ -13338,15 +23052,15 @@ part293:
 	MOVD $48(R0), R12
 	VST1.P V23.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part294
+	BEQ part452
 	VST1.P V23.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part294
+	BEQ part452
 	VST1.P V23.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part294
+	BEQ part452
 	VST1.P V23.S[3], 4(R12)
-part294:
+part452:
 	ADD R1, R0
 	B width4Rows6Stored
 
@@ -13409,15 +23123,15 @@ width4Rows5:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part295
+	BEQ part453
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part295
+	BEQ part453
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part295
+	BEQ part453
 	VLD1.P 4(R12), V3.S[3]
-part295:
+part453:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -13426,15 +23140,15 @@ part295:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part296
+	BEQ part454
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part296
+	BEQ part454
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part296
+	BEQ part454
 	VLD1.P 4(R12), V7.S[3]
-part296:
+part454:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	FMOVQ 16(R0), F9
@@ -13443,15 +23157,15 @@ part296:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part297
+	BEQ part455
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part297
+	BEQ part455
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part297
+	BEQ part455
 	VLD1.P 4(R12), V11.S[3]
-part297:
+part455:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -13460,15 +23174,15 @@ part297:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V15.S[0]
 	CMP $1, R2
-	BEQ part298
+	BEQ part456
 	VLD1.P 4(R12), V15.S[1]
 	CMP $2, R2
-	BEQ part298
+	BEQ part456
 	VLD1.P 4(R12), V15.S[2]
 	CMP $3, R2
-	BEQ part298
+	BEQ part456
 	VLD1.P 4(R12), V15.S[3]
-part298:
+part456:
 	ADD R1, R0
 	FMOVQ 0(R0), F16
 	FMOVQ 16(R0), F17
@@ -13477,15 +23191,15 @@ part298:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V19.S[0]
 	CMP $1, R2
-	BEQ part299
+	BEQ part457
 	VLD1.P 4(R12), V19.S[1]
 	CMP $2, R2
-	BEQ part299
+	BEQ part457
 	VLD1.P 4(R12), V19.S[2]
 	CMP $3, R2
-	BEQ part299
+	BEQ part457
 	VLD1.P 4(R12), V19.S[3]
-part299:
+part457:
 	ADD R1, R0
 	B width4Rows5Started
 
@@ -13592,15 +23306,15 @@ width4Rows5Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part300
+	BEQ part458
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part300
+	BEQ part458
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part300
+	BEQ part458
 	VST1.P V3.S[3], 4(R12)
-part300:
+part458:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -13608,15 +23322,15 @@ part300:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part301
+	BEQ part459
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part301
+	BEQ part459
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part301
+	BEQ part459
 	VST1.P V7.S[3], 4(R12)
-part301:
+part459:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	FMOVQ F9, 16(R0)
@@ -13624,15 +23338,15 @@ part301:
 	MOVD $48(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part302
+	BEQ part460
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part302
+	BEQ part460
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part302
+	BEQ part460
 	VST1.P V11.S[3], 4(R12)
-part302:
+part460:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
@@ -13640,15 +23354,15 @@ part302:
 	MOVD $48(R0), R12
 	VST1.P V15.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part303
+	BEQ part461
 	VST1.P V15.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part303
+	BEQ part461
 	VST1.P V15.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part303
+	BEQ part461
 	VST1.P V15.S[3], 4(R12)
-part303:
+part461:
 	ADD R1, R0
 	FMOVQ F16, 0(R0)
 	FMOVQ F17, 16(R0)
@@ -13656,15 +23370,15 @@ part303:
 	MOVD $48(R0), R12
 	VST1.P V19.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part304
+	BEQ part462
 	VST1.P V19.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part304
+	BEQ part462
 	VST1.P V19.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part304
+	BEQ part462
 	VST1.P V19.S[3], 4(R12)
-part304:
+part462:
 	ADD R1, R0
 	B width4Rows5Stored
 
@@ -13722,15 +23436,15 @@ width4Rows4:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part305
+	BEQ part463
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part305
+	BEQ part463
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part305
+	BEQ part463
 	VLD1.P 4(R12), V3.S[3]
-part305:
+part463:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -13739,15 +23453,15 @@ part305:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part306
+	BEQ part464
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part306
+	BEQ part464
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part306
+	BEQ part464
 	VLD1.P 4(R12), V7.S[3]
-part306:
+part464:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	FMOVQ 16(R0), F9
@@ -13756,15 +23470,15 @@ part306:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part307
+	BEQ part465
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part307
+	BEQ part465
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part307
+	BEQ part465
 	VLD1.P 4(R12), V11.S[3]
-part307:
+part465:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -13773,15 +23487,15 @@ part307:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V15.S[0]
 	CMP $1, R2
-	BEQ part308
+	BEQ part466
 	VLD1.P 4(R12), V15.S[1]
 	CMP $2, R2
-	BEQ part308
+	BEQ part466
 	VLD1.P 4(R12), V15.S[2]
 	CMP $3, R2
-	BEQ part308
+	BEQ part466
 	VLD1.P 4(R12), V15.S[3]
-part308:
+part466:
 	ADD R1, R0
 	B width4Rows4Started
 
@@ -13875,15 +23589,15 @@ width4Rows4Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part309
+	BEQ part467
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part309
+	BEQ part467
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part309
+	BEQ part467
 	VST1.P V3.S[3], 4(R12)
-part309:
+part467:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -13891,15 +23605,15 @@ part309:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part310
+	BEQ part468
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part310
+	BEQ part468
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part310
+	BEQ part468
 	VST1.P V7.S[3], 4(R12)
-part310:
+part468:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	FMOVQ F9, 16(R0)
@@ -13907,15 +23621,15 @@ part310:
 	MOVD $48(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part311
+	BEQ part469
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part311
+	BEQ part469
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part311
+	BEQ part469
 	VST1.P V11.S[3], 4(R12)
-part311:
+part469:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
@@ -13923,15 +23637,15 @@ part311:
 	MOVD $48(R0), R12
 	VST1.P V15.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part312
+	BEQ part470
 	VST1.P V15.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part312
+	BEQ part470
 	VST1.P V15.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part312
+	BEQ part470
 	VST1.P V15.S[3], 4(R12)
-part312:
+part470:
 	ADD R1, R0
 	B width4Rows4Stored
 
@@ -13984,15 +23698,15 @@ width4Rows3:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part313
+	BEQ part471
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part313
+	BEQ part471
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part313
+	BEQ part471
 	VLD1.P 4(R12), V3.S[3]
-part313:
+part471:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -14001,15 +23715,15 @@ part313:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part314
+	BEQ part472
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part314
+	BEQ part472
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part314
+	BEQ part472
 	VLD1.P 4(R12), V7.S[3]
-part314:
+part472:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	FMOVQ 16(R0), F9
@@ -14018,15 +23732,15 @@ part314:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part315
+	BEQ part473
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part315
+	BEQ part473
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part315
+	BEQ part473
 	VLD1.P 4(R12), V11.S[3]
-part315:
+part473:
 	ADD R1, R0
 	B width4Rows3Started
 
@@ -14107,15 +23821,15 @@ width4Rows3Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part316
+	BEQ part474
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part316
+	BEQ part474
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part316
+	BEQ part474
 	VST1.P V3.S[3], 4(R12)
-part316:
+part474:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -14123,15 +23837,15 @@ part316:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part317
+	BEQ part475
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part317
+	BEQ part475
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part317
+	BEQ part475
 	VST1.P V7.S[3], 4(R12)
-part317:
+part475:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	FMOVQ F9, 16(R0)
@@ -14139,15 +23853,15 @@ part317:
 	MOVD $48(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part318
+	BEQ part476
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part318
+	BEQ part476
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part318
+	BEQ part476
 	VST1.P V11.S[3], 4(R12)
-part318:
+part476:
 	ADD R1, R0
 	B width4Rows3Stored
 
@@ -14195,15 +23909,15 @@ width4Rows2:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part319
+	BEQ part477
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part319
+	BEQ part477
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part319
+	BEQ part477
 	VLD1.P 4(R12), V3.S[3]
-part319:
+part477:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -14212,15 +23926,15 @@ part319:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part320
+	BEQ part478
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part320
+	BEQ part478
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part320
+	BEQ part478
 	VLD1.P 4(R12), V7.S[3]
-part320:
+part478:
 	ADD R1, R0
 	B width4Rows2Started
 
@@ -14288,15 +24002,15 @@ width4Rows2Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part321
+	BEQ part479
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part321
+	BEQ part479
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part321
+	BEQ part479
 	VST1.P V3.S[3], 4(R12)
-part321:
+part479:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -14304,15 +24018,15 @@ part321:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part322
+	BEQ part480
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part322
+	BEQ part480
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part322
+	BEQ part480
 	VST1.P V7.S[3], 4(R12)
-part322:
+part480:
 	ADD R1, R0
 	B width4Rows2Stored
 
@@ -14355,15 +24069,15 @@ width4Rows1:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part323
+	BEQ part481
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part323
+	BEQ part481
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part323
+	BEQ part481
 	VLD1.P 4(R12), V3.S[3]
-part323:
+part481:
 	ADD R1, R0
 	B width4Rows1Started
 
@@ -14418,15 +24132,15 @@ width4Rows1Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part324
+	BEQ part482
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part324
+	BEQ part482
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part324
+	BEQ part482
 	VST1.P V3.S[3], 4(R12)
-part324:
+part482:
 	ADD R1, R0
 	B width4Rows1Stored
 
@@ -14474,15 +24188,15 @@ width1:
 	MOVD $0(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part325
+	BEQ part483
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part325
+	BEQ part483
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part325
+	BEQ part483
 	VLD1.P 4(R12), V0.S[3]
-part325:
+part483:
 	FMOVQ F0, 0(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -14512,15 +24226,15 @@ width2:
 	MOVD $16(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part326
+	BEQ part484
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part326
+	BEQ part484
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part326
+	BEQ part484
 	VLD1.P 4(R12), V0.S[3]
-part326:
+part484:
 	FMOVQ F0, 16(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -14552,15 +24266,15 @@ width3:
 	MOVD $32(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part327
+	BEQ part485
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part327
+	BEQ part485
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part327
+	BEQ part485
 	VLD1.P 4(R12), V0.S[3]
-part327:
+part485:
 	FMOVQ F0, 32(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -14572,6 +24286,8 @@ width3Done:
 	RET
 
 width3Not:
+	CMP $17, R5
+	BGE width4Not
 	SUB $12, R5
 	MOVD R5, cols+40(FP)
 	MOVD $pool<>(SB), R13
@@ -14592,15 +24308,15 @@ width4:
 	MOVD $48(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part328
+	BEQ part486
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part328
+	BEQ part486
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part328
+	BEQ part486
 	VLD1.P 4(R12), V0.S[3]
-part328:
+part486:
 	FMOVQ F0, 48(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -14609,6 +24325,1264 @@ part328:
 	BGE width4
 
 width4Done:
+	RET
+
+width4Not:
+	CMP $21, R5
+	BGE width5Not
+	SUB $16, R5
+	MOVD R5, cols+40(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R5<<2, R12
+	FMOVQ (R12), F1
+	CMP $1, R4
+	BLT width5Done
+
+width5:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R2), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R2), F0
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R2), F0
+	FMOVQ F0, 48(R0)
+	VMOVI $0, V0.B16
+	MOVD $64(R2), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R5
+	BEQ part487
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R5
+	BEQ part487
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R5
+	BEQ part487
+	VLD1.P 4(R12), V0.S[3]
+part487:
+	FMOVQ F0, 64(R0)
+	ADD R1, R0
+	ADD R3, R2
+	SUB $1, R4
+	CMP $1, R4
+	BGE width5
+
+width5Done:
+	RET
+
+width5Not:
+	CMP $25, R5
+	BGE width6Not
+	SUB $20, R5
+	MOVD R5, cols+40(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R5<<2, R12
+	FMOVQ (R12), F1
+	CMP $1, R4
+	BLT width6Done
+
+width6:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R2), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R2), F0
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R2), F0
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R2), F0
+	FMOVQ F0, 64(R0)
+	VMOVI $0, V0.B16
+	MOVD $80(R2), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R5
+	BEQ part488
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R5
+	BEQ part488
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R5
+	BEQ part488
+	VLD1.P 4(R12), V0.S[3]
+part488:
+	FMOVQ F0, 80(R0)
+	ADD R1, R0
+	ADD R3, R2
+	SUB $1, R4
+	CMP $1, R4
+	BGE width6
+
+width6Done:
+	RET
+
+width6Not:
+	CMP $29, R5
+	BGE width7Not
+	SUB $24, R5
+	MOVD R5, cols+40(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R5<<2, R12
+	FMOVQ (R12), F1
+	CMP $1, R4
+	BLT width7Done
+
+width7:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R2), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R2), F0
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R2), F0
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R2), F0
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R2), F0
+	FMOVQ F0, 80(R0)
+	VMOVI $0, V0.B16
+	MOVD $96(R2), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R5
+	BEQ part489
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R5
+	BEQ part489
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R5
+	BEQ part489
+	VLD1.P 4(R12), V0.S[3]
+part489:
+	FMOVQ F0, 96(R0)
+	ADD R1, R0
+	ADD R3, R2
+	SUB $1, R4
+	CMP $1, R4
+	BGE width7
+
+width7Done:
+	RET
+
+width7Not:
+	CMP $33, R5
+	BGE width8Not
+	SUB $28, R5
+	MOVD R5, cols+40(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R5<<2, R12
+	FMOVQ (R12), F1
+	CMP $1, R4
+	BLT width8Done
+
+width8:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R2), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R2), F0
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R2), F0
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R2), F0
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R2), F0
+	FMOVQ F0, 80(R0)
+	FMOVQ 96(R2), F0
+	FMOVQ F0, 96(R0)
+	VMOVI $0, V0.B16
+	MOVD $112(R2), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R5
+	BEQ part490
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R5
+	BEQ part490
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R5
+	BEQ part490
+	VLD1.P 4(R12), V0.S[3]
+part490:
+	FMOVQ F0, 112(R0)
+	ADD R1, R0
+	ADD R3, R2
+	SUB $1, R4
+	CMP $1, R4
+	BGE width8
+
+width8Done:
+	RET
+
+width8Not:
+	CMP $37, R5
+	BGE width9Not
+	SUB $32, R5
+	MOVD R5, cols+40(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R5<<2, R12
+	FMOVQ (R12), F1
+	CMP $1, R4
+	BLT width9Done
+
+width9:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R2), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R2), F0
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R2), F0
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R2), F0
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R2), F0
+	FMOVQ F0, 80(R0)
+	FMOVQ 96(R2), F0
+	FMOVQ F0, 96(R0)
+	FMOVQ 112(R2), F0
+	FMOVQ F0, 112(R0)
+	VMOVI $0, V0.B16
+	MOVD $128(R2), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R5
+	BEQ part491
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R5
+	BEQ part491
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R5
+	BEQ part491
+	VLD1.P 4(R12), V0.S[3]
+part491:
+	FMOVQ F0, 128(R0)
+	ADD R1, R0
+	ADD R3, R2
+	SUB $1, R4
+	CMP $1, R4
+	BGE width9
+
+width9Done:
+	RET
+
+width9Not:
+	CMP $41, R5
+	BGE width10Not
+	SUB $36, R5
+	MOVD R5, cols+40(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R5<<2, R12
+	FMOVQ (R12), F1
+	CMP $1, R4
+	BLT width10Done
+
+width10:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R2), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R2), F0
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R2), F0
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R2), F0
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R2), F0
+	FMOVQ F0, 80(R0)
+	FMOVQ 96(R2), F0
+	FMOVQ F0, 96(R0)
+	FMOVQ 112(R2), F0
+	FMOVQ F0, 112(R0)
+	FMOVQ 128(R2), F0
+	FMOVQ F0, 128(R0)
+	VMOVI $0, V0.B16
+	MOVD $144(R2), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R5
+	BEQ part492
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R5
+	BEQ part492
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R5
+	BEQ part492
+	VLD1.P 4(R12), V0.S[3]
+part492:
+	FMOVQ F0, 144(R0)
+	ADD R1, R0
+	ADD R3, R2
+	SUB $1, R4
+	CMP $1, R4
+	BGE width10
+
+width10Done:
+	RET
+
+width10Not:
+	CMP $45, R5
+	BGE width11Not
+	SUB $40, R5
+	MOVD R5, cols+40(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R5<<2, R12
+	FMOVQ (R12), F1
+	CMP $1, R4
+	BLT width11Done
+
+width11:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R2), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R2), F0
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R2), F0
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R2), F0
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R2), F0
+	FMOVQ F0, 80(R0)
+	FMOVQ 96(R2), F0
+	FMOVQ F0, 96(R0)
+	FMOVQ 112(R2), F0
+	FMOVQ F0, 112(R0)
+	FMOVQ 128(R2), F0
+	FMOVQ F0, 128(R0)
+	FMOVQ 144(R2), F0
+	FMOVQ F0, 144(R0)
+	VMOVI $0, V0.B16
+	MOVD $160(R2), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R5
+	BEQ part493
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R5
+	BEQ part493
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R5
+	BEQ part493
+	VLD1.P 4(R12), V0.S[3]
+part493:
+	FMOVQ F0, 160(R0)
+	ADD R1, R0
+	ADD R3, R2
+	SUB $1, R4
+	CMP $1, R4
+	BGE width11
+
+width11Done:
+	RET
+
+width11Not:
+	CMP $49, R5
+	BGE width12Not
+	SUB $44, R5
+	MOVD R5, cols+40(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R5<<2, R12
+	FMOVQ (R12), F1
+	CMP $1, R4
+	BLT width12Done
+
+width12:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R2), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R2), F0
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R2), F0
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R2), F0
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R2), F0
+	FMOVQ F0, 80(R0)
+	FMOVQ 96(R2), F0
+	FMOVQ F0, 96(R0)
+	FMOVQ 112(R2), F0
+	FMOVQ F0, 112(R0)
+	FMOVQ 128(R2), F0
+	FMOVQ F0, 128(R0)
+	FMOVQ 144(R2), F0
+	FMOVQ F0, 144(R0)
+	FMOVQ 160(R2), F0
+	FMOVQ F0, 160(R0)
+	VMOVI $0, V0.B16
+	MOVD $176(R2), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R5
+	BEQ part494
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R5
+	BEQ part494
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R5
+	BEQ part494
+	VLD1.P 4(R12), V0.S[3]
+part494:
+	FMOVQ F0, 176(R0)
+	ADD R1, R0
+	ADD R3, R2
+	SUB $1, R4
+	CMP $1, R4
+	BGE width12
+
+width12Done:
+	RET
+
+width12Not:
+	CMP $53, R5
+	BGE width13Not
+	SUB $48, R5
+	MOVD R5, cols+40(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R5<<2, R12
+	FMOVQ (R12), F1
+	CMP $1, R4
+	BLT width13Done
+
+width13:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R2), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R2), F0
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R2), F0
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R2), F0
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R2), F0
+	FMOVQ F0, 80(R0)
+	FMOVQ 96(R2), F0
+	FMOVQ F0, 96(R0)
+	FMOVQ 112(R2), F0
+	FMOVQ F0, 112(R0)
+	FMOVQ 128(R2), F0
+	FMOVQ F0, 128(R0)
+	FMOVQ 144(R2), F0
+	FMOVQ F0, 144(R0)
+	FMOVQ 160(R2), F0
+	FMOVQ F0, 160(R0)
+	FMOVQ 176(R2), F0
+	FMOVQ F0, 176(R0)
+	VMOVI $0, V0.B16
+	MOVD $192(R2), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R5
+	BEQ part495
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R5
+	BEQ part495
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R5
+	BEQ part495
+	VLD1.P 4(R12), V0.S[3]
+part495:
+	FMOVQ F0, 192(R0)
+	ADD R1, R0
+	ADD R3, R2
+	SUB $1, R4
+	CMP $1, R4
+	BGE width13
+
+width13Done:
+	RET
+
+width13Not:
+	CMP $57, R5
+	BGE width14Not
+	SUB $52, R5
+	MOVD R5, cols+40(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R5<<2, R12
+	FMOVQ (R12), F1
+	CMP $1, R4
+	BLT width14Done
+
+width14:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R2), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R2), F0
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R2), F0
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R2), F0
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R2), F0
+	FMOVQ F0, 80(R0)
+	FMOVQ 96(R2), F0
+	FMOVQ F0, 96(R0)
+	FMOVQ 112(R2), F0
+	FMOVQ F0, 112(R0)
+	FMOVQ 128(R2), F0
+	FMOVQ F0, 128(R0)
+	FMOVQ 144(R2), F0
+	FMOVQ F0, 144(R0)
+	FMOVQ 160(R2), F0
+	FMOVQ F0, 160(R0)
+	FMOVQ 176(R2), F0
+	FMOVQ F0, 176(R0)
+	FMOVQ 192(R2), F0
+	FMOVQ F0, 192(R0)
+	VMOVI $0, V0.B16
+	MOVD $208(R2), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R5
+	BEQ part496
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R5
+	BEQ part496
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R5
+	BEQ part496
+	VLD1.P 4(R12), V0.S[3]
+part496:
+	FMOVQ F0, 208(R0)
+	ADD R1, R0
+	ADD R3, R2
+	SUB $1, R4
+	CMP $1, R4
+	BGE width14
+
+width14Done:
+	RET
+
+width14Not:
+	CMP $61, R5
+	BGE width15Not
+	SUB $56, R5
+	MOVD R5, cols+40(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R5<<2, R12
+	FMOVQ (R12), F1
+	CMP $1, R4
+	BLT width15Done
+
+width15:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R2), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R2), F0
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R2), F0
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R2), F0
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R2), F0
+	FMOVQ F0, 80(R0)
+	FMOVQ 96(R2), F0
+	FMOVQ F0, 96(R0)
+	FMOVQ 112(R2), F0
+	FMOVQ F0, 112(R0)
+	FMOVQ 128(R2), F0
+	FMOVQ F0, 128(R0)
+	FMOVQ 144(R2), F0
+	FMOVQ F0, 144(R0)
+	FMOVQ 160(R2), F0
+	FMOVQ F0, 160(R0)
+	FMOVQ 176(R2), F0
+	FMOVQ F0, 176(R0)
+	FMOVQ 192(R2), F0
+	FMOVQ F0, 192(R0)
+	FMOVQ 208(R2), F0
+	FMOVQ F0, 208(R0)
+	VMOVI $0, V0.B16
+	MOVD $224(R2), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R5
+	BEQ part497
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R5
+	BEQ part497
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R5
+	BEQ part497
+	VLD1.P 4(R12), V0.S[3]
+part497:
+	FMOVQ F0, 224(R0)
+	ADD R1, R0
+	ADD R3, R2
+	SUB $1, R4
+	CMP $1, R4
+	BGE width15
+
+width15Done:
+	RET
+
+width15Not:
+	CMP $65, R5
+	BGE width16Not
+	SUB $60, R5
+	MOVD R5, cols+40(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R5<<2, R12
+	FMOVQ (R12), F1
+	CMP $1, R4
+	BLT width16Done
+
+width16:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R2), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R2), F0
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R2), F0
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R2), F0
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R2), F0
+	FMOVQ F0, 80(R0)
+	FMOVQ 96(R2), F0
+	FMOVQ F0, 96(R0)
+	FMOVQ 112(R2), F0
+	FMOVQ F0, 112(R0)
+	FMOVQ 128(R2), F0
+	FMOVQ F0, 128(R0)
+	FMOVQ 144(R2), F0
+	FMOVQ F0, 144(R0)
+	FMOVQ 160(R2), F0
+	FMOVQ F0, 160(R0)
+	FMOVQ 176(R2), F0
+	FMOVQ F0, 176(R0)
+	FMOVQ 192(R2), F0
+	FMOVQ F0, 192(R0)
+	FMOVQ 208(R2), F0
+	FMOVQ F0, 208(R0)
+	FMOVQ 224(R2), F0
+	FMOVQ F0, 224(R0)
+	VMOVI $0, V0.B16
+	MOVD $240(R2), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R5
+	BEQ part498
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R5
+	BEQ part498
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R5
+	BEQ part498
+	VLD1.P 4(R12), V0.S[3]
+part498:
+	FMOVQ F0, 240(R0)
+	ADD R1, R0
+	ADD R3, R2
+	SUB $1, R4
+	CMP $1, R4
+	BGE width16
+
+width16Done:
+	RET
+
+width16Not:
+	CMP $69, R5
+	BGE width17Not
+	SUB $64, R5
+	MOVD R5, cols+40(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R5<<2, R12
+	FMOVQ (R12), F1
+	CMP $1, R4
+	BLT width17Done
+
+width17:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R2), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R2), F0
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R2), F0
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R2), F0
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R2), F0
+	FMOVQ F0, 80(R0)
+	FMOVQ 96(R2), F0
+	FMOVQ F0, 96(R0)
+	FMOVQ 112(R2), F0
+	FMOVQ F0, 112(R0)
+	FMOVQ 128(R2), F0
+	FMOVQ F0, 128(R0)
+	FMOVQ 144(R2), F0
+	FMOVQ F0, 144(R0)
+	FMOVQ 160(R2), F0
+	FMOVQ F0, 160(R0)
+	FMOVQ 176(R2), F0
+	FMOVQ F0, 176(R0)
+	FMOVQ 192(R2), F0
+	FMOVQ F0, 192(R0)
+	FMOVQ 208(R2), F0
+	FMOVQ F0, 208(R0)
+	FMOVQ 224(R2), F0
+	FMOVQ F0, 224(R0)
+	FMOVQ 240(R2), F0
+	FMOVQ F0, 240(R0)
+	VMOVI $0, V0.B16
+	MOVD $256(R2), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R5
+	BEQ part499
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R5
+	BEQ part499
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R5
+	BEQ part499
+	VLD1.P 4(R12), V0.S[3]
+part499:
+	FMOVQ F0, 256(R0)
+	ADD R1, R0
+	ADD R3, R2
+	SUB $1, R4
+	CMP $1, R4
+	BGE width17
+
+width17Done:
+	RET
+
+width17Not:
+	CMP $73, R5
+	BGE width18Not
+	SUB $68, R5
+	MOVD R5, cols+40(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R5<<2, R12
+	FMOVQ (R12), F1
+	CMP $1, R4
+	BLT width18Done
+
+width18:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R2), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R2), F0
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R2), F0
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R2), F0
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R2), F0
+	FMOVQ F0, 80(R0)
+	FMOVQ 96(R2), F0
+	FMOVQ F0, 96(R0)
+	FMOVQ 112(R2), F0
+	FMOVQ F0, 112(R0)
+	FMOVQ 128(R2), F0
+	FMOVQ F0, 128(R0)
+	FMOVQ 144(R2), F0
+	FMOVQ F0, 144(R0)
+	FMOVQ 160(R2), F0
+	FMOVQ F0, 160(R0)
+	FMOVQ 176(R2), F0
+	FMOVQ F0, 176(R0)
+	FMOVQ 192(R2), F0
+	FMOVQ F0, 192(R0)
+	FMOVQ 208(R2), F0
+	FMOVQ F0, 208(R0)
+	FMOVQ 224(R2), F0
+	FMOVQ F0, 224(R0)
+	FMOVQ 240(R2), F0
+	FMOVQ F0, 240(R0)
+	FMOVQ 256(R2), F0
+	FMOVQ F0, 256(R0)
+	VMOVI $0, V0.B16
+	MOVD $272(R2), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R5
+	BEQ part500
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R5
+	BEQ part500
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R5
+	BEQ part500
+	VLD1.P 4(R12), V0.S[3]
+part500:
+	FMOVQ F0, 272(R0)
+	ADD R1, R0
+	ADD R3, R2
+	SUB $1, R4
+	CMP $1, R4
+	BGE width18
+
+width18Done:
+	RET
+
+width18Not:
+	CMP $77, R5
+	BGE width19Not
+	SUB $72, R5
+	MOVD R5, cols+40(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R5<<2, R12
+	FMOVQ (R12), F1
+	CMP $1, R4
+	BLT width19Done
+
+width19:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R2), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R2), F0
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R2), F0
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R2), F0
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R2), F0
+	FMOVQ F0, 80(R0)
+	FMOVQ 96(R2), F0
+	FMOVQ F0, 96(R0)
+	FMOVQ 112(R2), F0
+	FMOVQ F0, 112(R0)
+	FMOVQ 128(R2), F0
+	FMOVQ F0, 128(R0)
+	FMOVQ 144(R2), F0
+	FMOVQ F0, 144(R0)
+	FMOVQ 160(R2), F0
+	FMOVQ F0, 160(R0)
+	FMOVQ 176(R2), F0
+	FMOVQ F0, 176(R0)
+	FMOVQ 192(R2), F0
+	FMOVQ F0, 192(R0)
+	FMOVQ 208(R2), F0
+	FMOVQ F0, 208(R0)
+	FMOVQ 224(R2), F0
+	FMOVQ F0, 224(R0)
+	FMOVQ 240(R2), F0
+	FMOVQ F0, 240(R0)
+	FMOVQ 256(R2), F0
+	FMOVQ F0, 256(R0)
+	FMOVQ 272(R2), F0
+	FMOVQ F0, 272(R0)
+	VMOVI $0, V0.B16
+	MOVD $288(R2), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R5
+	BEQ part501
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R5
+	BEQ part501
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R5
+	BEQ part501
+	VLD1.P 4(R12), V0.S[3]
+part501:
+	FMOVQ F0, 288(R0)
+	ADD R1, R0
+	ADD R3, R2
+	SUB $1, R4
+	CMP $1, R4
+	BGE width19
+
+width19Done:
+	RET
+
+width19Not:
+	CMP $81, R5
+	BGE width20Not
+	SUB $76, R5
+	MOVD R5, cols+40(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R5<<2, R12
+	FMOVQ (R12), F1
+	CMP $1, R4
+	BLT width20Done
+
+width20:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R2), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R2), F0
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R2), F0
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R2), F0
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R2), F0
+	FMOVQ F0, 80(R0)
+	FMOVQ 96(R2), F0
+	FMOVQ F0, 96(R0)
+	FMOVQ 112(R2), F0
+	FMOVQ F0, 112(R0)
+	FMOVQ 128(R2), F0
+	FMOVQ F0, 128(R0)
+	FMOVQ 144(R2), F0
+	FMOVQ F0, 144(R0)
+	FMOVQ 160(R2), F0
+	FMOVQ F0, 160(R0)
+	FMOVQ 176(R2), F0
+	FMOVQ F0, 176(R0)
+	FMOVQ 192(R2), F0
+	FMOVQ F0, 192(R0)
+	FMOVQ 208(R2), F0
+	FMOVQ F0, 208(R0)
+	FMOVQ 224(R2), F0
+	FMOVQ F0, 224(R0)
+	FMOVQ 240(R2), F0
+	FMOVQ F0, 240(R0)
+	FMOVQ 256(R2), F0
+	FMOVQ F0, 256(R0)
+	FMOVQ 272(R2), F0
+	FMOVQ F0, 272(R0)
+	FMOVQ 288(R2), F0
+	FMOVQ F0, 288(R0)
+	VMOVI $0, V0.B16
+	MOVD $304(R2), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R5
+	BEQ part502
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R5
+	BEQ part502
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R5
+	BEQ part502
+	VLD1.P 4(R12), V0.S[3]
+part502:
+	FMOVQ F0, 304(R0)
+	ADD R1, R0
+	ADD R3, R2
+	SUB $1, R4
+	CMP $1, R4
+	BGE width20
+
+width20Done:
+	RET
+
+width20Not:
+	CMP $85, R5
+	BGE width21Not
+	SUB $80, R5
+	MOVD R5, cols+40(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R5<<2, R12
+	FMOVQ (R12), F1
+	CMP $1, R4
+	BLT width21Done
+
+width21:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R2), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R2), F0
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R2), F0
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R2), F0
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R2), F0
+	FMOVQ F0, 80(R0)
+	FMOVQ 96(R2), F0
+	FMOVQ F0, 96(R0)
+	FMOVQ 112(R2), F0
+	FMOVQ F0, 112(R0)
+	FMOVQ 128(R2), F0
+	FMOVQ F0, 128(R0)
+	FMOVQ 144(R2), F0
+	FMOVQ F0, 144(R0)
+	FMOVQ 160(R2), F0
+	FMOVQ F0, 160(R0)
+	FMOVQ 176(R2), F0
+	FMOVQ F0, 176(R0)
+	FMOVQ 192(R2), F0
+	FMOVQ F0, 192(R0)
+	FMOVQ 208(R2), F0
+	FMOVQ F0, 208(R0)
+	FMOVQ 224(R2), F0
+	FMOVQ F0, 224(R0)
+	FMOVQ 240(R2), F0
+	FMOVQ F0, 240(R0)
+	FMOVQ 256(R2), F0
+	FMOVQ F0, 256(R0)
+	FMOVQ 272(R2), F0
+	FMOVQ F0, 272(R0)
+	FMOVQ 288(R2), F0
+	FMOVQ F0, 288(R0)
+	FMOVQ 304(R2), F0
+	FMOVQ F0, 304(R0)
+	VMOVI $0, V0.B16
+	MOVD $320(R2), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R5
+	BEQ part503
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R5
+	BEQ part503
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R5
+	BEQ part503
+	VLD1.P 4(R12), V0.S[3]
+part503:
+	FMOVQ F0, 320(R0)
+	ADD R1, R0
+	ADD R3, R2
+	SUB $1, R4
+	CMP $1, R4
+	BGE width21
+
+width21Done:
+	RET
+
+width21Not:
+	CMP $89, R5
+	BGE width22Not
+	SUB $84, R5
+	MOVD R5, cols+40(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R5<<2, R12
+	FMOVQ (R12), F1
+	CMP $1, R4
+	BLT width22Done
+
+width22:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R2), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R2), F0
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R2), F0
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R2), F0
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R2), F0
+	FMOVQ F0, 80(R0)
+	FMOVQ 96(R2), F0
+	FMOVQ F0, 96(R0)
+	FMOVQ 112(R2), F0
+	FMOVQ F0, 112(R0)
+	FMOVQ 128(R2), F0
+	FMOVQ F0, 128(R0)
+	FMOVQ 144(R2), F0
+	FMOVQ F0, 144(R0)
+	FMOVQ 160(R2), F0
+	FMOVQ F0, 160(R0)
+	FMOVQ 176(R2), F0
+	FMOVQ F0, 176(R0)
+	FMOVQ 192(R2), F0
+	FMOVQ F0, 192(R0)
+	FMOVQ 208(R2), F0
+	FMOVQ F0, 208(R0)
+	FMOVQ 224(R2), F0
+	FMOVQ F0, 224(R0)
+	FMOVQ 240(R2), F0
+	FMOVQ F0, 240(R0)
+	FMOVQ 256(R2), F0
+	FMOVQ F0, 256(R0)
+	FMOVQ 272(R2), F0
+	FMOVQ F0, 272(R0)
+	FMOVQ 288(R2), F0
+	FMOVQ F0, 288(R0)
+	FMOVQ 304(R2), F0
+	FMOVQ F0, 304(R0)
+	FMOVQ 320(R2), F0
+	FMOVQ F0, 320(R0)
+	VMOVI $0, V0.B16
+	MOVD $336(R2), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R5
+	BEQ part504
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R5
+	BEQ part504
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R5
+	BEQ part504
+	VLD1.P 4(R12), V0.S[3]
+part504:
+	FMOVQ F0, 336(R0)
+	ADD R1, R0
+	ADD R3, R2
+	SUB $1, R4
+	CMP $1, R4
+	BGE width22
+
+width22Done:
+	RET
+
+width22Not:
+	CMP $93, R5
+	BGE width23Not
+	SUB $88, R5
+	MOVD R5, cols+40(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R5<<2, R12
+	FMOVQ (R12), F1
+	CMP $1, R4
+	BLT width23Done
+
+width23:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R2), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R2), F0
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R2), F0
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R2), F0
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R2), F0
+	FMOVQ F0, 80(R0)
+	FMOVQ 96(R2), F0
+	FMOVQ F0, 96(R0)
+	FMOVQ 112(R2), F0
+	FMOVQ F0, 112(R0)
+	FMOVQ 128(R2), F0
+	FMOVQ F0, 128(R0)
+	FMOVQ 144(R2), F0
+	FMOVQ F0, 144(R0)
+	FMOVQ 160(R2), F0
+	FMOVQ F0, 160(R0)
+	FMOVQ 176(R2), F0
+	FMOVQ F0, 176(R0)
+	FMOVQ 192(R2), F0
+	FMOVQ F0, 192(R0)
+	FMOVQ 208(R2), F0
+	FMOVQ F0, 208(R0)
+	FMOVQ 224(R2), F0
+	FMOVQ F0, 224(R0)
+	FMOVQ 240(R2), F0
+	FMOVQ F0, 240(R0)
+	FMOVQ 256(R2), F0
+	FMOVQ F0, 256(R0)
+	FMOVQ 272(R2), F0
+	FMOVQ F0, 272(R0)
+	FMOVQ 288(R2), F0
+	FMOVQ F0, 288(R0)
+	FMOVQ 304(R2), F0
+	FMOVQ F0, 304(R0)
+	FMOVQ 320(R2), F0
+	FMOVQ F0, 320(R0)
+	FMOVQ 336(R2), F0
+	FMOVQ F0, 336(R0)
+	VMOVI $0, V0.B16
+	MOVD $352(R2), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R5
+	BEQ part505
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R5
+	BEQ part505
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R5
+	BEQ part505
+	VLD1.P 4(R12), V0.S[3]
+part505:
+	FMOVQ F0, 352(R0)
+	ADD R1, R0
+	ADD R3, R2
+	SUB $1, R4
+	CMP $1, R4
+	BGE width23
+
+width23Done:
+	RET
+
+width23Not:
+	SUB $92, R5
+	MOVD R5, cols+40(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R5<<2, R12
+	FMOVQ (R12), F1
+	CMP $1, R4
+	BLT width24Done
+
+width24:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R2), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R2), F0
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R2), F0
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R2), F0
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R2), F0
+	FMOVQ F0, 80(R0)
+	FMOVQ 96(R2), F0
+	FMOVQ F0, 96(R0)
+	FMOVQ 112(R2), F0
+	FMOVQ F0, 112(R0)
+	FMOVQ 128(R2), F0
+	FMOVQ F0, 128(R0)
+	FMOVQ 144(R2), F0
+	FMOVQ F0, 144(R0)
+	FMOVQ 160(R2), F0
+	FMOVQ F0, 160(R0)
+	FMOVQ 176(R2), F0
+	FMOVQ F0, 176(R0)
+	FMOVQ 192(R2), F0
+	FMOVQ F0, 192(R0)
+	FMOVQ 208(R2), F0
+	FMOVQ F0, 208(R0)
+	FMOVQ 224(R2), F0
+	FMOVQ F0, 224(R0)
+	FMOVQ 240(R2), F0
+	FMOVQ F0, 240(R0)
+	FMOVQ 256(R2), F0
+	FMOVQ F0, 256(R0)
+	FMOVQ 272(R2), F0
+	FMOVQ F0, 272(R0)
+	FMOVQ 288(R2), F0
+	FMOVQ F0, 288(R0)
+	FMOVQ 304(R2), F0
+	FMOVQ F0, 304(R0)
+	FMOVQ 320(R2), F0
+	FMOVQ F0, 320(R0)
+	FMOVQ 336(R2), F0
+	FMOVQ F0, 336(R0)
+	FMOVQ 352(R2), F0
+	FMOVQ F0, 352(R0)
+	VMOVI $0, V0.B16
+	MOVD $368(R2), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R5
+	BEQ part506
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R5
+	BEQ part506
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R5
+	BEQ part506
+	VLD1.P 4(R12), V0.S[3]
+part506:
+	FMOVQ F0, 368(R0)
+	ADD R1, R0
+	ADD R3, R2
+	SUB $1, R4
+	CMP $1, R4
+	BGE width24
+
+width24Done:
 	RET
 
 // func peakNEON(rounds int)
@@ -14999,15 +25973,15 @@ partEntry:
 	MOVD $0(R11), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R10
-	BEQ part329
+	BEQ part507
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R10
-	BEQ part329
+	BEQ part507
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R10
-	BEQ part329
+	BEQ part507
 	VLD1.P 4(R12), V9.S[3]
-part329:
+part507:
 	WORD $0x4f881120 // fmla by lane 0 v0, v9, v8
 	ADD $4, R4
 	CMP R5, R4
@@ -15017,15 +25991,15 @@ partStore:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R10
-	BEQ part330
+	BEQ part508
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R10
-	BEQ part330
+	BEQ part508
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R10
-	BEQ part330
+	BEQ part508
 	VST1.P V0.S[3], 4(R12)
-part330:
+part508:
 	ADD $4, R3
 	MOVD cStride+8(FP), R11
 	LSL $2, R11
@@ -15044,6 +26018,3230 @@ partRowDone:
 	MOVD R0, c+0(FP)
 
 done:
+	RET
+
+// func nonzerosNEON(masks *uint64, a *float32, rows int, keep uint64)
+TEXT ·nonzerosNEON(SB), NOSPLIT, $0-32
+	MOVD masks+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD rows+16(FP), R2
+	MOVD keep+24(FP), R3
+	VMOVI $0, V1.B16
+	CMP $1, R2
+	BLT rowDone
+
+row:
+	MOVD $0, R4
+	FMOVQ 0(R1), F0
+	WORD $0x4e21e400 // fcmeq v0, v0, v1
+	MOVD $pool<>(SB), R13
+	FMOVQ 192(R13), F2
+	WORD $0x4e221c00 // and v0, v0, v2
+	VADDV V0.S4, V0
+	VMOV V0.S[0], R5
+	EOR $15, R5
+	LSL $0, R5
+	ADD R5, R4
+	FMOVQ 16(R1), F0
+	WORD $0x4e21e400 // fcmeq v0, v0, v1
+	FMOVQ 192(R13), F2
+	WORD $0x4e221c00 // and v0, v0, v2
+	VADDV V0.S4, V0
+	VMOV V0.S[0], R5
+	EOR $15, R5
+	LSL $4, R5
+	ADD R5, R4
+	FMOVQ 32(R1), F0
+	WORD $0x4e21e400 // fcmeq v0, v0, v1
+	FMOVQ 192(R13), F2
+	WORD $0x4e221c00 // and v0, v0, v2
+	VADDV V0.S4, V0
+	VMOV V0.S[0], R5
+	EOR $15, R5
+	LSL $8, R5
+	ADD R5, R4
+	FMOVQ 48(R1), F0
+	WORD $0x4e21e400 // fcmeq v0, v0, v1
+	FMOVQ 192(R13), F2
+	WORD $0x4e221c00 // and v0, v0, v2
+	VADDV V0.S4, V0
+	VMOV V0.S[0], R5
+	EOR $15, R5
+	LSL $12, R5
+	ADD R5, R4
+	FMOVQ 64(R1), F0
+	WORD $0x4e21e400 // fcmeq v0, v0, v1
+	FMOVQ 192(R13), F2
+	WORD $0x4e221c00 // and v0, v0, v2
+	VADDV V0.S4, V0
+	VMOV V0.S[0], R5
+	EOR $15, R5
+	LSL $16, R5
+	ADD R5, R4
+	FMOVQ 80(R1), F0
+	WORD $0x4e21e400 // fcmeq v0, v0, v1
+	FMOVQ 192(R13), F2
+	WORD $0x4e221c00 // and v0, v0, v2
+	VADDV V0.S4, V0
+	VMOV V0.S[0], R5
+	EOR $15, R5
+	LSL $20, R5
+	ADD R5, R4
+	FMOVQ 96(R1), F0
+	WORD $0x4e21e400 // fcmeq v0, v0, v1
+	FMOVQ 192(R13), F2
+	WORD $0x4e221c00 // and v0, v0, v2
+	VADDV V0.S4, V0
+	VMOV V0.S[0], R5
+	EOR $15, R5
+	LSL $24, R5
+	ADD R5, R4
+	FMOVQ 112(R1), F0
+	WORD $0x4e21e400 // fcmeq v0, v0, v1
+	FMOVQ 192(R13), F2
+	WORD $0x4e221c00 // and v0, v0, v2
+	VADDV V0.S4, V0
+	VMOV V0.S[0], R5
+	EOR $15, R5
+	LSL $28, R5
+	ADD R5, R4
+	FMOVQ 128(R1), F0
+	WORD $0x4e21e400 // fcmeq v0, v0, v1
+	FMOVQ 192(R13), F2
+	WORD $0x4e221c00 // and v0, v0, v2
+	VADDV V0.S4, V0
+	VMOV V0.S[0], R5
+	EOR $15, R5
+	LSL $32, R5
+	ADD R5, R4
+	FMOVQ 144(R1), F0
+	WORD $0x4e21e400 // fcmeq v0, v0, v1
+	FMOVQ 192(R13), F2
+	WORD $0x4e221c00 // and v0, v0, v2
+	VADDV V0.S4, V0
+	VMOV V0.S[0], R5
+	EOR $15, R5
+	LSL $36, R5
+	ADD R5, R4
+	FMOVQ 160(R1), F0
+	WORD $0x4e21e400 // fcmeq v0, v0, v1
+	FMOVQ 192(R13), F2
+	WORD $0x4e221c00 // and v0, v0, v2
+	VADDV V0.S4, V0
+	VMOV V0.S[0], R5
+	EOR $15, R5
+	LSL $40, R5
+	ADD R5, R4
+	FMOVQ 176(R1), F0
+	WORD $0x4e21e400 // fcmeq v0, v0, v1
+	FMOVQ 192(R13), F2
+	WORD $0x4e221c00 // and v0, v0, v2
+	VADDV V0.S4, V0
+	VMOV V0.S[0], R5
+	EOR $15, R5
+	LSL $44, R5
+	ADD R5, R4
+	FMOVQ 192(R1), F0
+	WORD $0x4e21e400 // fcmeq v0, v0, v1
+	FMOVQ 192(R13), F2
+	WORD $0x4e221c00 // and v0, v0, v2
+	VADDV V0.S4, V0
+	VMOV V0.S[0], R5
+	EOR $15, R5
+	LSL $48, R5
+	ADD R5, R4
+	FMOVQ 208(R1), F0
+	WORD $0x4e21e400 // fcmeq v0, v0, v1
+	FMOVQ 192(R13), F2
+	WORD $0x4e221c00 // and v0, v0, v2
+	VADDV V0.S4, V0
+	VMOV V0.S[0], R5
+	EOR $15, R5
+	LSL $52, R5
+	ADD R5, R4
+	FMOVQ 224(R1), F0
+	WORD $0x4e21e400 // fcmeq v0, v0, v1
+	FMOVQ 192(R13), F2
+	WORD $0x4e221c00 // and v0, v0, v2
+	VADDV V0.S4, V0
+	VMOV V0.S[0], R5
+	EOR $15, R5
+	LSL $56, R5
+	ADD R5, R4
+	FMOVQ 240(R1), F0
+	WORD $0x4e21e400 // fcmeq v0, v0, v1
+	FMOVQ 192(R13), F2
+	WORD $0x4e221c00 // and v0, v0, v2
+	VADDV V0.S4, V0
+	VMOV V0.S[0], R5
+	EOR $15, R5
+	LSL $60, R5
+	ADD R5, R4
+	AND R3, R4
+	MOVD R4, 0(R0)
+	ADD $8, R0
+	ADD $256, R1
+	SUB $1, R2
+	CMP $1, R2
+	BGE row
+
+rowDone:
+	RET
+
+// func stripNEON(sums *float32, stride int, a *float32, masks *uint64, b *float32, rows, cols, fresh int)
+TEXT ·stripNEON(SB), NOSPLIT, $0-64
+	MOVD sums+0(FP), R0
+	MOVD a+16(FP), R1
+	MOVD masks+24(FP), R2
+	MOVD b+32(FP), R3
+	MOVD rows+40(FP), R4
+	MOVD fresh+56(FP), R5
+	MOVD stride+8(FP), R6
+	LSL $2, R6
+	MOVD cols+48(FP), R7
+	CMP $5, R7
+	BGE width1Not
+	SUB $0, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width1RowDone
+
+width1Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width1Load
+	VMOVI $0, V0.B16
+	CMP $0, R7
+	BEQ width1Store
+	B width1Term
+
+width1Load:
+	CMP $0, R7
+	BEQ width1Next
+	FMOVQ 0(R0), F0
+
+width1Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F1
+	MOVD $4, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F2
+	WORD $0x4f811040 // fmla by lane 0 v0, v2, v1
+	CMP $0, R7
+	BNE width1Term
+
+width1Store:
+	FMOVQ F0, 0(R0)
+
+width1Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width1Row
+
+width1RowDone:
+	RET
+
+width1Not:
+	CMP $9, R7
+	BGE width2Not
+	SUB $4, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width2RowDone
+
+width2Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width2Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	CMP $0, R7
+	BEQ width2Store
+	B width2Term
+
+width2Load:
+	CMP $0, R7
+	BEQ width2Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+
+width2Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F2
+	MOVD $8, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F3
+	WORD $0x4f821060 // fmla by lane 0 v0, v3, v2
+	FMOVQ 16(R9), F3
+	WORD $0x4f821061 // fmla by lane 0 v1, v3, v2
+	CMP $0, R7
+	BNE width2Term
+
+width2Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+
+width2Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width2Row
+
+width2RowDone:
+	RET
+
+width2Not:
+	CMP $13, R7
+	BGE width3Not
+	SUB $8, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width3RowDone
+
+width3Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width3Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	CMP $0, R7
+	BEQ width3Store
+	B width3Term
+
+width3Load:
+	CMP $0, R7
+	BEQ width3Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+
+width3Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F3
+	MOVD $12, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F4
+	WORD $0x4f831080 // fmla by lane 0 v0, v4, v3
+	FMOVQ 16(R9), F4
+	WORD $0x4f831081 // fmla by lane 0 v1, v4, v3
+	FMOVQ 32(R9), F4
+	WORD $0x4f831082 // fmla by lane 0 v2, v4, v3
+	CMP $0, R7
+	BNE width3Term
+
+width3Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+
+width3Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width3Row
+
+width3RowDone:
+	RET
+
+width3Not:
+	CMP $17, R7
+	BGE width4Not
+	SUB $12, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width4RowDone
+
+width4Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width4Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	CMP $0, R7
+	BEQ width4Store
+	B width4Term
+
+width4Load:
+	CMP $0, R7
+	BEQ width4Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+
+width4Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F4
+	MOVD $16, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F5
+	WORD $0x4f8410a0 // fmla by lane 0 v0, v5, v4
+	FMOVQ 16(R9), F5
+	WORD $0x4f8410a1 // fmla by lane 0 v1, v5, v4
+	FMOVQ 32(R9), F5
+	WORD $0x4f8410a2 // fmla by lane 0 v2, v5, v4
+	FMOVQ 48(R9), F5
+	WORD $0x4f8410a3 // fmla by lane 0 v3, v5, v4
+	CMP $0, R7
+	BNE width4Term
+
+width4Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+
+width4Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width4Row
+
+width4RowDone:
+	RET
+
+width4Not:
+	CMP $21, R7
+	BGE width5Not
+	SUB $16, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width5RowDone
+
+width5Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $64(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width5Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	CMP $0, R7
+	BEQ width5Store
+	B width5Term
+
+width5Load:
+	CMP $0, R7
+	BEQ width5Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+
+width5Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F5
+	MOVD $20, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4f8510c0 // fmla by lane 0 v0, v6, v5
+	FMOVQ 16(R9), F6
+	WORD $0x4f8510c1 // fmla by lane 0 v1, v6, v5
+	FMOVQ 32(R9), F6
+	WORD $0x4f8510c2 // fmla by lane 0 v2, v6, v5
+	FMOVQ 48(R9), F6
+	WORD $0x4f8510c3 // fmla by lane 0 v3, v6, v5
+	FMOVQ 64(R9), F6
+	WORD $0x4f8510c4 // fmla by lane 0 v4, v6, v5
+	CMP $0, R7
+	BNE width5Term
+
+width5Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+
+width5Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width5Row
+
+width5RowDone:
+	RET
+
+width5Not:
+	CMP $25, R7
+	BGE width6Not
+	SUB $20, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width6RowDone
+
+width6Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $64(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width6Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	CMP $0, R7
+	BEQ width6Store
+	B width6Term
+
+width6Load:
+	CMP $0, R7
+	BEQ width6Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+
+width6Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F6
+	MOVD $24, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4f8610e0 // fmla by lane 0 v0, v7, v6
+	FMOVQ 16(R9), F7
+	WORD $0x4f8610e1 // fmla by lane 0 v1, v7, v6
+	FMOVQ 32(R9), F7
+	WORD $0x4f8610e2 // fmla by lane 0 v2, v7, v6
+	FMOVQ 48(R9), F7
+	WORD $0x4f8610e3 // fmla by lane 0 v3, v7, v6
+	FMOVQ 64(R9), F7
+	WORD $0x4f8610e4 // fmla by lane 0 v4, v7, v6
+	FMOVQ 80(R9), F7
+	WORD $0x4f8610e5 // fmla by lane 0 v5, v7, v6
+	CMP $0, R7
+	BNE width6Term
+
+width6Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+
+width6Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width6Row
+
+width6RowDone:
+	RET
+
+width6Not:
+	CMP $29, R7
+	BGE width7Not
+	SUB $24, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width7RowDone
+
+width7Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $64(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width7Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	CMP $0, R7
+	BEQ width7Store
+	B width7Term
+
+width7Load:
+	CMP $0, R7
+	BEQ width7Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+
+width7Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F7
+	MOVD $28, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F8
+	WORD $0x4f871100 // fmla by lane 0 v0, v8, v7
+	FMOVQ 16(R9), F8
+	WORD $0x4f871101 // fmla by lane 0 v1, v8, v7
+	FMOVQ 32(R9), F8
+	WORD $0x4f871102 // fmla by lane 0 v2, v8, v7
+	FMOVQ 48(R9), F8
+	WORD $0x4f871103 // fmla by lane 0 v3, v8, v7
+	FMOVQ 64(R9), F8
+	WORD $0x4f871104 // fmla by lane 0 v4, v8, v7
+	FMOVQ 80(R9), F8
+	WORD $0x4f871105 // fmla by lane 0 v5, v8, v7
+	FMOVQ 96(R9), F8
+	WORD $0x4f871106 // fmla by lane 0 v6, v8, v7
+	CMP $0, R7
+	BNE width7Term
+
+width7Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+
+width7Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width7Row
+
+width7RowDone:
+	RET
+
+width7Not:
+	CMP $33, R7
+	BGE width8Not
+	SUB $28, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width8RowDone
+
+width8Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $64(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width8Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	CMP $0, R7
+	BEQ width8Store
+	B width8Term
+
+width8Load:
+	CMP $0, R7
+	BEQ width8Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+
+width8Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F8
+	MOVD $32, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F9
+	WORD $0x4f881120 // fmla by lane 0 v0, v9, v8
+	FMOVQ 16(R9), F9
+	WORD $0x4f881121 // fmla by lane 0 v1, v9, v8
+	FMOVQ 32(R9), F9
+	WORD $0x4f881122 // fmla by lane 0 v2, v9, v8
+	FMOVQ 48(R9), F9
+	WORD $0x4f881123 // fmla by lane 0 v3, v9, v8
+	FMOVQ 64(R9), F9
+	WORD $0x4f881124 // fmla by lane 0 v4, v9, v8
+	FMOVQ 80(R9), F9
+	WORD $0x4f881125 // fmla by lane 0 v5, v9, v8
+	FMOVQ 96(R9), F9
+	WORD $0x4f881126 // fmla by lane 0 v6, v9, v8
+	FMOVQ 112(R9), F9
+	WORD $0x4f881127 // fmla by lane 0 v7, v9, v8
+	CMP $0, R7
+	BNE width8Term
+
+width8Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+
+width8Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width8Row
+
+width8RowDone:
+	RET
+
+width8Not:
+	CMP $37, R7
+	BGE width9Not
+	SUB $32, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width9RowDone
+
+width9Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $64(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $128(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width9Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	CMP $0, R7
+	BEQ width9Store
+	B width9Term
+
+width9Load:
+	CMP $0, R7
+	BEQ width9Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+
+width9Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F9
+	MOVD $36, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F10
+	WORD $0x4f891140 // fmla by lane 0 v0, v10, v9
+	FMOVQ 16(R9), F10
+	WORD $0x4f891141 // fmla by lane 0 v1, v10, v9
+	FMOVQ 32(R9), F10
+	WORD $0x4f891142 // fmla by lane 0 v2, v10, v9
+	FMOVQ 48(R9), F10
+	WORD $0x4f891143 // fmla by lane 0 v3, v10, v9
+	FMOVQ 64(R9), F10
+	WORD $0x4f891144 // fmla by lane 0 v4, v10, v9
+	FMOVQ 80(R9), F10
+	WORD $0x4f891145 // fmla by lane 0 v5, v10, v9
+	FMOVQ 96(R9), F10
+	WORD $0x4f891146 // fmla by lane 0 v6, v10, v9
+	FMOVQ 112(R9), F10
+	WORD $0x4f891147 // fmla by lane 0 v7, v10, v9
+	FMOVQ 128(R9), F10
+	WORD $0x4f891148 // fmla by lane 0 v8, v10, v9
+	CMP $0, R7
+	BNE width9Term
+
+width9Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+
+width9Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width9Row
+
+width9RowDone:
+	RET
+
+width9Not:
+	CMP $41, R7
+	BGE width10Not
+	SUB $36, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width10RowDone
+
+width10Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $64(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $128(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width10Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	CMP $0, R7
+	BEQ width10Store
+	B width10Term
+
+width10Load:
+	CMP $0, R7
+	BEQ width10Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+
+width10Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F10
+	MOVD $40, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F11
+	WORD $0x4f8a1160 // fmla by lane 0 v0, v11, v10
+	FMOVQ 16(R9), F11
+	WORD $0x4f8a1161 // fmla by lane 0 v1, v11, v10
+	FMOVQ 32(R9), F11
+	WORD $0x4f8a1162 // fmla by lane 0 v2, v11, v10
+	FMOVQ 48(R9), F11
+	WORD $0x4f8a1163 // fmla by lane 0 v3, v11, v10
+	FMOVQ 64(R9), F11
+	WORD $0x4f8a1164 // fmla by lane 0 v4, v11, v10
+	FMOVQ 80(R9), F11
+	WORD $0x4f8a1165 // fmla by lane 0 v5, v11, v10
+	FMOVQ 96(R9), F11
+	WORD $0x4f8a1166 // fmla by lane 0 v6, v11, v10
+	FMOVQ 112(R9), F11
+	WORD $0x4f8a1167 // fmla by lane 0 v7, v11, v10
+	FMOVQ 128(R9), F11
+	WORD $0x4f8a1168 // fmla by lane 0 v8, v11, v10
+	FMOVQ 144(R9), F11
+	WORD $0x4f8a1169 // fmla by lane 0 v9, v11, v10
+	CMP $0, R7
+	BNE width10Term
+
+width10Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+
+width10Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width10Row
+
+width10RowDone:
+	RET
+
+width10Not:
+	CMP $45, R7
+	BGE width11Not
+	SUB $40, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width11RowDone
+
+width11Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $64(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $128(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width11Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	CMP $0, R7
+	BEQ width11Store
+	B width11Term
+
+width11Load:
+	CMP $0, R7
+	BEQ width11Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+
+width11Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F11
+	MOVD $44, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F12
+	WORD $0x4f8b1180 // fmla by lane 0 v0, v12, v11
+	FMOVQ 16(R9), F12
+	WORD $0x4f8b1181 // fmla by lane 0 v1, v12, v11
+	FMOVQ 32(R9), F12
+	WORD $0x4f8b1182 // fmla by lane 0 v2, v12, v11
+	FMOVQ 48(R9), F12
+	WORD $0x4f8b1183 // fmla by lane 0 v3, v12, v11
+	FMOVQ 64(R9), F12
+	WORD $0x4f8b1184 // fmla by lane 0 v4, v12, v11
+	FMOVQ 80(R9), F12
+	WORD $0x4f8b1185 // fmla by lane 0 v5, v12, v11
+	FMOVQ 96(R9), F12
+	WORD $0x4f8b1186 // fmla by lane 0 v6, v12, v11
+	FMOVQ 112(R9), F12
+	WORD $0x4f8b1187 // fmla by lane 0 v7, v12, v11
+	FMOVQ 128(R9), F12
+	WORD $0x4f8b1188 // fmla by lane 0 v8, v12, v11
+	FMOVQ 144(R9), F12
+	WORD $0x4f8b1189 // fmla by lane 0 v9, v12, v11
+	FMOVQ 160(R9), F12
+	WORD $0x4f8b118a // fmla by lane 0 v10, v12, v11
+	CMP $0, R7
+	BNE width11Term
+
+width11Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+
+width11Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width11Row
+
+width11RowDone:
+	RET
+
+width11Not:
+	CMP $49, R7
+	BGE width12Not
+	SUB $44, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width12RowDone
+
+width12Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $64(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $128(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width12Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	CMP $0, R7
+	BEQ width12Store
+	B width12Term
+
+width12Load:
+	CMP $0, R7
+	BEQ width12Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+	FMOVQ 176(R0), F11
+
+width12Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F12
+	MOVD $48, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F13
+	WORD $0x4f8c11a0 // fmla by lane 0 v0, v13, v12
+	FMOVQ 16(R9), F13
+	WORD $0x4f8c11a1 // fmla by lane 0 v1, v13, v12
+	FMOVQ 32(R9), F13
+	WORD $0x4f8c11a2 // fmla by lane 0 v2, v13, v12
+	FMOVQ 48(R9), F13
+	WORD $0x4f8c11a3 // fmla by lane 0 v3, v13, v12
+	FMOVQ 64(R9), F13
+	WORD $0x4f8c11a4 // fmla by lane 0 v4, v13, v12
+	FMOVQ 80(R9), F13
+	WORD $0x4f8c11a5 // fmla by lane 0 v5, v13, v12
+	FMOVQ 96(R9), F13
+	WORD $0x4f8c11a6 // fmla by lane 0 v6, v13, v12
+	FMOVQ 112(R9), F13
+	WORD $0x4f8c11a7 // fmla by lane 0 v7, v13, v12
+	FMOVQ 128(R9), F13
+	WORD $0x4f8c11a8 // fmla by lane 0 v8, v13, v12
+	FMOVQ 144(R9), F13
+	WORD $0x4f8c11a9 // fmla by lane 0 v9, v13, v12
+	FMOVQ 160(R9), F13
+	WORD $0x4f8c11aa // fmla by lane 0 v10, v13, v12
+	FMOVQ 176(R9), F13
+	WORD $0x4f8c11ab // fmla by lane 0 v11, v13, v12
+	CMP $0, R7
+	BNE width12Term
+
+width12Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+
+width12Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width12Row
+
+width12RowDone:
+	RET
+
+width12Not:
+	CMP $53, R7
+	BGE width13Not
+	SUB $48, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width13RowDone
+
+width13Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $64(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $128(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $192(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width13Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	CMP $0, R7
+	BEQ width13Store
+	B width13Term
+
+width13Load:
+	CMP $0, R7
+	BEQ width13Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+	FMOVQ 176(R0), F11
+	FMOVQ 192(R0), F12
+
+width13Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F13
+	MOVD $52, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F14
+	WORD $0x4f8d11c0 // fmla by lane 0 v0, v14, v13
+	FMOVQ 16(R9), F14
+	WORD $0x4f8d11c1 // fmla by lane 0 v1, v14, v13
+	FMOVQ 32(R9), F14
+	WORD $0x4f8d11c2 // fmla by lane 0 v2, v14, v13
+	FMOVQ 48(R9), F14
+	WORD $0x4f8d11c3 // fmla by lane 0 v3, v14, v13
+	FMOVQ 64(R9), F14
+	WORD $0x4f8d11c4 // fmla by lane 0 v4, v14, v13
+	FMOVQ 80(R9), F14
+	WORD $0x4f8d11c5 // fmla by lane 0 v5, v14, v13
+	FMOVQ 96(R9), F14
+	WORD $0x4f8d11c6 // fmla by lane 0 v6, v14, v13
+	FMOVQ 112(R9), F14
+	WORD $0x4f8d11c7 // fmla by lane 0 v7, v14, v13
+	FMOVQ 128(R9), F14
+	WORD $0x4f8d11c8 // fmla by lane 0 v8, v14, v13
+	FMOVQ 144(R9), F14
+	WORD $0x4f8d11c9 // fmla by lane 0 v9, v14, v13
+	FMOVQ 160(R9), F14
+	WORD $0x4f8d11ca // fmla by lane 0 v10, v14, v13
+	FMOVQ 176(R9), F14
+	WORD $0x4f8d11cb // fmla by lane 0 v11, v14, v13
+	FMOVQ 192(R9), F14
+	WORD $0x4f8d11cc // fmla by lane 0 v12, v14, v13
+	CMP $0, R7
+	BNE width13Term
+
+width13Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+
+width13Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width13Row
+
+width13RowDone:
+	RET
+
+width13Not:
+	CMP $57, R7
+	BGE width14Not
+	SUB $52, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width14RowDone
+
+width14Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $64(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $128(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $192(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width14Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	CMP $0, R7
+	BEQ width14Store
+	B width14Term
+
+width14Load:
+	CMP $0, R7
+	BEQ width14Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+	FMOVQ 176(R0), F11
+	FMOVQ 192(R0), F12
+	FMOVQ 208(R0), F13
+
+width14Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F14
+	MOVD $56, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F15
+	WORD $0x4f8e11e0 // fmla by lane 0 v0, v15, v14
+	FMOVQ 16(R9), F15
+	WORD $0x4f8e11e1 // fmla by lane 0 v1, v15, v14
+	FMOVQ 32(R9), F15
+	WORD $0x4f8e11e2 // fmla by lane 0 v2, v15, v14
+	FMOVQ 48(R9), F15
+	WORD $0x4f8e11e3 // fmla by lane 0 v3, v15, v14
+	FMOVQ 64(R9), F15
+	WORD $0x4f8e11e4 // fmla by lane 0 v4, v15, v14
+	FMOVQ 80(R9), F15
+	WORD $0x4f8e11e5 // fmla by lane 0 v5, v15, v14
+	FMOVQ 96(R9), F15
+	WORD $0x4f8e11e6 // fmla by lane 0 v6, v15, v14
+	FMOVQ 112(R9), F15
+	WORD $0x4f8e11e7 // fmla by lane 0 v7, v15, v14
+	FMOVQ 128(R9), F15
+	WORD $0x4f8e11e8 // fmla by lane 0 v8, v15, v14
+	FMOVQ 144(R9), F15
+	WORD $0x4f8e11e9 // fmla by lane 0 v9, v15, v14
+	FMOVQ 160(R9), F15
+	WORD $0x4f8e11ea // fmla by lane 0 v10, v15, v14
+	FMOVQ 176(R9), F15
+	WORD $0x4f8e11eb // fmla by lane 0 v11, v15, v14
+	FMOVQ 192(R9), F15
+	WORD $0x4f8e11ec // fmla by lane 0 v12, v15, v14
+	FMOVQ 208(R9), F15
+	WORD $0x4f8e11ed // fmla by lane 0 v13, v15, v14
+	CMP $0, R7
+	BNE width14Term
+
+width14Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+
+width14Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width14Row
+
+width14RowDone:
+	RET
+
+width14Not:
+	CMP $61, R7
+	BGE width15Not
+	SUB $56, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width15RowDone
+
+width15Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $64(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $128(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $192(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width15Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	CMP $0, R7
+	BEQ width15Store
+	B width15Term
+
+width15Load:
+	CMP $0, R7
+	BEQ width15Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+	FMOVQ 176(R0), F11
+	FMOVQ 192(R0), F12
+	FMOVQ 208(R0), F13
+	FMOVQ 224(R0), F14
+
+width15Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F15
+	MOVD $60, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F16
+	WORD $0x4f8f1200 // fmla by lane 0 v0, v16, v15
+	FMOVQ 16(R9), F16
+	WORD $0x4f8f1201 // fmla by lane 0 v1, v16, v15
+	FMOVQ 32(R9), F16
+	WORD $0x4f8f1202 // fmla by lane 0 v2, v16, v15
+	FMOVQ 48(R9), F16
+	WORD $0x4f8f1203 // fmla by lane 0 v3, v16, v15
+	FMOVQ 64(R9), F16
+	WORD $0x4f8f1204 // fmla by lane 0 v4, v16, v15
+	FMOVQ 80(R9), F16
+	WORD $0x4f8f1205 // fmla by lane 0 v5, v16, v15
+	FMOVQ 96(R9), F16
+	WORD $0x4f8f1206 // fmla by lane 0 v6, v16, v15
+	FMOVQ 112(R9), F16
+	WORD $0x4f8f1207 // fmla by lane 0 v7, v16, v15
+	FMOVQ 128(R9), F16
+	WORD $0x4f8f1208 // fmla by lane 0 v8, v16, v15
+	FMOVQ 144(R9), F16
+	WORD $0x4f8f1209 // fmla by lane 0 v9, v16, v15
+	FMOVQ 160(R9), F16
+	WORD $0x4f8f120a // fmla by lane 0 v10, v16, v15
+	FMOVQ 176(R9), F16
+	WORD $0x4f8f120b // fmla by lane 0 v11, v16, v15
+	FMOVQ 192(R9), F16
+	WORD $0x4f8f120c // fmla by lane 0 v12, v16, v15
+	FMOVQ 208(R9), F16
+	WORD $0x4f8f120d // fmla by lane 0 v13, v16, v15
+	FMOVQ 224(R9), F16
+	WORD $0x4f8f120e // fmla by lane 0 v14, v16, v15
+	CMP $0, R7
+	BNE width15Term
+
+width15Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+
+width15Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width15Row
+
+width15RowDone:
+	RET
+
+width15Not:
+	CMP $65, R7
+	BGE width16Not
+	SUB $60, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width16RowDone
+
+width16Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $64(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $128(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $192(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width16Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	CMP $0, R7
+	BEQ width16Store
+	B width16Term
+
+width16Load:
+	CMP $0, R7
+	BEQ width16Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+	FMOVQ 176(R0), F11
+	FMOVQ 192(R0), F12
+	FMOVQ 208(R0), F13
+	FMOVQ 224(R0), F14
+	FMOVQ 240(R0), F15
+
+width16Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F16
+	MOVD $64, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F17
+	WORD $0x4f901220 // fmla by lane 0 v0, v17, v16
+	FMOVQ 16(R9), F17
+	WORD $0x4f901221 // fmla by lane 0 v1, v17, v16
+	FMOVQ 32(R9), F17
+	WORD $0x4f901222 // fmla by lane 0 v2, v17, v16
+	FMOVQ 48(R9), F17
+	WORD $0x4f901223 // fmla by lane 0 v3, v17, v16
+	FMOVQ 64(R9), F17
+	WORD $0x4f901224 // fmla by lane 0 v4, v17, v16
+	FMOVQ 80(R9), F17
+	WORD $0x4f901225 // fmla by lane 0 v5, v17, v16
+	FMOVQ 96(R9), F17
+	WORD $0x4f901226 // fmla by lane 0 v6, v17, v16
+	FMOVQ 112(R9), F17
+	WORD $0x4f901227 // fmla by lane 0 v7, v17, v16
+	FMOVQ 128(R9), F17
+	WORD $0x4f901228 // fmla by lane 0 v8, v17, v16
+	FMOVQ 144(R9), F17
+	WORD $0x4f901229 // fmla by lane 0 v9, v17, v16
+	FMOVQ 160(R9), F17
+	WORD $0x4f90122a // fmla by lane 0 v10, v17, v16
+	FMOVQ 176(R9), F17
+	WORD $0x4f90122b // fmla by lane 0 v11, v17, v16
+	FMOVQ 192(R9), F17
+	WORD $0x4f90122c // fmla by lane 0 v12, v17, v16
+	FMOVQ 208(R9), F17
+	WORD $0x4f90122d // fmla by lane 0 v13, v17, v16
+	FMOVQ 224(R9), F17
+	WORD $0x4f90122e // fmla by lane 0 v14, v17, v16
+	FMOVQ 240(R9), F17
+	WORD $0x4f90122f // fmla by lane 0 v15, v17, v16
+	CMP $0, R7
+	BNE width16Term
+
+width16Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+
+width16Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width16Row
+
+width16RowDone:
+	RET
+
+width16Not:
+	CMP $69, R7
+	BGE width17Not
+	SUB $64, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width17RowDone
+
+width17Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $64(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $128(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $192(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $256(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width17Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	CMP $0, R7
+	BEQ width17Store
+	B width17Term
+
+width17Load:
+	CMP $0, R7
+	BEQ width17Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+	FMOVQ 176(R0), F11
+	FMOVQ 192(R0), F12
+	FMOVQ 208(R0), F13
+	FMOVQ 224(R0), F14
+	FMOVQ 240(R0), F15
+	FMOVQ 256(R0), F16
+
+width17Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F17
+	MOVD $68, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F18
+	WORD $0x4f911240 // fmla by lane 0 v0, v18, v17
+	FMOVQ 16(R9), F18
+	WORD $0x4f911241 // fmla by lane 0 v1, v18, v17
+	FMOVQ 32(R9), F18
+	WORD $0x4f911242 // fmla by lane 0 v2, v18, v17
+	FMOVQ 48(R9), F18
+	WORD $0x4f911243 // fmla by lane 0 v3, v18, v17
+	FMOVQ 64(R9), F18
+	WORD $0x4f911244 // fmla by lane 0 v4, v18, v17
+	FMOVQ 80(R9), F18
+	WORD $0x4f911245 // fmla by lane 0 v5, v18, v17
+	FMOVQ 96(R9), F18
+	WORD $0x4f911246 // fmla by lane 0 v6, v18, v17
+	FMOVQ 112(R9), F18
+	WORD $0x4f911247 // fmla by lane 0 v7, v18, v17
+	FMOVQ 128(R9), F18
+	WORD $0x4f911248 // fmla by lane 0 v8, v18, v17
+	FMOVQ 144(R9), F18
+	WORD $0x4f911249 // fmla by lane 0 v9, v18, v17
+	FMOVQ 160(R9), F18
+	WORD $0x4f91124a // fmla by lane 0 v10, v18, v17
+	FMOVQ 176(R9), F18
+	WORD $0x4f91124b // fmla by lane 0 v11, v18, v17
+	FMOVQ 192(R9), F18
+	WORD $0x4f91124c // fmla by lane 0 v12, v18, v17
+	FMOVQ 208(R9), F18
+	WORD $0x4f91124d // fmla by lane 0 v13, v18, v17
+	FMOVQ 224(R9), F18
+	WORD $0x4f91124e // fmla by lane 0 v14, v18, v17
+	FMOVQ 240(R9), F18
+	WORD $0x4f91124f // fmla by lane 0 v15, v18, v17
+	FMOVQ 256(R9), F18
+	WORD $0x4f911250 // fmla by lane 0 v16, v18, v17
+	CMP $0, R7
+	BNE width17Term
+
+width17Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	FMOVQ F16, 256(R0)
+
+width17Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width17Row
+
+width17RowDone:
+	RET
+
+width17Not:
+	CMP $73, R7
+	BGE width18Not
+	SUB $68, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width18RowDone
+
+width18Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $64(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $128(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $192(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $256(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width18Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	CMP $0, R7
+	BEQ width18Store
+	B width18Term
+
+width18Load:
+	CMP $0, R7
+	BEQ width18Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+	FMOVQ 176(R0), F11
+	FMOVQ 192(R0), F12
+	FMOVQ 208(R0), F13
+	FMOVQ 224(R0), F14
+	FMOVQ 240(R0), F15
+	FMOVQ 256(R0), F16
+	FMOVQ 272(R0), F17
+
+width18Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F18
+	MOVD $72, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F19
+	WORD $0x4f921260 // fmla by lane 0 v0, v19, v18
+	FMOVQ 16(R9), F19
+	WORD $0x4f921261 // fmla by lane 0 v1, v19, v18
+	FMOVQ 32(R9), F19
+	WORD $0x4f921262 // fmla by lane 0 v2, v19, v18
+	FMOVQ 48(R9), F19
+	WORD $0x4f921263 // fmla by lane 0 v3, v19, v18
+	FMOVQ 64(R9), F19
+	WORD $0x4f921264 // fmla by lane 0 v4, v19, v18
+	FMOVQ 80(R9), F19
+	WORD $0x4f921265 // fmla by lane 0 v5, v19, v18
+	FMOVQ 96(R9), F19
+	WORD $0x4f921266 // fmla by lane 0 v6, v19, v18
+	FMOVQ 112(R9), F19
+	WORD $0x4f921267 // fmla by lane 0 v7, v19, v18
+	FMOVQ 128(R9), F19
+	WORD $0x4f921268 // fmla by lane 0 v8, v19, v18
+	FMOVQ 144(R9), F19
+	WORD $0x4f921269 // fmla by lane 0 v9, v19, v18
+	FMOVQ 160(R9), F19
+	WORD $0x4f92126a // fmla by lane 0 v10, v19, v18
+	FMOVQ 176(R9), F19
+	WORD $0x4f92126b // fmla by lane 0 v11, v19, v18
+	FMOVQ 192(R9), F19
+	WORD $0x4f92126c // fmla by lane 0 v12, v19, v18
+	FMOVQ 208(R9), F19
+	WORD $0x4f92126d // fmla by lane 0 v13, v19, v18
+	FMOVQ 224(R9), F19
+	WORD $0x4f92126e // fmla by lane 0 v14, v19, v18
+	FMOVQ 240(R9), F19
+	WORD $0x4f92126f // fmla by lane 0 v15, v19, v18
+	FMOVQ 256(R9), F19
+	WORD $0x4f921270 // fmla by lane 0 v16, v19, v18
+	FMOVQ 272(R9), F19
+	WORD $0x4f921271 // fmla by lane 0 v17, v19, v18
+	CMP $0, R7
+	BNE width18Term
+
+width18Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	FMOVQ F16, 256(R0)
+	FMOVQ F17, 272(R0)
+
+width18Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width18Row
+
+width18RowDone:
+	RET
+
+width18Not:
+	CMP $77, R7
+	BGE width19Not
+	SUB $72, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width19RowDone
+
+width19Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $64(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $128(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $192(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $256(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width19Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	CMP $0, R7
+	BEQ width19Store
+	B width19Term
+
+width19Load:
+	CMP $0, R7
+	BEQ width19Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+	FMOVQ 176(R0), F11
+	FMOVQ 192(R0), F12
+	FMOVQ 208(R0), F13
+	FMOVQ 224(R0), F14
+	FMOVQ 240(R0), F15
+	FMOVQ 256(R0), F16
+	FMOVQ 272(R0), F17
+	FMOVQ 288(R0), F18
+
+width19Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F19
+	MOVD $76, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F20
+	WORD $0x4f931280 // fmla by lane 0 v0, v20, v19
+	FMOVQ 16(R9), F20
+	WORD $0x4f931281 // fmla by lane 0 v1, v20, v19
+	FMOVQ 32(R9), F20
+	WORD $0x4f931282 // fmla by lane 0 v2, v20, v19
+	FMOVQ 48(R9), F20
+	WORD $0x4f931283 // fmla by lane 0 v3, v20, v19
+	FMOVQ 64(R9), F20
+	WORD $0x4f931284 // fmla by lane 0 v4, v20, v19
+	FMOVQ 80(R9), F20
+	WORD $0x4f931285 // fmla by lane 0 v5, v20, v19
+	FMOVQ 96(R9), F20
+	WORD $0x4f931286 // fmla by lane 0 v6, v20, v19
+	FMOVQ 112(R9), F20
+	WORD $0x4f931287 // fmla by lane 0 v7, v20, v19
+	FMOVQ 128(R9), F20
+	WORD $0x4f931288 // fmla by lane 0 v8, v20, v19
+	FMOVQ 144(R9), F20
+	WORD $0x4f931289 // fmla by lane 0 v9, v20, v19
+	FMOVQ 160(R9), F20
+	WORD $0x4f93128a // fmla by lane 0 v10, v20, v19
+	FMOVQ 176(R9), F20
+	WORD $0x4f93128b // fmla by lane 0 v11, v20, v19
+	FMOVQ 192(R9), F20
+	WORD $0x4f93128c // fmla by lane 0 v12, v20, v19
+	FMOVQ 208(R9), F20
+	WORD $0x4f93128d // fmla by lane 0 v13, v20, v19
+	FMOVQ 224(R9), F20
+	WORD $0x4f93128e // fmla by lane 0 v14, v20, v19
+	FMOVQ 240(R9), F20
+	WORD $0x4f93128f // fmla by lane 0 v15, v20, v19
+	FMOVQ 256(R9), F20
+	WORD $0x4f931290 // fmla by lane 0 v16, v20, v19
+	FMOVQ 272(R9), F20
+	WORD $0x4f931291 // fmla by lane 0 v17, v20, v19
+	FMOVQ 288(R9), F20
+	WORD $0x4f931292 // fmla by lane 0 v18, v20, v19
+	CMP $0, R7
+	BNE width19Term
+
+width19Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	FMOVQ F16, 256(R0)
+	FMOVQ F17, 272(R0)
+	FMOVQ F18, 288(R0)
+
+width19Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width19Row
+
+width19RowDone:
+	RET
+
+width19Not:
+	CMP $81, R7
+	BGE width20Not
+	SUB $76, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width20RowDone
+
+width20Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $64(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $128(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $192(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $256(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width20Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	CMP $0, R7
+	BEQ width20Store
+	B width20Term
+
+width20Load:
+	CMP $0, R7
+	BEQ width20Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+	FMOVQ 176(R0), F11
+	FMOVQ 192(R0), F12
+	FMOVQ 208(R0), F13
+	FMOVQ 224(R0), F14
+	FMOVQ 240(R0), F15
+	FMOVQ 256(R0), F16
+	FMOVQ 272(R0), F17
+	FMOVQ 288(R0), F18
+	FMOVQ 304(R0), F19
+
+width20Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F20
+	MOVD $80, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F21
+	WORD $0x4f9412a0 // fmla by lane 0 v0, v21, v20
+	FMOVQ 16(R9), F21
+	WORD $0x4f9412a1 // fmla by lane 0 v1, v21, v20
+	FMOVQ 32(R9), F21
+	WORD $0x4f9412a2 // fmla by lane 0 v2, v21, v20
+	FMOVQ 48(R9), F21
+	WORD $0x4f9412a3 // fmla by lane 0 v3, v21, v20
+	FMOVQ 64(R9), F21
+	WORD $0x4f9412a4 // fmla by lane 0 v4, v21, v20
+	FMOVQ 80(R9), F21
+	WORD $0x4f9412a5 // fmla by lane 0 v5, v21, v20
+	FMOVQ 96(R9), F21
+	WORD $0x4f9412a6 // fmla by lane 0 v6, v21, v20
+	FMOVQ 112(R9), F21
+	WORD $0x4f9412a7 // fmla by lane 0 v7, v21, v20
+	FMOVQ 128(R9), F21
+	WORD $0x4f9412a8 // fmla by lane 0 v8, v21, v20
+	FMOVQ 144(R9), F21
+	WORD $0x4f9412a9 // fmla by lane 0 v9, v21, v20
+	FMOVQ 160(R9), F21
+	WORD $0x4f9412aa // fmla by lane 0 v10, v21, v20
+	FMOVQ 176(R9), F21
+	WORD $0x4f9412ab // fmla by lane 0 v11, v21, v20
+	FMOVQ 192(R9), F21
+	WORD $0x4f9412ac // fmla by lane 0 v12, v21, v20
+	FMOVQ 208(R9), F21
+	WORD $0x4f9412ad // fmla by lane 0 v13, v21, v20
+	FMOVQ 224(R9), F21
+	WORD $0x4f9412ae // fmla by lane 0 v14, v21, v20
+	FMOVQ 240(R9), F21
+	WORD $0x4f9412af // fmla by lane 0 v15, v21, v20
+	FMOVQ 256(R9), F21
+	WORD $0x4f9412b0 // fmla by lane 0 v16, v21, v20
+	FMOVQ 272(R9), F21
+	WORD $0x4f9412b1 // fmla by lane 0 v17, v21, v20
+	FMOVQ 288(R9), F21
+	WORD $0x4f9412b2 // fmla by lane 0 v18, v21, v20
+	FMOVQ 304(R9), F21
+	WORD $0x4f9412b3 // fmla by lane 0 v19, v21, v20
+	CMP $0, R7
+	BNE width20Term
+
+width20Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	FMOVQ F16, 256(R0)
+	FMOVQ F17, 272(R0)
+	FMOVQ F18, 288(R0)
+	FMOVQ F19, 304(R0)
+
+width20Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width20Row
+
+width20RowDone:
+	RET
+
+width20Not:
+	CMP $85, R7
+	BGE width21Not
+	SUB $80, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width21RowDone
+
+width21Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $64(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $128(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $192(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $256(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $320(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width21Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	CMP $0, R7
+	BEQ width21Store
+	B width21Term
+
+width21Load:
+	CMP $0, R7
+	BEQ width21Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+	FMOVQ 176(R0), F11
+	FMOVQ 192(R0), F12
+	FMOVQ 208(R0), F13
+	FMOVQ 224(R0), F14
+	FMOVQ 240(R0), F15
+	FMOVQ 256(R0), F16
+	FMOVQ 272(R0), F17
+	FMOVQ 288(R0), F18
+	FMOVQ 304(R0), F19
+	FMOVQ 320(R0), F20
+
+width21Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F21
+	MOVD $84, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F22
+	WORD $0x4f9512c0 // fmla by lane 0 v0, v22, v21
+	FMOVQ 16(R9), F22
+	WORD $0x4f9512c1 // fmla by lane 0 v1, v22, v21
+	FMOVQ 32(R9), F22
+	WORD $0x4f9512c2 // fmla by lane 0 v2, v22, v21
+	FMOVQ 48(R9), F22
+	WORD $0x4f9512c3 // fmla by lane 0 v3, v22, v21
+	FMOVQ 64(R9), F22
+	WORD $0x4f9512c4 // fmla by lane 0 v4, v22, v21
+	FMOVQ 80(R9), F22
+	WORD $0x4f9512c5 // fmla by lane 0 v5, v22, v21
+	FMOVQ 96(R9), F22
+	WORD $0x4f9512c6 // fmla by lane 0 v6, v22, v21
+	FMOVQ 112(R9), F22
+	WORD $0x4f9512c7 // fmla by lane 0 v7, v22, v21
+	FMOVQ 128(R9), F22
+	WORD $0x4f9512c8 // fmla by lane 0 v8, v22, v21
+	FMOVQ 144(R9), F22
+	WORD $0x4f9512c9 // fmla by lane 0 v9, v22, v21
+	FMOVQ 160(R9), F22
+	WORD $0x4f9512ca // fmla by lane 0 v10, v22, v21
+	FMOVQ 176(R9), F22
+	WORD $0x4f9512cb // fmla by lane 0 v11, v22, v21
+	FMOVQ 192(R9), F22
+	WORD $0x4f9512cc // fmla by lane 0 v12, v22, v21
+	FMOVQ 208(R9), F22
+	WORD $0x4f9512cd // fmla by lane 0 v13, v22, v21
+	FMOVQ 224(R9), F22
+	WORD $0x4f9512ce // fmla by lane 0 v14, v22, v21
+	FMOVQ 240(R9), F22
+	WORD $0x4f9512cf // fmla by lane 0 v15, v22, v21
+	FMOVQ 256(R9), F22
+	WORD $0x4f9512d0 // fmla by lane 0 v16, v22, v21
+	FMOVQ 272(R9), F22
+	WORD $0x4f9512d1 // fmla by lane 0 v17, v22, v21
+	FMOVQ 288(R9), F22
+	WORD $0x4f9512d2 // fmla by lane 0 v18, v22, v21
+	FMOVQ 304(R9), F22
+	WORD $0x4f9512d3 // fmla by lane 0 v19, v22, v21
+	FMOVQ 320(R9), F22
+	WORD $0x4f9512d4 // fmla by lane 0 v20, v22, v21
+	CMP $0, R7
+	BNE width21Term
+
+width21Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	FMOVQ F16, 256(R0)
+	FMOVQ F17, 272(R0)
+	FMOVQ F18, 288(R0)
+	FMOVQ F19, 304(R0)
+	FMOVQ F20, 320(R0)
+
+width21Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width21Row
+
+width21RowDone:
+	RET
+
+width21Not:
+	CMP $89, R7
+	BGE width22Not
+	SUB $84, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width22RowDone
+
+width22Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $64(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $128(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $192(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $256(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $320(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width22Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	CMP $0, R7
+	BEQ width22Store
+	B width22Term
+
+width22Load:
+	CMP $0, R7
+	BEQ width22Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+	FMOVQ 176(R0), F11
+	FMOVQ 192(R0), F12
+	FMOVQ 208(R0), F13
+	FMOVQ 224(R0), F14
+	FMOVQ 240(R0), F15
+	FMOVQ 256(R0), F16
+	FMOVQ 272(R0), F17
+	FMOVQ 288(R0), F18
+	FMOVQ 304(R0), F19
+	FMOVQ 320(R0), F20
+	FMOVQ 336(R0), F21
+
+width22Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F22
+	MOVD $88, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F23
+	WORD $0x4f9612e0 // fmla by lane 0 v0, v23, v22
+	FMOVQ 16(R9), F23
+	WORD $0x4f9612e1 // fmla by lane 0 v1, v23, v22
+	FMOVQ 32(R9), F23
+	WORD $0x4f9612e2 // fmla by lane 0 v2, v23, v22
+	FMOVQ 48(R9), F23
+	WORD $0x4f9612e3 // fmla by lane 0 v3, v23, v22
+	FMOVQ 64(R9), F23
+	WORD $0x4f9612e4 // fmla by lane 0 v4, v23, v22
+	FMOVQ 80(R9), F23
+	WORD $0x4f9612e5 // fmla by lane 0 v5, v23, v22
+	FMOVQ 96(R9), F23
+	WORD $0x4f9612e6 // fmla by lane 0 v6, v23, v22
+	FMOVQ 112(R9), F23
+	WORD $0x4f9612e7 // fmla by lane 0 v7, v23, v22
+	FMOVQ 128(R9), F23
+	WORD $0x4f9612e8 // fmla by lane 0 v8, v23, v22
+	FMOVQ 144(R9), F23
+	WORD $0x4f9612e9 // fmla by lane 0 v9, v23, v22
+	FMOVQ 160(R9), F23
+	WORD $0x4f9612ea // fmla by lane 0 v10, v23, v22
+	FMOVQ 176(R9), F23
+	WORD $0x4f9612eb // fmla by lane 0 v11, v23, v22
+	FMOVQ 192(R9), F23
+	WORD $0x4f9612ec // fmla by lane 0 v12, v23, v22
+	FMOVQ 208(R9), F23
+	WORD $0x4f9612ed // fmla by lane 0 v13, v23, v22
+	FMOVQ 224(R9), F23
+	WORD $0x4f9612ee // fmla by lane 0 v14, v23, v22
+	FMOVQ 240(R9), F23
+	WORD $0x4f9612ef // fmla by lane 0 v15, v23, v22
+	FMOVQ 256(R9), F23
+	WORD $0x4f9612f0 // fmla by lane 0 v16, v23, v22
+	FMOVQ 272(R9), F23
+	WORD $0x4f9612f1 // fmla by lane 0 v17, v23, v22
+	FMOVQ 288(R9), F23
+	WORD $0x4f9612f2 // fmla by lane 0 v18, v23, v22
+	FMOVQ 304(R9), F23
+	WORD $0x4f9612f3 // fmla by lane 0 v19, v23, v22
+	FMOVQ 320(R9), F23
+	WORD $0x4f9612f4 // fmla by lane 0 v20, v23, v22
+	FMOVQ 336(R9), F23
+	WORD $0x4f9612f5 // fmla by lane 0 v21, v23, v22
+	CMP $0, R7
+	BNE width22Term
+
+width22Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	FMOVQ F16, 256(R0)
+	FMOVQ F17, 272(R0)
+	FMOVQ F18, 288(R0)
+	FMOVQ F19, 304(R0)
+	FMOVQ F20, 320(R0)
+	FMOVQ F21, 336(R0)
+
+width22Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width22Row
+
+width22RowDone:
+	RET
+
+width22Not:
+	CMP $93, R7
+	BGE width23Not
+	SUB $88, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width23RowDone
+
+width23Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $64(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $128(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $192(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $256(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $320(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width23Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	CMP $0, R7
+	BEQ width23Store
+	B width23Term
+
+width23Load:
+	CMP $0, R7
+	BEQ width23Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+	FMOVQ 176(R0), F11
+	FMOVQ 192(R0), F12
+	FMOVQ 208(R0), F13
+	FMOVQ 224(R0), F14
+	FMOVQ 240(R0), F15
+	FMOVQ 256(R0), F16
+	FMOVQ 272(R0), F17
+	FMOVQ 288(R0), F18
+	FMOVQ 304(R0), F19
+	FMOVQ 320(R0), F20
+	FMOVQ 336(R0), F21
+	FMOVQ 352(R0), F22
+
+width23Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F23
+	MOVD $92, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F24
+	WORD $0x4f971300 // fmla by lane 0 v0, v24, v23
+	FMOVQ 16(R9), F24
+	WORD $0x4f971301 // fmla by lane 0 v1, v24, v23
+	FMOVQ 32(R9), F24
+	WORD $0x4f971302 // fmla by lane 0 v2, v24, v23
+	FMOVQ 48(R9), F24
+	WORD $0x4f971303 // fmla by lane 0 v3, v24, v23
+	FMOVQ 64(R9), F24
+	WORD $0x4f971304 // fmla by lane 0 v4, v24, v23
+	FMOVQ 80(R9), F24
+	WORD $0x4f971305 // fmla by lane 0 v5, v24, v23
+	FMOVQ 96(R9), F24
+	WORD $0x4f971306 // fmla by lane 0 v6, v24, v23
+	FMOVQ 112(R9), F24
+	WORD $0x4f971307 // fmla by lane 0 v7, v24, v23
+	FMOVQ 128(R9), F24
+	WORD $0x4f971308 // fmla by lane 0 v8, v24, v23
+	FMOVQ 144(R9), F24
+	WORD $0x4f971309 // fmla by lane 0 v9, v24, v23
+	FMOVQ 160(R9), F24
+	WORD $0x4f97130a // fmla by lane 0 v10, v24, v23
+	FMOVQ 176(R9), F24
+	WORD $0x4f97130b // fmla by lane 0 v11, v24, v23
+	FMOVQ 192(R9), F24
+	WORD $0x4f97130c // fmla by lane 0 v12, v24, v23
+	FMOVQ 208(R9), F24
+	WORD $0x4f97130d // fmla by lane 0 v13, v24, v23
+	FMOVQ 224(R9), F24
+	WORD $0x4f97130e // fmla by lane 0 v14, v24, v23
+	FMOVQ 240(R9), F24
+	WORD $0x4f97130f // fmla by lane 0 v15, v24, v23
+	FMOVQ 256(R9), F24
+	WORD $0x4f971310 // fmla by lane 0 v16, v24, v23
+	FMOVQ 272(R9), F24
+	WORD $0x4f971311 // fmla by lane 0 v17, v24, v23
+	FMOVQ 288(R9), F24
+	WORD $0x4f971312 // fmla by lane 0 v18, v24, v23
+	FMOVQ 304(R9), F24
+	WORD $0x4f971313 // fmla by lane 0 v19, v24, v23
+	FMOVQ 320(R9), F24
+	WORD $0x4f971314 // fmla by lane 0 v20, v24, v23
+	FMOVQ 336(R9), F24
+	WORD $0x4f971315 // fmla by lane 0 v21, v24, v23
+	FMOVQ 352(R9), F24
+	WORD $0x4f971316 // fmla by lane 0 v22, v24, v23
+	CMP $0, R7
+	BNE width23Term
+
+width23Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	FMOVQ F16, 256(R0)
+	FMOVQ F17, 272(R0)
+	FMOVQ F18, 288(R0)
+	FMOVQ F19, 304(R0)
+	FMOVQ F20, 320(R0)
+	FMOVQ F21, 336(R0)
+	FMOVQ F22, 352(R0)
+
+width23Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width23Row
+
+width23RowDone:
+	RET
+
+width23Not:
+	SUB $92, R7
+	MOVD R7, cols+48(FP)
+	CMP $1, R4
+	BLT width24RowDone
+
+width24Row:
+	MOVD 0(R2), R7
+	MOVD $256(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $320(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $384(R1), R12
+	PRFM (R12), PLDL1KEEP
+	MOVD $448(R1), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $0(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $64(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $128(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $192(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $256(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R0, R12
+	MOVD $320(R12), R12
+	PRFM (R12), PLDL1KEEP
+	CMP $0, R5
+	BEQ width24Load
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	CMP $0, R7
+	BEQ width24Store
+	B width24Term
+
+width24Load:
+	CMP $0, R7
+	BEQ width24Next
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+	FMOVQ 176(R0), F11
+	FMOVQ 192(R0), F12
+	FMOVQ 208(R0), F13
+	FMOVQ 224(R0), F14
+	FMOVQ 240(R0), F15
+	FMOVQ 256(R0), F16
+	FMOVQ 272(R0), F17
+	FMOVQ 288(R0), F18
+	FMOVQ 304(R0), F19
+	FMOVQ 320(R0), F20
+	FMOVQ 336(R0), F21
+	FMOVQ 352(R0), F22
+	FMOVQ 368(R0), F23
+
+width24Term:
+	RBIT R7, R8
+	CLZ R8, R8
+	SUB $1, R7, R12
+	AND R12, R7
+	LSL $2, R8
+	FMOVS (R1)(R8), F24
+	MOVD $96, R9
+	MUL R8, R9
+	ADD R3, R9
+	FMOVQ 0(R9), F25
+	WORD $0x4f981320 // fmla by lane 0 v0, v25, v24
+	FMOVQ 16(R9), F25
+	WORD $0x4f981321 // fmla by lane 0 v1, v25, v24
+	FMOVQ 32(R9), F25
+	WORD $0x4f981322 // fmla by lane 0 v2, v25, v24
+	FMOVQ 48(R9), F25
+	WORD $0x4f981323 // fmla by lane 0 v3, v25, v24
+	FMOVQ 64(R9), F25
+	WORD $0x4f981324 // fmla by lane 0 v4, v25, v24
+	FMOVQ 80(R9), F25
+	WORD $0x4f981325 // fmla by lane 0 v5, v25, v24
+	FMOVQ 96(R9), F25
+	WORD $0x4f981326 // fmla by lane 0 v6, v25, v24
+	FMOVQ 112(R9), F25
+	WORD $0x4f981327 // fmla by lane 0 v7, v25, v24
+	FMOVQ 128(R9), F25
+	WORD $0x4f981328 // fmla by lane 0 v8, v25, v24
+	FMOVQ 144(R9), F25
+	WORD $0x4f981329 // fmla by lane 0 v9, v25, v24
+	FMOVQ 160(R9), F25
+	WORD $0x4f98132a // fmla by lane 0 v10, v25, v24
+	FMOVQ 176(R9), F25
+	WORD $0x4f98132b // fmla by lane 0 v11, v25, v24
+	FMOVQ 192(R9), F25
+	WORD $0x4f98132c // fmla by lane 0 v12, v25, v24
+	FMOVQ 208(R9), F25
+	WORD $0x4f98132d // fmla by lane 0 v13, v25, v24
+	FMOVQ 224(R9), F25
+	WORD $0x4f98132e // fmla by lane 0 v14, v25, v24
+	FMOVQ 240(R9), F25
+	WORD $0x4f98132f // fmla by lane 0 v15, v25, v24
+	FMOVQ 256(R9), F25
+	WORD $0x4f981330 // fmla by lane 0 v16, v25, v24
+	FMOVQ 272(R9), F25
+	WORD $0x4f981331 // fmla by lane 0 v17, v25, v24
+	FMOVQ 288(R9), F25
+	WORD $0x4f981332 // fmla by lane 0 v18, v25, v24
+	FMOVQ 304(R9), F25
+	WORD $0x4f981333 // fmla by lane 0 v19, v25, v24
+	FMOVQ 320(R9), F25
+	WORD $0x4f981334 // fmla by lane 0 v20, v25, v24
+	FMOVQ 336(R9), F25
+	WORD $0x4f981335 // fmla by lane 0 v21, v25, v24
+	FMOVQ 352(R9), F25
+	WORD $0x4f981336 // fmla by lane 0 v22, v25, v24
+	FMOVQ 368(R9), F25
+	WORD $0x4f981337 // fmla by lane 0 v23, v25, v24
+	CMP $0, R7
+	BNE width24Term
+
+width24Store:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	FMOVQ F16, 256(R0)
+	FMOVQ F17, 272(R0)
+	FMOVQ F18, 288(R0)
+	FMOVQ F19, 304(R0)
+	FMOVQ F20, 320(R0)
+	FMOVQ F21, 336(R0)
+	FMOVQ F22, 352(R0)
+	FMOVQ F23, 368(R0)
+
+width24Next:
+	ADD $8, R2
+	ADD $256, R1
+	ADD R6, R0
+	SUB $1, R4
+	CMP $1, R4
+	BGE width24Row
+
+width24RowDone:
 	RET
 
 // func rowSumsNEON(dst *float32, dstStep int, a *float32, aStride, rows, cols int)
@@ -15106,60 +29304,60 @@ rows4ColsDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part331
+	BEQ part509
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part331
+	BEQ part509
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part331
+	BEQ part509
 	VLD1.P 4(R12), V5.S[3]
-part331:
+part509:
 	WORD $0x4e20d4a0 // fadd v0, v5, v0
 	VMOVI $0, V5.B16
 	ADD R8, R1, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part332
+	BEQ part510
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part332
+	BEQ part510
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part332
+	BEQ part510
 	VLD1.P 4(R12), V5.S[3]
-part332:
+part510:
 	WORD $0x4e21d4a1 // fadd v1, v5, v1
 	VMOVI $0, V5.B16
 	ADD R8, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part333
+	BEQ part511
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part333
+	BEQ part511
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part333
+	BEQ part511
 	VLD1.P 4(R12), V5.S[3]
-part333:
+part511:
 	WORD $0x4e22d4a2 // fadd v2, v5, v2
 	VMOVI $0, V5.B16
 	ADD R8, R3, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part334
+	BEQ part512
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part334
+	BEQ part512
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part334
+	BEQ part512
 	VLD1.P 4(R12), V5.S[3]
-part334:
+part512:
 	WORD $0x4e23d4a3 // fadd v3, v5, v3
 
 rows4Store:
@@ -15217,15 +29415,15 @@ rows1ColsDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part335
+	BEQ part513
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part335
+	BEQ part513
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part335
+	BEQ part513
 	VLD1.P 4(R12), V5.S[3]
-part335:
+part513:
 	WORD $0x4e20d4a0 // fadd v0, v5, v0
 
 rows1Store:
@@ -15303,74 +29501,74 @@ rows4ColsDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R10
-	BEQ part336
+	BEQ part514
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R10
-	BEQ part336
+	BEQ part514
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R10
-	BEQ part336
+	BEQ part514
 	VLD1.P 4(R12), V4.S[3]
-part336:
+part514:
 	VMOVI $0, V5.B16
 	ADD R8, R0, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part337
+	BEQ part515
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part337
+	BEQ part515
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part337
+	BEQ part515
 	VLD1.P 4(R12), V5.S[3]
-part337:
+part515:
 	WORD $0x4e24cca0 // fmla v0, v5, v4
 	VMOVI $0, V5.B16
 	ADD R8, R1, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part338
+	BEQ part516
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part338
+	BEQ part516
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part338
+	BEQ part516
 	VLD1.P 4(R12), V5.S[3]
-part338:
+part516:
 	WORD $0x4e24cca1 // fmla v1, v5, v4
 	VMOVI $0, V5.B16
 	ADD R8, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part339
+	BEQ part517
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part339
+	BEQ part517
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part339
+	BEQ part517
 	VLD1.P 4(R12), V5.S[3]
-part339:
+part517:
 	WORD $0x4e24cca2 // fmla v2, v5, v4
 	VMOVI $0, V5.B16
 	ADD R8, R3, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part340
+	BEQ part518
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part340
+	BEQ part518
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part340
+	BEQ part518
 	VLD1.P 4(R12), V5.S[3]
-part340:
+part518:
 	WORD $0x4e24cca3 // fmla v3, v5, v4
 
 rows4Store:
@@ -15430,29 +29628,29 @@ rows1ColsDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R10
-	BEQ part341
+	BEQ part519
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R10
-	BEQ part341
+	BEQ part519
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R10
-	BEQ part341
+	BEQ part519
 	VLD1.P 4(R12), V4.S[3]
-part341:
+part519:
 	VMOVI $0, V5.B16
 	ADD R8, R0, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part342
+	BEQ part520
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part342
+	BEQ part520
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part342
+	BEQ part520
 	VLD1.P 4(R12), V5.S[3]
-part342:
+part520:
 	WORD $0x4e24cca0 // fmla v0, v5, v4
 
 rows1Store:
@@ -15697,192 +29895,196 @@ DATA pool<>+176(SB)/4, $0x00000000
 DATA pool<>+180(SB)/4, $0x00000000
 DATA pool<>+184(SB)/4, $0x00000000
 DATA pool<>+188(SB)/4, $0x00000000
-DATA pool<>+192(SB)/8, $0x3f8000003f800000
-DATA pool<>+200(SB)/8, $0x3f8000003f800000
-DATA pool<>+208(SB)/8, $0x0000000000000000
-DATA pool<>+216(SB)/8, $0x0000000000000000
-DATA pool<>+224(SB)/8, $0x8000000080000000
-DATA pool<>+232(SB)/8, $0x8000000080000000
-DATA pool<>+240(SB)/8, $0x7fffffff7fffffff
-DATA pool<>+248(SB)/8, $0x7fffffff7fffffff
-DATA pool<>+256(SB)/8, $0xbf800000bf800000
-DATA pool<>+264(SB)/8, $0xbf800000bf800000
-DATA pool<>+272(SB)/8, $0xc2ae999ac2ae999a
-DATA pool<>+280(SB)/8, $0xc2ae999ac2ae999a
-DATA pool<>+288(SB)/8, $0x42b2000042b20000
-DATA pool<>+296(SB)/8, $0x42b2000042b20000
-DATA pool<>+304(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA pool<>+312(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA pool<>+320(SB)/8, $0x4b40007e4b40007e
-DATA pool<>+328(SB)/8, $0x4b40007e4b40007e
-DATA pool<>+336(SB)/8, $0x3f3172183f317218
-DATA pool<>+344(SB)/8, $0x3f3172183f317218
-DATA pool<>+352(SB)/8, $0xb102e308b102e308
-DATA pool<>+360(SB)/8, $0xb102e308b102e308
-DATA pool<>+368(SB)/8, $0x3b35ce2a3b35ce2a
-DATA pool<>+376(SB)/8, $0x3b35ce2a3b35ce2a
-DATA pool<>+384(SB)/8, $0x3c8912a23c8912a2
-DATA pool<>+392(SB)/8, $0x3c8912a23c8912a2
-DATA pool<>+400(SB)/8, $0x3daaab793daaab79
-DATA pool<>+408(SB)/8, $0x3daaab793daaab79
-DATA pool<>+416(SB)/8, $0x3eaaaa5a3eaaaa5a
-DATA pool<>+424(SB)/8, $0x3eaaaa5a3eaaaa5a
-DATA pool<>+432(SB)/8, $0x3f7fffff3f7fffff
-DATA pool<>+440(SB)/8, $0x3f7fffff3f7fffff
-DATA pool<>+448(SB)/8, $0x4000000040000000
-DATA pool<>+456(SB)/8, $0x4000000040000000
-DATA pool<>+464(SB)/8, $0x3ab5ce2a3ab5ce2a
-DATA pool<>+472(SB)/8, $0x3ab5ce2a3ab5ce2a
-DATA pool<>+480(SB)/8, $0x3c0912a23c0912a2
-DATA pool<>+488(SB)/8, $0x3c0912a23c0912a2
-DATA pool<>+496(SB)/8, $0x3d2aab793d2aab79
-DATA pool<>+504(SB)/8, $0x3d2aab793d2aab79
-DATA pool<>+512(SB)/8, $0x3e2aaa5a3e2aaa5a
-DATA pool<>+520(SB)/8, $0x3e2aaa5a3e2aaa5a
-DATA pool<>+528(SB)/8, $0x3effffff3effffff
-DATA pool<>+536(SB)/8, $0x3effffff3effffff
-DATA pool<>+544(SB)/8, $0x3f0000003f000000
-DATA pool<>+552(SB)/8, $0x3f0000003f000000
-DATA pool<>+560(SB)/8, $0x0080000000800000
-DATA pool<>+568(SB)/8, $0x0080000000800000
-DATA pool<>+576(SB)/8, $0xc0cafb0dc0cafb0d
-DATA pool<>+584(SB)/8, $0xc0cafb0dc0cafb0d
-DATA pool<>+592(SB)/8, $0x007fffff007fffff
-DATA pool<>+600(SB)/8, $0x007fffff007fffff
-DATA pool<>+608(SB)/8, $0x3f3504f33f3504f3
-DATA pool<>+616(SB)/8, $0x3f3504f33f3504f3
-DATA pool<>+624(SB)/8, $0x3db301953db30195
-DATA pool<>+632(SB)/8, $0x3db301953db30195
-DATA pool<>+640(SB)/8, $0xbe128896be128896
-DATA pool<>+648(SB)/8, $0xbe128896be128896
-DATA pool<>+656(SB)/8, $0x3e18bf743e18bf74
-DATA pool<>+664(SB)/8, $0x3e18bf743e18bf74
-DATA pool<>+672(SB)/8, $0xbe29ad55be29ad55
-DATA pool<>+680(SB)/8, $0xbe29ad55be29ad55
-DATA pool<>+688(SB)/8, $0x3e4c69983e4c6998
-DATA pool<>+696(SB)/8, $0x3e4c69983e4c6998
-DATA pool<>+704(SB)/8, $0xbe800257be800257
-DATA pool<>+712(SB)/8, $0xbe800257be800257
-DATA pool<>+720(SB)/8, $0x3eaaab793eaaab79
-DATA pool<>+728(SB)/8, $0x3eaaab793eaaab79
-DATA pool<>+736(SB)/8, $0xbefffffdbefffffd
-DATA pool<>+744(SB)/8, $0xbefffffdbefffffd
-DATA pool<>+752(SB)/8, $0x42ce8ed042ce8ed0
-DATA pool<>+760(SB)/8, $0x42ce8ed042ce8ed0
-DATA pool<>+768(SB)/8, $0x7f8000007f800000
-DATA pool<>+776(SB)/8, $0x7f8000007f800000
-DATA pool<>+784(SB)/8, $0xff800000ff800000
-DATA pool<>+792(SB)/8, $0xff800000ff800000
-DATA pool<>+800(SB)/8, $0x7fc000007fc00000
-DATA pool<>+808(SB)/8, $0x7fc000007fc00000
-DATA pool<>+816(SB)/8, $0xbb58f71fbb58f71f
-DATA pool<>+824(SB)/8, $0xbb58f71fbb58f71f
-DATA pool<>+832(SB)/8, $0x3ca537eb3ca537eb
-DATA pool<>+840(SB)/8, $0x3ca537eb3ca537eb
-DATA pool<>+848(SB)/8, $0xbd6be7c7bd6be7c7
-DATA pool<>+856(SB)/8, $0xbd6be7c7bd6be7c7
-DATA pool<>+864(SB)/8, $0x3dda96253dda9625
-DATA pool<>+872(SB)/8, $0x3dda96253dda9625
-DATA pool<>+880(SB)/8, $0xbe1d3155be1d3155
-DATA pool<>+888(SB)/8, $0xbe1d3155be1d3155
-DATA pool<>+896(SB)/8, $0x3e49a9f93e49a9f9
-DATA pool<>+904(SB)/8, $0x3e49a9f93e49a9f9
-DATA pool<>+912(SB)/8, $0xbe7f928cbe7f928c
-DATA pool<>+920(SB)/8, $0xbe7f928cbe7f928c
-DATA pool<>+928(SB)/8, $0x3eaaa6ec3eaaa6ec
-DATA pool<>+936(SB)/8, $0x3eaaa6ec3eaaa6ec
-DATA pool<>+944(SB)/8, $0xbeffffe9beffffe9
-DATA pool<>+952(SB)/8, $0xbeffffe9beffffe9
-DATA pool<>+960(SB)/8, $0x3ea2f9833ea2f983
-DATA pool<>+968(SB)/8, $0x3ea2f9833ea2f983
-DATA pool<>+976(SB)/8, $0x4b4000004b400000
-DATA pool<>+984(SB)/8, $0x4b4000004b400000
-DATA pool<>+992(SB)/8, $0x40490fdb40490fdb
-DATA pool<>+1000(SB)/8, $0x40490fdb40490fdb
-DATA pool<>+1008(SB)/8, $0xb3bbbd2eb3bbbd2e
-DATA pool<>+1016(SB)/8, $0xb3bbbd2eb3bbbd2e
-DATA pool<>+1024(SB)/8, $0xa7800000a7800000
-DATA pool<>+1032(SB)/8, $0xa7800000a7800000
-DATA pool<>+1040(SB)/8, $0xbfcccccdbfcccccd
-DATA pool<>+1048(SB)/8, $0xbfcccccdbfcccccd
-DATA pool<>+1056(SB)/8, $0x3fcccccd3fcccccd
-DATA pool<>+1064(SB)/8, $0x3fcccccd3fcccccd
-DATA pool<>+1072(SB)/8, $0xb2da7cc5b2da7cc5
-DATA pool<>+1080(SB)/8, $0xb2da7cc5b2da7cc5
-DATA pool<>+1088(SB)/8, $0x3639628636396286
-DATA pool<>+1096(SB)/8, $0x3639628636396286
-DATA pool<>+1104(SB)/8, $0xb95011d6b95011d6
-DATA pool<>+1112(SB)/8, $0xb95011d6b95011d6
-DATA pool<>+1120(SB)/8, $0x3c08889b3c08889b
-DATA pool<>+1128(SB)/8, $0x3c08889b3c08889b
-DATA pool<>+1136(SB)/8, $0xbe2aaaabbe2aaaab
-DATA pool<>+1144(SB)/8, $0xbe2aaaabbe2aaaab
-DATA pool<>+1152(SB)/8, $0x3e99999a3e99999a
-DATA pool<>+1160(SB)/8, $0x3e99999a3e99999a
-DATA pool<>+1168(SB)/8, $0x3b72636c3b72636c
-DATA pool<>+1176(SB)/8, $0x3b72636c3b72636c
-DATA pool<>+1184(SB)/8, $0x3c9d94083c9d9408
-DATA pool<>+1192(SB)/8, $0x3c9d94083c9d9408
-DATA pool<>+1200(SB)/8, $0xbe017dbbbe017dbb
-DATA pool<>+1208(SB)/8, $0xbe017dbbbe017dbb
-DATA pool<>+1216(SB)/8, $0x3e3310bf3e3310bf
-DATA pool<>+1224(SB)/8, $0x3e3310bf3e3310bf
-DATA pool<>+1232(SB)/8, $0xbd0d20d4bd0d20d4
-DATA pool<>+1240(SB)/8, $0xbd0d20d4bd0d20d4
-DATA pool<>+1248(SB)/8, $0x3df8aa703df8aa70
-DATA pool<>+1256(SB)/8, $0x3df8aa703df8aa70
-DATA pool<>+1264(SB)/8, $0x3dcfd69a3dcfd69a
-DATA pool<>+1272(SB)/8, $0x3dcfd69a3dcfd69a
-DATA pool<>+1280(SB)/8, $0x3df6ec483df6ec48
-DATA pool<>+1288(SB)/8, $0x3df6ec483df6ec48
-DATA pool<>+1296(SB)/8, $0x3df504f83df504f8
-DATA pool<>+1304(SB)/8, $0x3df504f83df504f8
-DATA pool<>+1312(SB)/8, $0x03aa242503aa2425
-DATA pool<>+1320(SB)/8, $0x03aa242503aa2425
-DATA pool<>+1328(SB)/8, $0x4080000040800000
-DATA pool<>+1336(SB)/8, $0x4080000040800000
-DATA pool<>+1344(SB)/8, $0x0000000400000004
-DATA pool<>+1352(SB)/8, $0x0000000400000004
-DATA pool<>+1360(SB)/8, $0x21f0aaad21f0aaad
-DATA pool<>+1368(SB)/8, $0x21f0aaad21f0aaad
-DATA pool<>+1376(SB)/8, $0x735a2d97735a2d97
-DATA pool<>+1384(SB)/8, $0x735a2d97735a2d97
-DATA pool<>+1392(SB)/8, $0x0000000100000001
-DATA pool<>+1400(SB)/8, $0x0000000100000001
-DATA pool<>+1408(SB)/8, $0xbcd8bdebbcd8bdeb
-DATA pool<>+1416(SB)/8, $0xbcd8bdebbcd8bdeb
-DATA pool<>+1424(SB)/8, $0x3dfcd4a53dfcd4a5
-DATA pool<>+1432(SB)/8, $0x3dfcd4a53dfcd4a5
-DATA pool<>+1440(SB)/8, $0xbe8f1fc8be8f1fc8
-DATA pool<>+1448(SB)/8, $0xbe8f1fc8be8f1fc8
-DATA pool<>+1456(SB)/8, $0x3eeaa2903eeaa290
-DATA pool<>+1464(SB)/8, $0x3eeaa2903eeaa290
-DATA pool<>+1472(SB)/8, $0xbf37e156bf37e156
-DATA pool<>+1480(SB)/8, $0xbf37e156bf37e156
-DATA pool<>+1488(SB)/8, $0x3fb8a5953fb8a595
-DATA pool<>+1496(SB)/8, $0x3fb8a5953fb8a595
-DATA pool<>+1504(SB)/8, $0x431e0000431e0000
-DATA pool<>+1512(SB)/8, $0x431e0000431e0000
-DATA pool<>+1520(SB)/8, $0x41e285d641e285d6
-DATA pool<>+1528(SB)/8, $0x41e285d641e285d6
-DATA pool<>+1536(SB)/8, $0x44cff61144cff611
-DATA pool<>+1544(SB)/8, $0x44cff61144cff611
-DATA pool<>+1552(SB)/8, $0x4656980d4656980d
-DATA pool<>+1560(SB)/8, $0x4656980d4656980d
-DATA pool<>+1568(SB)/8, $0x469deb39469deb39
-DATA pool<>+1576(SB)/8, $0x469deb39469deb39
-DATA pool<>+1584(SB)/8, $0x4379445843794458
-DATA pool<>+1592(SB)/8, $0x4379445843794458
-DATA pool<>+1600(SB)/8, $0x45ab08b645ab08b6
-DATA pool<>+1608(SB)/8, $0x45ab08b645ab08b6
-DATA pool<>+1616(SB)/8, $0x46ba48ba46ba48ba
-DATA pool<>+1624(SB)/8, $0x46ba48ba46ba48ba
-DATA pool<>+1632(SB)/8, $0x46b5cfcd46b5cfcd
-DATA pool<>+1640(SB)/8, $0x46b5cfcd46b5cfcd
-DATA pool<>+1648(SB)/8, $0x0ea242600ea24260
-DATA pool<>+1656(SB)/8, $0x0ea242600ea24260
-DATA pool<>+1664(SB)/8, $0x219392ef219392ef
-DATA pool<>+1672(SB)/8, $0x219392ef219392ef
-DATA pool<>+1680(SB)/8, $0x179abe15179abe15
-DATA pool<>+1688(SB)/8, $0x179abe15179abe15
-GLOBL pool<>(SB), RODATA|NOPTR, $1696
+DATA pool<>+192(SB)/4, $0x00000001
+DATA pool<>+196(SB)/4, $0x00000002
+DATA pool<>+200(SB)/4, $0x00000004
+DATA pool<>+204(SB)/4, $0x00000008
+DATA pool<>+208(SB)/8, $0x3f8000003f800000
+DATA pool<>+216(SB)/8, $0x3f8000003f800000
+DATA pool<>+224(SB)/8, $0x0000000000000000
+DATA pool<>+232(SB)/8, $0x0000000000000000
+DATA pool<>+240(SB)/8, $0x8000000080000000
+DATA pool<>+248(SB)/8, $0x8000000080000000
+DATA pool<>+256(SB)/8, $0x7fffffff7fffffff
+DATA pool<>+264(SB)/8, $0x7fffffff7fffffff
+DATA pool<>+272(SB)/8, $0xbf800000bf800000
+DATA pool<>+280(SB)/8, $0xbf800000bf800000
+DATA pool<>+288(SB)/8, $0xc2ae999ac2ae999a
+DATA pool<>+296(SB)/8, $0xc2ae999ac2ae999a
+DATA pool<>+304(SB)/8, $0x42b2000042b20000
+DATA pool<>+312(SB)/8, $0x42b2000042b20000
+DATA pool<>+320(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA pool<>+328(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA pool<>+336(SB)/8, $0x4b40007e4b40007e
+DATA pool<>+344(SB)/8, $0x4b40007e4b40007e
+DATA pool<>+352(SB)/8, $0x3f3172183f317218
+DATA pool<>+360(SB)/8, $0x3f3172183f317218
+DATA pool<>+368(SB)/8, $0xb102e308b102e308
+DATA pool<>+376(SB)/8, $0xb102e308b102e308
+DATA pool<>+384(SB)/8, $0x3b35ce2a3b35ce2a
+DATA pool<>+392(SB)/8, $0x3b35ce2a3b35ce2a
+DATA pool<>+400(SB)/8, $0x3c8912a23c8912a2
+DATA pool<>+408(SB)/8, $0x3c8912a23c8912a2
+DATA pool<>+416(SB)/8, $0x3daaab793daaab79
+DATA pool<>+424(SB)/8, $0x3daaab793daaab79
+DATA pool<>+432(SB)/8, $0x3eaaaa5a3eaaaa5a
+DATA pool<>+440(SB)/8, $0x3eaaaa5a3eaaaa5a
+DATA pool<>+448(SB)/8, $0x3f7fffff3f7fffff
+DATA pool<>+456(SB)/8, $0x3f7fffff3f7fffff
+DATA pool<>+464(SB)/8, $0x4000000040000000
+DATA pool<>+472(SB)/8, $0x4000000040000000
+DATA pool<>+480(SB)/8, $0x3ab5ce2a3ab5ce2a
+DATA pool<>+488(SB)/8, $0x3ab5ce2a3ab5ce2a
+DATA pool<>+496(SB)/8, $0x3c0912a23c0912a2
+DATA pool<>+504(SB)/8, $0x3c0912a23c0912a2
+DATA pool<>+512(SB)/8, $0x3d2aab793d2aab79
+DATA pool<>+520(SB)/8, $0x3d2aab793d2aab79
+DATA pool<>+528(SB)/8, $0x3e2aaa5a3e2aaa5a
+DATA pool<>+536(SB)/8, $0x3e2aaa5a3e2aaa5a
+DATA pool<>+544(SB)/8, $0x3effffff3effffff
+DATA pool<>+552(SB)/8, $0x3effffff3effffff
+DATA pool<>+560(SB)/8, $0x3f0000003f000000
+DATA pool<>+568(SB)/8, $0x3f0000003f000000
+DATA pool<>+576(SB)/8, $0x0080000000800000
+DATA pool<>+584(SB)/8, $0x0080000000800000
+DATA pool<>+592(SB)/8, $0xc0cafb0dc0cafb0d
+DATA pool<>+600(SB)/8, $0xc0cafb0dc0cafb0d
+DATA pool<>+608(SB)/8, $0x007fffff007fffff
+DATA pool<>+616(SB)/8, $0x007fffff007fffff
+DATA pool<>+624(SB)/8, $0x3f3504f33f3504f3
+DATA pool<>+632(SB)/8, $0x3f3504f33f3504f3
+DATA pool<>+640(SB)/8, $0x3db301953db30195
+DATA pool<>+648(SB)/8, $0x3db301953db30195
+DATA pool<>+656(SB)/8, $0xbe128896be128896
+DATA pool<>+664(SB)/8, $0xbe128896be128896
+DATA pool<>+672(SB)/8, $0x3e18bf743e18bf74
+DATA pool<>+680(SB)/8, $0x3e18bf743e18bf74
+DATA pool<>+688(SB)/8, $0xbe29ad55be29ad55
+DATA pool<>+696(SB)/8, $0xbe29ad55be29ad55
+DATA pool<>+704(SB)/8, $0x3e4c69983e4c6998
+DATA pool<>+712(SB)/8, $0x3e4c69983e4c6998
+DATA pool<>+720(SB)/8, $0xbe800257be800257
+DATA pool<>+728(SB)/8, $0xbe800257be800257
+DATA pool<>+736(SB)/8, $0x3eaaab793eaaab79
+DATA pool<>+744(SB)/8, $0x3eaaab793eaaab79
+DATA pool<>+752(SB)/8, $0xbefffffdbefffffd
+DATA pool<>+760(SB)/8, $0xbefffffdbefffffd
+DATA pool<>+768(SB)/8, $0x42ce8ed042ce8ed0
+DATA pool<>+776(SB)/8, $0x42ce8ed042ce8ed0
+DATA pool<>+784(SB)/8, $0x7f8000007f800000
+DATA pool<>+792(SB)/8, $0x7f8000007f800000
+DATA pool<>+800(SB)/8, $0xff800000ff800000
+DATA pool<>+808(SB)/8, $0xff800000ff800000
+DATA pool<>+816(SB)/8, $0x7fc000007fc00000
+DATA pool<>+824(SB)/8, $0x7fc000007fc00000
+DATA pool<>+832(SB)/8, $0xbb58f71fbb58f71f
+DATA pool<>+840(SB)/8, $0xbb58f71fbb58f71f
+DATA pool<>+848(SB)/8, $0x3ca537eb3ca537eb
+DATA pool<>+856(SB)/8, $0x3ca537eb3ca537eb
+DATA pool<>+864(SB)/8, $0xbd6be7c7bd6be7c7
+DATA pool<>+872(SB)/8, $0xbd6be7c7bd6be7c7
+DATA pool<>+880(SB)/8, $0x3dda96253dda9625
+DATA pool<>+888(SB)/8, $0x3dda96253dda9625
+DATA pool<>+896(SB)/8, $0xbe1d3155be1d3155
+DATA pool<>+904(SB)/8, $0xbe1d3155be1d3155
+DATA pool<>+912(SB)/8, $0x3e49a9f93e49a9f9
+DATA pool<>+920(SB)/8, $0x3e49a9f93e49a9f9
+DATA pool<>+928(SB)/8, $0xbe7f928cbe7f928c
+DATA pool<>+936(SB)/8, $0xbe7f928cbe7f928c
+DATA pool<>+944(SB)/8, $0x3eaaa6ec3eaaa6ec
+DATA pool<>+952(SB)/8, $0x3eaaa6ec3eaaa6ec
+DATA pool<>+960(SB)/8, $0xbeffffe9beffffe9
+DATA pool<>+968(SB)/8, $0xbeffffe9beffffe9
+DATA pool<>+976(SB)/8, $0x3ea2f9833ea2f983
+DATA pool<>+984(SB)/8, $0x3ea2f9833ea2f983
+DATA pool<>+992(SB)/8, $0x4b4000004b400000
+DATA pool<>+1000(SB)/8, $0x4b4000004b400000
+DATA pool<>+1008(SB)/8, $0x40490fdb40490fdb
+DATA pool<>+1016(SB)/8, $0x40490fdb40490fdb
+DATA pool<>+1024(SB)/8, $0xb3bbbd2eb3bbbd2e
+DATA pool<>+1032(SB)/8, $0xb3bbbd2eb3bbbd2e
+DATA pool<>+1040(SB)/8, $0xa7800000a7800000
+DATA pool<>+1048(SB)/8, $0xa7800000a7800000
+DATA pool<>+1056(SB)/8, $0xbfcccccdbfcccccd
+DATA pool<>+1064(SB)/8, $0xbfcccccdbfcccccd
+DATA pool<>+1072(SB)/8, $0x3fcccccd3fcccccd
+DATA pool<>+1080(SB)/8, $0x3fcccccd3fcccccd
+DATA pool<>+1088(SB)/8, $0xb2da7cc5b2da7cc5
+DATA pool<>+1096(SB)/8, $0xb2da7cc5b2da7cc5
+DATA pool<>+1104(SB)/8, $0x3639628636396286
+DATA pool<>+1112(SB)/8, $0x3639628636396286
+DATA pool<>+1120(SB)/8, $0xb95011d6b95011d6
+DATA pool<>+1128(SB)/8, $0xb95011d6b95011d6
+DATA pool<>+1136(SB)/8, $0x3c08889b3c08889b
+DATA pool<>+1144(SB)/8, $0x3c08889b3c08889b
+DATA pool<>+1152(SB)/8, $0xbe2aaaabbe2aaaab
+DATA pool<>+1160(SB)/8, $0xbe2aaaabbe2aaaab
+DATA pool<>+1168(SB)/8, $0x3e99999a3e99999a
+DATA pool<>+1176(SB)/8, $0x3e99999a3e99999a
+DATA pool<>+1184(SB)/8, $0x3b72636c3b72636c
+DATA pool<>+1192(SB)/8, $0x3b72636c3b72636c
+DATA pool<>+1200(SB)/8, $0x3c9d94083c9d9408
+DATA pool<>+1208(SB)/8, $0x3c9d94083c9d9408
+DATA pool<>+1216(SB)/8, $0xbe017dbbbe017dbb
+DATA pool<>+1224(SB)/8, $0xbe017dbbbe017dbb
+DATA pool<>+1232(SB)/8, $0x3e3310bf3e3310bf
+DATA pool<>+1240(SB)/8, $0x3e3310bf3e3310bf
+DATA pool<>+1248(SB)/8, $0xbd0d20d4bd0d20d4
+DATA pool<>+1256(SB)/8, $0xbd0d20d4bd0d20d4
+DATA pool<>+1264(SB)/8, $0x3df8aa703df8aa70
+DATA pool<>+1272(SB)/8, $0x3df8aa703df8aa70
+DATA pool<>+1280(SB)/8, $0x3dcfd69a3dcfd69a
+DATA pool<>+1288(SB)/8, $0x3dcfd69a3dcfd69a
+DATA pool<>+1296(SB)/8, $0x3df6ec483df6ec48
+DATA pool<>+1304(SB)/8, $0x3df6ec483df6ec48
+DATA pool<>+1312(SB)/8, $0x3df504f83df504f8
+DATA pool<>+1320(SB)/8, $0x3df504f83df504f8
+DATA pool<>+1328(SB)/8, $0x03aa242503aa2425
+DATA pool<>+1336(SB)/8, $0x03aa242503aa2425
+DATA pool<>+1344(SB)/8, $0x4080000040800000
+DATA pool<>+1352(SB)/8, $0x4080000040800000
+DATA pool<>+1360(SB)/8, $0x0000000400000004
+DATA pool<>+1368(SB)/8, $0x0000000400000004
+DATA pool<>+1376(SB)/8, $0x21f0aaad21f0aaad
+DATA pool<>+1384(SB)/8, $0x21f0aaad21f0aaad
+DATA pool<>+1392(SB)/8, $0x735a2d97735a2d97
+DATA pool<>+1400(SB)/8, $0x735a2d97735a2d97
+DATA pool<>+1408(SB)/8, $0x0000000100000001
+DATA pool<>+1416(SB)/8, $0x0000000100000001
+DATA pool<>+1424(SB)/8, $0xbcd8bdebbcd8bdeb
+DATA pool<>+1432(SB)/8, $0xbcd8bdebbcd8bdeb
+DATA pool<>+1440(SB)/8, $0x3dfcd4a53dfcd4a5
+DATA pool<>+1448(SB)/8, $0x3dfcd4a53dfcd4a5
+DATA pool<>+1456(SB)/8, $0xbe8f1fc8be8f1fc8
+DATA pool<>+1464(SB)/8, $0xbe8f1fc8be8f1fc8
+DATA pool<>+1472(SB)/8, $0x3eeaa2903eeaa290
+DATA pool<>+1480(SB)/8, $0x3eeaa2903eeaa290
+DATA pool<>+1488(SB)/8, $0xbf37e156bf37e156
+DATA pool<>+1496(SB)/8, $0xbf37e156bf37e156
+DATA pool<>+1504(SB)/8, $0x3fb8a5953fb8a595
+DATA pool<>+1512(SB)/8, $0x3fb8a5953fb8a595
+DATA pool<>+1520(SB)/8, $0x431e0000431e0000
+DATA pool<>+1528(SB)/8, $0x431e0000431e0000
+DATA pool<>+1536(SB)/8, $0x41e285d641e285d6
+DATA pool<>+1544(SB)/8, $0x41e285d641e285d6
+DATA pool<>+1552(SB)/8, $0x44cff61144cff611
+DATA pool<>+1560(SB)/8, $0x44cff61144cff611
+DATA pool<>+1568(SB)/8, $0x4656980d4656980d
+DATA pool<>+1576(SB)/8, $0x4656980d4656980d
+DATA pool<>+1584(SB)/8, $0x469deb39469deb39
+DATA pool<>+1592(SB)/8, $0x469deb39469deb39
+DATA pool<>+1600(SB)/8, $0x4379445843794458
+DATA pool<>+1608(SB)/8, $0x4379445843794458
+DATA pool<>+1616(SB)/8, $0x45ab08b645ab08b6
+DATA pool<>+1624(SB)/8, $0x45ab08b645ab08b6
+DATA pool<>+1632(SB)/8, $0x46ba48ba46ba48ba
+DATA pool<>+1640(SB)/8, $0x46ba48ba46ba48ba
+DATA pool<>+1648(SB)/8, $0x46b5cfcd46b5cfcd
+DATA pool<>+1656(SB)/8, $0x46b5cfcd46b5cfcd
+DATA pool<>+1664(SB)/8, $0x0ea242600ea24260
+DATA pool<>+1672(SB)/8, $0x0ea242600ea24260
+DATA pool<>+1680(SB)/8, $0x219392ef219392ef
+DATA pool<>+1688(SB)/8, $0x219392ef219392ef
+DATA pool<>+1696(SB)/8, $0x179abe15179abe15
+DATA pool<>+1704(SB)/8, $0x179abe15179abe15
+GLOBL pool<>(SB), RODATA|NOPTR, $1712

@@ -137,25 +137,49 @@ func perturbAVX512(dst, mean, variance, eps *float32, n int)
 func perturbGradAVX512(dst, variance, eps, dy *float32, n int)
 
 //go:noescape
-func adamAVX512(x, moment1, moment2, grad *float32, n int, rate, beta1, beta2, lo, hi float32)
+func adamAVX512(x, xFirst, xSecond, grad *float32, n int, rate, limit, beta1, beta2 float32)
 
 //go:noescape
-func varianceAVX512(dst, logSD *float32, n int)
+func leavesLocalAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int)
 
 //go:noescape
-func gaussianGradAVX512(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision *float32, n int, factor, weight float32)
+func gradientLocalAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func gatedMomentsAVX512(value, spread, mean, variance, gate *float32, n int)
+func stepLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
 
 //go:noescape
-func gatedMomentsGradAVX512(dMean, dLogSD, dLogit, dValue, dSpread, mean, variance, gate *float32, n int)
+func leavesDrawnAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep uint32)
 
 //go:noescape
-func gatedDrawGradAVX512(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate *float32, n int)
+func gradientDrawnAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func gatedKLGradAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int, weight float32)
+func stepDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep uint32)
+
+//go:noescape
+func leavesGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int)
+
+//go:noescape
+func gradientGatedLocalAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
+
+//go:noescape
+func stepGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
+
+//go:noescape
+func stepSlabsGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
+
+//go:noescape
+func leavesGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
+
+//go:noescape
+func gradientGatedDrawnAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
+
+//go:noescape
+func stepGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
+
+//go:noescape
+func stepSlabsGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
 
 //go:noescape
 func panelAVX512(c *float32, cStride int, a *float32, aStride, aStep int, b *float32, bStride int, bias *float32, biasStep, rows, cols, depth int)
@@ -168,6 +192,12 @@ func peakAVX512(rounds int)
 
 //go:noescape
 func sparseAVX512(c *float32, cStride int, start, col *int32, val, b *float32, bStride int, bias *float32, biasStep, rows, cols int)
+
+//go:noescape
+func nonzerosAVX512(masks *uint64, a *float32, rows int, keep uint64)
+
+//go:noescape
+func stripAVX512(sums *float32, stride int, a *float32, masks *uint64, b *float32, rows, cols, fresh int)
 
 //go:noescape
 func rowSumsAVX512(dst *float32, dstStep int, a *float32, aStride, rows, cols int)
@@ -305,25 +335,49 @@ func perturbAVX2(dst, mean, variance, eps *float32, n int)
 func perturbGradAVX2(dst, variance, eps, dy *float32, n int)
 
 //go:noescape
-func adamAVX2(x, moment1, moment2, grad *float32, n int, rate, beta1, beta2, lo, hi float32)
+func adamAVX2(x, xFirst, xSecond, grad *float32, n int, rate, limit, beta1, beta2 float32)
 
 //go:noescape
-func varianceAVX2(dst, logSD *float32, n int)
+func leavesLocalAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int)
 
 //go:noescape
-func gaussianGradAVX2(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision *float32, n int, factor, weight float32)
+func gradientLocalAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func gatedMomentsAVX2(value, spread, mean, variance, gate *float32, n int)
+func stepLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
 
 //go:noescape
-func gatedMomentsGradAVX2(dMean, dLogSD, dLogit, dValue, dSpread, mean, variance, gate *float32, n int)
+func leavesDrawnAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep uint32)
 
 //go:noescape
-func gatedDrawGradAVX2(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate *float32, n int)
+func gradientDrawnAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func gatedKLGradAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int, weight float32)
+func stepDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep uint32)
+
+//go:noescape
+func leavesGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int)
+
+//go:noescape
+func gradientGatedLocalAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
+
+//go:noescape
+func stepGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
+
+//go:noescape
+func stepSlabsGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
+
+//go:noescape
+func leavesGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
+
+//go:noescape
+func gradientGatedDrawnAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
+
+//go:noescape
+func stepGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
+
+//go:noescape
+func stepSlabsGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
 
 //go:noescape
 func panelAVX2(c *float32, cStride int, a *float32, aStride, aStep int, b *float32, bStride int, bias *float32, biasStep, rows, cols, depth int)
@@ -336,6 +390,12 @@ func peakAVX2(rounds int)
 
 //go:noescape
 func sparseAVX2(c *float32, cStride int, start, col *int32, val, b *float32, bStride int, bias *float32, biasStep, rows, cols int)
+
+//go:noescape
+func nonzerosAVX2(masks *uint64, a *float32, rows int, keep uint64)
+
+//go:noescape
+func stripAVX2(sums *float32, stride int, a *float32, masks *uint64, b *float32, rows, cols, fresh int)
 
 //go:noescape
 func rowSumsAVX2(dst *float32, dstStep int, a *float32, aStride, rows, cols int)
@@ -441,27 +501,63 @@ func perturbNEON(dst, mean, variance, eps *float32, n int) { panic(absent) }
 
 func perturbGradNEON(dst, variance, eps, dy *float32, n int) { panic(absent) }
 
-func adamNEON(x, moment1, moment2, grad *float32, n int, rate, beta1, beta2, lo, hi float32) {
+func adamNEON(x, xFirst, xSecond, grad *float32, n int, rate, limit, beta1, beta2 float32) {
 	panic(absent)
 }
 
-func varianceNEON(dst, logSD *float32, n int) { panic(absent) }
-
-func gaussianGradNEON(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision *float32, n int, factor, weight float32) {
+func leavesLocalNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int) {
 	panic(absent)
 }
 
-func gatedMomentsNEON(value, spread, mean, variance, gate *float32, n int) { panic(absent) }
-
-func gatedMomentsGradNEON(dMean, dLogSD, dLogit, dValue, dSpread, mean, variance, gate *float32, n int) {
+func gradientLocalNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32) {
 	panic(absent)
 }
 
-func gatedDrawGradNEON(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate *float32, n int) {
+func stepLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
 	panic(absent)
 }
 
-func gatedKLGradNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int, weight float32) {
+func leavesDrawnNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep uint32) {
+	panic(absent)
+}
+
+func gradientDrawnNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32) {
+	panic(absent)
+}
+
+func stepDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep uint32) {
+	panic(absent)
+}
+
+func leavesGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int) {
+	panic(absent)
+}
+
+func gradientGatedLocalNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32) {
+	panic(absent)
+}
+
+func stepGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+	panic(absent)
+}
+
+func stepSlabsGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+	panic(absent)
+}
+
+func leavesGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32) {
+	panic(absent)
+}
+
+func gradientGatedDrawnNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32) {
+	panic(absent)
+}
+
+func stepGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32) {
+	panic(absent)
+}
+
+func stepSlabsGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32) {
 	panic(absent)
 }
 
@@ -474,6 +570,12 @@ func packNEON(dst *float32, dstStride int, src *float32, srcStride, rows, cols i
 func peakNEON(rounds int) { panic(absent) }
 
 func sparseNEON(c *float32, cStride int, start, col *int32, val, b *float32, bStride int, bias *float32, biasStep, rows, cols int) {
+	panic(absent)
+}
+
+func nonzerosNEON(masks *uint64, a *float32, rows int, keep uint64) { panic(absent) }
+
+func stripNEON(sums *float32, stride int, a *float32, masks *uint64, b *float32, rows, cols, fresh int) {
 	panic(absent)
 }
 

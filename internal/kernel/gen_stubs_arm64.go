@@ -93,27 +93,63 @@ func perturbAVX512(dst, mean, variance, eps *float32, n int) { panic(absent) }
 
 func perturbGradAVX512(dst, variance, eps, dy *float32, n int) { panic(absent) }
 
-func adamAVX512(x, moment1, moment2, grad *float32, n int, rate, beta1, beta2, lo, hi float32) {
+func adamAVX512(x, xFirst, xSecond, grad *float32, n int, rate, limit, beta1, beta2 float32) {
 	panic(absent)
 }
 
-func varianceAVX512(dst, logSD *float32, n int) { panic(absent) }
-
-func gaussianGradAVX512(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision *float32, n int, factor, weight float32) {
+func leavesLocalAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int) {
 	panic(absent)
 }
 
-func gatedMomentsAVX512(value, spread, mean, variance, gate *float32, n int) { panic(absent) }
-
-func gatedMomentsGradAVX512(dMean, dLogSD, dLogit, dValue, dSpread, mean, variance, gate *float32, n int) {
+func gradientLocalAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32) {
 	panic(absent)
 }
 
-func gatedDrawGradAVX512(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate *float32, n int) {
+func stepLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
 	panic(absent)
 }
 
-func gatedKLGradAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int, weight float32) {
+func leavesDrawnAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep uint32) {
+	panic(absent)
+}
+
+func gradientDrawnAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32) {
+	panic(absent)
+}
+
+func stepDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep uint32) {
+	panic(absent)
+}
+
+func leavesGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int) {
+	panic(absent)
+}
+
+func gradientGatedLocalAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32) {
+	panic(absent)
+}
+
+func stepGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+	panic(absent)
+}
+
+func stepSlabsGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+	panic(absent)
+}
+
+func leavesGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32) {
+	panic(absent)
+}
+
+func gradientGatedDrawnAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32) {
+	panic(absent)
+}
+
+func stepGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32) {
+	panic(absent)
+}
+
+func stepSlabsGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32) {
 	panic(absent)
 }
 
@@ -126,6 +162,12 @@ func packAVX512(dst *float32, dstStride int, src *float32, srcStride, rows, cols
 func peakAVX512(rounds int) { panic(absent) }
 
 func sparseAVX512(c *float32, cStride int, start, col *int32, val, b *float32, bStride int, bias *float32, biasStep, rows, cols int) {
+	panic(absent)
+}
+
+func nonzerosAVX512(masks *uint64, a *float32, rows int, keep uint64) { panic(absent) }
+
+func stripAVX512(sums *float32, stride int, a *float32, masks *uint64, b *float32, rows, cols, fresh int) {
 	panic(absent)
 }
 
@@ -221,27 +263,63 @@ func perturbAVX2(dst, mean, variance, eps *float32, n int) { panic(absent) }
 
 func perturbGradAVX2(dst, variance, eps, dy *float32, n int) { panic(absent) }
 
-func adamAVX2(x, moment1, moment2, grad *float32, n int, rate, beta1, beta2, lo, hi float32) {
+func adamAVX2(x, xFirst, xSecond, grad *float32, n int, rate, limit, beta1, beta2 float32) {
 	panic(absent)
 }
 
-func varianceAVX2(dst, logSD *float32, n int) { panic(absent) }
-
-func gaussianGradAVX2(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision *float32, n int, factor, weight float32) {
+func leavesLocalAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int) {
 	panic(absent)
 }
 
-func gatedMomentsAVX2(value, spread, mean, variance, gate *float32, n int) { panic(absent) }
-
-func gatedMomentsGradAVX2(dMean, dLogSD, dLogit, dValue, dSpread, mean, variance, gate *float32, n int) {
+func gradientLocalAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32) {
 	panic(absent)
 }
 
-func gatedDrawGradAVX2(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate *float32, n int) {
+func stepLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
 	panic(absent)
 }
 
-func gatedKLGradAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int, weight float32) {
+func leavesDrawnAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep uint32) {
+	panic(absent)
+}
+
+func gradientDrawnAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32) {
+	panic(absent)
+}
+
+func stepDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep uint32) {
+	panic(absent)
+}
+
+func leavesGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int) {
+	panic(absent)
+}
+
+func gradientGatedLocalAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32) {
+	panic(absent)
+}
+
+func stepGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+	panic(absent)
+}
+
+func stepSlabsGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+	panic(absent)
+}
+
+func leavesGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32) {
+	panic(absent)
+}
+
+func gradientGatedDrawnAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32) {
+	panic(absent)
+}
+
+func stepGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32) {
+	panic(absent)
+}
+
+func stepSlabsGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32) {
 	panic(absent)
 }
 
@@ -254,6 +332,12 @@ func packAVX2(dst *float32, dstStride int, src *float32, srcStride, rows, cols i
 func peakAVX2(rounds int) { panic(absent) }
 
 func sparseAVX2(c *float32, cStride int, start, col *int32, val, b *float32, bStride int, bias *float32, biasStep, rows, cols int) {
+	panic(absent)
+}
+
+func nonzerosAVX2(masks *uint64, a *float32, rows int, keep uint64) { panic(absent) }
+
+func stripAVX2(sums *float32, stride int, a *float32, masks *uint64, b *float32, rows, cols, fresh int) {
 	panic(absent)
 }
 
@@ -405,25 +489,49 @@ func perturbNEON(dst, mean, variance, eps *float32, n int)
 func perturbGradNEON(dst, variance, eps, dy *float32, n int)
 
 //go:noescape
-func adamNEON(x, moment1, moment2, grad *float32, n int, rate, beta1, beta2, lo, hi float32)
+func adamNEON(x, xFirst, xSecond, grad *float32, n int, rate, limit, beta1, beta2 float32)
 
 //go:noescape
-func varianceNEON(dst, logSD *float32, n int)
+func leavesLocalNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int)
 
 //go:noescape
-func gaussianGradNEON(dMean, dLogSD, dValue, dSpread, spread, mean, variance, priorMean, precision *float32, n int, factor, weight float32)
+func gradientLocalNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func gatedMomentsNEON(value, spread, mean, variance, gate *float32, n int)
+func stepLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
 
 //go:noescape
-func gatedMomentsGradNEON(dMean, dLogSD, dLogit, dValue, dSpread, mean, variance, gate *float32, n int)
+func leavesDrawnNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep uint32)
 
 //go:noescape
-func gatedDrawGradNEON(dMean, dLogSD, dLogit, dValue, value, slab, mean, gate *float32, n int)
+func gradientDrawnNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func gatedKLGradNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, priorMean, precision, cost *float32, n int, weight float32)
+func stepDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep uint32)
+
+//go:noescape
+func leavesGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int)
+
+//go:noescape
+func gradientGatedLocalNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
+
+//go:noescape
+func stepGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
+
+//go:noescape
+func stepSlabsGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
+
+//go:noescape
+func leavesGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
+
+//go:noescape
+func gradientGatedDrawnNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
+
+//go:noescape
+func stepGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
+
+//go:noescape
+func stepSlabsGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
 
 //go:noescape
 func panelNEON(c *float32, cStride int, a *float32, aStride, aStep int, b *float32, bStride int, bias *float32, biasStep, rows, cols, depth int)
@@ -436,6 +544,12 @@ func peakNEON(rounds int)
 
 //go:noescape
 func sparseNEON(c *float32, cStride int, start, col *int32, val, b *float32, bStride int, bias *float32, biasStep, rows, cols int)
+
+//go:noescape
+func nonzerosNEON(masks *uint64, a *float32, rows int, keep uint64)
+
+//go:noescape
+func stripNEON(sums *float32, stride int, a *float32, masks *uint64, b *float32, rows, cols, fresh int)
 
 //go:noescape
 func rowSumsNEON(dst *float32, dstStep int, a *float32, aStride, rows, cols int)

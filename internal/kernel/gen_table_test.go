@@ -49,29 +49,64 @@ var elementwise = []entry{
 	{"Normal", 1, 0, 0, false, func(s [][]float32, c []float32, offset int) float64 { Normal(s[0], 1, offset); return 0 }},
 	{"Perturb", 1, 3, 0, false, func(s [][]float32, c []float32, offset int) float64 { Perturb(s[0], s[1], s[2], s[3]); return 0 }},
 	{"PerturbGrad", 1, 3, 0, false, func(s [][]float32, c []float32, offset int) float64 { PerturbGrad(s[0], s[1], s[2], s[3]); return 0 }},
-	{"Adam", 0, 4, 5, true, func(s [][]float32, c []float32, offset int) float64 {
-		Adam(s[0], s[1], s[2], s[3], c[0], c[1], c[2], c[3], c[4])
+	{"Adam", 0, 4, 4, true, func(s [][]float32, c []float32, offset int) float64 {
+		Adam(s[0], s[1], s[2], s[3], c[0], c[1], c[2], c[3])
 		return 0
 	}},
-	{"Variance", 1, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { Variance(s[0], s[1]); return 0 }},
-	{"GaussianGrad", 2, 7, 2, false, func(s [][]float32, c []float32, offset int) float64 {
-		GaussianGrad(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], c[0], c[1])
+	{"LeavesLocal", 0, 7, 0, true, func(s [][]float32, c []float32, offset int) float64 {
+		LeavesLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], 1, 2, offset)
 		return 0
 	}},
-	{"GatedMoments", 2, 3, 0, false, func(s [][]float32, c []float32, offset int) float64 {
-		GatedMoments(s[0], s[1], s[2], s[3], s[4])
+	{"GradientLocal", 3, 12, 1, false, func(s [][]float32, c []float32, offset int) float64 {
+		GradientLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], c[0])
 		return 0
 	}},
-	{"GatedMomentsGrad", 3, 5, 0, false, func(s [][]float32, c []float32, offset int) float64 {
-		GatedMomentsGrad(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7])
+	{"StepLocal", 0, 18, 7, true, func(s [][]float32, c []float32, offset int) float64 {
+		StepLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, 2, offset)
 		return 0
 	}},
-	{"GatedDrawGrad", 3, 5, 0, false, func(s [][]float32, c []float32, offset int) float64 {
-		GatedDrawGrad(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7])
+	{"LeavesDrawn", 0, 7, 0, true, func(s [][]float32, c []float32, offset int) float64 {
+		LeavesDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], 1, 2, offset)
 		return 0
 	}},
-	{"GatedKLGrad", 0, 11, 1, true, func(s [][]float32, c []float32, offset int) float64 {
-		GatedKLGrad(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], c[0])
+	{"GradientDrawn", 3, 12, 1, false, func(s [][]float32, c []float32, offset int) float64 {
+		GradientDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], c[0])
+		return 0
+	}},
+	{"StepDrawn", 0, 18, 7, true, func(s [][]float32, c []float32, offset int) float64 {
+		StepDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, 2, offset)
+		return 0
+	}},
+	{"LeavesGatedLocal", 0, 7, 0, true, func(s [][]float32, c []float32, offset int) float64 {
+		LeavesGatedLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], 1, 2, offset)
+		return 0
+	}},
+	{"GradientGatedLocal", 3, 12, 1, false, func(s [][]float32, c []float32, offset int) float64 {
+		GradientGatedLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], c[0])
+		return 0
+	}},
+	{"StepGatedLocal", 0, 18, 7, true, func(s [][]float32, c []float32, offset int) float64 {
+		StepGatedLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, 2, offset)
+		return 0
+	}},
+	{"StepSlabsGatedLocal", 0, 18, 7, true, func(s [][]float32, c []float32, offset int) float64 {
+		StepSlabsGatedLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, 2, offset)
+		return 0
+	}},
+	{"LeavesGatedDrawn", 0, 7, 0, true, func(s [][]float32, c []float32, offset int) float64 {
+		LeavesGatedDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], 1, 2, offset)
+		return 0
+	}},
+	{"GradientGatedDrawn", 3, 12, 1, false, func(s [][]float32, c []float32, offset int) float64 {
+		GradientGatedDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], c[0])
+		return 0
+	}},
+	{"StepGatedDrawn", 0, 18, 7, true, func(s [][]float32, c []float32, offset int) float64 {
+		StepGatedDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, 2, offset)
+		return 0
+	}},
+	{"StepSlabsGatedDrawn", 0, 18, 7, true, func(s [][]float32, c []float32, offset int) float64 {
+		StepSlabsGatedDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, 2, offset)
 		return 0
 	}},
 }

@@ -14,6 +14,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/sys/cpu"
@@ -46,7 +47,7 @@ func Check() error { return errChoice }
 
 // supported lists the sets that can run here, best first.
 func supported() (sets []set) {
-	if assemblyArch == "amd64" && cpu.X86.HasAVX2 && cpu.X86.HasFMA {
+	if assemblyArch == "amd64" && cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 {
 		if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ {
 			sets = append(sets, avx512)
 		}
@@ -70,10 +71,18 @@ func chooseSet(name string) (set, error) {
 // Alloc returns n zeros that start on a 64-byte boundary, where vectors load and store fastest.
 // The result is never nil.
 func Alloc(n int) []float32 {
-	const boundary = 64
-	x := make([]float32, n+boundary/4)
-	return x[-uintptr(unsafe.Pointer(first(x)))%boundary/4:][:n:n]
+	boundary, stagger := uintptr(64), uintptr(0)
+	if n >= 2*page/4 {
+		// Slices that all started alike within a page would fight over the same few places in the cache.
+		boundary, stagger = page, uintptr(allocations.Add(1))*13*64
+	}
+	x := make([]float32, n+int(boundary/4))
+	return x[(stagger-uintptr(unsafe.Pointer(first(x))))%boundary/4:][:n:n]
 }
+
+const page = 4096
+
+var allocations atomic.Uint32
 
 // What follows supports the generated code.
 

@@ -13,85 +13,68 @@ const (
 	packRows = 36
 	// thin is the size of C's shorter side up to which dot products beat transposing B.
 	thin = 4
-	// partWork is the fewest multiply-adds that are worth a thread.
-	partWork = 1 << 17
 )
 
 // panelCols is the width of a tile.
 func (s set) panelCols() int { return [...]int{4, 16, 16, 64}[s] }
 
-// A Multiplier multiplies matrices, one product at a time. It allocates only on first use with a
-// larger team. The zero value is ready to use.
-type Multiplier struct {
-	panels [][]float32 // a buffer for each part
-	job    product
-	task   func(part, parts int)
-	self   *Multiplier // whose job the task does, which differs in a copy
-}
-
-type product struct {
+// A Product is the job of setting c to a·b, plus bias[i] in row i.
+//
+// When b's rows are contiguous, each element is one chain of multiply-adds that starts from the
+// bias, so a column of the result does not depend on which other columns are computed with it.
+type Product struct {
 	c, a, b Matrix
 	bias    []float32
 }
 
-// Mul sets c to a·b, plus bias[i] in row i unless bias is nil. The rows of c must be contiguous and
-// overlap neither a nor b. A large product is shared with the team, which does not affect the result.
-//
-// When b's rows are contiguous too, each element is one chain of multiply-adds that starts from the
-// bias, so a column of the result does not depend on which other columns are computed with it.
-func (m *Multiplier) Mul(team *Team, c, a, b Matrix, bias []float32) {
+// NewProduct returns a product. The bias may be nil. The rows of c must be contiguous and overlap neither a nor b.
+func NewProduct(c, a, b Matrix, bias []float32) Product {
 	if a.Rows != c.Rows || b.Cols != c.Cols || a.Cols != b.Rows || c.ColStride != 1 ||
 		!c.fits() || !a.fits() || !b.fits() || bias != nil && len(bias) < c.Rows {
-		panic("kernel: the arguments of Mul do not fit together")
+		panic("kernel: the matrices of a product do not fit together")
 	}
-	if c.Rows == 0 || c.Cols == 0 {
-		return
-	}
-	if m.self != m || len(m.panels) < team.Size() {
-		m.prepare(team.Size())
-	}
-	p := &m.job
-	p.c, p.a, p.b, p.bias = c, a, b, bias
-	if team.Size() == 1 || p.work() < 2*partWork {
-		p.compute(0, c.Rows, 0, c.Cols, m.panels[0])
-	} else {
-		team.Run(m.task)
-	}
+	return Product{c, a, b, bias}
 }
 
-func (m *Multiplier) prepare(parts int) {
-	m.self, m.task, m.panels = m, m.share, make([][]float32, parts)
-	for i := range m.panels {
-		m.panels[i] = Alloc(panelFloats)
-	}
-}
-
-// work counts multiply-adds. A thin product counts for more, since its large operand lies
+// Work counts multiply-adds. A thin product counts for more, since its large operand lies
 // in the caches of all the threads, and one thread would have to fetch it.
-func (p *product) work() int64 {
+func (p *Product) Work() int64 {
 	m, n, k := int64(p.c.Rows), int64(p.c.Cols), int64(p.a.Cols)
 	return max(m*n*k, 32*max(m*n, m*k, n*k))
 }
 
-// share computes a part's rows of C or, if C has too few to go round, its columns.
-func (m *Multiplier) share(part, parts int) {
-	p := &m.job
-	parts = int(min(int64(parts), p.work()/partWork))
-	if part >= parts {
-		return
+// A Multiplier holds one thread's buffers, which it allocates on first need. The zero value is ready to use.
+type Multiplier struct {
+	panel []float32
+	skipper
+}
+
+// Mul computes the product that NewProduct describes.
+func (m *Multiplier) Mul(c, a, b Matrix, bias []float32) {
+	p := NewProduct(c, a, b, bias)
+	m.MulPart(&p, 0, 1)
+}
+
+// MulPart computes a part's rows of the product or, if it has too few to go round, its columns.
+// The number of parts does not affect the result.
+func (m *Multiplier) MulPart(p *Product, part, parts int) {
+	if m.panel == nil {
+		m.panel = Alloc(panelFloats)
 	}
-	rows, cols := p.c.Rows, p.c.Cols
-	if rows >= min(2*tileRows*parts, cols) {
+	switch rows, cols := p.c.Rows, p.c.Cols; {
+	case parts == 1:
+		p.compute(0, rows, 0, cols, m)
+	case rows >= min(2*tileRows*parts, cols):
 		lo, hi := Share(rows, 2, part, parts)
-		p.compute(lo, hi, 0, cols, m.panels[part])
-	} else {
+		p.compute(lo, hi, 0, cols, m)
+	default:
 		lo, hi := Share(cols, 16, part, parts)
-		p.compute(0, rows, lo, hi, m.panels[part])
+		p.compute(0, rows, lo, hi, m)
 	}
 }
 
 // compute does the block of C with rows from top to bottom and columns from left to right.
-func (p *product) compute(top, bottom, left, right int, buffer []float32) {
+func (p *Product) compute(top, bottom, left, right int, m *Multiplier) {
 	c, a, b := &p.c, &p.a, &p.b
 	switch {
 	case top == bottom || left == right:
@@ -102,6 +85,7 @@ func (p *product) compute(top, bottom, left, right int, buffer []float32) {
 		}
 	case b.ColStride != 1 && b.RowStride == 1 && a.ColStride == 1 && min(c.Rows, c.Cols) <= thin:
 		p.dots(top, bottom, left, right)
+	case p.skipZeros(top, bottom, left, right, m):
 	default:
 		width := active.panelCols()
 		depth := evenly(a.Cols, min(panelDepth, panelFloats/width))
@@ -112,7 +96,7 @@ func (p *product) compute(top, bottom, left, right int, buffer []float32) {
 		for k := 0; k < a.Cols; k += depth {
 			for i := top; i < bottom; i += height {
 				for j := left; j < right; j += width {
-					p.panel(i, j, k, min(height, bottom-i), min(width, right-j), min(depth, a.Cols-k), buffer)
+					p.panel(i, j, k, min(height, bottom-i), min(width, right-j), min(depth, a.Cols-k), m.panel)
 				}
 			}
 		}
@@ -129,7 +113,7 @@ func evenly(n, most int) int {
 }
 
 // dots computes a block of a thin C from rows of A and columns of B, which are contiguous.
-func (p *product) dots(top, bottom, left, right int) {
+func (p *Product) dots(top, bottom, left, right int) {
 	c, a, b := &p.c, &p.a, &p.b
 	if c.Rows <= c.Cols {
 		for i := top; i < bottom; i++ {
@@ -147,7 +131,7 @@ func (p *product) dots(top, bottom, left, right int) {
 }
 
 // panel adds terms k to k+depth to the rows×cols block of C at (i, j).
-func (p *product) panel(i, j, k, rows, cols, depth int, buffer []float32) {
+func (p *Product) panel(i, j, k, rows, cols, depth int, buffer []float32) {
 	c, a := p.c.from(i, j), p.a.from(i, k)
 	b, stride := p.b.from(k, j), p.b.RowStride
 	padded := (cols + active.lanes() - 1) & -active.lanes()

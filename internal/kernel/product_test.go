@@ -65,7 +65,7 @@ func TestMul(t *testing.T) {
 				a, b := randomMatrix(t, r, s[0], s[2], r.IntN(5)%3), randomMatrix(t, r, s[2], s[1], layout)
 				c := randomMatrix(t, r, s[0], s[1], byRows)
 				bias := [][]float32{nil, random(r, s[0])}[r.IntN(2)]
-				m.Mul(nil, c, a, b, bias)
+				m.Mul(c, a, b, bias)
 				if s[1] > 0 {
 					checkProduct(t, c, a, b, bias)
 				}
@@ -74,25 +74,26 @@ func TestMul(t *testing.T) {
 	})
 }
 
-func TestMulIgnoresTeamAndBatch(t *testing.T) {
+func TestMulIgnoresPartsAndBatch(t *testing.T) {
 	eachSet(t, func(t *testing.T) {
 		var m Multiplier
 		r := newRand()
-		team := NewTeam(3)
-		defer team.Close()
 		for _, s := range [][3]int{{50, 37, 300}, {7, 210, 280}, {3, 500, 270}, {500, 2, 400}} {
 			for layout := range 2 {
 				rows, cols := s[0], s[1]
 				a, b, bias := randomMatrix(t, r, rows, s[2], byRows), randomMatrix(t, r, s[2], cols, layout), random(r, rows)
 				alone, shared := Dense(random(r, rows*cols), rows, cols), Dense(random(r, rows*cols), rows, cols)
-				m.Mul(nil, alone, a, b, bias)
-				m.Mul(team, shared, a, b, bias)
+				m.Mul(alone, a, b, bias)
+				p := NewProduct(shared, a, b, bias)
+				for part := range 3 {
+					m.MulPart(&p, part, 3)
+				}
 				if !slices.Equal(alone.Data, shared.Data) {
-					t.Errorf("%v: the team changes the result", s)
+					t.Errorf("%v: sharing changes the result", s)
 				}
 				for j := 0; layout == byRows && j < cols; j += 1 + cols/4 {
 					column := Dense(make([]float32, rows), rows, 1)
-					m.Mul(nil, column, a, Matrix{b.from(0, j), b.Rows, 1, b.RowStride, 1}, bias)
+					m.Mul(column, a, Matrix{b.from(0, j), b.Rows, 1, b.RowStride, 1}, bias)
 					for i, x := range column.Data {
 						if x != alone.from(i, j)[0] {
 							t.Fatalf("%v: element (%d, %d) depends on the batch", s, i, j)
@@ -106,15 +107,55 @@ func TestMulIgnoresTeamAndBatch(t *testing.T) {
 
 func TestMulAllocatesOnce(t *testing.T) {
 	var m Multiplier
-	team := NewTeam(2)
-	defer team.Close()
-	a, c := Dense(random(newRand(), 64*64), 64, 64), Dense(make([]float32, 64*64), 64, 64)
-	if n := testing.AllocsPerRun(10, func() { m.Mul(team, c, a, a.T(), nil) }); n != 0 {
-		t.Errorf("%v allocations", n)
+	a, c := Dense(random(newRand(), 128*128), 128, 128), Dense(make([]float32, 128*128), 128, 128)
+	for _, factor := range []string{"dense", "half zero"} {
+		if n := testing.AllocsPerRun(10, func() { m.Mul(c, a, a.T(), nil) }); n != 0 {
+			t.Errorf("%s: %v allocations", factor, n)
+		}
+		ReLU(a.Data, a.Data)
 	}
-	copied, other := m, Dense(make([]float32, 64*64), 64, 64)
-	copied.Mul(team, other, a, a, nil)
-	checkProduct(t, other, a, a, nil)
+}
+
+func TestSkippingZerosChangesNothing(t *testing.T) {
+	eachSet(t, func(t *testing.T) {
+		if active == portable {
+			t.Skip("the portable set skips nothing")
+		}
+		r := newRand()
+		for trial := range 48 {
+			// The factor with the zeros is the left one in even trials. Every width of a strip comes up.
+			rows, cols, depth := skipRows+r.IntN(9), (skipVectors-1)*active.lanes()+1+trial*5, skipDepth+r.IntN(110)
+			if cols = max(cols, skipRows); trial < 2 {
+				rows += skipHeight
+			}
+			if trial%2 == 1 {
+				rows, cols = cols, rows
+			}
+			a, b := randomMatrix(t, r, rows, depth, r.IntN(3)), randomMatrix(t, r, depth, cols, r.IntN(3))
+			bias, sparse := [][]float32{nil, random(r, rows)}[trial/2%2], []Matrix{a, b.T()}[trial%2]
+			for i := range sparse.Rows {
+				for k := range depth {
+					if i == 3 || r.IntN(4) > 0 {
+						sparse.from(i, k)[0] = 0
+					}
+				}
+			}
+			var m Multiplier
+			c := randomMatrix(t, r, rows, cols, byRows)
+			m.Mul(c, a, b, bias)
+			checkProduct(t, c, a, b, bias)
+			if wide := stripCols(max(rows, cols)) >= skipVectors*active.lanes(); trial > 1 && wide && m.masks == nil {
+				t.Errorf("%d×%d×%d: no zeros were skipped", rows, cols, depth)
+			}
+			few := Dense(make([]float32, skipRows/2*cols), skipRows/2, cols) // too few rows to skip
+			m.Mul(few, a.block(0, few.Rows, 0, depth), b, bias)
+			for i := range few.Rows {
+				if !slices.Equal(few.from(i, 0)[:cols], c.from(i, 0)[:cols]) {
+					t.Fatalf("%d×%d×%d: skipping changes row %d", rows, cols, depth, i)
+				}
+			}
+		}
+	})
 }
 
 func TestSparseMulMatchesMul(t *testing.T) {
@@ -138,7 +179,7 @@ func TestSparseMulMatchesMul(t *testing.T) {
 			want.Data = slices.Clone(got.Data)
 			bias := [][]float32{nil, random(r, rows)}[cols%2]
 			SparseMul(got, sparse, b, bias)
-			m.Mul(nil, want, dense, b, bias)
+			m.Mul(want, dense, b, bias)
 			if !slices.Equal(got.Data, want.Data) {
 				t.Errorf("%d columns: got %v, want %v", cols, got.Data, want.Data)
 			}
@@ -219,10 +260,10 @@ func TestMatrixKernelsCheckArguments(t *testing.T) {
 	var m Multiplier
 	square := Dense(x, 2, 2)
 	for what, f := range map[string]func(){
-		"unequal depths":   func() { m.Mul(nil, square, Dense(x, 2, 3), square, nil) },
-		"short data":       func() { m.Mul(nil, square, Dense(x, 2, 4), Dense(x, 4, 2), nil) },
-		"short bias":       func() { m.Mul(nil, square, square, square, x[:1]) },
-		"transposed c":     func() { m.Mul(nil, square.T(), square, square, nil) },
+		"unequal depths":   func() { m.Mul(square, Dense(x, 2, 3), square, nil) },
+		"short data":       func() { m.Mul(square, Dense(x, 2, 4), Dense(x, 4, 2), nil) },
+		"short bias":       func() { m.Mul(square, square, square, x[:1]) },
+		"transposed c":     func() { m.Mul(square.T(), square, square, nil) },
 		"sparse column":    func() { SparseMul(square, Sparse{[]int32{0, 1, 1}, []int32{2}, x}, square, nil) },
 		"sparse start":     func() { SparseMul(square, Sparse{[]int32{0, 2, 1}, []int32{0}, x}, square, nil) },
 		"row past the end": func() { Gather(x, x, 2, []int32{3}) },

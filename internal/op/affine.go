@@ -14,55 +14,60 @@ func Affine(weights, h Node) Node { return affine("affine", weights, h, true) }
 func Linear(weights, h Node) Node { return affine("linear", weights, h, false) }
 
 func affine(name string, weights, h Node, biased bool) Node {
-	inputs, batch := h.Shape()[0], h.Shape()[1]
-	l := layer{inputs: inputs, units: weights.Shape()[0] / (inputs + 1), batch: batch, biased: biased}
+	inputs := h.Shape()[0]
+	l := layer{inputs: inputs, units: weights.Shape()[0] / (inputs + 1), biased: biased}
 	return engine.Op{
-		Name: name, Shape: []int{l.units, batch}, Bind: l.forward,
+		Name: name, Shape: []int{l.units, h.Shape()[1]}, Share: l.forward, ByColumn: true, Whole: 1,
 		Grad: func(in gorgonia.Nodes, _, grad Node) gorgonia.Nodes {
 			return gorgonia.Nodes{
-				engine.Op{Name: name + "/weights", Shape: weights.Shape(), Bind: l.weightGrad}.Apply(grad, in[1]),
-				engine.Op{Name: name + "/input", Shape: h.Shape(), Bind: l.inputGrad}.Apply(grad, in[0]),
+				engine.Op{Name: name + "/weights", Shape: weights.Shape(), Share: l.weightGrad, Additive: true}.Apply(grad, in[1]),
+				engine.Op{Name: name + "/input", Shape: h.Shape(), Share: l.inputGrad, ByColumn: true, Whole: 1}.Apply(in[0], grad),
 			}
 		},
 	}.Apply(weights, h)
 }
 
 type layer struct {
-	inputs, units, batch int
-	biased               bool
+	inputs, units int
+	biased        bool
 }
 
 func (l layer) split(weights []float32) (kernel.Matrix, []float32) {
 	return kernel.Dense(weights[:l.units*l.inputs], l.units, l.inputs), weights[l.units*l.inputs:]
 }
 
-func (l layer) forward(m *engine.Machine, out []float32, in [][]float32) func() {
+// batch views data as a matrix with so many rows.
+func batch(data []float32, rows int) kernel.Matrix { return kernel.Dense(data, rows, len(data)/rows) }
+
+// product returns the task of computing p.
+func product(m engine.Machine, p kernel.Product) engine.Task {
+	return engine.Task{Work: p.Work(), Do: func(part, parts int) { m[part].MulPart(&p, part, parts) }}
+}
+
+func (l layer) forward(m engine.Machine, out []float32, in [][]float32) engine.Task {
 	w, bias := l.split(in[0])
 	if !l.biased {
 		bias = nil
 	}
-	y, h := kernel.Dense(out, l.units, l.batch), kernel.Dense(in[1], l.inputs, l.batch)
-	return func() { m.Mul(m.Team, y, w, h, bias) }
+	return product(m, kernel.NewProduct(batch(out, l.units), w, batch(in[1], l.inputs), bias))
 }
 
-func (l layer) weightGrad(m *engine.Machine, out []float32, in [][]float32) func() {
+func (l layer) weightGrad(m engine.Machine, out []float32, in [][]float32) engine.Task {
 	dw, dbias := l.split(out)
-	dy, h := kernel.Dense(in[0], l.units, l.batch), kernel.Dense(in[1], l.inputs, l.batch)
-	sums := engine.Shared(m.Team, len(dy.Data), func(part, parts int) {
-		lo, hi := kernel.Share(l.units, 1, part, parts)
-		kernel.RowSums(dbias[lo:hi], dy.Data[lo*l.batch:], hi-lo, l.batch)
-	})
-	return func() {
-		clear(dbias)
+	dy := batch(in[0], l.units)
+	weights := product(m, kernel.NewProduct(dw, dy, batch(in[1], l.inputs).T(), nil))
+	return engine.Task{Work: weights.Work, Do: func(part, parts int) {
+		lo, hi := kernel.Share(l.units, 2, part, parts)
 		if l.biased {
-			sums()
+			kernel.RowSums(dbias[lo:hi], dy.Data[lo*dy.Cols:], hi-lo, dy.Cols)
+		} else {
+			clear(dbias[lo:hi])
 		}
-		m.Mul(m.Team, dw, dy, h.T(), nil)
-	}
+		weights.Do(part, parts)
+	}}
 }
 
-func (l layer) inputGrad(m *engine.Machine, out []float32, in [][]float32) func() {
-	w, _ := l.split(in[1])
-	dh, dy := kernel.Dense(out, l.inputs, l.batch), kernel.Dense(in[0], l.units, l.batch)
-	return func() { m.Mul(m.Team, dh, w.T(), dy, nil) }
+func (l layer) inputGrad(m engine.Machine, out []float32, in [][]float32) engine.Task {
+	w, _ := l.split(in[0])
+	return product(m, kernel.NewProduct(batch(out, l.inputs), w.T(), batch(in[1], l.units), nil))
 }

@@ -9,11 +9,11 @@ import (
 
 // CrossEntropy returns −log softmax(logits)[label] for each column of logits. It does not overflow.
 func CrossEntropy(logits, labels Node) Node {
-	classes, batch := logits.Shape()[0], logits.Shape()[1]
-	row := func(x []float32, k int) []float32 { return x[k*batch : (k+1)*batch] }
+	classes := logits.Shape()[0]
+	row := func(x []float32, k int) []float32 { return x[k*len(x)/classes : (k+1)*len(x)/classes] }
 
-	value := func(_ *engine.Machine, out []float32, in [][]float32) func() {
-		logits, labels := in[0], in[1]
+	value := func(out []float32, in [][]float32) func() {
+		logits, labels, batch := in[0], in[1], len(out)
 		top, term := kernel.Alloc(batch), kernel.Alloc(batch)
 		return func() {
 			copy(top, logits)
@@ -32,8 +32,8 @@ func CrossEntropy(logits, labels Node) Node {
 			}
 		}
 	}
-	gradient := func(_ *engine.Machine, out []float32, in [][]float32) func() {
-		logits, labels, loss, grad := in[0], in[1], in[2], in[3]
+	gradient := func(out []float32, in [][]float32) func() {
+		logits, labels, loss, grad, batch := in[0], in[1], in[2], in[3], len(in[1])
 		logSum := kernel.Alloc(batch)
 		return func() {
 			for i, label := range labels {
@@ -51,10 +51,10 @@ func CrossEntropy(logits, labels Node) Node {
 		}
 	}
 	return engine.Op{
-		Name: "cross-entropy", Shape: []int{batch}, Bind: value, Fixed: 1,
+		Name: "cross-entropy", Shape: []int{logits.Shape()[1]}, Bind: value, ByColumn: true, Fixed: 1,
 		Grad: func(in gorgonia.Nodes, out, grad Node) gorgonia.Nodes {
 			return gorgonia.Nodes{
-				engine.Op{Name: "cross-entropy'", Shape: logits.Shape(), Bind: gradient}.Apply(in[0], in[1], out, grad),
+				engine.Op{Name: "cross-entropy'", Shape: logits.Shape(), Bind: gradient, ByColumn: true}.Apply(in[0], in[1], out, grad),
 			}
 		},
 	}.Apply(logits, labels)
@@ -65,7 +65,7 @@ func Pick(x, labels Node) Node {
 	n := x.Shape()[1]
 	return engine.Op{
 		Name: "pick", Shape: []int{n}, Fixed: 1,
-		Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
+		Bind: func(out []float32, in [][]float32) func() {
 			return func() {
 				for i, label := range in[1] {
 					out[i] = in[0][int(label)*n+i]
@@ -75,7 +75,7 @@ func Pick(x, labels Node) Node {
 		Grad: func(_ gorgonia.Nodes, _, grad Node) gorgonia.Nodes {
 			return gorgonia.Nodes{engine.Op{
 				Name: "pick'", Shape: x.Shape(),
-				Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
+				Bind: func(out []float32, in [][]float32) func() {
 					return func() {
 						clear(out)
 						for i, label := range in[1] {
@@ -93,7 +93,7 @@ func Rival(x, labels Node) Node {
 	rows, n := x.Shape()[0], x.Shape()[1]
 	return engine.Op{
 		Name: "rival", Shape: []int{n},
-		Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
+		Bind: func(out []float32, in [][]float32) func() {
 			return func() {
 				for i, label := range in[1] {
 					best := -1

@@ -21,7 +21,7 @@ func (p Pointwise) Apply(in ...Node) Node {
 	table := engine.Op{Name: p.Name + "/table", Shape: []int{p.Free + 1, n}, Bind: p.tabulate}.Apply(in...)
 	return engine.Op{
 		Name: p.Name, Shape: []int{n}, Fixed: 1,
-		Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
+		Bind: func(out []float32, in [][]float32) func() {
 			return func() { copy(out, in[p.Free]) }
 		},
 		Grad: func(_ gorgonia.Nodes, _, grad Node) (grads gorgonia.Nodes) {
@@ -34,7 +34,7 @@ func (p Pointwise) Apply(in ...Node) Node {
 }
 
 // tabulate writes a row of values, and then a row for each slope. It skips the work for repeated inputs.
-func (p Pointwise) tabulate(_ *engine.Machine, out []float32, in [][]float32) func() {
+func (p Pointwise) tabulate(out []float32, in [][]float32) func() {
 	n, x, slope := len(in[0]), make([]float64, len(in)), make([]float64, p.Free)
 	return func() {
 		var value float64

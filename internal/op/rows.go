@@ -16,17 +16,17 @@ func Row(x Node, k int) Node {
 		panic(fmt.Errorf("there is no column %d: the batch has %d, numbered from 0", k, rows))
 	}
 	return engine.Op{
-		Name: fmt.Sprint("row ", k), Shape: []int{cols},
-		Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
-			return func() { copy(out, in[0][k*cols:]) }
+		Name: fmt.Sprint("row ", k), Shape: []int{cols}, ByColumn: true,
+		Bind: func(out []float32, in [][]float32) func() {
+			return func() { copy(out, in[0][k*len(out):]) }
 		},
 		Grad: func(_ gorgonia.Nodes, _, grad Node) gorgonia.Nodes {
 			return gorgonia.Nodes{engine.Op{
-				Name: fmt.Sprint("row' ", k), Shape: x.Shape(),
-				Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
+				Name: fmt.Sprint("row' ", k), Shape: x.Shape(), ByColumn: true,
+				Bind: func(out []float32, in [][]float32) func() {
 					return func() {
 						clear(out)
-						copy(out[k*cols:], in[0])
+						copy(out[k*len(in[0]):], in[0])
 					}
 				},
 			}.Apply(grad)}
@@ -39,7 +39,7 @@ func Stack(rows ...Node) Node {
 	cols := rows[0].Shape().TotalSize()
 	return engine.Op{
 		Name: "stack", Shape: []int{len(rows), cols},
-		Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
+		Bind: func(out []float32, in [][]float32) func() {
 			return func() {
 				for k, row := range in {
 					copy(out[k*cols:], row)
@@ -59,14 +59,14 @@ func Stack(rows ...Node) Node {
 // Repeat returns a vector that holds the one number of x n times.
 func Repeat(x Node, n int) Node {
 	return engine.Op{
-		Name: "repeat", Shape: []int{n},
-		Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
+		Name: "repeat", Shape: []int{n}, ByColumn: true, Whole: 1,
+		Bind: func(out []float32, in [][]float32) func() {
 			return func() { kernel.Fill(out, in[0][0]) }
 		},
 		Grad: func(_ gorgonia.Nodes, _, grad Node) gorgonia.Nodes {
 			return gorgonia.Nodes{engine.Op{
-				Name: "repeat'", Shape: x.Shape(),
-				Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
+				Name: "repeat'", Shape: x.Shape(), Additive: true,
+				Bind: func(out []float32, in [][]float32) func() {
 					return func() { out[0] = float32(kernel.Sum(in[0])) }
 				},
 			}.Apply(grad)}
@@ -79,7 +79,7 @@ func SumRows(x Node) Node {
 	rows, n := x.Shape()[0], x.Shape()[1]
 	return engine.Op{
 		Name: "sum rows", Shape: []int{1, n},
-		Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
+		Bind: func(out []float32, in [][]float32) func() {
 			return func() {
 				copy(out, in[0])
 				for k := 1; k < rows; k++ {
@@ -90,7 +90,7 @@ func SumRows(x Node) Node {
 		Grad: func(_ gorgonia.Nodes, _, grad Node) gorgonia.Nodes {
 			return gorgonia.Nodes{engine.Op{
 				Name: "sum rows'", Shape: x.Shape(),
-				Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
+				Bind: func(out []float32, in [][]float32) func() {
 					return func() {
 						for k := range rows {
 							copy(out[k*n:], in[0])
@@ -108,7 +108,7 @@ func Contrast(x Node) Node {
 	halves := func(x []float32, k int) (first, second []float32) { return x[2*k*n:][:n], x[(2*k+1)*n:][:n] }
 	return engine.Op{
 		Name: "contrast", Shape: []int{rows, n},
-		Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
+		Bind: func(out []float32, in [][]float32) func() {
 			return func() {
 				for k := range rows {
 					first, second := halves(in[0], k)
@@ -119,7 +119,7 @@ func Contrast(x Node) Node {
 		Grad: func(_ gorgonia.Nodes, _, grad Node) gorgonia.Nodes {
 			return gorgonia.Nodes{engine.Op{
 				Name: "contrast'", Shape: x.Shape(),
-				Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
+				Bind: func(out []float32, in [][]float32) func() {
 					return func() {
 						for k := range rows {
 							first, second := halves(out, k)
@@ -135,7 +135,7 @@ func Contrast(x Node) Node {
 
 // Total returns the sum of x, as a vector of one number. It has no gradient.
 func Total(x Node) Node {
-	return engine.Op{Name: "total", Shape: []int{1}, Bind: func(_ *engine.Machine, out []float32, in [][]float32) func() {
+	return engine.Op{Name: "total", Shape: []int{1}, Bind: func(out []float32, in [][]float32) func() {
 		return func() { out[0] = float32(kernel.Sum(in[0])) }
 	}}.Apply(x)
 }

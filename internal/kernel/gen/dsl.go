@@ -60,9 +60,9 @@ type Cond struct {
 
 // A K is an element-wise kernel, described by what it does to one element.
 //
-// Its Go function takes the Out slices, then the In and InOut slices, then the scalars, then the
+// Its Go function takes the Out slices, then the In slices, then the scalars, then the
 // keys and one offset; each group is in order of declaration. An Out slice may be one of the In
-// slices, but an InOut slice must overlap no other. Operations run in the order they are written,
+// slices, but one that is updated in place must overlap no other. Operations run in the order they are written,
 // so use a value soon after making it. Repeated expressions are computed once.
 type K struct {
 	name, doc                string
@@ -119,9 +119,11 @@ func (k *K) Out(name string, v V) {
 	k.add(node{op: opStore, name: name, args: []V{v}})
 }
 
-// InOut declares a slice that is updated in place, and returns its element and a way to set it.
-func (k *K) InOut(name string) (old V, set func(V)) {
-	return k.In(name), func(v V) { k.Out(name, v) }
+// Declare puts slices among those that are read or updated in place, whether or not they will be.
+func (k *K) Declare(names ...string) {
+	for _, name := range names {
+		k.In(name)
+	}
 }
 
 // Scalar declares a float32 argument.
@@ -245,6 +247,16 @@ func (k *K) Poly(x V, c ...float64) V {
 		return k.Add(x, k.Const(c[0]))
 	}
 	return k.FMA(k.Poly(x, c[1:]...), x, k.Const(c[0]))
+}
+
+// streams lists the keys that the kernel draws from.
+func (k *K) streams() (keys []string) {
+	for _, n := range k.program() {
+		if n.op == opCounter {
+			keys = append(keys, n.name)
+		}
+	}
+	return keys
 }
 
 // program returns the nodes to execute, without the invariant and the unused ones. A load comes

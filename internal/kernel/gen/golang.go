@@ -49,7 +49,7 @@ func (k *K) signature() string {
 }
 
 // counterArgs names the first counter and the step of each random stream.
-func (k *K) counterArgs() []string { return each("%[1]sStart, %[1]sStep", k.keys) }
+func (k *K) counterArgs() []string { return each("%[1]sStart, %[1]sStep", k.streams()) }
 
 func (k *K) assemblySignature() string {
 	return "(" + commas(typed(k.slices(), "*float32"), []string{"n int"}, typed(k.scalars, "float32"),
@@ -73,7 +73,7 @@ func (k *K) writeWrapper(s *source, machines []string) {
 		s.line("for i := 0; i < n; i += sumBlock {")
 		pointer, count, offset, call = "&%s[i]", "min(sumBlock, n-i)", "offset+i", "total += float64(%s%s(%s))"
 	}
-	for _, key := range k.keys {
+	for _, key := range k.streams() {
 		s.line("%[1]sStart, %[1]sStep := counters(%[1]s, %[2]s)", key, offset)
 	}
 	s.line("switch active {")
@@ -123,7 +123,7 @@ func goValue(program []V, n V, integer bool) string {
 // writeTwin writes the portable implementation.
 func (k *K) writeTwin(s *source) {
 	s.line("\nfunc %sGo%s {", k.private(), k.signature())
-	for _, key := range k.keys {
+	for _, key := range k.streams() {
 		s.line("%[1]sStart, %[1]sStep := counters(%[1]s, offset)", key)
 	}
 	s.line("for i := range %s {", k.slices()[0])

@@ -14,6 +14,7 @@ type loop struct {
 	pinned   map[V]vec
 	counters map[string]vec // each is followed by its increment
 	sums     vec            // the first of one for each copy
+	pointed  string         // the slice in loopPointer
 }
 
 const (
@@ -33,7 +34,7 @@ func newLoop(m machine, k *K, copies, pins int) *loop {
 		l.free -= n
 		return vec(l.free)
 	}
-	for _, key := range k.keys {
+	for _, key := range k.streams() {
 		l.counters[key] = reserve(2)
 	}
 	if k.sums {
@@ -61,11 +62,11 @@ func (l *loop) spills() int {
 	return slots
 }
 
-// planLoop takes as many copies as spill little, then pins as many invariants as cost no spill.
+// planLoop takes as many copies as fit, then pins as many invariants as cost no spill.
 func planLoop(m machine, k *K) *loop {
 	const fewestFree = 7 // four sources, a result, a mask and one to spare
 	l := newLoop(m, k, 4, 0)
-	for l.copies > 1 && (l.free < fewestFree || 12*l.spills() > l.copies*len(l.program)) {
+	for l.copies > 1 && l.free < fewestFree {
 		l = newLoop(m, k, l.copies/2, 0)
 	}
 	for len(l.pinned) < len(l.invariants()) && l.free > fewestFree {
@@ -113,11 +114,11 @@ func (l *loop) prologue() {
 	l.integer(mov, loopOffset, imm(0))
 	l.integer(mov, loopLeft, arg("n"))
 	for i, name := range l.k.slices() {
-		if r := loopPointers + gpr(i); r < gprs {
+		if r := loopPointers + gpr(i); r < spillPointer {
 			l.integer(mov, r, arg(name))
 		}
 	}
-	for _, key := range l.k.keys {
+	for _, key := range l.k.streams() {
 		counter, increment := l.counters[key], l.counters[key]+1
 		l.broadcastArg(increment, arg(key+"Step"))
 		l.broadcastArg(counter, arg(key+"Start"))
@@ -136,12 +137,16 @@ func (l *loop) prologue() {
 }
 
 func (l *loop) body(actions []action, part bool) {
+	l.pointed = ""
 	for _, a := range actions {
+		if a.folded != nil {
+			l.foldFrom(l.place(*a.folded))
+		}
 		switch a.kind {
 		case spill:
-			l.spill(a.slot, a.dst)
+			l.store(l.place(a), a.dst)
 		case unspill:
-			l.unspill(a.dst, a.slot)
+			l.load(a.dst, l.place(a))
 		case execute:
 			l.execute(a, part)
 		}
@@ -155,9 +160,9 @@ func (l *loop) execute(a action, part bool) {
 	case opScalar:
 		l.broadcastArg(a.dst, arg(n.name))
 	case opLoad:
-		loadVector(l, a.dst, l.element(a.value), part)
+		loadVector(l, a.dst, l.place(a), part)
 	case opStore:
-		storeVector(l, l.element(a.value), a.src[0], part)
+		storeVector(l, l.place(a), a.src[0], part)
 	case opCounter:
 		counter := l.counters[n.name]
 		l.move(a.dst, counter)
@@ -174,12 +179,17 @@ func (l *loop) execute(a action, part bool) {
 	}
 }
 
-// element returns the address that a load or store uses.
-func (l *loop) element(v value) address {
-	base := loopPointers + gpr(slices.Index(l.k.slices(), v.node.name))
-	if base >= gprs {
-		base = loopPointer
-		l.integer(mov, base, arg(v.node.name))
+// place returns the address that an action loads from or stores to.
+func (l *loop) place(a action) address {
+	if a.kind != execute {
+		return at(spillPointer, a.slot*l.shape().bytes())
 	}
-	return atIndex(base, loopOffset, v.copy*l.shape().bytes())
+	base := loopPointers + gpr(slices.Index(l.k.slices(), a.node.name))
+	if base >= spillPointer {
+		if base = loopPointer; l.pointed != a.node.name {
+			l.integer(mov, base, arg(a.node.name))
+			l.pointed = a.node.name
+		}
+	}
+	return atIndex(base, loopOffset, a.copy*l.shape().bytes())
 }

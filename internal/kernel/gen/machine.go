@@ -18,6 +18,12 @@ type (
 // gprs is the number of integer registers that every machine has to spare.
 const gprs = 12
 
+// inMemory stands for a source that an instruction reads from memory.
+const inMemory vec = -1
+
+// spillPointer points at the spill slots, in a function that has some.
+const spillPointer gpr = gprs - 1
+
 // An address is base + index + offset, in bytes.
 type address struct {
 	base, index gpr
@@ -38,6 +44,7 @@ const (
 	sub
 	mul
 	shl
+	and
 )
 
 // A relation compares two signed integers.
@@ -74,14 +81,16 @@ type machine interface {
 	integer(o intOp, dst gpr, src operand)
 	setArg(name arg, src gpr)
 	loadInt32(dst gpr, src address)
+	load64(dst gpr, src address)
+	store64(dst address, src gpr)
+	// takeLowest clears the lowest set bit of bits, and puts its number in dst.
+	takeLowest(dst, bits gpr)
 	prefetch(a address)
 	// pause tells the processor that it is in a loop that waits.
 	pause()
 
 	load(dst vec, src address)
 	store(dst address, src vec)
-	spill(slot int, src vec)
-	unspill(dst vec, slot int)
 
 	// choosePart selects the first count lanes, from 1 to all, for the three methods below. They
 	// need count and mask to stay as they are. Lanes outside the part are read as zero.
@@ -101,10 +110,16 @@ type machine interface {
 	// sources' registers, dst may be only those that overwrites lists, best first.
 	compute(o op, bits uint32, dst vec, src ...vec)
 	overwrites(o op, src []vec) []vec
+	// folds reports whether source i of an operation may be inMemory, and foldFrom says where the next such one is.
+	folds(o op, i int) bool
+	foldFrom(a address)
 
 	// loadFactor loads one float32 for addProduct, which adds factor*v to sum.
 	loadFactor(dst vec, src address)
 	addProduct(sum, v, factor vec)
+	addProductFrom(sum vec, v address, factor, scratch vec)
+	// nonzeroBits sets bit i of dst if lane i of v differs from zeros, and clears the rest. It overwrites v.
+	nonzeroBits(dst gpr, v, zeros, scratch vec)
 
 	// addLanes leaves the sum of v's lanes in the first.
 	addLanes(v, scratch vec)
@@ -157,11 +172,12 @@ func comparedOnly(src []vec) []vec {
 	return slices.DeleteFunc(slices.Clone(src[:2]), func(v vec) bool { return slices.Contains(src[2:], v) })
 }
 
-// A machine's pool of constants starts with the lane numbers and a window that slides to make masks.
+// A machine's pool of constants starts with the lane numbers, a window that slides to make masks, and four single bits.
 const (
 	poolLanes  = 0
 	poolWindow = 32 // 16 words of ones end here, and 16 of zeros begin
-	poolFixed  = 48
+	poolBits   = 48
+	poolFixed  = 52
 )
 
 func newPool() []uint32 {
@@ -169,6 +185,7 @@ func newPool() []uint32 {
 	for i := range 16 {
 		pool[poolLanes+i], pool[poolWindow-1-i] = uint32(i), 1<<32-1
 	}
+	copy(pool[poolBits:], []uint32{1, 2, 4, 8})
 	return pool
 }
 

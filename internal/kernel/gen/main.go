@@ -47,6 +47,8 @@ func main() {
 		writePack(t)
 		writePeak(t)
 		writeSparse(t)
+		writeNonzeros(t)
+		writeStrip(t)
 		writeRowSums(t, "rowSums", false)
 		writeRowSums(t, "rowDots", true)
 		// Moving data gains nothing from the widest vectors, so AVX-512 borrows these from AVX2.

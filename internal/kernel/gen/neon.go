@@ -112,6 +112,7 @@ func (n *neon) function(name, signature string, spills int) {
 		n.line("TEXT ·%s(SB), NOSPLIT, $0-%d", name, n.signature.Bytes())
 	} else {
 		n.line("TEXT ·%s(SB), $%d-%d", name, 16*spills+16, n.signature.Bytes())
+		n.emit("ADD $16, RSP, R%d", spillPointer)
 	}
 }
 
@@ -129,7 +130,7 @@ func (n *neon) jumpIf(a gpr, r relation, b operand, label string) {
 }
 
 func (n *neon) integer(o intOp, dst gpr, src operand) {
-	n.emit("%s %s, R%d", []string{mov: "MOVD", add: "ADD", sub: "SUB", mul: "MUL", shl: "LSL"}[o], n.operand(src), dst)
+	n.emit("%s %s, R%d", []string{mov: "MOVD", add: "ADD", sub: "SUB", mul: "MUL", shl: "LSL", and: "AND"}[o], n.operand(src), dst)
 	n.scratchSum = ""
 }
 
@@ -141,6 +142,21 @@ func (n *neon) loadInt32(dst gpr, src address) {
 	n.scratchSum = ""
 }
 
+func (n *neon) load64(dst gpr, src address) {
+	n.emit("MOVD %s, R%d", n.mem(src), dst)
+	n.scratchSum = ""
+}
+
+func (n *neon) store64(dst address, src gpr) { n.emit("MOVD R%d, %s", src, n.mem(dst)) }
+
+func (n *neon) takeLowest(dst, bits gpr) {
+	n.emit("RBIT R%d, R%d", bits, dst)
+	n.emit("CLZ R%d, R%[1]d", dst)
+	n.emit("SUB $1, R%d, R12", bits)
+	n.emit("AND R12, R%d", bits)
+	n.scratchSum = ""
+}
+
 func (n *neon) prefetch(a address) {
 	n.pointer(a)
 	n.emit("PRFM (R12), PLDL1KEEP")
@@ -148,8 +164,8 @@ func (n *neon) prefetch(a address) {
 
 func (n *neon) load(dst vec, src address)  { n.emit("FMOVQ %s, F%d", n.mem(src), dst) }
 func (n *neon) store(dst address, src vec) { n.emit("FMOVQ F%d, %s", src, n.mem(dst)) }
-func (n *neon) spill(slot int, src vec)    { n.emit("FMOVQ F%d, %d(RSP)", src, 16*slot+16) }
-func (n *neon) unspill(dst vec, slot int)  { n.emit("FMOVQ %d(RSP), F%d", 16*slot+16, dst) }
+func (n *neon) folds(op, int) bool         { return false }
+func (n *neon) foldFrom(address)           {}
 
 func (n *neon) choosePart(count gpr, mask vec) {
 	n.count, n.mask, n.scratchSum = count, mask, ""
@@ -242,6 +258,22 @@ func (n *neon) loadFactor(dst vec, src address) {
 
 func (n *neon) addProduct(sum, v, factor vec) {
 	n.encode(encoding{"fmla by lane 0", 0x4f801000}, sum, v, factor)
+}
+
+func (n *neon) addProductFrom(sum vec, v address, factor, scratch vec) {
+	n.load(scratch, v)
+	n.addProduct(sum, scratch, factor)
+}
+
+// nonzeroBits gives each lane that is zero its own bit, adds the lanes, and inverts the sum.
+func (n *neon) nonzeroBits(dst gpr, v, zeros, scratch vec) {
+	n.encode(neonEncodings[opIfEqual], v, v, zeros)
+	n.emit("FMOVQ %s, F%d", n.pool(4*poolBits), scratch)
+	n.compute(opAnd, 0, v, v, scratch)
+	n.emit("VADDV V%d.S4, V%[1]d", v)
+	n.emit("VMOV V%d.S[0], R%d", v, dst)
+	n.emit("EOR $15, R%d", dst)
+	n.scratchSum = ""
 }
 
 func (n *neon) addLanes(v, _ vec) {

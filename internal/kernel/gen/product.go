@@ -8,20 +8,20 @@ const tileRows = 6
 // tileVectors is the width of a tile: as much as leaves registers for a row of B and two factors.
 func tileVectors(m machine) int { return (m.shape().vectors - 2) / (tileRows + 1) }
 
-// byWidth writes code for each number of vectors up to a tile's, and runs the one that covers the
+// byWidth writes code for each number of vectors up to most, and runs the one that covers the
 // argument cols. That argument becomes the number of columns in the last vector.
-func byWidth(m machine, scratch gpr, write func(name string, width int)) {
+func byWidth(m machine, most int, scratch gpr, write func(name string, width int)) {
 	m.integer(mov, scratch, arg("cols"))
-	for width := 1; width <= tileVectors(m); width++ {
+	for width := 1; width <= most; width++ {
 		name := fmt.Sprint("width", width)
-		if width < tileVectors(m) {
+		if width < most {
 			m.jumpIf(scratch, atLeast, imm(width*m.shape().lanes+1), name+"Not")
 		}
 		m.integer(sub, scratch, imm((width-1)*m.shape().lanes))
 		m.setArg("cols", scratch)
 		write(name, width)
 		m.ret()
-		if width < tileVectors(m) {
+		if width < most {
 			m.label(name + "Not")
 		}
 	}
@@ -49,7 +49,7 @@ func writePanel(m machine) {
 	m.integer(mov, tileB, arg("b"))
 	m.integer(add, tileBEnd, tileB)
 	m.integer(mov, tileLeft, arg("rows"))
-	byWidth(m, 0, func(name string, width int) {
+	byWidth(m, tileVectors(m), 0, func(name string, width int) {
 		height := func(rows int) string { return fmt.Sprint(name, "Rows", rows) }
 		m.label(name)
 		// A tile of one or two rows waits on latency, so seven or eight rows are split evenly.
@@ -171,7 +171,7 @@ func writePack(m machine) {
 	m.integer(mov, left, arg("rows"))
 	loadStride(m, dstStride, "dstStride")
 	loadStride(m, srcStride, "srcStride")
-	byWidth(m, tail, func(name string, width int) {
+	byWidth(m, stripVectors(m), tail, func(name string, width int) {
 		m.choosePart(tail, 1)
 		repeat(m, name, left, 1, func() {
 			for v := range width {

@@ -2,80 +2,149 @@ package main
 
 // The kernels of a variational step. A parameter has a normal slab N(mean, variance) and perhaps a gate
 // that is open with probability gate = sigmoid(logit). Its prior's slab is N(priorMean, 1/precision).
+//
+// The kernels of every form take the same arguments, and leave alone those that the form lacks.
 func init() {
-	define("Adam", "takes one step of Adam on x and clamps it to [lo, hi]. The running means of the gradient\n"+
+	define("Adam", "takes one step of Adam on x and clamps it to ±limit. The running means of the gradient\n"+
 		"and of its square keep the shares beta1 and beta2 of their past. The step is free of the gradient's scale.", func(k *K) {
-		x, setX := k.InOut("x")
-		first, setFirst := k.InOut("moment1")
-		second, setSecond := k.InOut("moment2")
-		grad, rate := k.In("grad"), k.Scalar("rate")
-		beta1, beta2 := k.Scalar("beta1"), k.Scalar("beta2")
-		// The small constants keep the moments clear of slow denormals, and the divisor from zero.
-		grad = k.Add(grad, k.Const(1e-18))
-		first = k.FMA(k.Sub(first, grad), beta1, grad)
-		setFirst(first)
-		square := k.FMA(grad, grad, k.Const(1e-24))
-		second = k.FMA(k.Sub(second, square), beta2, square)
-		setSecond(second)
-		setX(k.Clamp(k.FNMA(k.Div(first, k.Sqrt(second)), rate, x), k.Scalar("lo"), k.Scalar("hi")))
+		k.Declare("x", "xFirst", "xSecond")
+		rate, limit := k.Scalar("rate"), k.Scalar("limit")
+		move(k, "x", adam(k, "x", k.In("grad")), rate, limit)
 	})
+	for _, f := range []form{{"Local", false, false}, {"Drawn", true, false}, {"GatedLocal", false, true}, {"GatedDrawn", true, true}} {
+		define("Leaves"+f.name, "sets variance and gate from the parameters, and then what a graph reads of them.", func(k *K) {
+			p := declareParameter(k)
+			gate := sigmoid(k, p.logit)
+			if f.gated {
+				k.Out("gate", gate)
+			}
+			f.leaves(k, p.mean, exp(k, p.logSD), gate)
+		})
+		define("Gradient"+f.name, "sets the gradients of risk + weight·KL, from those of the risk in value and spread.\n"+
+			"Cost is log σ − ½ − logit λ, for a prior with slab sd σ and inclusion λ.", func(k *K) {
+			grad := f.gradient(k, declareParameter(k))
+			k.Out("dMean", grad.mean)
+			k.Out("dLogSD", grad.logSD)
+			k.Out("dLogit", grad.logit)
+		})
+		define("Step"+f.name, "is Gradient"+f.name+", Adam and Leaves"+f.name+" in one pass.", func(k *K) { f.step(k, f.gated) })
+		if f.gated {
+			define("StepSlabs"+f.name, "is Step"+f.name+" with the gates left as they are.", func(k *K) { f.step(k, false) })
+		}
+	}
+}
 
-	define("Variance", "sets dst to exp(2·logSD).", func(k *K) {
-		logSD := k.In("logSD")
-		k.Out("dst", exp(k, k.Add(logSD, logSD)))
-	})
+// A form is a family and an estimator.
+type form struct {
+	name string
+	// drawn is set if value is a draw of the parameter and spread is one of its slab. Otherwise they are its mean and variance.
+	drawn, gated bool
+}
 
-	define("GaussianGrad", "sets the gradients of risk + weight·KL in a slab's mean and log sd.\n"+
-		"Those of the risk alone are dValue, and factor·dSpread·spread.", func(k *K) {
-		dValue, dSpread, spread := k.In("dValue"), k.In("dSpread"), k.In("spread")
-		mean, variance := k.In("mean"), k.In("variance")
-		priorMean, precision := k.In("priorMean"), k.In("precision")
-		dLogSD, weight := k.Mul(k.Mul(dSpread, spread), k.Scalar("factor")), k.Scalar("weight")
-		k.Out("dMean", k.FMA(k.Mul(k.Sub(mean, priorMean), precision), weight, dValue))
-		k.Out("dLogSD", k.FMA(k.FMA(variance, precision, k.Const(-1)), weight, dLogSD))
-	})
+// A parameter holds the numbers that Adam moves, or the gradients in them.
+type parameter struct{ mean, logSD, logit V }
 
-	define("GatedMoments", "sets value and spread to the mean and variance of a gated parameter.", func(k *K) {
-		mean, variance, gate := k.In("mean"), k.In("variance"), k.In("gate")
+func declareParameter(k *K) parameter {
+	k.Declare("mean", "logSD", "logit", "variance", "gate", "value", "spread")
+	return parameter{k.In("mean"), k.In("logSD"), k.In("logit")}
+}
+
+// adam updates the moments of the slice name, and returns the direction of its step.
+func adam(k *K, name string, grad V) V {
+	beta1, beta2 := k.Scalar("beta1"), k.Scalar("beta2")
+	// The small constants keep the moments clear of slow denormals, and the divisor from zero.
+	grad = k.Add(grad, k.Const(1e-18))
+	square := k.FMA(grad, grad, k.Const(1e-24))
+	second := k.FMA(k.Sub(k.In(name+"Second"), square), beta2, square)
+	k.Out(name+"Second", second)
+	root := k.Sqrt(second)
+	first := k.FMA(k.Sub(k.In(name+"First"), grad), beta1, grad)
+	k.Out(name+"First", first)
+	return k.Div(first, root)
+}
+
+// move takes a step on the slice name, and returns its new element. A limit of nil is none.
+func move(k *K, name string, direction, rate, limit V) V {
+	x := k.FNMA(direction, rate, k.In(name))
+	if limit != nil {
+		x = k.Clamp(x, k.Neg(limit), limit)
+	}
+	k.Out(name, x)
+	return x
+}
+
+// step starts every slow division before it needs the first.
+func (f form) step(k *K, gates bool) {
+	grad := f.gradient(k, declareParameter(k))
+	k.Declare("meanFirst", "meanSecond", "logSDFirst", "logSDSecond", "logitFirst", "logitSecond")
+	rate, gateRate, maxLogSD, maxLogit := k.Scalar("rate"), k.Scalar("gateRate"), k.Scalar("maxLogSD"), k.Scalar("maxLogit")
+	if gates {
+		grad.logit = adam(k, "logit", grad.logit)
+	}
+	grad.logSD, grad.mean = adam(k, "logSD", grad.logSD), adam(k, "mean", grad.mean)
+	gate := k.In("gate")
+	if gates {
+		gate = sigmoid(k, move(k, "logit", grad.logit, gateRate, maxLogit))
+		k.Out("gate", gate)
+	}
+	sd := expInRange(k, move(k, "logSD", grad.logSD, rate, maxLogSD))
+	f.leaves(k, move(k, "mean", grad.mean, rate, nil), sd, gate)
+}
+
+// leaves writes variance and what a graph reads. Without gates, a drawn form has no spread,
+// and the other form's graph reads mean and variance themselves.
+func (f form) leaves(k *K, mean, sd, gate V) {
+	variance := k.Mul(sd, sd)
+	k.Out("variance", variance)
+	slab := k.FMA(sd, normal(k, "slabKey"), mean)
+	open := k.Less(uniform(k, "gateKey"), gate)
+	switch {
+	case f.drawn && f.gated:
+		k.Out("spread", slab)
+		k.Out("value", k.Select(open, slab, k.Const(0)))
+	case f.drawn:
+		k.Out("value", slab)
+	case f.gated:
 		value := k.Mul(gate, mean)
 		k.Out("value", value)
-		k.Out("spread", k.Mul(gate, k.FMA(k.Mul(k.Sub(k.Const(1), gate), mean), mean, variance)))
-	})
+		k.Out("spread", k.Mul(gate, k.FMA(k.Sub(mean, value), mean, variance)))
+	}
+}
 
-	define("GatedMomentsGrad", "carries the gradients in the results of GatedMoments back to the mean, the log sd and the logit.", func(k *K) {
-		dValue, dSpread := k.In("dValue"), k.In("dSpread")
-		mean, variance, gate := k.In("mean"), k.In("variance"), k.In("gate")
-		shut := k.Sub(k.Const(1), gate)
-		twice := k.Mul(k.Add(dSpread, dSpread), gate)
-		k.Out("dMean", k.FMA(k.Mul(shut, mean), twice, k.Mul(dValue, gate)))
-		k.Out("dLogSD", k.Mul(twice, variance))
-		dGate := k.FMA(k.FMA(k.Mul(k.Sub(shut, gate), mean), mean, variance), dSpread, k.Mul(dValue, mean))
-		k.Out("dLogit", k.Mul(k.Mul(gate, shut), dGate))
-	})
+// gradient returns that of risk + weight·KL.
+func (f form) gradient(k *K, p parameter) parameter {
+	grad := f.riskGradient(k, p)
+	variance, offset, precision, cost := k.In("variance"), k.Sub(p.mean, k.In("priorMean")), k.In("precision"), k.In("cost")
+	weight := k.Scalar("weight")
+	if f.gated {
+		gate := k.In("gate")
+		weight = k.Mul(gate, weight)
+		opening := k.FMA(k.Mul(k.FMA(offset, offset, variance), precision), k.Const(0.5), k.Sub(cost, p.logSD))
+		grad.logit = k.FMA(k.Mul(k.Sub(k.Const(1), gate), k.Add(opening, p.logit)), weight, grad.logit)
+	}
+	grad.mean = k.FMA(k.Mul(offset, precision), weight, grad.mean)
+	grad.logSD = k.FMA(k.FMA(variance, precision, k.Const(-1)), weight, grad.logSD)
+	return grad
+}
 
-	define("GatedDrawGrad", "carries the gradient in a drawn value = z·slab back to the mean, the log sd and the logit.\n"+
-		"For the logit it takes ½|z − gate| times the gradient in z, which is unbiased for a quadratic risk.", func(k *K) {
-		dValue, value, slab := k.In("dValue"), k.In("value"), k.In("slab")
-		mean, gate := k.In("mean"), k.In("gate")
-		z := k.Select(k.Equal(value, k.Const(0)), k.Const(0), k.Const(1))
+// riskGradient carries the gradients in value and spread back to p.
+func (f form) riskGradient(k *K, p parameter) parameter {
+	dValue, dSpread, variance, gate := k.In("dValue"), k.In("dSpread"), k.In("variance"), k.In("gate")
+	switch {
+	case f.drawn && f.gated:
+		// For the logit, ½|z − gate| times the gradient in the drawn gate z is unbiased for a quadratic risk.
+		slab, z := k.In("spread"), k.Select(k.Equal(k.In("value"), k.Const(0)), k.Const(0), k.Const(1))
 		dMean := k.Mul(dValue, z)
-		k.Out("dMean", dMean)
-		k.Out("dLogSD", k.Mul(dMean, k.Sub(slab, mean)))
-		k.Out("dLogit", k.Mul(k.Mul(k.Abs(k.Sub(z, gate)), k.Const(0.5)), k.Mul(dValue, slab)))
-	})
-
-	define("GatedKLGrad", "adds the gradients of weight·KL to dMean, dLogSD and dLogit.\n"+
-		"Cost is log σ − ½ − logit λ, for a prior with slab sd σ and inclusion λ.", func(k *K) {
-		dMean, setMean := k.InOut("dMean")
-		dLogSD, setLogSD := k.InOut("dLogSD")
-		dLogit, setLogit := k.InOut("dLogit")
-		mean, logSD, logit := k.In("mean"), k.In("logSD"), k.In("logit")
-		variance, gate := k.In("variance"), k.In("gate")
-		offset, precision := k.Sub(mean, k.In("priorMean")), k.In("precision")
-		weight := k.Mul(gate, k.Scalar("weight"))
-		setMean(k.FMA(k.Mul(offset, precision), weight, dMean))
-		setLogSD(k.FMA(k.FMA(variance, precision, k.Const(-1)), weight, dLogSD))
-		opening := k.FMA(k.Mul(k.FMA(offset, offset, variance), precision), k.Const(0.5), k.Sub(k.In("cost"), logSD))
-		setLogit(k.FMA(k.Mul(k.Sub(k.Const(1), gate), k.Add(opening, logit)), weight, dLogit))
-	})
+		dLogSD := k.Mul(dMean, k.Sub(slab, p.mean))
+		return parameter{dMean, dLogSD, k.Mul(k.Mul(k.Abs(k.Sub(z, gate)), k.Const(0.5)), k.Mul(dValue, slab))}
+	case f.drawn:
+		return parameter{dValue, k.Mul(dValue, k.Sub(k.In("value"), p.mean)), k.Const(0)}
+	case f.gated:
+		shut, twice := k.Sub(k.Const(1), gate), k.Mul(k.Add(dSpread, dSpread), gate)
+		dMean := k.FMA(k.Mul(shut, p.mean), twice, k.Mul(dValue, gate))
+		dGate := k.FMA(k.FMA(k.Mul(k.Sub(shut, gate), p.mean), p.mean, variance), dSpread, k.Mul(dValue, p.mean))
+		return parameter{dMean, k.Mul(twice, variance), k.Mul(k.Mul(gate, shut), dGate)}
+	}
+	half := k.Mul(dSpread, variance)
+	return parameter{dValue, k.Add(half, half), k.Const(0)}
 }

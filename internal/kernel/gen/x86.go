@@ -10,13 +10,13 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// x86 is the machine for AVX2 with FMA or, if wide, for AVX-512 F and DQ.
+// x86 is the machine for AVX2 with FMA and BMI1 or, if wide, for AVX-512 F and DQ.
 type x86 struct {
 	ctx       *build.Context
 	wide      bool
 	constants []uint32
-	spills    avo.Mem
 	mask      vec
+	folded    avo.Mem
 }
 
 func newX86(wide bool) *x86 {
@@ -53,6 +53,9 @@ func sized(v vec, size reg.Spec) avo.Op { return reg.Vector.Lookup(reg.Index(v),
 func xmm(v vec) avo.Op { return sized(v, reg.S128) }
 
 func (x *x86) v(v vec) avo.Op {
+	if v == inMemory {
+		return x.folded
+	}
 	if x.wide {
 		return sized(v, reg.S512)
 	}
@@ -87,7 +90,10 @@ func (x *x86) function(name, signature string, spills int) {
 	if spills == 0 {
 		x.ctx.Attributes(attr.NOSPLIT)
 	}
-	x.spills = x.ctx.AllocLocal(spills * x.shape().bytes())
+	if size := x.shape().bytes(); spills > 0 { // The stack is not aligned for vectors.
+		x.ctx.LEAQ(x.ctx.AllocLocal((spills+1)*size).Offset(size-1), x.operand(spillPointer))
+		x.integer(and, spillPointer, imm(-size))
+	}
 }
 
 func (x *x86) ret() {
@@ -112,7 +118,7 @@ func (x *x86) integer(o intOp, dst gpr, src operand) {
 	case shl:
 		c.SHLQ(avo.U8(src.(imm)), d)
 	default:
-		[]func(_, _ avo.Op){mov: c.MOVQ, add: c.ADDQ, sub: c.SUBQ}[o](s, d)
+		[]func(_, _ avo.Op){mov: c.MOVQ, add: c.ADDQ, sub: c.SUBQ, and: c.ANDQ}[o](s, d)
 	}
 }
 
@@ -121,11 +127,21 @@ func (x *x86) loadInt32(dst gpr, src address) { x.ctx.MOVLQSX(x.mem(src), x.oper
 func (x *x86) prefetch(a address)             { x.ctx.PREFETCHT0(x.mem(a)) }
 func (x *x86) pause()                         { x.ctx.PAUSE() }
 
-func (x *x86) slot(slot int) avo.Mem      { return x.spills.Offset(slot * x.shape().bytes()) }
+func (x *x86) load64(dst gpr, src address)  { x.ctx.MOVQ(x.mem(src), x.operand(dst)) }
+func (x *x86) store64(dst address, src gpr) { x.ctx.MOVQ(x.operand(src), x.mem(dst)) }
+
+func (x *x86) takeLowest(dst, bits gpr) {
+	x.ctx.TZCNTQ(x.operand(bits), x.operand(dst))
+	x.ctx.BLSRQ(x.operand(bits), x.operand(bits))
+}
+
 func (x *x86) load(dst vec, src address)  { x.ctx.VMOVUPS(x.mem(src), x.v(dst)) }
 func (x *x86) store(dst address, src vec) { x.ctx.VMOVUPS(x.v(src), x.mem(dst)) }
-func (x *x86) spill(slot int, src vec)    { x.ctx.VMOVUPS(x.v(src), x.slot(slot)) }
-func (x *x86) unspill(dst vec, slot int)  { x.ctx.VMOVUPS(x.slot(slot), x.v(dst)) }
+func (x *x86) foldFrom(a address)         { x.folded = x.mem(a) }
+
+func (x *x86) folds(o op, i int) bool {
+	return o == opAdd || o == opMul || o == opFMA || o == opFNMA || i == 1 && (o == opSub || o == opDiv)
+}
 
 func (x *x86) choosePart(count gpr, mask vec) {
 	x.mask = mask
@@ -157,7 +173,7 @@ func (x *x86) storePart(dst address, src vec) {
 func (x *x86) keepPart(dst, src vec) { x.compute(opAnd, 0, dst, src, x.mask) }
 
 func (x *x86) zero(dst vec)                   { x.compute(opXor, 0, dst, dst, dst) }
-func (x *x86) move(dst, src vec)              { x.ctx.VMOVAPS(x.v(src), x.v(dst)) }
+func (x *x86) move(dst, src vec)              { x.ctx.VMOVUPS(x.v(src), x.v(dst)) }
 func (x *x86) laneNumbers(dst vec)            { x.ctx.VMOVUPS(x.pool(poolLanes), x.v(dst)) }
 func (x *x86) broadcast(dst vec, src address) { x.ctx.VBROADCASTSS(x.mem(src), x.v(dst)) }
 func (x *x86) broadcastArg(dst vec, name arg) { x.ctx.VBROADCASTSS(x.operand(name), x.v(dst)) }
@@ -181,12 +197,15 @@ func (x *x86) overwrites(o op, src []vec) []vec {
 type instruction = func(...avo.Op)
 
 func (x *x86) compute(o op, bits uint32, dst vec, src ...vec) {
+	if src[0] == inMemory { // the operation commutes, and memory must come second
+		src = append([]vec{src[1], src[0]}, src[2:]...)
+	}
 	c, d, a := x.ctx, x.v(dst), x.v(src[0])
 	switch o {
 	case opFMA:
-		x.fused(c.VFMADD231PS, c.VFMADD213PS, dst, src[0], src[1], src[2])
+		x.fused(c.VFMADD231PS, c.VFMADD213PS, c.VFMADD132PS, dst, src[0], src[1], src[2])
 	case opFNMA:
-		x.fused(c.VFNMADD231PS, c.VFNMADD213PS, dst, src[0], src[1], src[2])
+		x.fused(c.VFNMADD231PS, c.VFNMADD213PS, c.VFNMADD132PS, dst, src[0], src[1], src[2])
 	case opIfLess, opIfLessEq, opIfEqual:
 		predicate := map[op]avo.U8{opIfLess: 0x11, opIfLessEq: 0x12, opIfEqual: 0}[o]
 		if x.wide {
@@ -210,14 +229,16 @@ func (x *x86) compute(o op, bits uint32, dst vec, src ...vec) {
 	}
 }
 
-// fused computes c ± a*b with the form that overwrites the addend or the one that overwrites a factor.
-func (x *x86) fused(intoAddend, intoFactor instruction, dst, a, b, c vec) {
-	switch dst {
-	case c:
+// fused computes c ± a*b with the form that overwrites the addend, or one that overwrites a factor.
+func (x *x86) fused(intoAddend, intoFactor, timesMemory instruction, dst, a, b, c vec) {
+	switch {
+	case dst == c:
 		intoAddend(x.v(b), x.v(a), x.v(dst))
-	case a:
+	case dst == a && b == inMemory:
+		timesMemory(x.v(b), x.v(c), x.v(dst))
+	case dst == a:
 		intoFactor(x.v(c), x.v(b), x.v(dst))
-	case b:
+	case dst == b:
 		intoFactor(x.v(c), x.v(a), x.v(dst))
 	default:
 		x.move(dst, c)
@@ -227,6 +248,21 @@ func (x *x86) fused(intoAddend, intoFactor instruction, dst, a, b, c vec) {
 
 func (x *x86) loadFactor(dst vec, src address) { x.broadcast(dst, src) }
 func (x *x86) addProduct(sum, v, factor vec)   { x.compute(opFMA, 0, sum, v, factor, sum) }
+
+func (x *x86) addProductFrom(sum vec, v address, factor, _ vec) {
+	x.ctx.VFMADD231PS(x.mem(v), x.v(factor), x.v(sum))
+}
+
+func (x *x86) nonzeroBits(dst gpr, v, zeros, _ vec) {
+	unequal, bits := avo.U8(4), x86Registers[dst].As32()
+	if x.wide {
+		x.ctx.VCMPPS(unequal, x.v(zeros), x.v(v), reg.K2)
+		x.ctx.KMOVW(reg.K2, bits)
+	} else {
+		x.ctx.VCMPPS(unequal, x.v(zeros), x.v(v), x.v(v))
+		x.ctx.VMOVMSKPS(x.v(v), bits)
+	}
+}
 
 // addLanes needs registers below 16, which have the short encodings.
 func (x *x86) addLanes(v, scratch vec) {
