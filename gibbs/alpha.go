@@ -44,7 +44,7 @@ func DefaultAlpha(ctx context.Context, d datasets.Data, l loss.Loss) (float64, e
 // inverseSpread returns 1 over the sd of the rows' losses, or 1 if they do not vary.
 func (f *Fitter) inverseSpread() (float64, error) {
 	defer f.stop()
-	if err := f.compile(variational.Local, nil); err != nil {
+	if err := f.compile(&variational.Learner{}); err != nil {
 		return 0, err
 	}
 	losses := make([]float64, f.posterior.Rows)

@@ -25,7 +25,7 @@ func (f *Fitter) Finish(ctx context.Context) (_ *Posterior, err error) {
 	if f.learnsGates() {
 		estimator = variational.Weights // the local estimator would match only the gates' moments
 	}
-	if err := f.compile(estimator, nil); err != nil {
+	if err := f.compile(&variational.Learner{Estimator: estimator}); err != nil {
 		return nil, err
 	}
 	f.graph.learner.LearnPrior()

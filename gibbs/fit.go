@@ -73,7 +73,7 @@ func NewFitter(ctx context.Context, p Problem, s Settings) (f *Fitter, err error
 
 // start creates the parameters. A parametric model starts at its mode, and has defaults of its own.
 func (f *Fitter) start(ctx context.Context, given Settings) error {
-	err := f.compile(given.Estimator, nil)
+	err := f.compile(&variational.Learner{Estimator: given.Estimator})
 	f.stop()
 	if err != nil {
 		return err

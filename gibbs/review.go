@@ -21,18 +21,21 @@ func (f *Fitter) reviewRows() int {
 // With all else fixed, the ELBO is largest when an input's gate has the log-odds gain − cost: the rise in
 // α·n·risk without the input, less the fall in the KL. The gain is measured, by leaving the input out. A gradient
 // would not do, as it is zero at both ends for an input that acts only through its square or a product.
-func (f *Fitter) review() {
+func (f *Fitter) review() error {
 	p := f.Current()
 	if !p.Q.Chain || len(p.Features) == 0 {
-		return
+		return nil
 	}
 	chances, first := p.inclusion(f.problem.Data), p.Q.Blocks[0]
 	if first.Group == nil {
 		p.Inclusion = chances
-		return
+		return nil
 	}
 	if p.Inclusion == nil {
 		p.Inclusion = make([]float64, len(chances))
+	}
+	if err := f.compile(&variational.Learner{Estimator: f.settings.Estimator, Omission: &variational.Omission{}}); err != nil {
+		return err
 	}
 	trials := f.inputTrials()
 	f.measure(slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return chances[t.column] <= 0.5 }))
@@ -49,6 +52,7 @@ func (f *Fitter) review() {
 		}
 	}
 	p.Q.CloseGroups(closing)
+	return nil
 }
 
 // trial is the test of one open group of inputs.
@@ -74,21 +78,31 @@ func (t *trial) passed() bool {
 	return t.rows >= 64 && gain-doubt > t.cost+10
 }
 
-// negligible returns a rise in a likelihood's loss, per row, that would raise an RMSE by a thousandth.
-// It is less with over 50 inputs, since many such rises add up.
-func negligible(inputs int) float64 { return 1e-3 * min(1, 50/float64(inputs)) }
+// samples reports whether a review sees under a quarter of the rows.
+func (f *Fitter) samples() bool { return f.posterior.Rows > 4*f.reviewRows() }
+
+// negligible returns the gain of a rise in a likelihood's loss that would raise an RMSE by a thousandth. It is less
+// with over 50 inputs, since many such rises add up. No rise in another loss is known to be negligible.
+func (f *Fitter) negligible() float64 {
+	p := f.posterior
+	if _, inNats := p.Loss.(loss.Likelihood); !inNats {
+		return math.Inf(-1)
+	}
+	return 1e-3 * min(1, 50/float64(len(p.Inclusion))) * p.Alpha * float64(p.Rows)
+}
 
 // trusts reports whether a trial may close its input. A small sample of a large table cannot weigh gain against cost,
 // and may miss the rows that matter. It must have met each feature on both sides, and shown the gain to be negligible.
 func (f *Fitter) trusts(t *trial) bool {
-	p := f.posterior
-	if p.Rows <= 4*f.reviewRows() {
-		return true
-	}
-	_, inNats := p.Loss.(loss.Likelihood)
 	gain, doubt := t.gain()
 	seen := slices.Min(t.above) >= 30 && t.rows-slices.Max(t.above) >= 30
-	return inNats && seen && gain+doubt < negligible(len(p.Inclusion))*p.Alpha*float64(p.Rows)
+	return !f.samples() || seen && gain+doubt < f.negligible()
+}
+
+// hopeless reports whether the input seems to help, and its rows already vary so much that the whole sample could not be trusted.
+func (f *Fitter) hopeless(t *trial) bool {
+	gain, doubt := t.gain()
+	return f.samples() && gain > 0 && doubt*t.rows/float64(f.reviewRows()) >= 2*f.negligible()
 }
 
 // inputTrials returns a trial for each open group of inputs.
@@ -117,17 +131,19 @@ func (f *Fitter) measure(trials []*trial) {
 	for b := 0; b*size < f.reviewRows() && len(trials) > 0; b++ {
 		g.learner.Draw(-1 - b)
 		g.load(f.batches.at(f.step+b), 1)
+		g.learner.Omission.Load()
 		g.Forward()
 		with := slices.Clone(g.losses)
 		copy(saved, g.inputs.Values)
 		for _, t := range trials {
+			g.learner.Omission.Without(t.features)
 			for k, j := range t.features {
 				for _, x := range g.inputs.Values[j*size:][:size] {
 					if x > 0 {
 						t.above[k]++
 					}
 				}
-				clear(g.inputs.Values[j*size:][:size])
+				clear(g.inputs.Values[j*size:][:size]) // for a model that reads them in some other way too
 			}
 			g.Forward()
 			for i, without := range g.losses {
@@ -138,6 +154,6 @@ func (f *Fitter) measure(trials []*trial) {
 				copy(g.inputs.Values[j*size:][:size], saved[j*size:])
 			}
 		}
-		trials = slices.DeleteFunc(trials, (*trial).passed)
+		trials = slices.DeleteFunc(trials, func(t *trial) bool { return t.passed() || f.hopeless(t) })
 	}
 }

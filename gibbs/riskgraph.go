@@ -60,7 +60,9 @@ func (r *riskGraph) targetLeaves(g *engine.Graph) (leaves []op.Node) {
 // The learner supplies the parameters, and is differentiated if it has Moments.
 func (p *Posterior) compile(d datasets.Data, batch int, learner *variational.Learner) (*riskGraph, error) {
 	r := p.newRiskGraph(d, batch, learner.Team)
-	r.learner = learner
+	if r.learner = learner; learner.Omission != nil {
+		learner.Omission.X = r.inputs.Values
+	}
 	if p.paired() {
 		learner.Estimator = variational.Weights // the rows of a pair must meet the same hidden layers
 	}

@@ -13,25 +13,23 @@ import (
 
 // prepare holds the review that is due, if any, and makes sure that the graph suits the next step.
 func (f *Fitter) prepare() error {
-	if f.graph == nil || f.convex != (f.standIn() != nil) {
-		if err := f.compile(f.settings.Estimator, f.moments); err != nil {
+	if due := f.reviewsDue(f.step); due > f.reviewed {
+		if err := f.review(); err != nil {
 			return err
 		}
+		f.reviewed, f.graph, f.part = due, nil, nil
+		if !f.learnsGates() {
+			f.posterior.Q.Prune()
+		}
 	}
-	due := f.reviewsDue(f.step)
-	if due == f.reviewed {
+	if f.graph != nil && f.convex == (f.standIn() != nil) {
 		return nil
 	}
-	f.review()
-	f.reviewed, f.part = due, nil
-	if !f.learnsGates() {
-		f.posterior.Q.Prune()
-	}
-	return f.compile(f.settings.Estimator, f.moments)
+	return f.compile(&variational.Learner{Estimator: f.settings.Estimator, Moments: f.moments})
 }
 
-// compile builds the graph of the posterior as it stands, for training if there are moments.
-func (f *Fitter) compile(e variational.Estimator, moments map[string][]float32) (err error) {
+// compile builds the graph of the posterior as it stands, for training if the learner has Moments. It fills in the rest of the learner.
+func (f *Fitter) compile(learner *variational.Learner) (err error) {
 	p, standIn := f.open(), f.standIn()
 	f.convex = standIn != nil
 	if f.convex {
@@ -40,10 +38,8 @@ func (f *Fitter) compile(e variational.Estimator, moments map[string][]float32) 
 			p.Outputs[k].Rough = false
 		}
 	}
-	learner := &variational.Learner{
-		Q: p.Q, Family: f.problem.Family, Prior: f.problem.Prior,
-		Moments: moments, Estimator: e, Seed: f.settings.Seed, Team: f.team,
-	}
+	learner.Q, learner.Family, learner.Prior = p.Q, f.problem.Family, f.problem.Prior
+	learner.Seed, learner.Team = f.settings.Seed, f.team
 	if f.graph, err = p.compile(f.problem.Data, f.settings.Batch, learner); err == nil {
 		learner.Draw(f.step)
 	}

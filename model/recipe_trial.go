@@ -14,7 +14,8 @@ type trial struct {
 	// squares holds the squared errors of a regression by a likelihood, and mse is their mean.
 	squares []float64
 	mse     float64
-	// score is the mean calibrated loss plus, if there is an mse, the log of its root: the prediction counts as much as its density.
+	// score is the mean calibrated loss plus, if there is an mse, the log of its root: the prediction counts as much
+	// as its density. Under a likelihood, a sparse variant also pays for its size.
 	score    float64
 	constant bool
 }
@@ -44,10 +45,29 @@ func (w *workshop) judge(ctx context.Context, v variant, fits []member) (*trial,
 		t.mse = max(mse.value(), math.SmallestNonzeroFloat64)
 		t.score += math.Log(t.mse) / 2
 	}
+	if h.likelihood() != nil && !v.dense {
+		t.score += sizePrice(fits)
+	}
 	if math.IsNaN(t.score) {
 		t.score = math.Inf(1)
 	}
 	return t, nil
+}
+
+// On a large table, more weights nearly always predict a little better, and enough rows can prove any gain. So beyond
+// freeWeights, each doubling of the weights kept must gain doublingPrice nats a row: 2% in likelihood, or 1% in RMSE.
+const (
+	freeWeights   = 2000
+	doublingPrice = 0.02
+)
+
+func sizePrice(fits []member) float64 {
+	var kept average
+	for _, m := range fits {
+		_, n := m.Weights()
+		kept.add(float64(n), 1)
+	}
+	return doublingPrice * math.Log2(max(kept.value()/freeWeights, 1))
 }
 
 // behind returns by how many standard errors t's score is worse than that of best, on the same rows.

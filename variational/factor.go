@@ -126,14 +126,23 @@ func (f *factor) leaf(grad *[]float32, data []float32, shape ...int) *gorgonia.N
 // affine adds the layer to the graph. Its apply is op.Affine or op.Linear.
 func (f *factor) affine(h *gorgonia.Node, apply func(weights, h *gorgonia.Node) *gorgonia.Node) *gorgonia.Node {
 	l, batch := f.learner, h.Shape()[1]
-	mean := apply(f.leaf(&f.dValue, f.value, f.Size()), h)
+	moment := func(grad *[]float32, parameters []float32, squared bool) *gorgonia.Node {
+		switch {
+		case l.Omission != nil && h == l.Input:
+			return l.Omission.affine(f, parameters, squared)
+		case squared:
+			return apply(f.leaf(grad, parameters, f.Size()), op.Square(h))
+		}
+		return apply(f.leaf(grad, parameters, f.Size()), h)
+	}
+	mean := moment(&f.dValue, f.value, false)
 	f.input, f.output = h, Output{Draw: mean}
 	var variance *gorgonia.Node
 	switch {
 	case f.root != nil:
 		variance = op.SumRows(op.Square(apply(f.leaf(&f.root.grad, f.root.values, len(f.root.values)), h)))
 	case f.estimator == Local:
-		variance = apply(f.leaf(&f.dSpread, f.spread, f.Size()), op.Square(h))
+		variance = moment(&f.dSpread, f.spread, true)
 	default:
 		return mean
 	}

@@ -28,6 +28,8 @@ type Learner struct {
 	Columns []int32
 	Graph   *engine.Graph
 	Team    *kernel.Team
+	// Omission, if not nil, computes the first layer. The graph then has no gradients.
+	Omission *Omission
 
 	factors []*factor
 	grads   gorgonia.Nodes

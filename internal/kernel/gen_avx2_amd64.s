@@ -1090,6 +1090,66 @@ done:
 	VZEROUPPER
 	RET
 
+// func addScaledAVX2(dst *float32, a *float32, b *float32, n int, scale float32)
+// Requires: AVX, FMA3
+TEXT ·addScaledAVX2(SB), NOSPLIT, $0-36
+	MOVQ         $+0, AX
+	MOVQ         n+24(FP), CX
+	MOVQ         dst+0(FP), BX
+	MOVQ         a+8(FP), SI
+	MOVQ         b+16(FP), DI
+	VBROADCASTSS scale+32(FP), Y15
+	CMPQ         CX, $+32
+	JLT          manyDone
+
+many:
+	VMOVUPS     (SI)(AX*1), Y0
+	VFMADD231PS (DI)(AX*1), Y15, Y0
+	VMOVUPS     32(SI)(AX*1), Y1
+	VFMADD231PS 32(DI)(AX*1), Y15, Y1
+	VMOVUPS     64(SI)(AX*1), Y2
+	VFMADD231PS 64(DI)(AX*1), Y15, Y2
+	VMOVUPS     96(SI)(AX*1), Y3
+	VFMADD231PS 96(DI)(AX*1), Y15, Y3
+	VMOVUPS     Y0, (BX)(AX*1)
+	VMOVUPS     Y1, 32(BX)(AX*1)
+	VMOVUPS     Y2, 64(BX)(AX*1)
+	VMOVUPS     Y3, 96(BX)(AX*1)
+	ADDQ        $+128, AX
+	SUBQ        $+32, CX
+	CMPQ        CX, $+32
+	JGE         many
+
+manyDone:
+	CMPQ CX, $+8
+	JLT  oneDone
+
+one:
+	VMOVUPS     (DI)(AX*1), Y0
+	VMOVUPS     (SI)(AX*1), Y1
+	VFMADD231PS Y15, Y0, Y1
+	VMOVUPS     Y1, (BX)(AX*1)
+	ADDQ        $+32, AX
+	SUBQ        $+8, CX
+	CMPQ        CX, $+8
+	JGE         one
+
+oneDone:
+	CMPQ        CX, $+0
+	JEQ         done
+	LEAQ        pool<>+128(SB), R14
+	NEGQ        CX
+	VMOVUPS     (R14)(CX*4), Y14
+	NEGQ        CX
+	VMASKMOVPS  (DI)(AX*1), Y14, Y0
+	VMASKMOVPS  (SI)(AX*1), Y14, Y1
+	VFMADD231PS Y15, Y0, Y1
+	VMASKMOVPS  Y1, Y14, (BX)(AX*1)
+
+done:
+	VZEROUPPER
+	RET
+
 // func fillAVX2(dst *float32, n int, v float32)
 // Requires: AVX
 TEXT ·fillAVX2(SB), NOSPLIT, $0-20

@@ -1107,6 +1107,67 @@ done:
 	VZEROUPPER
 	RET
 
+// func addScaledAVX512(dst *float32, a *float32, b *float32, n int, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·addScaledAVX512(SB), NOSPLIT, $0-36
+	MOVQ         $+0, AX
+	MOVQ         n+24(FP), CX
+	MOVQ         dst+0(FP), BX
+	MOVQ         a+8(FP), SI
+	MOVQ         b+16(FP), DI
+	VBROADCASTSS scale+32(FP), Z31
+	CMPQ         CX, $+64
+	JLT          manyDone
+
+many:
+	VMOVUPS     (SI)(AX*1), Z0
+	VFMADD231PS (DI)(AX*1), Z31, Z0
+	VMOVUPS     64(SI)(AX*1), Z1
+	VFMADD231PS 64(DI)(AX*1), Z31, Z1
+	VMOVUPS     128(SI)(AX*1), Z2
+	VFMADD231PS 128(DI)(AX*1), Z31, Z2
+	VMOVUPS     192(SI)(AX*1), Z3
+	VFMADD231PS 192(DI)(AX*1), Z31, Z3
+	VMOVUPS     Z0, (BX)(AX*1)
+	VMOVUPS     Z1, 64(BX)(AX*1)
+	VMOVUPS     Z2, 128(BX)(AX*1)
+	VMOVUPS     Z3, 192(BX)(AX*1)
+	ADDQ        $+256, AX
+	SUBQ        $+64, CX
+	CMPQ        CX, $+64
+	JGE         many
+
+manyDone:
+	CMPQ CX, $+16
+	JLT  oneDone
+
+one:
+	VMOVUPS     (DI)(AX*1), Z0
+	VMOVUPS     (SI)(AX*1), Z1
+	VFMADD231PS Z31, Z0, Z1
+	VMOVUPS     Z1, (BX)(AX*1)
+	ADDQ        $+64, AX
+	SUBQ        $+16, CX
+	CMPQ        CX, $+16
+	JGE         one
+
+oneDone:
+	CMPQ        CX, $+0
+	JEQ         done
+	LEAQ        pool<>+128(SB), R14
+	NEGQ        CX
+	VMOVUPS     (R14)(CX*4), Z30
+	NEGQ        CX
+	VPMOVD2M    Z30, K1
+	VMOVUPS.Z   (DI)(AX*1), K1, Z0
+	VMOVUPS.Z   (SI)(AX*1), K1, Z1
+	VFMADD231PS Z31, Z0, Z1
+	VMOVUPS     Z1, K1, (BX)(AX*1)
+
+done:
+	VZEROUPPER
+	RET
+
 // func fillAVX512(dst *float32, n int, v float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·fillAVX512(SB), NOSPLIT, $0-20

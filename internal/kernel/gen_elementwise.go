@@ -308,6 +308,24 @@ func MulAdd(dst, a, b, c []float32) {
 	}
 }
 
+// AddScaled sets dst to a + b*scale.
+func AddScaled(dst, a, b []float32, scale float32) {
+	n := len(dst)
+	if len(a) < n || len(b) < n {
+		panic("kernel: an argument of AddScaled is shorter than dst")
+	}
+	switch active {
+	case avx512:
+		addScaledAVX512(first(dst), first(a), first(b), n, scale)
+	case avx2:
+		addScaledAVX2(first(dst), first(a), first(b), n, scale)
+	case neon:
+		addScaledNEON(first(dst), first(a), first(b), n, scale)
+	default:
+		addScaledGo(dst, a, b, scale)
+	}
+}
+
 // Fill sets every element of dst to v.
 func Fill(dst []float32, v float32) {
 	n := len(dst)

@@ -1827,6 +1827,119 @@ part46:
 done:
 	RET
 
+// func addScaledNEON(dst, a, b *float32, n int, scale float32)
+TEXT ·addScaledNEON(SB), NOSPLIT, $0-36
+	MOVD $0, R0
+	MOVD n+24(FP), R1
+	MOVD dst+0(FP), R3
+	MOVD a+8(FP), R4
+	MOVD b+16(FP), R5
+	FMOVS scale+32(FP), F31
+	VDUP V31.S[0], V31.S4
+	CMP $16, R1
+	BLT manyDone
+
+many:
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F0
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4e3fcc01 // fmla v1, v0, v31
+	ADD R0, R5, R12
+	FMOVQ 16(R12), F0
+	ADD R0, R4, R12
+	FMOVQ 16(R12), F2
+	WORD $0x4e3fcc02 // fmla v2, v0, v31
+	ADD R0, R5, R12
+	FMOVQ 32(R12), F0
+	ADD R0, R4, R12
+	FMOVQ 32(R12), F3
+	WORD $0x4e3fcc03 // fmla v3, v0, v31
+	ADD R0, R5, R12
+	FMOVQ 48(R12), F0
+	ADD R0, R4, R12
+	FMOVQ 48(R12), F4
+	WORD $0x4e3fcc04 // fmla v4, v0, v31
+	ADD R0, R3, R12
+	FMOVQ F1, 0(R12)
+	FMOVQ F2, 16(R12)
+	FMOVQ F3, 32(R12)
+	FMOVQ F4, 48(R12)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE many
+
+manyDone:
+	CMP $4, R1
+	BLT oneDone
+
+one:
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F0
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4e3fcc01 // fmla v1, v0, v31
+	ADD R0, R3, R12
+	FMOVQ F1, 0(R12)
+	ADD $16, R0
+	SUB $4, R1
+	CMP $4, R1
+	BGE one
+
+oneDone:
+	CMP $0, R1
+	BEQ done
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R1<<2, R12
+	FMOVQ (R12), F30
+	VMOVI $0, V0.B16
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part47
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part47
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part47
+	VLD1.P 4(R12), V0.S[3]
+part47:
+	VMOVI $0, V1.B16
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part48
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part48
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part48
+	VLD1.P 4(R12), V1.S[3]
+part48:
+	WORD $0x4e3fcc01 // fmla v1, v0, v31
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V1.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part49
+	VST1.P V1.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part49
+	VST1.P V1.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part49
+	VST1.P V1.S[3], 4(R12)
+part49:
+
+done:
+	RET
+
 // func fillNEON(dst *float32, n int, v float32)
 TEXT ·fillNEON(SB), NOSPLIT, $0-20
 	MOVD $0, R0
@@ -1871,15 +1984,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VST1.P V31.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part47
+	BEQ part50
 	VST1.P V31.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part47
+	BEQ part50
 	VST1.P V31.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part47
+	BEQ part50
 	VST1.P V31.S[3], 4(R12)
-part47:
+part50:
 
 done:
 	RET
@@ -1949,30 +2062,30 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part48
+	BEQ part51
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part48
+	BEQ part51
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part48
+	BEQ part51
 	VLD1.P 4(R12), V0.S[3]
-part48:
+part51:
 	VMOV V30.B16, V1.B16
 	WORD $0x4e3fcc01 // fmla v1, v0, v31
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part49
+	BEQ part52
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part49
+	BEQ part52
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part49
+	BEQ part52
 	VST1.P V1.S[3], 4(R12)
-part49:
+part52:
 
 done:
 	RET
@@ -2056,15 +2169,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part50
+	BEQ part53
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part50
+	BEQ part53
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part50
+	BEQ part53
 	VLD1.P 4(R12), V0.S[3]
-part50:
+part53:
 	VMOV V30.B16, V1.B16
 	WORD $0x4e3fcc01 // fmla v1, v0, v31
 	WORD $0x4e3df421 // fmax v1, v1, v29
@@ -2073,15 +2186,15 @@ part50:
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part51
+	BEQ part54
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part51
+	BEQ part54
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part51
+	BEQ part54
 	VST1.P V1.S[3], 4(R12)
-part51:
+part54:
 
 done:
 	RET
@@ -2138,15 +2251,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part52
+	BEQ part55
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part52
+	BEQ part55
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part52
+	BEQ part55
 	VLD1.P 4(R12), V0.S[3]
-part52:
+part55:
 	WORD $0x4e3b1c00 // and v0, v0, v27
 	WORD $0x4e20d79c // fadd v28, v28, v0
 
@@ -2231,29 +2344,29 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part53
+	BEQ part56
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part53
+	BEQ part56
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part53
+	BEQ part56
 	VLD1.P 4(R12), V0.S[3]
-part53:
+part56:
 	VMOVI $0, V1.B16
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part54
+	BEQ part57
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part54
+	BEQ part57
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part54
+	BEQ part57
 	VLD1.P 4(R12), V1.S[3]
-part54:
+part57:
 	WORD $0x6e21dc00 // fmul v0, v0, v1
 	WORD $0x4e3b1c00 // and v0, v0, v27
 	WORD $0x4e20d79c // fadd v28, v28, v0
@@ -2437,15 +2550,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part55
+	BEQ part58
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part55
+	BEQ part58
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part55
+	BEQ part58
 	VLD1.P 4(R12), V0.S[3]
-part55:
+part58:
 	WORD $0x4e3ff400 // fmax v0, v0, v31
 	WORD $0x4ebef400 // fmin v0, v0, v30
 	VMOV V28.B16, V1.B16
@@ -2471,15 +2584,15 @@ part55:
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part56
+	BEQ part59
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part56
+	BEQ part59
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part56
+	BEQ part59
 	VST1.P V3.S[3], 4(R12)
-part56:
+part59:
 
 done:
 	RET
@@ -2653,15 +2766,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part57
+	BEQ part60
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part57
+	BEQ part60
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part57
+	BEQ part60
 	VLD1.P 4(R12), V0.S[3]
-part57:
+part60:
 	WORD $0x4e3ff400 // fmax v0, v0, v31
 	WORD $0x4ebef400 // fmin v0, v0, v30
 	VMOV V28.B16, V1.B16
@@ -2687,15 +2800,15 @@ part57:
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part58
+	BEQ part61
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part58
+	BEQ part61
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part58
+	BEQ part61
 	VST1.P V2.S[3], 4(R12)
-part58:
+part61:
 
 done:
 	RET
@@ -2950,15 +3063,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part59
+	BEQ part62
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part59
+	BEQ part62
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part59
+	BEQ part62
 	VLD1.P 4(R12), V0.S[3]
-part59:
+part62:
 	WORD $0x4e21d801 // scvtf v1, v0
 	WORD $0x6ea0e7e2 // fcmgt v2, v31, v0
 	VBSL V0.B16, V1.B16, V2.B16
@@ -2998,15 +3111,15 @@ part59:
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part60
+	BEQ part63
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part60
+	BEQ part63
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part60
+	BEQ part63
 	VST1.P V0.S[3], 4(R12)
-part60:
+part63:
 
 done:
 	RET
@@ -3258,15 +3371,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part61
+	BEQ part64
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part61
+	BEQ part64
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part61
+	BEQ part64
 	VLD1.P 4(R12), V0.S[3]
-part61:
+part64:
 	WORD $0x4e3fd401 // fadd v1, v0, v31
 	WORD $0x4ebe8422 // add v2, v1, v30
 	WORD $0x4f290443 // sshr #23 v3, v2
@@ -3307,15 +3420,15 @@ part61:
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part62
+	BEQ part65
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part62
+	BEQ part65
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part62
+	BEQ part65
 	VST1.P V1.S[3], 4(R12)
-part62:
+part65:
 
 done:
 	RET
@@ -3527,15 +3640,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part63
+	BEQ part66
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part63
+	BEQ part66
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part63
+	BEQ part66
 	VLD1.P 4(R12), V0.S[3]
-part63:
+part66:
 	WORD $0x4e20d401 // fadd v1, v0, v0
 	WORD $0x4ebf1c21 // orr v1, v1, v31
 	WORD $0x4e3ef421 // fmax v1, v1, v30
@@ -3568,15 +3681,15 @@ part63:
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part64
+	BEQ part67
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part64
+	BEQ part67
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part64
+	BEQ part67
 	VST1.P V3.S[3], 4(R12)
-part64:
+part67:
 
 done:
 	RET
@@ -3772,15 +3885,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part65
+	BEQ part68
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part65
+	BEQ part68
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part65
+	BEQ part68
 	VLD1.P 4(R12), V0.S[3]
-part65:
+part68:
 	WORD $0x4ebf1c01 // orr v1, v0, v31
 	WORD $0x4e3ef421 // fmax v1, v1, v30
 	VMOV V28.B16, V2.B16
@@ -3810,15 +3923,15 @@ part65:
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part66
+	BEQ part69
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part66
+	BEQ part69
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part66
+	BEQ part69
 	VST1.P V0.S[3], 4(R12)
-part66:
+part69:
 
 done:
 	RET
@@ -4107,15 +4220,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part67
+	BEQ part70
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part67
+	BEQ part70
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part67
+	BEQ part70
 	VLD1.P 4(R12), V0.S[3]
-part67:
+part70:
 	WORD $0x4ebf1c01 // orr v1, v0, v31
 	WORD $0x4e3ef421 // fmax v1, v1, v30
 	VMOV V28.B16, V2.B16
@@ -4162,15 +4275,15 @@ part67:
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part68
+	BEQ part71
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part68
+	BEQ part71
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part68
+	BEQ part71
 	VST1.P V0.S[3], 4(R12)
-part68:
+part71:
 
 done:
 	RET
@@ -4356,15 +4469,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part69
+	BEQ part72
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part69
+	BEQ part72
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part69
+	BEQ part72
 	VLD1.P 4(R12), V0.S[3]
-part69:
+part72:
 	VMOV V30.B16, V1.B16
 	WORD $0x4e3fcc01 // fmla v1, v0, v31
 	WORD $0x4ebed422 // fsub v2, v1, v30
@@ -4392,15 +4505,15 @@ part69:
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part70
+	BEQ part73
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part70
+	BEQ part73
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part70
+	BEQ part73
 	VST1.P V0.S[3], 4(R12)
-part70:
+part73:
 
 done:
 	RET
@@ -4597,15 +4710,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part71
+	BEQ part74
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part71
+	BEQ part74
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part71
+	BEQ part74
 	VLD1.P 4(R12), V0.S[3]
-part71:
+part74:
 	VMOV V30.B16, V1.B16
 	WORD $0x4e3fcc01 // fmla v1, v0, v31
 	WORD $0x4e3dd421 // fadd v1, v1, v29
@@ -4635,15 +4748,15 @@ part71:
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part72
+	BEQ part75
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part72
+	BEQ part75
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part72
+	BEQ part75
 	VST1.P V0.S[3], 4(R12)
-part72:
+part75:
 
 done:
 	RET
@@ -4706,29 +4819,29 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part73
+	BEQ part76
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part73
+	BEQ part76
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part73
+	BEQ part76
 	VLD1.P 4(R12), V0.S[3]
-part73:
+part76:
 	WORD $0x4e3ff400 // fmax v0, v0, v31
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part74
+	BEQ part77
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part74
+	BEQ part77
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part74
+	BEQ part77
 	VST1.P V0.S[3], 4(R12)
-part74:
+part77:
 
 done:
 	RET
@@ -4929,15 +5042,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part75
+	BEQ part78
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part75
+	BEQ part78
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part75
+	BEQ part78
 	VLD1.P 4(R12), V0.S[3]
-part75:
+part78:
 	WORD $0x4ebf1c01 // orr v1, v0, v31
 	WORD $0x4e3ef421 // fmax v1, v1, v30
 	VMOV V28.B16, V2.B16
@@ -4968,15 +5081,15 @@ part75:
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part76
+	BEQ part79
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part76
+	BEQ part79
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part76
+	BEQ part79
 	VST1.P V0.S[3], 4(R12)
-part76:
+part79:
 
 done:
 	RET
@@ -5324,15 +5437,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part77
+	BEQ part80
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part77
+	BEQ part80
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part77
+	BEQ part80
 	VLD1.P 4(R12), V0.S[3]
-part77:
+part80:
 	WORD $0x4e3f1c01 // and v1, v0, v31
 	VMOV V29.B16, V2.B16
 	WORD $0x4e3ecc22 // fmla v2, v1, v30
@@ -5396,15 +5509,15 @@ part77:
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part78
+	BEQ part81
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part78
+	BEQ part81
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part78
+	BEQ part81
 	VST1.P V0.S[3], 4(R12)
-part78:
+part81:
 
 done:
 	RET
@@ -5496,15 +5609,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part79
+	BEQ part82
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part79
+	BEQ part82
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part79
+	BEQ part82
 	VLD1.P 4(R12), V0.S[3]
-part79:
+part82:
 	WORD $0x6ea0e7e1 // fcmgt v1, v31, v0
 	VBSL V0.B16, V31.B16, V1.B16
 	WORD $0x6ebfe400 // fcmgt v0, v0, v31
@@ -5514,29 +5627,29 @@ part79:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part80
+	BEQ part83
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part80
+	BEQ part83
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part80
+	BEQ part83
 	VLD1.P 4(R12), V1.S[3]
-part80:
+part83:
 	WORD $0x6e21dc00 // fmul v0, v0, v1
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part81
+	BEQ part84
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part81
+	BEQ part84
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part81
+	BEQ part84
 	VST1.P V0.S[3], 4(R12)
-part81:
+part84:
 
 done:
 	RET
@@ -5746,15 +5859,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part82
+	BEQ part85
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part82
+	BEQ part85
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part82
+	BEQ part85
 	VLD1.P 4(R12), V0.S[3]
-part82:
+part85:
 	VMOV V30.B16, V1.B16
 	WORD $0x4e3fcc01 // fmla v1, v0, v31
 	WORD $0x4e3dd421 // fadd v1, v1, v29
@@ -5785,29 +5898,29 @@ part82:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part83
+	BEQ part86
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part83
+	BEQ part86
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part83
+	BEQ part86
 	VLD1.P 4(R12), V1.S[3]
-part83:
+part86:
 	WORD $0x6e21dc00 // fmul v0, v0, v1
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part84
+	BEQ part87
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part84
+	BEQ part87
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part84
+	BEQ part87
 	VST1.P V0.S[3], 4(R12)
-part84:
+part87:
 
 done:
 	RET
@@ -6016,15 +6129,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part85
+	BEQ part88
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part85
+	BEQ part88
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part85
+	BEQ part88
 	VLD1.P 4(R12), V0.S[3]
-part85:
+part88:
 	WORD $0x4ebf1c01 // orr v1, v0, v31
 	WORD $0x4e3ef421 // fmax v1, v1, v30
 	VMOV V28.B16, V2.B16
@@ -6055,29 +6168,29 @@ part85:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part86
+	BEQ part89
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part86
+	BEQ part89
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part86
+	BEQ part89
 	VLD1.P 4(R12), V1.S[3]
-part86:
+part89:
 	WORD $0x6e21dc00 // fmul v0, v0, v1
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part87
+	BEQ part90
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part87
+	BEQ part90
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part87
+	BEQ part90
 	VST1.P V0.S[3], 4(R12)
-part87:
+part90:
 
 done:
 	RET
@@ -6291,15 +6404,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part88
+	BEQ part91
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part88
+	BEQ part91
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part88
+	BEQ part91
 	VLD1.P 4(R12), V0.S[3]
-part88:
+part91:
 	WORD $0x4e20d400 // fadd v0, v0, v0
 	WORD $0x4ebf1c00 // orr v0, v0, v31
 	WORD $0x4e3ef400 // fmax v0, v0, v30
@@ -6331,29 +6444,29 @@ part88:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part89
+	BEQ part92
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part89
+	BEQ part92
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part89
+	BEQ part92
 	VLD1.P 4(R12), V0.S[3]
-part89:
+part92:
 	WORD $0x6e20dc63 // fmul v3, v3, v0
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part90
+	BEQ part93
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part90
+	BEQ part93
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part90
+	BEQ part93
 	VST1.P V3.S[3], 4(R12)
-part90:
+part93:
 
 done:
 	RET
@@ -6577,15 +6690,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part91
+	BEQ part94
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part91
+	BEQ part94
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part91
+	BEQ part94
 	VLD1.P 4(R12), V0.S[3]
-part91:
+part94:
 	WORD $0x4ebf1c01 // orr v1, v0, v31
 	WORD $0x4e3ef421 // fmax v1, v1, v30
 	VMOV V28.B16, V2.B16
@@ -6619,29 +6732,29 @@ part91:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part92
+	BEQ part95
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part92
+	BEQ part95
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part92
+	BEQ part95
 	VLD1.P 4(R12), V0.S[3]
-part92:
+part95:
 	WORD $0x6e20dc42 // fmul v2, v2, v0
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part93
+	BEQ part96
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part93
+	BEQ part96
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part93
+	BEQ part96
 	VST1.P V2.S[3], 4(R12)
-part93:
+part96:
 
 done:
 	RET
@@ -6768,15 +6881,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part94
+	BEQ part97
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part94
+	BEQ part97
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part94
+	BEQ part97
 	VST1.P V0.S[3], 4(R12)
-part94:
+part97:
 
 done:
 	RET
@@ -7125,15 +7238,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part95
+	BEQ part98
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part95
+	BEQ part98
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part95
+	BEQ part98
 	VST1.P V2.S[3], 4(R12)
-part95:
+part98:
 
 done:
 	RET
@@ -7221,58 +7334,58 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part96
+	BEQ part99
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part96
+	BEQ part99
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part96
+	BEQ part99
 	VLD1.P 4(R12), V0.S[3]
-part96:
+part99:
 	WORD $0x6ea1f800 // fsqrt v0, v0
 	VMOVI $0, V1.B16
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part97
+	BEQ part100
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part97
+	BEQ part100
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part97
+	BEQ part100
 	VLD1.P 4(R12), V1.S[3]
-part97:
+part100:
 	VMOVI $0, V2.B16
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part98
+	BEQ part101
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part98
+	BEQ part101
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part98
+	BEQ part101
 	VLD1.P 4(R12), V2.S[3]
-part98:
+part101:
 	WORD $0x4e21cc02 // fmla v2, v0, v1
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part99
+	BEQ part102
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part99
+	BEQ part102
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part99
+	BEQ part102
 	VST1.P V2.S[3], 4(R12)
-part99:
+part102:
 
 done:
 	RET
@@ -7378,15 +7491,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part100
+	BEQ part103
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part100
+	BEQ part103
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part100
+	BEQ part103
 	VLD1.P 4(R12), V0.S[3]
-part100:
+part103:
 	VMOV V30.B16, V1.B16
 	WORD $0x4e3fcc01 // fmla v1, v0, v31
 	WORD $0x6ea1f821 // fsqrt v1, v1
@@ -7395,44 +7508,44 @@ part100:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part101
+	BEQ part104
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part101
+	BEQ part104
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part101
+	BEQ part104
 	VLD1.P 4(R12), V0.S[3]
-part101:
+part104:
 	VMOVI $0, V2.B16
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part102
+	BEQ part105
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part102
+	BEQ part105
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part102
+	BEQ part105
 	VLD1.P 4(R12), V2.S[3]
-part102:
+part105:
 	WORD $0x6e22dc00 // fmul v0, v0, v2
 	WORD $0x6e21fc00 // fdiv v0, v0, v1
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part103
+	BEQ part106
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part103
+	BEQ part106
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part103
+	BEQ part106
 	VST1.P V0.S[3], 4(R12)
-part103:
+part106:
 
 done:
 	RET
@@ -7596,15 +7709,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part104
+	BEQ part107
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part104
+	BEQ part107
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part104
+	BEQ part107
 	VLD1.P 4(R12), V0.S[3]
-part104:
+part107:
 	WORD $0x4e3fd400 // fadd v0, v0, v31
 	VMOV V30.B16, V1.B16
 	WORD $0x4e20cc01 // fmla v1, v0, v0
@@ -7613,75 +7726,75 @@ part104:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part105
+	BEQ part108
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part105
+	BEQ part108
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part105
+	BEQ part108
 	VLD1.P 4(R12), V2.S[3]
-part105:
+part108:
 	WORD $0x4ea1d442 // fsub v2, v2, v1
 	WORD $0x4e3dcc41 // fmla v1, v2, v29
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part106
+	BEQ part109
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part106
+	BEQ part109
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part106
+	BEQ part109
 	VST1.P V1.S[3], 4(R12)
-part106:
+part109:
 	WORD $0x6ea1f821 // fsqrt v1, v1
 	VMOVI $0, V2.B16
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part107
+	BEQ part110
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part107
+	BEQ part110
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part107
+	BEQ part110
 	VLD1.P 4(R12), V2.S[3]
-part107:
+part110:
 	WORD $0x4ea0d442 // fsub v2, v2, v0
 	WORD $0x4e3ccc40 // fmla v0, v2, v28
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part108
+	BEQ part111
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part108
+	BEQ part111
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part108
+	BEQ part111
 	VST1.P V0.S[3], 4(R12)
-part108:
+part111:
 	WORD $0x6e21fc00 // fdiv v0, v0, v1
 	VMOVI $0, V1.B16
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part109
+	BEQ part112
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part109
+	BEQ part112
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part109
+	BEQ part112
 	VLD1.P 4(R12), V1.S[3]
-part109:
+part112:
 	WORD $0x4ebbcc01 // fmls v1, v0, v27
 	WORD $0x6e391f40 // eor v0, v26, v25
 	WORD $0x4e20f421 // fmax v1, v1, v0
@@ -7690,15 +7803,15 @@ part109:
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part110
+	BEQ part113
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part110
+	BEQ part113
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part110
+	BEQ part113
 	VST1.P V1.S[3], 4(R12)
-part110:
+part113:
 
 done:
 	RET
@@ -7882,15 +7995,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part111
+	BEQ part114
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part111
+	BEQ part114
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part111
+	BEQ part114
 	VLD1.P 4(R12), V0.S[3]
-part111:
+part114:
 	WORD $0x4e3ff400 // fmax v0, v0, v31
 	WORD $0x4ebef400 // fmin v0, v0, v30
 	VMOV V28.B16, V1.B16
@@ -7917,15 +8030,15 @@ part111:
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part112
+	BEQ part115
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part112
+	BEQ part115
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part112
+	BEQ part115
 	VST1.P V3.S[3], 4(R12)
-part112:
+part115:
 
 done:
 	RET
@@ -8102,29 +8215,29 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part113
+	BEQ part116
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part113
+	BEQ part116
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part113
+	BEQ part116
 	VLD1.P 4(R12), V0.S[3]
-part113:
+part116:
 	VMOVI $0, V1.B16
 	ADD R0, R9, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part114
+	BEQ part117
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part114
+	BEQ part117
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part114
+	BEQ part117
 	VLD1.P 4(R12), V1.S[3]
-part114:
+part117:
 	WORD $0x6e21dc00 // fmul v0, v0, v1
 	WORD $0x4e20d400 // fadd v0, v0, v0
 	VMOVI $0, V2.B16
@@ -8132,30 +8245,30 @@ part114:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part115
+	BEQ part118
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part115
+	BEQ part118
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part115
+	BEQ part118
 	VLD1.P 4(R12), V2.S[3]
-part115:
+part118:
 	MOVD priorMean+96(FP), R2
 	VMOVI $0, V3.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part116
+	BEQ part119
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part116
+	BEQ part119
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part116
+	BEQ part119
 	VLD1.P 4(R12), V3.S[3]
-part116:
+part119:
 	WORD $0x4ea3d442 // fsub v2, v2, v3
 	MOVD precision+104(FP), R2
 	VMOVI $0, V3.B16
@@ -8163,15 +8276,15 @@ part116:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part117
+	BEQ part120
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part117
+	BEQ part120
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part117
+	BEQ part120
 	VLD1.P 4(R12), V3.S[3]
-part117:
+part120:
 	WORD $0x6e23dc42 // fmul v2, v2, v3
 	MOVD dValue+80(FP), R2
 	VMOVI $0, V4.B16
@@ -8179,15 +8292,15 @@ part117:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part118
+	BEQ part121
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part118
+	BEQ part121
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part118
+	BEQ part121
 	VLD1.P 4(R12), V4.S[3]
-part118:
+part121:
 	WORD $0x4e3fcc44 // fmla v4, v2, v31
 	VMOV V30.B16, V2.B16
 	WORD $0x4e23cc22 // fmla v2, v1, v3
@@ -8196,41 +8309,41 @@ part118:
 	MOVD $0(R12), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part119
+	BEQ part122
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part119
+	BEQ part122
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part119
+	BEQ part122
 	VST1.P V4.S[3], 4(R12)
-part119:
+part122:
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part120
+	BEQ part123
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part120
+	BEQ part123
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part120
+	BEQ part123
 	VST1.P V0.S[3], 4(R12)
-part120:
+part123:
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
 	VST1.P V29.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part121
+	BEQ part124
 	VST1.P V29.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part121
+	BEQ part124
 	VST1.P V29.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part121
+	BEQ part124
 	VST1.P V29.S[3], 4(R12)
-part121:
+part124:
 
 done:
 	RET
@@ -8702,29 +8815,29 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part122
+	BEQ part125
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part122
+	BEQ part125
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part122
+	BEQ part125
 	VLD1.P 4(R12), V0.S[3]
-part122:
+part125:
 	VMOVI $0, V1.B16
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part123
+	BEQ part126
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part123
+	BEQ part126
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part123
+	BEQ part126
 	VLD1.P 4(R12), V1.S[3]
-part123:
+part126:
 	WORD $0x6e21dc00 // fmul v0, v0, v1
 	WORD $0x4e20d400 // fadd v0, v0, v0
 	VMOVI $0, V2.B16
@@ -8732,69 +8845,16 @@ part123:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part124
+	BEQ part127
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part124
+	BEQ part127
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part124
+	BEQ part127
 	VLD1.P 4(R12), V2.S[3]
-part124:
-	MOVD priorMean+72(FP), R2
-	VMOVI $0, V3.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V3.S[0]
-	CMP $1, R1
-	BEQ part125
-	VLD1.P 4(R12), V3.S[1]
-	CMP $2, R1
-	BEQ part125
-	VLD1.P 4(R12), V3.S[2]
-	CMP $3, R1
-	BEQ part125
-	VLD1.P 4(R12), V3.S[3]
-part125:
-	WORD $0x4ea3d443 // fsub v3, v2, v3
-	MOVD precision+80(FP), R2
-	VMOVI $0, V4.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V4.S[0]
-	CMP $1, R1
-	BEQ part126
-	VLD1.P 4(R12), V4.S[1]
-	CMP $2, R1
-	BEQ part126
-	VLD1.P 4(R12), V4.S[2]
-	CMP $3, R1
-	BEQ part126
-	VLD1.P 4(R12), V4.S[3]
-part126:
-	WORD $0x6e24dc63 // fmul v3, v3, v4
-	VMOVI $0, V5.B16
-	ADD R0, R10, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V5.S[0]
-	CMP $1, R1
-	BEQ part127
-	VLD1.P 4(R12), V5.S[1]
-	CMP $2, R1
-	BEQ part127
-	VLD1.P 4(R12), V5.S[2]
-	CMP $3, R1
-	BEQ part127
-	VLD1.P 4(R12), V5.S[3]
 part127:
-	WORD $0x4e3fcc65 // fmla v5, v3, v31
-	VMOV V30.B16, V3.B16
-	WORD $0x4e24cc23 // fmla v3, v1, v4
-	WORD $0x4e3fcc60 // fmla v0, v3, v31
-	WORD $0x4e3dd400 // fadd v0, v0, v29
-	VMOV V28.B16, V1.B16
-	WORD $0x4e20cc01 // fmla v1, v0, v0
-	MOVD logSDSecond+120(FP), R2
+	MOVD priorMean+72(FP), R2
 	VMOVI $0, V3.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
@@ -8809,21 +8869,74 @@ part127:
 	BEQ part128
 	VLD1.P 4(R12), V3.S[3]
 part128:
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	MOVD precision+80(FP), R2
+	VMOVI $0, V4.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V4.S[0]
+	CMP $1, R1
+	BEQ part129
+	VLD1.P 4(R12), V4.S[1]
+	CMP $2, R1
+	BEQ part129
+	VLD1.P 4(R12), V4.S[2]
+	CMP $3, R1
+	BEQ part129
+	VLD1.P 4(R12), V4.S[3]
+part129:
+	WORD $0x6e24dc63 // fmul v3, v3, v4
+	VMOVI $0, V5.B16
+	ADD R0, R10, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R1
+	BEQ part130
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R1
+	BEQ part130
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R1
+	BEQ part130
+	VLD1.P 4(R12), V5.S[3]
+part130:
+	WORD $0x4e3fcc65 // fmla v5, v3, v31
+	VMOV V30.B16, V3.B16
+	WORD $0x4e24cc23 // fmla v3, v1, v4
+	WORD $0x4e3fcc60 // fmla v0, v3, v31
+	WORD $0x4e3dd400 // fadd v0, v0, v29
+	VMOV V28.B16, V1.B16
+	WORD $0x4e20cc01 // fmla v1, v0, v0
+	MOVD logSDSecond+120(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part131
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part131
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part131
+	VLD1.P 4(R12), V3.S[3]
+part131:
 	WORD $0x4ea1d463 // fsub v3, v3, v1
 	WORD $0x4e3bcc61 // fmla v1, v3, v27
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part129
+	BEQ part132
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part129
+	BEQ part132
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part129
+	BEQ part132
 	VST1.P V1.S[3], 4(R12)
-part129:
+part132:
 	WORD $0x6ea1f821 // fsqrt v1, v1
 	MOVD logSDFirst+112(FP), R2
 	VMOVI $0, V3.B16
@@ -8831,30 +8944,30 @@ part129:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part130
+	BEQ part133
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part130
+	BEQ part133
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part130
+	BEQ part133
 	VLD1.P 4(R12), V3.S[3]
-part130:
+part133:
 	WORD $0x4ea0d463 // fsub v3, v3, v0
 	WORD $0x4e3acc60 // fmla v0, v3, v26
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part131
+	BEQ part134
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part131
+	BEQ part134
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part131
+	BEQ part134
 	VST1.P V0.S[3], 4(R12)
-part131:
+part134:
 	WORD $0x6e21fc00 // fdiv v0, v0, v1
 	WORD $0x4e3dd4a5 // fadd v5, v5, v29
 	VMOV V28.B16, V1.B16
@@ -8865,30 +8978,30 @@ part131:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part132
+	BEQ part135
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part132
+	BEQ part135
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part132
+	BEQ part135
 	VLD1.P 4(R12), V3.S[3]
-part132:
+part135:
 	WORD $0x4ea1d463 // fsub v3, v3, v1
 	WORD $0x4e3bcc61 // fmla v1, v3, v27
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part133
+	BEQ part136
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part133
+	BEQ part136
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part133
+	BEQ part136
 	VST1.P V1.S[3], 4(R12)
-part133:
+part136:
 	WORD $0x6ea1f821 // fsqrt v1, v1
 	MOVD meanFirst+96(FP), R2
 	VMOVI $0, V3.B16
@@ -8896,45 +9009,45 @@ part133:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part134
+	BEQ part137
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part134
+	BEQ part137
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part134
+	BEQ part137
 	VLD1.P 4(R12), V3.S[3]
-part134:
+part137:
 	WORD $0x4ea5d463 // fsub v3, v3, v5
 	WORD $0x4e3acc65 // fmla v5, v3, v26
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part135
+	BEQ part138
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part135
+	BEQ part138
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part135
+	BEQ part138
 	VST1.P V5.S[3], 4(R12)
-part135:
+part138:
 	WORD $0x6e21fca5 // fdiv v5, v5, v1
 	VMOVI $0, V1.B16
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part136
+	BEQ part139
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part136
+	BEQ part139
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part136
+	BEQ part139
 	VLD1.P 4(R12), V1.S[3]
-part136:
+part139:
 	WORD $0x4eb9cc01 // fmls v1, v0, v25
 	WORD $0x6e371f00 // eor v0, v24, v23
 	WORD $0x4e20f421 // fmax v1, v1, v0
@@ -8943,15 +9056,15 @@ part136:
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part137
+	BEQ part140
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part137
+	BEQ part140
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part137
+	BEQ part140
 	VST1.P V1.S[3], 4(R12)
-part137:
+part140:
 	VMOV V21.B16, V0.B16
 	WORD $0x4e36cc20 // fmla v0, v1, v22
 	WORD $0x4eb5d403 // fsub v3, v0, v21
@@ -8976,29 +9089,29 @@ part137:
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part138
+	BEQ part141
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part138
+	BEQ part141
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part138
+	BEQ part141
 	VST1.P V2.S[3], 4(R12)
-part138:
+part141:
 	WORD $0x6e23dc63 // fmul v3, v3, v3
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part139
+	BEQ part142
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part139
+	BEQ part142
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part139
+	BEQ part142
 	VST1.P V3.S[3], 4(R12)
-part139:
+part142:
 
 done:
 	RET
@@ -9456,15 +9569,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part140
+	BEQ part143
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part140
+	BEQ part143
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part140
+	BEQ part143
 	VLD1.P 4(R12), V0.S[3]
-part140:
+part143:
 	WORD $0x4e3df400 // fmax v0, v0, v29
 	WORD $0x4ebcf400 // fmin v0, v0, v28
 	VMOV V26.B16, V1.B16
@@ -9491,15 +9604,15 @@ part140:
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part141
+	BEQ part144
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part141
+	BEQ part144
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part141
+	BEQ part144
 	VST1.P V0.S[3], 4(R12)
-part141:
+part144:
 	VMOV V30.B16, V0.B16
 	WORD $0x4ebf87de // add v30, v30, v31
 	VUSHR $16, V0.S4, V1.S4
@@ -9561,29 +9674,29 @@ part141:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part142
+	BEQ part145
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part142
+	BEQ part145
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part142
+	BEQ part145
 	VLD1.P 4(R12), V0.S[3]
-part142:
+part145:
 	WORD $0x4e23cc40 // fmla v0, v2, v3
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part143
+	BEQ part146
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part143
+	BEQ part146
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part143
+	BEQ part146
 	VST1.P V0.S[3], 4(R12)
-part143:
+part146:
 
 done:
 	RET
@@ -9754,29 +9867,29 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part144
+	BEQ part147
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part144
+	BEQ part147
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part144
+	BEQ part147
 	VLD1.P 4(R12), V0.S[3]
-part144:
+part147:
 	VMOVI $0, V1.B16
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part145
+	BEQ part148
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part145
+	BEQ part148
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part145
+	BEQ part148
 	VLD1.P 4(R12), V1.S[3]
-part145:
+part148:
 	WORD $0x4ea1d400 // fsub v0, v0, v1
 	MOVD dValue+80(FP), R2
 	VMOVI $0, V2.B16
@@ -9784,15 +9897,15 @@ part145:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part146
+	BEQ part149
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part146
+	BEQ part149
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part146
+	BEQ part149
 	VLD1.P 4(R12), V2.S[3]
-part146:
+part149:
 	WORD $0x6e20dc40 // fmul v0, v2, v0
 	MOVD priorMean+96(FP), R2
 	VMOVI $0, V3.B16
@@ -9800,15 +9913,15 @@ part146:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part147
+	BEQ part150
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part147
+	BEQ part150
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part147
+	BEQ part150
 	VLD1.P 4(R12), V3.S[3]
-part147:
+part150:
 	WORD $0x4ea3d421 // fsub v1, v1, v3
 	MOVD precision+104(FP), R2
 	VMOVI $0, V3.B16
@@ -9816,15 +9929,15 @@ part147:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part148
+	BEQ part151
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part148
+	BEQ part151
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part148
+	BEQ part151
 	VLD1.P 4(R12), V3.S[3]
-part148:
+part151:
 	WORD $0x6e23dc21 // fmul v1, v1, v3
 	WORD $0x4e3fcc22 // fmla v2, v1, v31
 	VMOVI $0, V1.B16
@@ -9832,15 +9945,15 @@ part148:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part149
+	BEQ part152
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part149
+	BEQ part152
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part149
+	BEQ part152
 	VLD1.P 4(R12), V1.S[3]
-part149:
+part152:
 	VMOV V30.B16, V4.B16
 	WORD $0x4e23cc24 // fmla v4, v1, v3
 	WORD $0x4e3fcc80 // fmla v0, v4, v31
@@ -9848,41 +9961,41 @@ part149:
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part150
+	BEQ part153
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part150
+	BEQ part153
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part150
+	BEQ part153
 	VST1.P V2.S[3], 4(R12)
-part150:
+part153:
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part151
+	BEQ part154
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part151
+	BEQ part154
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part151
+	BEQ part154
 	VST1.P V0.S[3], 4(R12)
-part151:
+part154:
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
 	VST1.P V29.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part152
+	BEQ part155
 	VST1.P V29.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part152
+	BEQ part155
 	VST1.P V29.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part152
+	BEQ part155
 	VST1.P V29.S[3], 4(R12)
-part152:
+part155:
 
 done:
 	RET
@@ -10620,44 +10733,44 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part153
+	BEQ part156
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part153
+	BEQ part156
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part153
+	BEQ part156
 	VLD1.P 4(R12), V0.S[3]
-part153:
+part156:
 	VMOVI $0, V1.B16
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part154
+	BEQ part157
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part154
+	BEQ part157
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part154
+	BEQ part157
 	VLD1.P 4(R12), V1.S[3]
-part154:
+part157:
 	WORD $0x4ea1d400 // fsub v0, v0, v1
 	VMOVI $0, V2.B16
 	ADD R0, R10, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part155
+	BEQ part158
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part155
+	BEQ part158
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part155
+	BEQ part158
 	VLD1.P 4(R12), V2.S[3]
-part155:
+part158:
 	WORD $0x6e20dc40 // fmul v0, v2, v0
 	MOVD priorMean+72(FP), R2
 	VMOVI $0, V3.B16
@@ -10665,15 +10778,15 @@ part155:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part156
+	BEQ part159
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part156
+	BEQ part159
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part156
+	BEQ part159
 	VLD1.P 4(R12), V3.S[3]
-part156:
+part159:
 	WORD $0x4ea3d423 // fsub v3, v1, v3
 	MOVD precision+80(FP), R2
 	VMOVI $0, V4.B16
@@ -10681,15 +10794,15 @@ part156:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part157
+	BEQ part160
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part157
+	BEQ part160
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part157
+	BEQ part160
 	VLD1.P 4(R12), V4.S[3]
-part157:
+part160:
 	WORD $0x6e24dc63 // fmul v3, v3, v4
 	WORD $0x4e3dcc62 // fmla v2, v3, v29
 	VMOVI $0, V3.B16
@@ -10697,15 +10810,15 @@ part157:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part158
+	BEQ part161
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part158
+	BEQ part161
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part158
+	BEQ part161
 	VLD1.P 4(R12), V3.S[3]
-part158:
+part161:
 	VMOV V28.B16, V5.B16
 	WORD $0x4e24cc65 // fmla v5, v3, v4
 	WORD $0x4e3dcca0 // fmla v0, v5, v29
@@ -10718,30 +10831,30 @@ part158:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part159
+	BEQ part162
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part159
+	BEQ part162
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part159
+	BEQ part162
 	VLD1.P 4(R12), V4.S[3]
-part159:
+part162:
 	WORD $0x4ea3d484 // fsub v4, v4, v3
 	WORD $0x4e39cc83 // fmla v3, v4, v25
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part160
+	BEQ part163
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part160
+	BEQ part163
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part160
+	BEQ part163
 	VST1.P V3.S[3], 4(R12)
-part160:
+part163:
 	WORD $0x6ea1f863 // fsqrt v3, v3
 	MOVD logSDFirst+112(FP), R2
 	VMOVI $0, V4.B16
@@ -10749,15 +10862,15 @@ part160:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part161
+	BEQ part164
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part161
+	BEQ part164
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part161
+	BEQ part164
 	VLD1.P 4(R12), V4.S[3]
-part161:
+part164:
 	WORD $0x4ea0d484 // fsub v4, v4, v0
 	FMOVS beta1+172(FP), F5
 	VDUP V5.S[0], V5.S4
@@ -10766,15 +10879,15 @@ part161:
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part162
+	BEQ part165
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part162
+	BEQ part165
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part162
+	BEQ part165
 	VST1.P V0.S[3], 4(R12)
-part162:
+part165:
 	WORD $0x6e23fc00 // fdiv v0, v0, v3
 	WORD $0x4e3bd442 // fadd v2, v2, v27
 	VMOV V26.B16, V3.B16
@@ -10785,30 +10898,30 @@ part162:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part163
+	BEQ part166
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part163
+	BEQ part166
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part163
+	BEQ part166
 	VLD1.P 4(R12), V4.S[3]
-part163:
+part166:
 	WORD $0x4ea3d484 // fsub v4, v4, v3
 	WORD $0x4e39cc83 // fmla v3, v4, v25
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part164
+	BEQ part167
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part164
+	BEQ part167
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part164
+	BEQ part167
 	VST1.P V3.S[3], 4(R12)
-part164:
+part167:
 	WORD $0x6ea1f863 // fsqrt v3, v3
 	MOVD meanFirst+96(FP), R2
 	VMOVI $0, V4.B16
@@ -10816,30 +10929,30 @@ part164:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part165
+	BEQ part168
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part165
+	BEQ part168
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part165
+	BEQ part168
 	VLD1.P 4(R12), V4.S[3]
-part165:
+part168:
 	WORD $0x4ea2d484 // fsub v4, v4, v2
 	WORD $0x4e25cc82 // fmla v2, v4, v5
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part166
+	BEQ part169
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part166
+	BEQ part169
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part166
+	BEQ part169
 	VST1.P V2.S[3], 4(R12)
-part166:
+part169:
 	WORD $0x6e23fc42 // fdiv v2, v2, v3
 	FMOVS rate+156(FP), F3
 	VDUP V3.S[0], V3.S4
@@ -10848,15 +10961,15 @@ part166:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part167
+	BEQ part170
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part167
+	BEQ part170
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part167
+	BEQ part170
 	VLD1.P 4(R12), V4.S[3]
-part167:
+part170:
 	WORD $0x4ea3cc04 // fmls v4, v0, v3
 	FMOVS maxLogSD+164(FP), F0
 	VDUP V0.S[0], V0.S4
@@ -10868,15 +10981,15 @@ part167:
 	MOVD $0(R12), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part168
+	BEQ part171
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part168
+	BEQ part171
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part168
+	BEQ part171
 	VST1.P V4.S[3], 4(R12)
-part168:
+part171:
 	FMOVQ 320(R13), F0
 	FMOVQ 336(R13), F6
 	VMOV V6.B16, V7.B16
@@ -10906,29 +11019,29 @@ part168:
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part169
+	BEQ part172
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part169
+	BEQ part172
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part169
+	BEQ part172
 	VST1.P V1.S[3], 4(R12)
-part169:
+part172:
 	WORD $0x6e26dcc0 // fmul v0, v6, v6
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part170
+	BEQ part173
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part170
+	BEQ part173
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part170
+	BEQ part173
 	VST1.P V0.S[3], 4(R12)
-part170:
+part173:
 	VMOV V30.B16, V0.B16
 	WORD $0x4ebf87de // add v30, v30, v31
 	VUSHR $16, V0.S4, V2.S4
@@ -10989,15 +11102,15 @@ part170:
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part171
+	BEQ part174
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part171
+	BEQ part174
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part171
+	BEQ part174
 	VST1.P V1.S[3], 4(R12)
-part171:
+part174:
 
 done:
 	RET
@@ -11364,15 +11477,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part172
+	BEQ part175
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part172
+	BEQ part175
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part172
+	BEQ part175
 	VLD1.P 4(R12), V0.S[3]
-part172:
+part175:
 	WORD $0x4ebf1c01 // orr v1, v0, v31
 	WORD $0x4e3ef421 // fmax v1, v1, v30
 	VMOV V28.B16, V2.B16
@@ -11402,29 +11515,29 @@ part172:
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part173
+	BEQ part176
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part173
+	BEQ part176
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part173
+	BEQ part176
 	VST1.P V0.S[3], 4(R12)
-part173:
+part176:
 	VMOVI $0, V1.B16
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part174
+	BEQ part177
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part174
+	BEQ part177
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part174
+	BEQ part177
 	VLD1.P 4(R12), V1.S[3]
-part174:
+part177:
 	WORD $0x4e3ef421 // fmax v1, v1, v30
 	WORD $0x4eb1f421 // fmin v1, v1, v17
 	VMOV V28.B16, V2.B16
@@ -11451,43 +11564,43 @@ part174:
 	MOVD $0(R12), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part175
+	BEQ part178
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part175
+	BEQ part178
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part175
+	BEQ part178
 	VST1.P V4.S[3], 4(R12)
-part175:
+part178:
 	VMOVI $0, V1.B16
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part176
+	BEQ part179
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part176
+	BEQ part179
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part176
+	BEQ part179
 	VLD1.P 4(R12), V1.S[3]
-part176:
+part179:
 	WORD $0x6e21dc02 // fmul v2, v0, v1
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part177
+	BEQ part180
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part177
+	BEQ part180
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part177
+	BEQ part180
 	VST1.P V2.S[3], 4(R12)
-part177:
+part180:
 	WORD $0x4ea2d422 // fsub v2, v1, v2
 	WORD $0x4e21cc44 // fmla v4, v2, v1
 	WORD $0x6e24dc00 // fmul v0, v0, v4
@@ -11495,15 +11608,15 @@ part177:
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part178
+	BEQ part181
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part178
+	BEQ part181
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part178
+	BEQ part181
 	VST1.P V0.S[3], 4(R12)
-part178:
+part181:
 
 done:
 	RET
@@ -11839,15 +11952,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part179
+	BEQ part182
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part179
+	BEQ part182
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part179
+	BEQ part182
 	VLD1.P 4(R12), V1.S[3]
-part179:
+part182:
 	WORD $0x4ea1d400 // fsub v0, v0, v1
 	MOVD dSpread+88(FP), R2
 	VMOVI $0, V2.B16
@@ -11855,15 +11968,15 @@ part179:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part180
+	BEQ part183
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part180
+	BEQ part183
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part180
+	BEQ part183
 	VLD1.P 4(R12), V2.S[3]
-part180:
+part183:
 	WORD $0x4e22d443 // fadd v3, v2, v2
 	WORD $0x6e21dc63 // fmul v3, v3, v1
 	VMOVI $0, V4.B16
@@ -11871,78 +11984,17 @@ part180:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part181
+	BEQ part184
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part181
+	BEQ part184
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part181
+	BEQ part184
 	VLD1.P 4(R12), V4.S[3]
-part181:
+part184:
 	WORD $0x6e24dc05 // fmul v5, v0, v4
 	MOVD dValue+80(FP), R2
-	VMOVI $0, V6.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V6.S[0]
-	CMP $1, R1
-	BEQ part182
-	VLD1.P 4(R12), V6.S[1]
-	CMP $2, R1
-	BEQ part182
-	VLD1.P 4(R12), V6.S[2]
-	CMP $3, R1
-	BEQ part182
-	VLD1.P 4(R12), V6.S[3]
-part182:
-	WORD $0x6e21dcc7 // fmul v7, v6, v1
-	WORD $0x4e23cca7 // fmla v7, v5, v3
-	WORD $0x4ea1d405 // fsub v5, v0, v1
-	WORD $0x6e24dca5 // fmul v5, v5, v4
-	VMOVI $0, V8.B16
-	ADD R0, R9, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V8.S[0]
-	CMP $1, R1
-	BEQ part183
-	VLD1.P 4(R12), V8.S[1]
-	CMP $2, R1
-	BEQ part183
-	VLD1.P 4(R12), V8.S[2]
-	CMP $3, R1
-	BEQ part183
-	VLD1.P 4(R12), V8.S[3]
-part183:
-	VMOV V8.B16, V9.B16
-	WORD $0x4e24cca9 // fmla v9, v5, v4
-	WORD $0x6e24dcc6 // fmul v6, v6, v4
-	WORD $0x4e22cd26 // fmla v6, v9, v2
-	WORD $0x6e28dc63 // fmul v3, v3, v8
-	WORD $0x6e20dc22 // fmul v2, v1, v0
-	WORD $0x6e26dc42 // fmul v2, v2, v6
-	MOVD priorMean+96(FP), R2
-	VMOVI $0, V5.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V5.S[0]
-	CMP $1, R1
-	BEQ part184
-	VLD1.P 4(R12), V5.S[1]
-	CMP $2, R1
-	BEQ part184
-	VLD1.P 4(R12), V5.S[2]
-	CMP $3, R1
-	BEQ part184
-	VLD1.P 4(R12), V5.S[3]
-part184:
-	WORD $0x4ea5d484 // fsub v4, v4, v5
-	FMOVS weight+128(FP), F5
-	VDUP V5.S[0], V5.S4
-	WORD $0x6e25dc21 // fmul v1, v1, v5
-	VMOV V8.B16, V5.B16
-	WORD $0x4e24cc85 // fmla v5, v4, v4
-	MOVD precision+104(FP), R2
 	VMOVI $0, V6.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
@@ -11957,6 +12009,67 @@ part184:
 	BEQ part185
 	VLD1.P 4(R12), V6.S[3]
 part185:
+	WORD $0x6e21dcc7 // fmul v7, v6, v1
+	WORD $0x4e23cca7 // fmla v7, v5, v3
+	WORD $0x4ea1d405 // fsub v5, v0, v1
+	WORD $0x6e24dca5 // fmul v5, v5, v4
+	VMOVI $0, V8.B16
+	ADD R0, R9, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V8.S[0]
+	CMP $1, R1
+	BEQ part186
+	VLD1.P 4(R12), V8.S[1]
+	CMP $2, R1
+	BEQ part186
+	VLD1.P 4(R12), V8.S[2]
+	CMP $3, R1
+	BEQ part186
+	VLD1.P 4(R12), V8.S[3]
+part186:
+	VMOV V8.B16, V9.B16
+	WORD $0x4e24cca9 // fmla v9, v5, v4
+	WORD $0x6e24dcc6 // fmul v6, v6, v4
+	WORD $0x4e22cd26 // fmla v6, v9, v2
+	WORD $0x6e28dc63 // fmul v3, v3, v8
+	WORD $0x6e20dc22 // fmul v2, v1, v0
+	WORD $0x6e26dc42 // fmul v2, v2, v6
+	MOVD priorMean+96(FP), R2
+	VMOVI $0, V5.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R1
+	BEQ part187
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R1
+	BEQ part187
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R1
+	BEQ part187
+	VLD1.P 4(R12), V5.S[3]
+part187:
+	WORD $0x4ea5d484 // fsub v4, v4, v5
+	FMOVS weight+128(FP), F5
+	VDUP V5.S[0], V5.S4
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	VMOV V8.B16, V5.B16
+	WORD $0x4e24cc85 // fmla v5, v4, v4
+	MOVD precision+104(FP), R2
+	VMOVI $0, V6.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V6.S[0]
+	CMP $1, R1
+	BEQ part188
+	VLD1.P 4(R12), V6.S[1]
+	CMP $2, R1
+	BEQ part188
+	VLD1.P 4(R12), V6.S[2]
+	CMP $3, R1
+	BEQ part188
+	VLD1.P 4(R12), V6.S[3]
+part188:
 	WORD $0x6e26dca5 // fmul v5, v5, v6
 	MOVD cost+112(FP), R2
 	VMOVI $0, V9.B16
@@ -11964,29 +12077,29 @@ part185:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R1
-	BEQ part186
+	BEQ part189
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R1
-	BEQ part186
+	BEQ part189
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R1
-	BEQ part186
+	BEQ part189
 	VLD1.P 4(R12), V9.S[3]
-part186:
+part189:
 	VMOVI $0, V10.B16
 	ADD R0, R7, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V10.S[0]
 	CMP $1, R1
-	BEQ part187
+	BEQ part190
 	VLD1.P 4(R12), V10.S[1]
 	CMP $2, R1
-	BEQ part187
+	BEQ part190
 	VLD1.P 4(R12), V10.S[2]
 	CMP $3, R1
-	BEQ part187
+	BEQ part190
 	VLD1.P 4(R12), V10.S[3]
-part187:
+part190:
 	WORD $0x4eaad529 // fsub v9, v9, v10
 	FMOVQ 560(R13), F10
 	WORD $0x4e2acca9 // fmla v9, v5, v10
@@ -11995,15 +12108,15 @@ part187:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R1
-	BEQ part188
+	BEQ part191
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R1
-	BEQ part188
+	BEQ part191
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R1
-	BEQ part188
+	BEQ part191
 	VLD1.P 4(R12), V5.S[3]
-part188:
+part191:
 	WORD $0x4e25d529 // fadd v9, v9, v5
 	WORD $0x6e29dc00 // fmul v0, v0, v9
 	WORD $0x4e21cc02 // fmla v2, v0, v1
@@ -12016,41 +12129,41 @@ part188:
 	MOVD $0(R12), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part189
+	BEQ part192
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part189
+	BEQ part192
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part189
+	BEQ part192
 	VST1.P V7.S[3], 4(R12)
-part189:
+part192:
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part190
+	BEQ part193
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part190
+	BEQ part193
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part190
+	BEQ part193
 	VST1.P V3.S[3], 4(R12)
-part190:
+part193:
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part191
+	BEQ part194
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part191
+	BEQ part194
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part191
+	BEQ part194
 	VST1.P V2.S[3], 4(R12)
-part191:
+part194:
 
 done:
 	RET
@@ -12976,15 +13089,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part192
+	BEQ part195
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part192
+	BEQ part195
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part192
+	BEQ part195
 	VLD1.P 4(R12), V1.S[3]
-part192:
+part195:
 	WORD $0x4ea1d402 // fsub v2, v0, v1
 	MOVD dSpread+64(FP), R2
 	VMOVI $0, V3.B16
@@ -12992,15 +13105,15 @@ part192:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part193
+	BEQ part196
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part193
+	BEQ part196
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part193
+	BEQ part196
 	VLD1.P 4(R12), V3.S[3]
-part193:
+part196:
 	WORD $0x4e23d464 // fadd v4, v3, v3
 	WORD $0x6e21dc84 // fmul v4, v4, v1
 	VMOVI $0, V5.B16
@@ -13008,30 +13121,30 @@ part193:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R1
-	BEQ part194
+	BEQ part197
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R1
-	BEQ part194
+	BEQ part197
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R1
-	BEQ part194
+	BEQ part197
 	VLD1.P 4(R12), V5.S[3]
-part194:
+part197:
 	WORD $0x6e25dc46 // fmul v6, v2, v5
 	VMOVI $0, V7.B16
 	ADD R0, R10, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R1
-	BEQ part195
+	BEQ part198
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R1
-	BEQ part195
+	BEQ part198
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R1
-	BEQ part195
+	BEQ part198
 	VLD1.P 4(R12), V7.S[3]
-part195:
+part198:
 	WORD $0x6e21dce8 // fmul v8, v7, v1
 	WORD $0x4e24ccc8 // fmla v8, v6, v4
 	WORD $0x4ea1d446 // fsub v6, v2, v1
@@ -13041,15 +13154,15 @@ part195:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R1
-	BEQ part196
+	BEQ part199
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R1
-	BEQ part196
+	BEQ part199
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R1
-	BEQ part196
+	BEQ part199
 	VLD1.P 4(R12), V9.S[3]
-part196:
+part199:
 	VMOV V9.B16, V10.B16
 	WORD $0x4e25ccca // fmla v10, v6, v5
 	WORD $0x6e25dce7 // fmul v7, v7, v5
@@ -13063,15 +13176,15 @@ part196:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V6.S[0]
 	CMP $1, R1
-	BEQ part197
+	BEQ part200
 	VLD1.P 4(R12), V6.S[1]
 	CMP $2, R1
-	BEQ part197
+	BEQ part200
 	VLD1.P 4(R12), V6.S[2]
 	CMP $3, R1
-	BEQ part197
+	BEQ part200
 	VLD1.P 4(R12), V6.S[3]
-part197:
+part200:
 	WORD $0x4ea6d4a6 // fsub v6, v5, v6
 	FMOVS weight+152(FP), F7
 	VDUP V7.S[0], V7.S4
@@ -13084,15 +13197,15 @@ part197:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V10.S[0]
 	CMP $1, R1
-	BEQ part198
+	BEQ part201
 	VLD1.P 4(R12), V10.S[1]
 	CMP $2, R1
-	BEQ part198
+	BEQ part201
 	VLD1.P 4(R12), V10.S[2]
 	CMP $3, R1
-	BEQ part198
+	BEQ part201
 	VLD1.P 4(R12), V10.S[3]
-part198:
+part201:
 	WORD $0x6e2adce7 // fmul v7, v7, v10
 	MOVD cost+88(FP), R2
 	VMOVI $0, V11.B16
@@ -13100,29 +13213,29 @@ part198:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R1
-	BEQ part199
+	BEQ part202
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R1
-	BEQ part199
+	BEQ part202
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R1
-	BEQ part199
+	BEQ part202
 	VLD1.P 4(R12), V11.S[3]
-part199:
+part202:
 	VMOVI $0, V12.B16
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V12.S[0]
 	CMP $1, R1
-	BEQ part200
+	BEQ part203
 	VLD1.P 4(R12), V12.S[1]
 	CMP $2, R1
-	BEQ part200
+	BEQ part203
 	VLD1.P 4(R12), V12.S[2]
 	CMP $3, R1
-	BEQ part200
+	BEQ part203
 	VLD1.P 4(R12), V12.S[3]
-part200:
+part203:
 	WORD $0x4eacd56b // fsub v11, v11, v12
 	FMOVQ 560(R13), F13
 	WORD $0x4e2dcceb // fmla v11, v7, v13
@@ -13131,15 +13244,15 @@ part200:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R1
-	BEQ part201
+	BEQ part204
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R1
-	BEQ part201
+	BEQ part204
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R1
-	BEQ part201
+	BEQ part204
 	VLD1.P 4(R12), V7.S[3]
-part201:
+part204:
 	WORD $0x4e27d56b // fadd v11, v11, v7
 	WORD $0x6e2bdc42 // fmul v2, v2, v11
 	WORD $0x4e21cc43 // fmla v3, v2, v1
@@ -13159,15 +13272,15 @@ part201:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R1
-	BEQ part202
+	BEQ part205
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R1
-	BEQ part202
+	BEQ part205
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R1
-	BEQ part202
+	BEQ part205
 	VLD1.P 4(R12), V9.S[3]
-part202:
+part205:
 	WORD $0x4ea6d529 // fsub v9, v9, v6
 	FMOVS beta2+176(FP), F10
 	VDUP V10.S[0], V10.S4
@@ -13176,15 +13289,15 @@ part202:
 	MOVD $0(R12), R12
 	VST1.P V6.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part203
+	BEQ part206
 	VST1.P V6.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part203
+	BEQ part206
 	VST1.P V6.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part203
+	BEQ part206
 	VST1.P V6.S[3], 4(R12)
-part203:
+part206:
 	WORD $0x6ea1f8c6 // fsqrt v6, v6
 	MOVD logitFirst+128(FP), R2
 	VMOVI $0, V9.B16
@@ -13192,15 +13305,15 @@ part203:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R1
-	BEQ part204
+	BEQ part207
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R1
-	BEQ part204
+	BEQ part207
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R1
-	BEQ part204
+	BEQ part207
 	VLD1.P 4(R12), V9.S[3]
-part204:
+part207:
 	WORD $0x4ea3d529 // fsub v9, v9, v3
 	FMOVS beta1+172(FP), F11
 	VDUP V11.S[0], V11.S4
@@ -13209,15 +13322,15 @@ part204:
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part205
+	BEQ part208
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part205
+	BEQ part208
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part205
+	BEQ part208
 	VST1.P V3.S[3], 4(R12)
-part205:
+part208:
 	WORD $0x6e26fc63 // fdiv v3, v3, v6
 	WORD $0x4e21d484 // fadd v4, v4, v1
 	VMOV V2.B16, V6.B16
@@ -13228,30 +13341,30 @@ part205:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R1
-	BEQ part206
+	BEQ part209
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R1
-	BEQ part206
+	BEQ part209
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R1
-	BEQ part206
+	BEQ part209
 	VLD1.P 4(R12), V9.S[3]
-part206:
+part209:
 	WORD $0x4ea6d529 // fsub v9, v9, v6
 	WORD $0x4e2acd26 // fmla v6, v9, v10
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V6.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part207
+	BEQ part210
 	VST1.P V6.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part207
+	BEQ part210
 	VST1.P V6.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part207
+	BEQ part210
 	VST1.P V6.S[3], 4(R12)
-part207:
+part210:
 	WORD $0x6ea1f8c6 // fsqrt v6, v6
 	MOVD logSDFirst+112(FP), R2
 	VMOVI $0, V9.B16
@@ -13259,30 +13372,30 @@ part207:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R1
-	BEQ part208
+	BEQ part211
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R1
-	BEQ part208
+	BEQ part211
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R1
-	BEQ part208
+	BEQ part211
 	VLD1.P 4(R12), V9.S[3]
-part208:
+part211:
 	WORD $0x4ea4d529 // fsub v9, v9, v4
 	WORD $0x4e2bcd24 // fmla v4, v9, v11
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part209
+	BEQ part212
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part209
+	BEQ part212
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part209
+	BEQ part212
 	VST1.P V4.S[3], 4(R12)
-part209:
+part212:
 	WORD $0x6e26fc84 // fdiv v4, v4, v6
 	WORD $0x4e21d508 // fadd v8, v8, v1
 	WORD $0x4e28cd02 // fmla v2, v8, v8
@@ -13292,30 +13405,30 @@ part209:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part210
+	BEQ part213
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part210
+	BEQ part213
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part210
+	BEQ part213
 	VLD1.P 4(R12), V1.S[3]
-part210:
+part213:
 	WORD $0x4ea2d421 // fsub v1, v1, v2
 	WORD $0x4e2acc22 // fmla v2, v1, v10
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part211
+	BEQ part214
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part211
+	BEQ part214
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part211
+	BEQ part214
 	VST1.P V2.S[3], 4(R12)
-part211:
+part214:
 	WORD $0x6ea1f842 // fsqrt v2, v2
 	MOVD meanFirst+96(FP), R2
 	VMOVI $0, V1.B16
@@ -13323,30 +13436,30 @@ part211:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part212
+	BEQ part215
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part212
+	BEQ part215
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part212
+	BEQ part215
 	VLD1.P 4(R12), V1.S[3]
-part212:
+part215:
 	WORD $0x4ea8d421 // fsub v1, v1, v8
 	WORD $0x4e2bcc28 // fmla v8, v1, v11
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part213
+	BEQ part216
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part213
+	BEQ part216
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part213
+	BEQ part216
 	VST1.P V8.S[3], 4(R12)
-part213:
+part216:
 	WORD $0x6e22fd08 // fdiv v8, v8, v2
 	FMOVS gateRate+160(FP), F1
 	VDUP V1.S[0], V1.S4
@@ -13361,15 +13474,15 @@ part213:
 	MOVD $0(R12), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part214
+	BEQ part217
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part214
+	BEQ part217
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part214
+	BEQ part217
 	VST1.P V7.S[3], 4(R12)
-part214:
+part217:
 	WORD $0x4ea21ce1 // orr v1, v7, v2
 	FMOVQ 288(R13), F3
 	WORD $0x4e23f421 // fmax v1, v1, v3
@@ -13411,15 +13524,15 @@ part214:
 	MOVD $0(R12), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part215
+	BEQ part218
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part215
+	BEQ part218
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part215
+	BEQ part218
 	VST1.P V7.S[3], 4(R12)
-part215:
+part218:
 	FMOVS rate+156(FP), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea0cc8c // fmls v12, v4, v0
@@ -13432,15 +13545,15 @@ part215:
 	MOVD $0(R12), R12
 	VST1.P V12.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part216
+	BEQ part219
 	VST1.P V12.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part216
+	BEQ part219
 	VST1.P V12.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part216
+	BEQ part219
 	VST1.P V12.S[3], 4(R12)
-part216:
+part219:
 	VMOV V6.B16, V1.B16
 	WORD $0x4e23cd81 // fmla v1, v12, v3
 	WORD $0x4ea6d426 // fsub v6, v1, v6
@@ -13460,43 +13573,43 @@ part216:
 	MOVD $0(R12), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part217
+	BEQ part220
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part217
+	BEQ part220
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part217
+	BEQ part220
 	VST1.P V5.S[3], 4(R12)
-part217:
+part220:
 	WORD $0x6e32de52 // fmul v18, v18, v18
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
 	VST1.P V18.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part218
+	BEQ part221
 	VST1.P V18.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part218
+	BEQ part221
 	VST1.P V18.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part218
+	BEQ part221
 	VST1.P V18.S[3], 4(R12)
-part218:
+part221:
 	WORD $0x6e25dce0 // fmul v0, v7, v5
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part219
+	BEQ part222
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part219
+	BEQ part222
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part219
+	BEQ part222
 	VST1.P V0.S[3], 4(R12)
-part219:
+part222:
 	WORD $0x4ea0d4a0 // fsub v0, v5, v0
 	WORD $0x4e25cc12 // fmla v18, v0, v5
 	WORD $0x6e32dce7 // fmul v7, v7, v18
@@ -13504,15 +13617,15 @@ part219:
 	MOVD $0(R12), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part220
+	BEQ part223
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part220
+	BEQ part223
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part220
+	BEQ part223
 	VST1.P V7.S[3], 4(R12)
-part220:
+part223:
 
 done:
 	RET
@@ -14063,15 +14176,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part221
+	BEQ part224
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part221
+	BEQ part224
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part221
+	BEQ part224
 	VLD1.P 4(R12), V0.S[3]
-part221:
+part224:
 	WORD $0x4ea0d7e1 // fsub v1, v31, v0
 	MOVD dSpread+64(FP), R2
 	VMOVI $0, V2.B16
@@ -14079,15 +14192,15 @@ part221:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part222
+	BEQ part225
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part222
+	BEQ part225
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part222
+	BEQ part225
 	VLD1.P 4(R12), V2.S[3]
-part222:
+part225:
 	WORD $0x4e22d442 // fadd v2, v2, v2
 	WORD $0x6e20dc42 // fmul v2, v2, v0
 	VMOVI $0, V3.B16
@@ -14095,30 +14208,30 @@ part222:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part223
+	BEQ part226
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part223
+	BEQ part226
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part223
+	BEQ part226
 	VLD1.P 4(R12), V3.S[3]
-part223:
+part226:
 	WORD $0x6e23dc21 // fmul v1, v1, v3
 	VMOVI $0, V4.B16
 	ADD R0, R10, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part224
+	BEQ part227
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part224
+	BEQ part227
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part224
+	BEQ part227
 	VLD1.P 4(R12), V4.S[3]
-part224:
+part227:
 	WORD $0x6e20dc84 // fmul v4, v4, v0
 	WORD $0x4e22cc24 // fmla v4, v1, v2
 	VMOVI $0, V1.B16
@@ -14126,15 +14239,15 @@ part224:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part225
+	BEQ part228
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part225
+	BEQ part228
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part225
+	BEQ part228
 	VLD1.P 4(R12), V1.S[3]
-part225:
+part228:
 	WORD $0x6e21dc42 // fmul v2, v2, v1
 	MOVD priorMean+72(FP), R2
 	VMOVI $0, V5.B16
@@ -14142,15 +14255,15 @@ part225:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R1
-	BEQ part226
+	BEQ part229
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R1
-	BEQ part226
+	BEQ part229
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R1
-	BEQ part226
+	BEQ part229
 	VLD1.P 4(R12), V5.S[3]
-part226:
+part229:
 	WORD $0x4ea5d465 // fsub v5, v3, v5
 	WORD $0x6e3edc06 // fmul v6, v0, v30
 	MOVD precision+80(FP), R2
@@ -14159,15 +14272,15 @@ part226:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R1
-	BEQ part227
+	BEQ part230
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R1
-	BEQ part227
+	BEQ part230
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R1
-	BEQ part227
+	BEQ part230
 	VLD1.P 4(R12), V7.S[3]
-part227:
+part230:
 	WORD $0x6e27dca5 // fmul v5, v5, v7
 	WORD $0x4e26cca4 // fmla v4, v5, v6
 	VMOV V29.B16, V5.B16
@@ -14182,30 +14295,30 @@ part227:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R1
-	BEQ part228
+	BEQ part231
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R1
-	BEQ part228
+	BEQ part231
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R1
-	BEQ part228
+	BEQ part231
 	VLD1.P 4(R12), V5.S[3]
-part228:
+part231:
 	WORD $0x4ea1d4a5 // fsub v5, v5, v1
 	WORD $0x4e3acca1 // fmla v1, v5, v26
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part229
+	BEQ part232
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part229
+	BEQ part232
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part229
+	BEQ part232
 	VST1.P V1.S[3], 4(R12)
-part229:
+part232:
 	WORD $0x6ea1f821 // fsqrt v1, v1
 	MOVD logSDFirst+112(FP), R2
 	VMOVI $0, V5.B16
@@ -14213,30 +14326,30 @@ part229:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R1
-	BEQ part230
+	BEQ part233
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R1
-	BEQ part230
+	BEQ part233
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R1
-	BEQ part230
+	BEQ part233
 	VLD1.P 4(R12), V5.S[3]
-part230:
+part233:
 	WORD $0x4ea2d4a5 // fsub v5, v5, v2
 	WORD $0x4e39cca2 // fmla v2, v5, v25
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part231
+	BEQ part234
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part231
+	BEQ part234
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part231
+	BEQ part234
 	VST1.P V2.S[3], 4(R12)
-part231:
+part234:
 	WORD $0x6e21fc42 // fdiv v2, v2, v1
 	WORD $0x4e3cd484 // fadd v4, v4, v28
 	VMOV V27.B16, V1.B16
@@ -14247,30 +14360,30 @@ part231:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R1
-	BEQ part232
+	BEQ part235
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R1
-	BEQ part232
+	BEQ part235
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R1
-	BEQ part232
+	BEQ part235
 	VLD1.P 4(R12), V5.S[3]
-part232:
+part235:
 	WORD $0x4ea1d4a5 // fsub v5, v5, v1
 	WORD $0x4e3acca1 // fmla v1, v5, v26
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part233
+	BEQ part236
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part233
+	BEQ part236
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part233
+	BEQ part236
 	VST1.P V1.S[3], 4(R12)
-part233:
+part236:
 	WORD $0x6ea1f821 // fsqrt v1, v1
 	MOVD meanFirst+96(FP), R2
 	VMOVI $0, V5.B16
@@ -14278,45 +14391,45 @@ part233:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R1
-	BEQ part234
+	BEQ part237
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R1
-	BEQ part234
+	BEQ part237
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R1
-	BEQ part234
+	BEQ part237
 	VLD1.P 4(R12), V5.S[3]
-part234:
+part237:
 	WORD $0x4ea4d4a5 // fsub v5, v5, v4
 	WORD $0x4e39cca4 // fmla v4, v5, v25
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part235
+	BEQ part238
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part235
+	BEQ part238
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part235
+	BEQ part238
 	VST1.P V4.S[3], 4(R12)
-part235:
+part238:
 	WORD $0x6e21fc84 // fdiv v4, v4, v1
 	VMOVI $0, V1.B16
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part236
+	BEQ part239
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part236
+	BEQ part239
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part236
+	BEQ part239
 	VLD1.P 4(R12), V1.S[3]
-part236:
+part239:
 	WORD $0x4eb8cc41 // fmls v1, v2, v24
 	WORD $0x6e361ee2 // eor v2, v23, v22
 	WORD $0x4e22f421 // fmax v1, v1, v2
@@ -14325,15 +14438,15 @@ part236:
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part237
+	BEQ part240
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part237
+	BEQ part240
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part237
+	BEQ part240
 	VST1.P V1.S[3], 4(R12)
-part237:
+part240:
 	VMOV V20.B16, V2.B16
 	WORD $0x4e35cc22 // fmla v2, v1, v21
 	WORD $0x4eb4d445 // fsub v5, v2, v20
@@ -14359,43 +14472,43 @@ part237:
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part238
+	BEQ part241
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part238
+	BEQ part241
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part238
+	BEQ part241
 	VST1.P V3.S[3], 4(R12)
-part238:
+part241:
 	WORD $0x6e26dcc6 // fmul v6, v6, v6
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
 	VST1.P V6.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part239
+	BEQ part242
 	VST1.P V6.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part239
+	BEQ part242
 	VST1.P V6.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part239
+	BEQ part242
 	VST1.P V6.S[3], 4(R12)
-part239:
+part242:
 	WORD $0x6e23dc01 // fmul v1, v0, v3
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part240
+	BEQ part243
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part240
+	BEQ part243
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part240
+	BEQ part243
 	VST1.P V1.S[3], 4(R12)
-part240:
+part243:
 	WORD $0x4ea1d461 // fsub v1, v3, v1
 	WORD $0x4e23cc26 // fmla v6, v1, v3
 	WORD $0x6e26dc00 // fmul v0, v0, v6
@@ -14403,15 +14516,15 @@ part240:
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part241
+	BEQ part244
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part241
+	BEQ part244
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part241
+	BEQ part244
 	VST1.P V0.S[3], 4(R12)
-part241:
+part244:
 
 done:
 	RET
@@ -15101,15 +15214,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part242
+	BEQ part245
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part242
+	BEQ part245
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part242
+	BEQ part245
 	VLD1.P 4(R12), V0.S[3]
-part242:
+part245:
 	WORD $0x4ebb1c01 // orr v1, v0, v27
 	WORD $0x4e3af421 // fmax v1, v1, v26
 	FMOVQ 336(R13), F2
@@ -15150,29 +15263,29 @@ part242:
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part243
+	BEQ part246
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part243
+	BEQ part246
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part243
+	BEQ part246
 	VST1.P V0.S[3], 4(R12)
-part243:
+part246:
 	VMOVI $0, V12.B16
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V12.S[0]
 	CMP $1, R1
-	BEQ part244
+	BEQ part247
 	VLD1.P 4(R12), V12.S[1]
 	CMP $2, R1
-	BEQ part244
+	BEQ part247
 	VLD1.P 4(R12), V12.S[2]
 	CMP $3, R1
-	BEQ part244
+	BEQ part247
 	VLD1.P 4(R12), V12.S[3]
-part244:
+part247:
 	WORD $0x4e3af58c // fmax v12, v12, v26
 	FMOVQ 304(R13), F13
 	WORD $0x4eadf58c // fmin v12, v12, v13
@@ -15196,15 +15309,15 @@ part244:
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part245
+	BEQ part248
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part245
+	BEQ part248
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part245
+	BEQ part248
 	VST1.P V2.S[3], 4(R12)
-part245:
+part248:
 	VMOV V30.B16, V2.B16
 	WORD $0x4ebf87de // add v30, v30, v31
 	VUSHR $16, V2.S4, V4.S4
@@ -15264,15 +15377,15 @@ part245:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part246
+	BEQ part249
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part246
+	BEQ part249
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part246
+	BEQ part249
 	VLD1.P 4(R12), V2.S[3]
-part246:
+part249:
 	WORD $0x4e27cd62 // fmla v2, v11, v7
 	VMOV V28.B16, V6.B16
 	WORD $0x4ebd879c // add v28, v28, v29
@@ -15289,30 +15402,30 @@ part246:
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part247
+	BEQ part250
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part247
+	BEQ part250
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part247
+	BEQ part250
 	VST1.P V2.S[3], 4(R12)
-part247:
+part250:
 	WORD $0x6ea6e406 // fcmgt v6, v0, v6
 	VBSL V1.B16, V2.B16, V6.B16
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
 	VST1.P V6.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part248
+	BEQ part251
 	VST1.P V6.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part248
+	BEQ part251
 	VST1.P V6.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part248
+	BEQ part251
 	VST1.P V6.S[3], 4(R12)
-part248:
+part251:
 
 done:
 	RET
@@ -15642,15 +15755,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part249
+	BEQ part252
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part249
+	BEQ part252
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part249
+	BEQ part252
 	VLD1.P 4(R12), V0.S[3]
-part249:
+part252:
 	WORD $0x4e20e7e0 // fcmeq v0, v31, v0
 	VBSL V30.B16, V31.B16, V0.B16
 	MOVD dValue+80(FP), R2
@@ -15659,15 +15772,15 @@ part249:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part250
+	BEQ part253
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part250
+	BEQ part253
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part250
+	BEQ part253
 	VLD1.P 4(R12), V1.S[3]
-part250:
+part253:
 	WORD $0x6e20dc22 // fmul v2, v1, v0
 	MOVD spread+72(FP), R2
 	VMOVI $0, V3.B16
@@ -15675,29 +15788,29 @@ part250:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part251
+	BEQ part254
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part251
+	BEQ part254
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part251
+	BEQ part254
 	VLD1.P 4(R12), V3.S[3]
-part251:
+part254:
 	VMOVI $0, V4.B16
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part252
+	BEQ part255
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part252
+	BEQ part255
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part252
+	BEQ part255
 	VLD1.P 4(R12), V4.S[3]
-part252:
+part255:
 	WORD $0x4ea4d465 // fsub v5, v3, v4
 	WORD $0x6e25dc45 // fmul v5, v2, v5
 	VMOVI $0, V6.B16
@@ -15705,15 +15818,15 @@ part252:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V6.S[0]
 	CMP $1, R1
-	BEQ part253
+	BEQ part256
 	VLD1.P 4(R12), V6.S[1]
 	CMP $2, R1
-	BEQ part253
+	BEQ part256
 	VLD1.P 4(R12), V6.S[2]
 	CMP $3, R1
-	BEQ part253
+	BEQ part256
 	VLD1.P 4(R12), V6.S[3]
-part253:
+part256:
 	WORD $0x4ea6d400 // fsub v0, v0, v6
 	WORD $0x4e3d1c00 // and v0, v0, v29
 	FMOVQ 560(R13), F7
@@ -15726,15 +15839,15 @@ part253:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part254
+	BEQ part257
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part254
+	BEQ part257
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part254
+	BEQ part257
 	VLD1.P 4(R12), V1.S[3]
-part254:
+part257:
 	WORD $0x4ea1d484 // fsub v4, v4, v1
 	FMOVS weight+128(FP), F1
 	VDUP V1.S[0], V1.S4
@@ -15744,15 +15857,15 @@ part254:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part255
+	BEQ part258
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part255
+	BEQ part258
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part255
+	BEQ part258
 	VLD1.P 4(R12), V3.S[3]
-part255:
+part258:
 	VMOV V3.B16, V8.B16
 	WORD $0x4e24cc88 // fmla v8, v4, v4
 	MOVD precision+104(FP), R2
@@ -15761,15 +15874,15 @@ part255:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R1
-	BEQ part256
+	BEQ part259
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R1
-	BEQ part256
+	BEQ part259
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R1
-	BEQ part256
+	BEQ part259
 	VLD1.P 4(R12), V9.S[3]
-part256:
+part259:
 	WORD $0x6e29dd08 // fmul v8, v8, v9
 	MOVD cost+112(FP), R2
 	VMOVI $0, V10.B16
@@ -15777,29 +15890,29 @@ part256:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V10.S[0]
 	CMP $1, R1
-	BEQ part257
+	BEQ part260
 	VLD1.P 4(R12), V10.S[1]
 	CMP $2, R1
-	BEQ part257
+	BEQ part260
 	VLD1.P 4(R12), V10.S[2]
 	CMP $3, R1
-	BEQ part257
+	BEQ part260
 	VLD1.P 4(R12), V10.S[3]
-part257:
+part260:
 	VMOVI $0, V11.B16
 	ADD R0, R7, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R1
-	BEQ part258
+	BEQ part261
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R1
-	BEQ part258
+	BEQ part261
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R1
-	BEQ part258
+	BEQ part261
 	VLD1.P 4(R12), V11.S[3]
-part258:
+part261:
 	WORD $0x4eabd54a // fsub v10, v10, v11
 	WORD $0x4e27cd0a // fmla v10, v8, v7
 	WORD $0x4ea6d7c6 // fsub v6, v30, v6
@@ -15808,15 +15921,15 @@ part258:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R1
-	BEQ part259
+	BEQ part262
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R1
-	BEQ part259
+	BEQ part262
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R1
-	BEQ part259
+	BEQ part262
 	VLD1.P 4(R12), V7.S[3]
-part259:
+part262:
 	WORD $0x4e27d54a // fadd v10, v10, v7
 	WORD $0x6e2adcc6 // fmul v6, v6, v10
 	WORD $0x4e21ccc0 // fmla v0, v6, v1
@@ -15829,41 +15942,41 @@ part259:
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part260
+	BEQ part263
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part260
+	BEQ part263
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part260
+	BEQ part263
 	VST1.P V2.S[3], 4(R12)
-part260:
+part263:
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part261
+	BEQ part264
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part261
+	BEQ part264
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part261
+	BEQ part264
 	VST1.P V5.S[3], 4(R12)
-part261:
+part264:
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part262
+	BEQ part265
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part262
+	BEQ part265
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part262
+	BEQ part265
 	VST1.P V0.S[3], 4(R12)
-part262:
+part265:
 
 done:
 	RET
@@ -17113,15 +17226,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part263
+	BEQ part266
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part263
+	BEQ part266
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part263
+	BEQ part266
 	VLD1.P 4(R12), V0.S[3]
-part263:
+part266:
 	FMOVQ 224(R13), F1
 	FMOVQ 208(R13), F2
 	WORD $0x4e20e420 // fcmeq v0, v1, v0
@@ -17131,44 +17244,44 @@ part263:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part264
+	BEQ part267
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part264
+	BEQ part267
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part264
+	BEQ part267
 	VLD1.P 4(R12), V3.S[3]
-part264:
+part267:
 	WORD $0x6e20dc64 // fmul v4, v3, v0
 	VMOVI $0, V5.B16
 	ADD R0, R9, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R1
-	BEQ part265
+	BEQ part268
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R1
-	BEQ part265
+	BEQ part268
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R1
-	BEQ part265
+	BEQ part268
 	VLD1.P 4(R12), V5.S[3]
-part265:
+part268:
 	VMOVI $0, V6.B16
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V6.S[0]
 	CMP $1, R1
-	BEQ part266
+	BEQ part269
 	VLD1.P 4(R12), V6.S[1]
 	CMP $2, R1
-	BEQ part266
+	BEQ part269
 	VLD1.P 4(R12), V6.S[2]
 	CMP $3, R1
-	BEQ part266
+	BEQ part269
 	VLD1.P 4(R12), V6.S[3]
-part266:
+part269:
 	WORD $0x4ea6d4a7 // fsub v7, v5, v6
 	WORD $0x6e27dc87 // fmul v7, v4, v7
 	VMOVI $0, V8.B16
@@ -17176,15 +17289,15 @@ part266:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R1
-	BEQ part267
+	BEQ part270
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R1
-	BEQ part267
+	BEQ part270
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R1
-	BEQ part267
+	BEQ part270
 	VLD1.P 4(R12), V8.S[3]
-part267:
+part270:
 	WORD $0x4ea8d400 // fsub v0, v0, v8
 	FMOVQ 256(R13), F9
 	WORD $0x4e291c00 // and v0, v0, v9
@@ -17198,15 +17311,15 @@ part267:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part268
+	BEQ part271
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part268
+	BEQ part271
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part268
+	BEQ part271
 	VLD1.P 4(R12), V3.S[3]
-part268:
+part271:
 	WORD $0x4ea3d4c3 // fsub v3, v6, v3
 	FMOVS weight+152(FP), F5
 	VDUP V5.S[0], V5.S4
@@ -17216,15 +17329,15 @@ part268:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R1
-	BEQ part269
+	BEQ part272
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R1
-	BEQ part269
+	BEQ part272
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R1
-	BEQ part269
+	BEQ part272
 	VLD1.P 4(R12), V11.S[3]
-part269:
+part272:
 	VMOV V11.B16, V12.B16
 	WORD $0x4e23cc6c // fmla v12, v3, v3
 	MOVD precision+80(FP), R2
@@ -17233,15 +17346,15 @@ part269:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V13.S[0]
 	CMP $1, R1
-	BEQ part270
+	BEQ part273
 	VLD1.P 4(R12), V13.S[1]
 	CMP $2, R1
-	BEQ part270
+	BEQ part273
 	VLD1.P 4(R12), V13.S[2]
 	CMP $3, R1
-	BEQ part270
+	BEQ part273
 	VLD1.P 4(R12), V13.S[3]
-part270:
+part273:
 	WORD $0x6e2ddd8c // fmul v12, v12, v13
 	MOVD cost+88(FP), R2
 	VMOVI $0, V14.B16
@@ -17249,29 +17362,29 @@ part270:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V14.S[0]
 	CMP $1, R1
-	BEQ part271
+	BEQ part274
 	VLD1.P 4(R12), V14.S[1]
 	CMP $2, R1
-	BEQ part271
+	BEQ part274
 	VLD1.P 4(R12), V14.S[2]
 	CMP $3, R1
-	BEQ part271
+	BEQ part274
 	VLD1.P 4(R12), V14.S[3]
-part271:
+part274:
 	VMOVI $0, V15.B16
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V15.S[0]
 	CMP $1, R1
-	BEQ part272
+	BEQ part275
 	VLD1.P 4(R12), V15.S[1]
 	CMP $2, R1
-	BEQ part272
+	BEQ part275
 	VLD1.P 4(R12), V15.S[2]
 	CMP $3, R1
-	BEQ part272
+	BEQ part275
 	VLD1.P 4(R12), V15.S[3]
-part272:
+part275:
 	WORD $0x4eafd5ce // fsub v14, v14, v15
 	WORD $0x4e2acd8e // fmla v14, v12, v10
 	WORD $0x4ea8d448 // fsub v8, v2, v8
@@ -17280,15 +17393,15 @@ part272:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V10.S[0]
 	CMP $1, R1
-	BEQ part273
+	BEQ part276
 	VLD1.P 4(R12), V10.S[1]
 	CMP $2, R1
-	BEQ part273
+	BEQ part276
 	VLD1.P 4(R12), V10.S[2]
 	CMP $3, R1
-	BEQ part273
+	BEQ part276
 	VLD1.P 4(R12), V10.S[3]
-part273:
+part276:
 	WORD $0x4e2ad5ce // fadd v14, v14, v10
 	WORD $0x6e2edd08 // fmul v8, v8, v14
 	WORD $0x4e25cd00 // fmla v0, v8, v5
@@ -17308,15 +17421,15 @@ part273:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R1
-	BEQ part274
+	BEQ part277
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R1
-	BEQ part274
+	BEQ part277
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R1
-	BEQ part274
+	BEQ part277
 	VLD1.P 4(R12), V11.S[3]
-part274:
+part277:
 	WORD $0x4ea8d56b // fsub v11, v11, v8
 	FMOVS beta2+176(FP), F12
 	VDUP V12.S[0], V12.S4
@@ -17325,15 +17438,15 @@ part274:
 	MOVD $0(R12), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part275
+	BEQ part278
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part275
+	BEQ part278
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part275
+	BEQ part278
 	VST1.P V8.S[3], 4(R12)
-part275:
+part278:
 	WORD $0x6ea1f908 // fsqrt v8, v8
 	MOVD logitFirst+128(FP), R2
 	VMOVI $0, V11.B16
@@ -17341,15 +17454,15 @@ part275:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R1
-	BEQ part276
+	BEQ part279
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R1
-	BEQ part276
+	BEQ part279
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R1
-	BEQ part276
+	BEQ part279
 	VLD1.P 4(R12), V11.S[3]
-part276:
+part279:
 	WORD $0x4ea0d56b // fsub v11, v11, v0
 	FMOVS beta1+172(FP), F13
 	VDUP V13.S[0], V13.S4
@@ -17358,15 +17471,15 @@ part276:
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part277
+	BEQ part280
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part277
+	BEQ part280
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part277
+	BEQ part280
 	VST1.P V0.S[3], 4(R12)
-part277:
+part280:
 	WORD $0x6e28fc00 // fdiv v0, v0, v8
 	WORD $0x4e23d4e7 // fadd v7, v7, v3
 	VMOV V5.B16, V8.B16
@@ -17377,30 +17490,30 @@ part277:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R1
-	BEQ part278
+	BEQ part281
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R1
-	BEQ part278
+	BEQ part281
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R1
-	BEQ part278
+	BEQ part281
 	VLD1.P 4(R12), V11.S[3]
-part278:
+part281:
 	WORD $0x4ea8d56b // fsub v11, v11, v8
 	WORD $0x4e2ccd68 // fmla v8, v11, v12
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part279
+	BEQ part282
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part279
+	BEQ part282
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part279
+	BEQ part282
 	VST1.P V8.S[3], 4(R12)
-part279:
+part282:
 	WORD $0x6ea1f908 // fsqrt v8, v8
 	MOVD logSDFirst+112(FP), R2
 	VMOVI $0, V11.B16
@@ -17408,30 +17521,30 @@ part279:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R1
-	BEQ part280
+	BEQ part283
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R1
-	BEQ part280
+	BEQ part283
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R1
-	BEQ part280
+	BEQ part283
 	VLD1.P 4(R12), V11.S[3]
-part280:
+part283:
 	WORD $0x4ea7d56b // fsub v11, v11, v7
 	WORD $0x4e2dcd67 // fmla v7, v11, v13
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part281
+	BEQ part284
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part281
+	BEQ part284
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part281
+	BEQ part284
 	VST1.P V7.S[3], 4(R12)
-part281:
+part284:
 	WORD $0x6e28fce7 // fdiv v7, v7, v8
 	WORD $0x4e23d484 // fadd v4, v4, v3
 	WORD $0x4e24cc85 // fmla v5, v4, v4
@@ -17441,30 +17554,30 @@ part281:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part282
+	BEQ part285
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part282
+	BEQ part285
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part282
+	BEQ part285
 	VLD1.P 4(R12), V3.S[3]
-part282:
+part285:
 	WORD $0x4ea5d463 // fsub v3, v3, v5
 	WORD $0x4e2ccc65 // fmla v5, v3, v12
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part283
+	BEQ part286
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part283
+	BEQ part286
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part283
+	BEQ part286
 	VST1.P V5.S[3], 4(R12)
-part283:
+part286:
 	WORD $0x6ea1f8a5 // fsqrt v5, v5
 	MOVD meanFirst+96(FP), R2
 	VMOVI $0, V3.B16
@@ -17472,30 +17585,30 @@ part283:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part284
+	BEQ part287
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part284
+	BEQ part287
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part284
+	BEQ part287
 	VLD1.P 4(R12), V3.S[3]
-part284:
+part287:
 	WORD $0x4ea4d463 // fsub v3, v3, v4
 	WORD $0x4e2dcc64 // fmla v4, v3, v13
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part285
+	BEQ part288
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part285
+	BEQ part288
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part285
+	BEQ part288
 	VST1.P V4.S[3], 4(R12)
-part285:
+part288:
 	WORD $0x6e25fc84 // fdiv v4, v4, v5
 	FMOVS gateRate+160(FP), F3
 	VDUP V3.S[0], V3.S4
@@ -17510,15 +17623,15 @@ part285:
 	MOVD $0(R12), R12
 	VST1.P V10.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part286
+	BEQ part289
 	VST1.P V10.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part286
+	BEQ part289
 	VST1.P V10.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part286
+	BEQ part289
 	VST1.P V10.S[3], 4(R12)
-part286:
+part289:
 	WORD $0x4ea31d40 // orr v0, v10, v3
 	FMOVQ 288(R13), F5
 	WORD $0x4e25f400 // fmax v0, v0, v5
@@ -17559,15 +17672,15 @@ part286:
 	MOVD $0(R12), R12
 	VST1.P V10.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part287
+	BEQ part290
 	VST1.P V10.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part287
+	BEQ part290
 	VST1.P V10.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part287
+	BEQ part290
 	VST1.P V10.S[3], 4(R12)
-part287:
+part290:
 	FMOVS rate+156(FP), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea0ccef // fmls v15, v7, v0
@@ -17580,15 +17693,15 @@ part287:
 	MOVD $0(R12), R12
 	VST1.P V15.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part288
+	BEQ part291
 	VST1.P V15.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part288
+	BEQ part291
 	VST1.P V15.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part288
+	BEQ part291
 	VST1.P V15.S[3], 4(R12)
-part288:
+part291:
 	VMOV V8.B16, V7.B16
 	WORD $0x4e25cde7 // fmla v7, v15, v5
 	WORD $0x4ea8d4e8 // fsub v8, v7, v8
@@ -17609,29 +17722,29 @@ part288:
 	MOVD $0(R12), R12
 	VST1.P V6.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part289
+	BEQ part292
 	VST1.P V6.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part289
+	BEQ part292
 	VST1.P V6.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part289
+	BEQ part292
 	VST1.P V6.S[3], 4(R12)
-part289:
+part292:
 	WORD $0x6e34de80 // fmul v0, v20, v20
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part290
+	BEQ part293
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part290
+	BEQ part293
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part290
+	BEQ part293
 	VST1.P V0.S[3], 4(R12)
-part290:
+part293:
 	VMOV V30.B16, V0.B16
 	WORD $0x4ebf87de // add v30, v30, v31
 	VUSHR $16, V0.S4, V4.S4
@@ -17701,30 +17814,30 @@ part290:
 	MOVD $0(R12), R12
 	VST1.P V6.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part291
+	BEQ part294
 	VST1.P V6.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part291
+	BEQ part294
 	VST1.P V6.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part291
+	BEQ part294
 	VST1.P V6.S[3], 4(R12)
-part291:
+part294:
 	WORD $0x6ea0e540 // fcmgt v0, v10, v0
 	VBSL V1.B16, V6.B16, V0.B16
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part292
+	BEQ part295
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part292
+	BEQ part295
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part292
+	BEQ part295
 	VST1.P V0.S[3], 4(R12)
-part292:
+part295:
 
 done:
 	RET
@@ -18588,15 +18701,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part293
+	BEQ part296
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part293
+	BEQ part296
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part293
+	BEQ part296
 	VLD1.P 4(R12), V0.S[3]
-part293:
+part296:
 	WORD $0x4e20e760 // fcmeq v0, v27, v0
 	VBSL V26.B16, V27.B16, V0.B16
 	VMOVI $0, V1.B16
@@ -18604,96 +18717,49 @@ part293:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part294
+	BEQ part297
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part294
+	BEQ part297
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part294
+	BEQ part297
 	VLD1.P 4(R12), V1.S[3]
-part294:
+part297:
 	WORD $0x6e20dc21 // fmul v1, v1, v0
 	VMOVI $0, V0.B16
 	ADD R0, R9, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part295
+	BEQ part298
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part295
+	BEQ part298
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part295
+	BEQ part298
 	VLD1.P 4(R12), V0.S[3]
-part295:
+part298:
 	VMOVI $0, V2.B16
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part296
+	BEQ part299
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part296
+	BEQ part299
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part296
+	BEQ part299
 	VLD1.P 4(R12), V2.S[3]
-part296:
+part299:
 	WORD $0x4ea2d400 // fsub v0, v0, v2
 	WORD $0x6e20dc20 // fmul v0, v1, v0
 	MOVD priorMean+72(FP), R2
 	VMOVI $0, V3.B16
 	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V3.S[0]
-	CMP $1, R1
-	BEQ part297
-	VLD1.P 4(R12), V3.S[1]
-	CMP $2, R1
-	BEQ part297
-	VLD1.P 4(R12), V3.S[2]
-	CMP $3, R1
-	BEQ part297
-	VLD1.P 4(R12), V3.S[3]
-part297:
-	WORD $0x4ea3d443 // fsub v3, v2, v3
-	VMOVI $0, V4.B16
-	ADD R0, R7, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V4.S[0]
-	CMP $1, R1
-	BEQ part298
-	VLD1.P 4(R12), V4.S[1]
-	CMP $2, R1
-	BEQ part298
-	VLD1.P 4(R12), V4.S[2]
-	CMP $3, R1
-	BEQ part298
-	VLD1.P 4(R12), V4.S[3]
-part298:
-	WORD $0x6e39dc85 // fmul v5, v4, v25
-	MOVD precision+80(FP), R2
-	VMOVI $0, V6.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V6.S[0]
-	CMP $1, R1
-	BEQ part299
-	VLD1.P 4(R12), V6.S[1]
-	CMP $2, R1
-	BEQ part299
-	VLD1.P 4(R12), V6.S[2]
-	CMP $3, R1
-	BEQ part299
-	VLD1.P 4(R12), V6.S[3]
-part299:
-	WORD $0x6e26dc63 // fmul v3, v3, v6
-	WORD $0x4e25cc61 // fmla v1, v3, v5
-	VMOVI $0, V3.B16
-	ADD R0, R6, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
@@ -18706,6 +18772,53 @@ part299:
 	BEQ part300
 	VLD1.P 4(R12), V3.S[3]
 part300:
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	VMOVI $0, V4.B16
+	ADD R0, R7, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V4.S[0]
+	CMP $1, R1
+	BEQ part301
+	VLD1.P 4(R12), V4.S[1]
+	CMP $2, R1
+	BEQ part301
+	VLD1.P 4(R12), V4.S[2]
+	CMP $3, R1
+	BEQ part301
+	VLD1.P 4(R12), V4.S[3]
+part301:
+	WORD $0x6e39dc85 // fmul v5, v4, v25
+	MOVD precision+80(FP), R2
+	VMOVI $0, V6.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V6.S[0]
+	CMP $1, R1
+	BEQ part302
+	VLD1.P 4(R12), V6.S[1]
+	CMP $2, R1
+	BEQ part302
+	VLD1.P 4(R12), V6.S[2]
+	CMP $3, R1
+	BEQ part302
+	VLD1.P 4(R12), V6.S[3]
+part302:
+	WORD $0x6e26dc63 // fmul v3, v3, v6
+	WORD $0x4e25cc61 // fmla v1, v3, v5
+	VMOVI $0, V3.B16
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part303
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part303
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part303
+	VLD1.P 4(R12), V3.S[3]
+part303:
 	FMOVQ 272(R13), F7
 	WORD $0x4e26cc67 // fmla v7, v3, v6
 	WORD $0x4e25cce0 // fmla v0, v7, v5
@@ -18720,15 +18833,15 @@ part300:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R1
-	BEQ part301
+	BEQ part304
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R1
-	BEQ part301
+	BEQ part304
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R1
-	BEQ part301
+	BEQ part304
 	VLD1.P 4(R12), V7.S[3]
-part301:
+part304:
 	WORD $0x4ea6d4e7 // fsub v7, v7, v6
 	FMOVS beta2+176(FP), F8
 	VDUP V8.S[0], V8.S4
@@ -18737,15 +18850,15 @@ part301:
 	MOVD $0(R12), R12
 	VST1.P V6.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part302
+	BEQ part305
 	VST1.P V6.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part302
+	BEQ part305
 	VST1.P V6.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part302
+	BEQ part305
 	VST1.P V6.S[3], 4(R12)
-part302:
+part305:
 	WORD $0x6ea1f8c6 // fsqrt v6, v6
 	MOVD logSDFirst+112(FP), R2
 	VMOVI $0, V7.B16
@@ -18753,15 +18866,15 @@ part302:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R1
-	BEQ part303
+	BEQ part306
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R1
-	BEQ part303
+	BEQ part306
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R1
-	BEQ part303
+	BEQ part306
 	VLD1.P 4(R12), V7.S[3]
-part303:
+part306:
 	WORD $0x4ea0d4e7 // fsub v7, v7, v0
 	FMOVS beta1+172(FP), F9
 	VDUP V9.S[0], V9.S4
@@ -18770,15 +18883,15 @@ part303:
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part304
+	BEQ part307
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part304
+	BEQ part307
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part304
+	BEQ part307
 	VST1.P V0.S[3], 4(R12)
-part304:
+part307:
 	WORD $0x6e26fc00 // fdiv v0, v0, v6
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	WORD $0x4e21cc25 // fmla v5, v1, v1
@@ -18788,30 +18901,30 @@ part304:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part305
+	BEQ part308
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part305
+	BEQ part308
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part305
+	BEQ part308
 	VLD1.P 4(R12), V3.S[3]
-part305:
+part308:
 	WORD $0x4ea5d463 // fsub v3, v3, v5
 	WORD $0x4e28cc65 // fmla v5, v3, v8
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part306
+	BEQ part309
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part306
+	BEQ part309
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part306
+	BEQ part309
 	VST1.P V5.S[3], 4(R12)
-part306:
+part309:
 	WORD $0x6ea1f8a5 // fsqrt v5, v5
 	MOVD meanFirst+96(FP), R2
 	VMOVI $0, V3.B16
@@ -18819,30 +18932,30 @@ part306:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part307
+	BEQ part310
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part307
+	BEQ part310
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part307
+	BEQ part310
 	VLD1.P 4(R12), V3.S[3]
-part307:
+part310:
 	WORD $0x4ea1d463 // fsub v3, v3, v1
 	WORD $0x4e29cc61 // fmla v1, v3, v9
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part308
+	BEQ part311
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part308
+	BEQ part311
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part308
+	BEQ part311
 	VST1.P V1.S[3], 4(R12)
-part308:
+part311:
 	WORD $0x6e25fc21 // fdiv v1, v1, v5
 	FMOVS rate+156(FP), F3
 	VDUP V3.S[0], V3.S4
@@ -18851,15 +18964,15 @@ part308:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R1
-	BEQ part309
+	BEQ part312
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R1
-	BEQ part309
+	BEQ part312
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R1
-	BEQ part309
+	BEQ part312
 	VLD1.P 4(R12), V5.S[3]
-part309:
+part312:
 	WORD $0x4ea3cc05 // fmls v5, v0, v3
 	FMOVS maxLogSD+164(FP), F0
 	VDUP V0.S[0], V0.S4
@@ -18871,15 +18984,15 @@ part309:
 	MOVD $0(R12), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part310
+	BEQ part313
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part310
+	BEQ part313
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part310
+	BEQ part313
 	VST1.P V5.S[3], 4(R12)
-part310:
+part313:
 	FMOVQ 320(R13), F0
 	FMOVQ 336(R13), F7
 	VMOV V7.B16, V8.B16
@@ -18910,29 +19023,29 @@ part310:
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part311
+	BEQ part314
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part311
+	BEQ part314
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part311
+	BEQ part314
 	VST1.P V2.S[3], 4(R12)
-part311:
+part314:
 	WORD $0x6e27dce1 // fmul v1, v7, v7
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part312
+	BEQ part315
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part312
+	BEQ part315
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part312
+	BEQ part315
 	VST1.P V1.S[3], 4(R12)
-part312:
+part315:
 	VMOV V30.B16, V1.B16
 	WORD $0x4ebf87de // add v30, v30, v31
 	VUSHR $16, V1.S4, V3.S4
@@ -19003,30 +19116,30 @@ part312:
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part313
+	BEQ part316
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part313
+	BEQ part316
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part313
+	BEQ part316
 	VST1.P V2.S[3], 4(R12)
-part313:
+part316:
 	WORD $0x6ea1e481 // fcmgt v1, v4, v1
 	VBSL V27.B16, V2.B16, V1.B16
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part314
+	BEQ part317
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part314
+	BEQ part317
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part314
+	BEQ part317
 	VST1.P V1.S[3], 4(R12)
-part314:
+part317:
 
 done:
 	RET
@@ -19083,85 +19196,85 @@ width1Rows6:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part315
+	BEQ part318
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part315
+	BEQ part318
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part315
+	BEQ part318
 	VLD1.P 4(R12), V0.S[3]
-part315:
+part318:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part316
+	BEQ part319
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part316
+	BEQ part319
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part316
+	BEQ part319
 	VLD1.P 4(R12), V1.S[3]
-part316:
+part319:
 	ADD R1, R0
 	VMOVI $0, V2.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part317
+	BEQ part320
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part317
+	BEQ part320
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part317
+	BEQ part320
 	VLD1.P 4(R12), V2.S[3]
-part317:
+part320:
 	ADD R1, R0
 	VMOVI $0, V3.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part318
+	BEQ part321
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part318
+	BEQ part321
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part318
+	BEQ part321
 	VLD1.P 4(R12), V3.S[3]
-part318:
+part321:
 	ADD R1, R0
 	VMOVI $0, V4.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R2
-	BEQ part319
+	BEQ part322
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R2
-	BEQ part319
+	BEQ part322
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R2
-	BEQ part319
+	BEQ part322
 	VLD1.P 4(R12), V4.S[3]
-part319:
+part322:
 	ADD R1, R0
 	VMOVI $0, V5.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part320
+	BEQ part323
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part320
+	BEQ part323
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part320
+	BEQ part323
 	VLD1.P 4(R12), V5.S[3]
-part320:
+part323:
 	ADD R1, R0
 	B width1Rows6Started
 
@@ -19239,80 +19352,80 @@ width1Rows6Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part321
+	BEQ part324
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part321
+	BEQ part324
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part321
+	BEQ part324
 	VST1.P V0.S[3], 4(R12)
-part321:
+part324:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part322
+	BEQ part325
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part322
+	BEQ part325
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part322
+	BEQ part325
 	VST1.P V1.S[3], 4(R12)
-part322:
+part325:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part323
+	BEQ part326
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part323
+	BEQ part326
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part323
+	BEQ part326
 	VST1.P V2.S[3], 4(R12)
-part323:
+part326:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part324
+	BEQ part327
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part324
+	BEQ part327
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part324
+	BEQ part327
 	VST1.P V3.S[3], 4(R12)
-part324:
+part327:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part325
+	BEQ part328
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part325
+	BEQ part328
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part325
+	BEQ part328
 	VST1.P V4.S[3], 4(R12)
-part325:
+part328:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part326
+	BEQ part329
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part326
+	BEQ part329
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part326
+	BEQ part329
 	VST1.P V5.S[3], 4(R12)
-part326:
+part329:
 	ADD R1, R0
 	B width1Rows6Stored
 
@@ -19354,71 +19467,71 @@ width1Rows5:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part327
+	BEQ part330
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part327
+	BEQ part330
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part327
+	BEQ part330
 	VLD1.P 4(R12), V0.S[3]
-part327:
+part330:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part328
+	BEQ part331
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part328
+	BEQ part331
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part328
+	BEQ part331
 	VLD1.P 4(R12), V1.S[3]
-part328:
+part331:
 	ADD R1, R0
 	VMOVI $0, V2.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part329
+	BEQ part332
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part329
+	BEQ part332
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part329
+	BEQ part332
 	VLD1.P 4(R12), V2.S[3]
-part329:
+part332:
 	ADD R1, R0
 	VMOVI $0, V3.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part330
+	BEQ part333
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part330
+	BEQ part333
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part330
+	BEQ part333
 	VLD1.P 4(R12), V3.S[3]
-part330:
+part333:
 	ADD R1, R0
 	VMOVI $0, V4.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R2
-	BEQ part331
+	BEQ part334
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R2
-	BEQ part331
+	BEQ part334
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R2
-	BEQ part331
+	BEQ part334
 	VLD1.P 4(R12), V4.S[3]
-part331:
+part334:
 	ADD R1, R0
 	B width1Rows5Started
 
@@ -19489,67 +19602,67 @@ width1Rows5Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part332
+	BEQ part335
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part332
+	BEQ part335
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part332
+	BEQ part335
 	VST1.P V0.S[3], 4(R12)
-part332:
+part335:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part333
+	BEQ part336
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part333
+	BEQ part336
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part333
+	BEQ part336
 	VST1.P V1.S[3], 4(R12)
-part333:
+part336:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part334
+	BEQ part337
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part334
+	BEQ part337
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part334
+	BEQ part337
 	VST1.P V2.S[3], 4(R12)
-part334:
+part337:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part335
+	BEQ part338
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part335
+	BEQ part338
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part335
+	BEQ part338
 	VST1.P V3.S[3], 4(R12)
-part335:
+part338:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part336
+	BEQ part339
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part336
+	BEQ part339
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part336
+	BEQ part339
 	VST1.P V4.S[3], 4(R12)
-part336:
+part339:
 	ADD R1, R0
 	B width1Rows5Stored
 
@@ -19589,57 +19702,57 @@ width1Rows4:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part337
+	BEQ part340
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part337
+	BEQ part340
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part337
+	BEQ part340
 	VLD1.P 4(R12), V0.S[3]
-part337:
+part340:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part338
+	BEQ part341
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part338
+	BEQ part341
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part338
+	BEQ part341
 	VLD1.P 4(R12), V1.S[3]
-part338:
+part341:
 	ADD R1, R0
 	VMOVI $0, V2.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part339
+	BEQ part342
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part339
+	BEQ part342
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part339
+	BEQ part342
 	VLD1.P 4(R12), V2.S[3]
-part339:
+part342:
 	ADD R1, R0
 	VMOVI $0, V3.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part340
+	BEQ part343
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part340
+	BEQ part343
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part340
+	BEQ part343
 	VLD1.P 4(R12), V3.S[3]
-part340:
+part343:
 	ADD R1, R0
 	B width1Rows4Started
 
@@ -19703,54 +19816,54 @@ width1Rows4Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part341
+	BEQ part344
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part341
+	BEQ part344
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part341
+	BEQ part344
 	VST1.P V0.S[3], 4(R12)
-part341:
+part344:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part342
+	BEQ part345
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part342
+	BEQ part345
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part342
+	BEQ part345
 	VST1.P V1.S[3], 4(R12)
-part342:
+part345:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part343
+	BEQ part346
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part343
+	BEQ part346
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part343
+	BEQ part346
 	VST1.P V2.S[3], 4(R12)
-part343:
+part346:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part344
+	BEQ part347
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part344
+	BEQ part347
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part344
+	BEQ part347
 	VST1.P V3.S[3], 4(R12)
-part344:
+part347:
 	ADD R1, R0
 	B width1Rows4Stored
 
@@ -19788,43 +19901,43 @@ width1Rows3:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part345
+	BEQ part348
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part345
+	BEQ part348
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part345
+	BEQ part348
 	VLD1.P 4(R12), V0.S[3]
-part345:
+part348:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part346
+	BEQ part349
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part346
+	BEQ part349
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part346
+	BEQ part349
 	VLD1.P 4(R12), V1.S[3]
-part346:
+part349:
 	ADD R1, R0
 	VMOVI $0, V2.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part347
+	BEQ part350
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part347
+	BEQ part350
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part347
+	BEQ part350
 	VLD1.P 4(R12), V2.S[3]
-part347:
+part350:
 	ADD R1, R0
 	B width1Rows3Started
 
@@ -19881,41 +19994,41 @@ width1Rows3Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part348
+	BEQ part351
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part348
+	BEQ part351
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part348
+	BEQ part351
 	VST1.P V0.S[3], 4(R12)
-part348:
+part351:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part349
+	BEQ part352
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part349
+	BEQ part352
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part349
+	BEQ part352
 	VST1.P V1.S[3], 4(R12)
-part349:
+part352:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part350
+	BEQ part353
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part350
+	BEQ part353
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part350
+	BEQ part353
 	VST1.P V2.S[3], 4(R12)
-part350:
+part353:
 	ADD R1, R0
 	B width1Rows3Stored
 
@@ -19951,29 +20064,29 @@ width1Rows2:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part351
+	BEQ part354
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part351
+	BEQ part354
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part351
+	BEQ part354
 	VLD1.P 4(R12), V0.S[3]
-part351:
+part354:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part352
+	BEQ part355
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part352
+	BEQ part355
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part352
+	BEQ part355
 	VLD1.P 4(R12), V1.S[3]
-part352:
+part355:
 	ADD R1, R0
 	B width1Rows2Started
 
@@ -20023,28 +20136,28 @@ width1Rows2Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part353
+	BEQ part356
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part353
+	BEQ part356
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part353
+	BEQ part356
 	VST1.P V0.S[3], 4(R12)
-part353:
+part356:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part354
+	BEQ part357
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part354
+	BEQ part357
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part354
+	BEQ part357
 	VST1.P V1.S[3], 4(R12)
-part354:
+part357:
 	ADD R1, R0
 	B width1Rows2Stored
 
@@ -20078,15 +20191,15 @@ width1Rows1:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part355
+	BEQ part358
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part355
+	BEQ part358
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part355
+	BEQ part358
 	VLD1.P 4(R12), V0.S[3]
-part355:
+part358:
 	ADD R1, R0
 	B width1Rows1Started
 
@@ -20129,15 +20242,15 @@ width1Rows1Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part356
+	BEQ part359
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part356
+	BEQ part359
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part356
+	BEQ part359
 	VST1.P V0.S[3], 4(R12)
-part356:
+part359:
 	ADD R1, R0
 	B width1Rows1Stored
 
@@ -20198,90 +20311,90 @@ width2Rows6:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part357
+	BEQ part360
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part357
+	BEQ part360
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part357
+	BEQ part360
 	VLD1.P 4(R12), V1.S[3]
-part357:
+part360:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part358
+	BEQ part361
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part358
+	BEQ part361
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part358
+	BEQ part361
 	VLD1.P 4(R12), V3.S[3]
-part358:
+part361:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	VMOVI $0, V5.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part359
+	BEQ part362
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part359
+	BEQ part362
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part359
+	BEQ part362
 	VLD1.P 4(R12), V5.S[3]
-part359:
+part362:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	VMOVI $0, V7.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part360
+	BEQ part363
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part360
+	BEQ part363
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part360
+	BEQ part363
 	VLD1.P 4(R12), V7.S[3]
-part360:
+part363:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	VMOVI $0, V9.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R2
-	BEQ part361
+	BEQ part364
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R2
-	BEQ part361
+	BEQ part364
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R2
-	BEQ part361
+	BEQ part364
 	VLD1.P 4(R12), V9.S[3]
-part361:
+part364:
 	ADD R1, R0
 	FMOVQ 0(R0), F10
 	VMOVI $0, V11.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part362
+	BEQ part365
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part362
+	BEQ part365
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part362
+	BEQ part365
 	VLD1.P 4(R12), V11.S[3]
-part362:
+part365:
 	ADD R1, R0
 	B width2Rows6Started
 
@@ -20373,85 +20486,85 @@ width2Rows6Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part363
+	BEQ part366
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part363
+	BEQ part366
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part363
+	BEQ part366
 	VST1.P V1.S[3], 4(R12)
-part363:
+part366:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part364
+	BEQ part367
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part364
+	BEQ part367
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part364
+	BEQ part367
 	VST1.P V3.S[3], 4(R12)
-part364:
+part367:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part365
+	BEQ part368
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part365
+	BEQ part368
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part365
+	BEQ part368
 	VST1.P V5.S[3], 4(R12)
-part365:
+part368:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part366
+	BEQ part369
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part366
+	BEQ part369
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part366
+	BEQ part369
 	VST1.P V7.S[3], 4(R12)
-part366:
+part369:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V9.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part367
+	BEQ part370
 	VST1.P V9.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part367
+	BEQ part370
 	VST1.P V9.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part367
+	BEQ part370
 	VST1.P V9.S[3], 4(R12)
-part367:
+part370:
 	ADD R1, R0
 	FMOVQ F10, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part368
+	BEQ part371
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part368
+	BEQ part371
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part368
+	BEQ part371
 	VST1.P V11.S[3], 4(R12)
-part368:
+part371:
 	ADD R1, R0
 	B width2Rows6Stored
 
@@ -20500,75 +20613,75 @@ width2Rows5:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part369
+	BEQ part372
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part369
+	BEQ part372
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part369
+	BEQ part372
 	VLD1.P 4(R12), V1.S[3]
-part369:
+part372:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part370
+	BEQ part373
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part370
+	BEQ part373
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part370
+	BEQ part373
 	VLD1.P 4(R12), V3.S[3]
-part370:
+part373:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	VMOVI $0, V5.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part371
+	BEQ part374
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part371
+	BEQ part374
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part371
+	BEQ part374
 	VLD1.P 4(R12), V5.S[3]
-part371:
+part374:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	VMOVI $0, V7.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part372
+	BEQ part375
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part372
+	BEQ part375
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part372
+	BEQ part375
 	VLD1.P 4(R12), V7.S[3]
-part372:
+part375:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	VMOVI $0, V9.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R2
-	BEQ part373
+	BEQ part376
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R2
-	BEQ part373
+	BEQ part376
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R2
-	BEQ part373
+	BEQ part376
 	VLD1.P 4(R12), V9.S[3]
-part373:
+part376:
 	ADD R1, R0
 	B width2Rows5Started
 
@@ -20651,71 +20764,71 @@ width2Rows5Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part374
+	BEQ part377
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part374
+	BEQ part377
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part374
+	BEQ part377
 	VST1.P V1.S[3], 4(R12)
-part374:
+part377:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part375
+	BEQ part378
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part375
+	BEQ part378
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part375
+	BEQ part378
 	VST1.P V3.S[3], 4(R12)
-part375:
+part378:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part376
+	BEQ part379
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part376
+	BEQ part379
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part376
+	BEQ part379
 	VST1.P V5.S[3], 4(R12)
-part376:
+part379:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part377
+	BEQ part380
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part377
+	BEQ part380
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part377
+	BEQ part380
 	VST1.P V7.S[3], 4(R12)
-part377:
+part380:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V9.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part378
+	BEQ part381
 	VST1.P V9.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part378
+	BEQ part381
 	VST1.P V9.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part378
+	BEQ part381
 	VST1.P V9.S[3], 4(R12)
-part378:
+part381:
 	ADD R1, R0
 	B width2Rows5Stored
 
@@ -20761,60 +20874,60 @@ width2Rows4:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part379
+	BEQ part382
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part379
+	BEQ part382
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part379
+	BEQ part382
 	VLD1.P 4(R12), V1.S[3]
-part379:
+part382:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part380
+	BEQ part383
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part380
+	BEQ part383
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part380
+	BEQ part383
 	VLD1.P 4(R12), V3.S[3]
-part380:
+part383:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	VMOVI $0, V5.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part381
+	BEQ part384
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part381
+	BEQ part384
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part381
+	BEQ part384
 	VLD1.P 4(R12), V5.S[3]
-part381:
+part384:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	VMOVI $0, V7.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part382
+	BEQ part385
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part382
+	BEQ part385
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part382
+	BEQ part385
 	VLD1.P 4(R12), V7.S[3]
-part382:
+part385:
 	ADD R1, R0
 	B width2Rows4Started
 
@@ -20888,57 +21001,57 @@ width2Rows4Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part383
+	BEQ part386
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part383
+	BEQ part386
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part383
+	BEQ part386
 	VST1.P V1.S[3], 4(R12)
-part383:
+part386:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part384
+	BEQ part387
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part384
+	BEQ part387
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part384
+	BEQ part387
 	VST1.P V3.S[3], 4(R12)
-part384:
+part387:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part385
+	BEQ part388
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part385
+	BEQ part388
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part385
+	BEQ part388
 	VST1.P V5.S[3], 4(R12)
-part385:
+part388:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part386
+	BEQ part389
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part386
+	BEQ part389
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part386
+	BEQ part389
 	VST1.P V7.S[3], 4(R12)
-part386:
+part389:
 	ADD R1, R0
 	B width2Rows4Stored
 
@@ -20981,45 +21094,45 @@ width2Rows3:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part387
+	BEQ part390
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part387
+	BEQ part390
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part387
+	BEQ part390
 	VLD1.P 4(R12), V1.S[3]
-part387:
+part390:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part388
+	BEQ part391
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part388
+	BEQ part391
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part388
+	BEQ part391
 	VLD1.P 4(R12), V3.S[3]
-part388:
+part391:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	VMOVI $0, V5.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part389
+	BEQ part392
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part389
+	BEQ part392
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part389
+	BEQ part392
 	VLD1.P 4(R12), V5.S[3]
-part389:
+part392:
 	ADD R1, R0
 	B width2Rows3Started
 
@@ -21084,43 +21197,43 @@ width2Rows3Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part390
+	BEQ part393
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part390
+	BEQ part393
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part390
+	BEQ part393
 	VST1.P V1.S[3], 4(R12)
-part390:
+part393:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part391
+	BEQ part394
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part391
+	BEQ part394
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part391
+	BEQ part394
 	VST1.P V3.S[3], 4(R12)
-part391:
+part394:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part392
+	BEQ part395
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part392
+	BEQ part395
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part392
+	BEQ part395
 	VST1.P V5.S[3], 4(R12)
-part392:
+part395:
 	ADD R1, R0
 	B width2Rows3Stored
 
@@ -21160,30 +21273,30 @@ width2Rows2:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part393
+	BEQ part396
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part393
+	BEQ part396
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part393
+	BEQ part396
 	VLD1.P 4(R12), V1.S[3]
-part393:
+part396:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part394
+	BEQ part397
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part394
+	BEQ part397
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part394
+	BEQ part397
 	VLD1.P 4(R12), V3.S[3]
-part394:
+part397:
 	ADD R1, R0
 	B width2Rows2Started
 
@@ -21239,29 +21352,29 @@ width2Rows2Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part395
+	BEQ part398
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part395
+	BEQ part398
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part395
+	BEQ part398
 	VST1.P V1.S[3], 4(R12)
-part395:
+part398:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part396
+	BEQ part399
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part396
+	BEQ part399
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part396
+	BEQ part399
 	VST1.P V3.S[3], 4(R12)
-part396:
+part399:
 	ADD R1, R0
 	B width2Rows2Stored
 
@@ -21298,15 +21411,15 @@ width2Rows1:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part397
+	BEQ part400
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part397
+	BEQ part400
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part397
+	BEQ part400
 	VLD1.P 4(R12), V1.S[3]
-part397:
+part400:
 	ADD R1, R0
 	B width2Rows1Started
 
@@ -21353,15 +21466,15 @@ width2Rows1Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part398
+	BEQ part401
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part398
+	BEQ part401
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part398
+	BEQ part401
 	VST1.P V1.S[3], 4(R12)
-part398:
+part401:
 	ADD R1, R0
 	B width2Rows1Stored
 
@@ -21424,15 +21537,15 @@ width3Rows6:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part399
+	BEQ part402
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part399
+	BEQ part402
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part399
+	BEQ part402
 	VLD1.P 4(R12), V2.S[3]
-part399:
+part402:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -21440,15 +21553,15 @@ part399:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part400
+	BEQ part403
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part400
+	BEQ part403
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part400
+	BEQ part403
 	VLD1.P 4(R12), V5.S[3]
-part400:
+part403:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	FMOVQ 16(R0), F7
@@ -21456,15 +21569,15 @@ part400:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R2
-	BEQ part401
+	BEQ part404
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R2
-	BEQ part401
+	BEQ part404
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R2
-	BEQ part401
+	BEQ part404
 	VLD1.P 4(R12), V8.S[3]
-part401:
+part404:
 	ADD R1, R0
 	FMOVQ 0(R0), F9
 	FMOVQ 16(R0), F10
@@ -21472,15 +21585,15 @@ part401:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part402
+	BEQ part405
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part402
+	BEQ part405
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part402
+	BEQ part405
 	VLD1.P 4(R12), V11.S[3]
-part402:
+part405:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -21488,15 +21601,15 @@ part402:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V14.S[0]
 	CMP $1, R2
-	BEQ part403
+	BEQ part406
 	VLD1.P 4(R12), V14.S[1]
 	CMP $2, R2
-	BEQ part403
+	BEQ part406
 	VLD1.P 4(R12), V14.S[2]
 	CMP $3, R2
-	BEQ part403
+	BEQ part406
 	VLD1.P 4(R12), V14.S[3]
-part403:
+part406:
 	ADD R1, R0
 	FMOVQ 0(R0), F15
 	FMOVQ 16(R0), F16
@@ -21504,15 +21617,15 @@ part403:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V17.S[0]
 	CMP $1, R2
-	BEQ part404
+	BEQ part407
 	VLD1.P 4(R12), V17.S[1]
 	CMP $2, R2
-	BEQ part404
+	BEQ part407
 	VLD1.P 4(R12), V17.S[2]
 	CMP $3, R2
-	BEQ part404
+	BEQ part407
 	VLD1.P 4(R12), V17.S[3]
-part404:
+part407:
 	ADD R1, R0
 	B width3Rows6Started
 
@@ -21618,90 +21731,90 @@ width3Rows6Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part405
+	BEQ part408
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part405
+	BEQ part408
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part405
+	BEQ part408
 	VST1.P V2.S[3], 4(R12)
-part405:
+part408:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part406
+	BEQ part409
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part406
+	BEQ part409
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part406
+	BEQ part409
 	VST1.P V5.S[3], 4(R12)
-part406:
+part409:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	FMOVQ F7, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part407
+	BEQ part410
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part407
+	BEQ part410
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part407
+	BEQ part410
 	VST1.P V8.S[3], 4(R12)
-part407:
+part410:
 	ADD R1, R0
 	FMOVQ F9, 0(R0)
 	FMOVQ F10, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part408
+	BEQ part411
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part408
+	BEQ part411
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part408
+	BEQ part411
 	VST1.P V11.S[3], 4(R12)
-part408:
+part411:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V14.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part409
+	BEQ part412
 	VST1.P V14.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part409
+	BEQ part412
 	VST1.P V14.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part409
+	BEQ part412
 	VST1.P V14.S[3], 4(R12)
-part409:
+part412:
 	ADD R1, R0
 	FMOVQ F15, 0(R0)
 	FMOVQ F16, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V17.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part410
+	BEQ part413
 	VST1.P V17.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part410
+	BEQ part413
 	VST1.P V17.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part410
+	BEQ part413
 	VST1.P V17.S[3], 4(R12)
-part410:
+part413:
 	ADD R1, R0
 	B width3Rows6Stored
 
@@ -21757,15 +21870,15 @@ width3Rows5:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part411
+	BEQ part414
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part411
+	BEQ part414
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part411
+	BEQ part414
 	VLD1.P 4(R12), V2.S[3]
-part411:
+part414:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -21773,15 +21886,15 @@ part411:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part412
+	BEQ part415
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part412
+	BEQ part415
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part412
+	BEQ part415
 	VLD1.P 4(R12), V5.S[3]
-part412:
+part415:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	FMOVQ 16(R0), F7
@@ -21789,15 +21902,15 @@ part412:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R2
-	BEQ part413
+	BEQ part416
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R2
-	BEQ part413
+	BEQ part416
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R2
-	BEQ part413
+	BEQ part416
 	VLD1.P 4(R12), V8.S[3]
-part413:
+part416:
 	ADD R1, R0
 	FMOVQ 0(R0), F9
 	FMOVQ 16(R0), F10
@@ -21805,15 +21918,15 @@ part413:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part414
+	BEQ part417
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part414
+	BEQ part417
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part414
+	BEQ part417
 	VLD1.P 4(R12), V11.S[3]
-part414:
+part417:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -21821,15 +21934,15 @@ part414:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V14.S[0]
 	CMP $1, R2
-	BEQ part415
+	BEQ part418
 	VLD1.P 4(R12), V14.S[1]
 	CMP $2, R2
-	BEQ part415
+	BEQ part418
 	VLD1.P 4(R12), V14.S[2]
 	CMP $3, R2
-	BEQ part415
+	BEQ part418
 	VLD1.P 4(R12), V14.S[3]
-part415:
+part418:
 	ADD R1, R0
 	B width3Rows5Started
 
@@ -21924,75 +22037,75 @@ width3Rows5Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part416
+	BEQ part419
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part416
+	BEQ part419
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part416
+	BEQ part419
 	VST1.P V2.S[3], 4(R12)
-part416:
+part419:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part417
+	BEQ part420
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part417
+	BEQ part420
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part417
+	BEQ part420
 	VST1.P V5.S[3], 4(R12)
-part417:
+part420:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	FMOVQ F7, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part418
+	BEQ part421
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part418
+	BEQ part421
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part418
+	BEQ part421
 	VST1.P V8.S[3], 4(R12)
-part418:
+part421:
 	ADD R1, R0
 	FMOVQ F9, 0(R0)
 	FMOVQ F10, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part419
+	BEQ part422
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part419
+	BEQ part422
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part419
+	BEQ part422
 	VST1.P V11.S[3], 4(R12)
-part419:
+part422:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V14.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part420
+	BEQ part423
 	VST1.P V14.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part420
+	BEQ part423
 	VST1.P V14.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part420
+	BEQ part423
 	VST1.P V14.S[3], 4(R12)
-part420:
+part423:
 	ADD R1, R0
 	B width3Rows5Stored
 
@@ -22044,15 +22157,15 @@ width3Rows4:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part421
+	BEQ part424
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part421
+	BEQ part424
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part421
+	BEQ part424
 	VLD1.P 4(R12), V2.S[3]
-part421:
+part424:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -22060,15 +22173,15 @@ part421:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part422
+	BEQ part425
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part422
+	BEQ part425
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part422
+	BEQ part425
 	VLD1.P 4(R12), V5.S[3]
-part422:
+part425:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	FMOVQ 16(R0), F7
@@ -22076,15 +22189,15 @@ part422:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R2
-	BEQ part423
+	BEQ part426
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R2
-	BEQ part423
+	BEQ part426
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R2
-	BEQ part423
+	BEQ part426
 	VLD1.P 4(R12), V8.S[3]
-part423:
+part426:
 	ADD R1, R0
 	FMOVQ 0(R0), F9
 	FMOVQ 16(R0), F10
@@ -22092,15 +22205,15 @@ part423:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part424
+	BEQ part427
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part424
+	BEQ part427
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part424
+	BEQ part427
 	VLD1.P 4(R12), V11.S[3]
-part424:
+part427:
 	ADD R1, R0
 	B width3Rows4Started
 
@@ -22184,60 +22297,60 @@ width3Rows4Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part425
+	BEQ part428
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part425
+	BEQ part428
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part425
+	BEQ part428
 	VST1.P V2.S[3], 4(R12)
-part425:
+part428:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part426
+	BEQ part429
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part426
+	BEQ part429
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part426
+	BEQ part429
 	VST1.P V5.S[3], 4(R12)
-part426:
+part429:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	FMOVQ F7, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part427
+	BEQ part430
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part427
+	BEQ part430
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part427
+	BEQ part430
 	VST1.P V8.S[3], 4(R12)
-part427:
+part430:
 	ADD R1, R0
 	FMOVQ F9, 0(R0)
 	FMOVQ F10, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part428
+	BEQ part431
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part428
+	BEQ part431
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part428
+	BEQ part431
 	VST1.P V11.S[3], 4(R12)
-part428:
+part431:
 	ADD R1, R0
 	B width3Rows4Stored
 
@@ -22285,15 +22398,15 @@ width3Rows3:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part429
+	BEQ part432
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part429
+	BEQ part432
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part429
+	BEQ part432
 	VLD1.P 4(R12), V2.S[3]
-part429:
+part432:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -22301,15 +22414,15 @@ part429:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part430
+	BEQ part433
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part430
+	BEQ part433
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part430
+	BEQ part433
 	VLD1.P 4(R12), V5.S[3]
-part430:
+part433:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	FMOVQ 16(R0), F7
@@ -22317,15 +22430,15 @@ part430:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R2
-	BEQ part431
+	BEQ part434
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R2
-	BEQ part431
+	BEQ part434
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R2
-	BEQ part431
+	BEQ part434
 	VLD1.P 4(R12), V8.S[3]
-part431:
+part434:
 	ADD R1, R0
 	B width3Rows3Started
 
@@ -22398,45 +22511,45 @@ width3Rows3Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part432
+	BEQ part435
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part432
+	BEQ part435
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part432
+	BEQ part435
 	VST1.P V2.S[3], 4(R12)
-part432:
+part435:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part433
+	BEQ part436
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part433
+	BEQ part436
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part433
+	BEQ part436
 	VST1.P V5.S[3], 4(R12)
-part433:
+part436:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	FMOVQ F7, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part434
+	BEQ part437
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part434
+	BEQ part437
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part434
+	BEQ part437
 	VST1.P V8.S[3], 4(R12)
-part434:
+part437:
 	ADD R1, R0
 	B width3Rows3Stored
 
@@ -22480,15 +22593,15 @@ width3Rows2:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part435
+	BEQ part438
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part435
+	BEQ part438
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part435
+	BEQ part438
 	VLD1.P 4(R12), V2.S[3]
-part435:
+part438:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -22496,15 +22609,15 @@ part435:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part436
+	BEQ part439
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part436
+	BEQ part439
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part436
+	BEQ part439
 	VLD1.P 4(R12), V5.S[3]
-part436:
+part439:
 	ADD R1, R0
 	B width3Rows2Started
 
@@ -22566,30 +22679,30 @@ width3Rows2Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part437
+	BEQ part440
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part437
+	BEQ part440
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part437
+	BEQ part440
 	VST1.P V2.S[3], 4(R12)
-part437:
+part440:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part438
+	BEQ part441
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part438
+	BEQ part441
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part438
+	BEQ part441
 	VST1.P V5.S[3], 4(R12)
-part438:
+part441:
 	ADD R1, R0
 	B width3Rows2Stored
 
@@ -22629,15 +22742,15 @@ width3Rows1:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part439
+	BEQ part442
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part439
+	BEQ part442
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part439
+	BEQ part442
 	VLD1.P 4(R12), V2.S[3]
-part439:
+part442:
 	ADD R1, R0
 	B width3Rows1Started
 
@@ -22688,15 +22801,15 @@ width3Rows1Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part440
+	BEQ part443
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part440
+	BEQ part443
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part440
+	BEQ part443
 	VST1.P V2.S[3], 4(R12)
-part440:
+part443:
 	ADD R1, R0
 	B width3Rows1Stored
 
@@ -22759,15 +22872,15 @@ width4Rows6:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part441
+	BEQ part444
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part441
+	BEQ part444
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part441
+	BEQ part444
 	VLD1.P 4(R12), V3.S[3]
-part441:
+part444:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -22776,15 +22889,15 @@ part441:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part442
+	BEQ part445
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part442
+	BEQ part445
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part442
+	BEQ part445
 	VLD1.P 4(R12), V7.S[3]
-part442:
+part445:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	FMOVQ 16(R0), F9
@@ -22793,15 +22906,15 @@ part442:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part443
+	BEQ part446
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part443
+	BEQ part446
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part443
+	BEQ part446
 	VLD1.P 4(R12), V11.S[3]
-part443:
+part446:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -22810,15 +22923,15 @@ part443:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V15.S[0]
 	CMP $1, R2
-	BEQ part444
+	BEQ part447
 	VLD1.P 4(R12), V15.S[1]
 	CMP $2, R2
-	BEQ part444
+	BEQ part447
 	VLD1.P 4(R12), V15.S[2]
 	CMP $3, R2
-	BEQ part444
+	BEQ part447
 	VLD1.P 4(R12), V15.S[3]
-part444:
+part447:
 	ADD R1, R0
 	FMOVQ 0(R0), F16
 	FMOVQ 16(R0), F17
@@ -22827,15 +22940,15 @@ part444:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V19.S[0]
 	CMP $1, R2
-	BEQ part445
+	BEQ part448
 	VLD1.P 4(R12), V19.S[1]
 	CMP $2, R2
-	BEQ part445
+	BEQ part448
 	VLD1.P 4(R12), V19.S[2]
 	CMP $3, R2
-	BEQ part445
+	BEQ part448
 	VLD1.P 4(R12), V19.S[3]
-part445:
+part448:
 	ADD R1, R0
 	FMOVQ 0(R0), F20
 	FMOVQ 16(R0), F21
@@ -22844,15 +22957,15 @@ part445:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V23.S[0]
 	CMP $1, R2
-	BEQ part446
+	BEQ part449
 	VLD1.P 4(R12), V23.S[1]
 	CMP $2, R2
-	BEQ part446
+	BEQ part449
 	VLD1.P 4(R12), V23.S[2]
 	CMP $3, R2
-	BEQ part446
+	BEQ part449
 	VLD1.P 4(R12), V23.S[3]
-part446:
+part449:
 	ADD R1, R0
 	B width4Rows6Started
 
@@ -22972,15 +23085,15 @@ width4Rows6Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part447
+	BEQ part450
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part447
+	BEQ part450
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part447
+	BEQ part450
 	VST1.P V3.S[3], 4(R12)
-part447:
+part450:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -22988,15 +23101,15 @@ part447:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part448
+	BEQ part451
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part448
+	BEQ part451
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part448
+	BEQ part451
 	VST1.P V7.S[3], 4(R12)
-part448:
+part451:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	FMOVQ F9, 16(R0)
@@ -23004,15 +23117,15 @@ part448:
 	MOVD $48(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part449
+	BEQ part452
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part449
+	BEQ part452
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part449
+	BEQ part452
 	VST1.P V11.S[3], 4(R12)
-part449:
+part452:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
@@ -23020,15 +23133,15 @@ part449:
 	MOVD $48(R0), R12
 	VST1.P V15.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part450
+	BEQ part453
 	VST1.P V15.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part450
+	BEQ part453
 	VST1.P V15.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part450
+	BEQ part453
 	VST1.P V15.S[3], 4(R12)
-part450:
+part453:
 	ADD R1, R0
 	FMOVQ F16, 0(R0)
 	FMOVQ F17, 16(R0)
@@ -23036,15 +23149,15 @@ part450:
 	MOVD $48(R0), R12
 	VST1.P V19.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part451
+	BEQ part454
 	VST1.P V19.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part451
+	BEQ part454
 	VST1.P V19.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part451
+	BEQ part454
 	VST1.P V19.S[3], 4(R12)
-part451:
+part454:
 	ADD R1, R0
 	FMOVQ F20, 0(R0)
 	FMOVQ F21, 16(R0)
@@ -23052,15 +23165,15 @@ part451:
 	MOVD $48(R0), R12
 	VST1.P V23.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part452
+	BEQ part455
 	VST1.P V23.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part452
+	BEQ part455
 	VST1.P V23.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part452
+	BEQ part455
 	VST1.P V23.S[3], 4(R12)
-part452:
+part455:
 	ADD R1, R0
 	B width4Rows6Stored
 
@@ -23123,15 +23236,15 @@ width4Rows5:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part453
+	BEQ part456
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part453
+	BEQ part456
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part453
+	BEQ part456
 	VLD1.P 4(R12), V3.S[3]
-part453:
+part456:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -23140,15 +23253,15 @@ part453:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part454
+	BEQ part457
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part454
+	BEQ part457
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part454
+	BEQ part457
 	VLD1.P 4(R12), V7.S[3]
-part454:
+part457:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	FMOVQ 16(R0), F9
@@ -23157,15 +23270,15 @@ part454:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part455
+	BEQ part458
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part455
+	BEQ part458
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part455
+	BEQ part458
 	VLD1.P 4(R12), V11.S[3]
-part455:
+part458:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -23174,15 +23287,15 @@ part455:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V15.S[0]
 	CMP $1, R2
-	BEQ part456
+	BEQ part459
 	VLD1.P 4(R12), V15.S[1]
 	CMP $2, R2
-	BEQ part456
+	BEQ part459
 	VLD1.P 4(R12), V15.S[2]
 	CMP $3, R2
-	BEQ part456
+	BEQ part459
 	VLD1.P 4(R12), V15.S[3]
-part456:
+part459:
 	ADD R1, R0
 	FMOVQ 0(R0), F16
 	FMOVQ 16(R0), F17
@@ -23191,15 +23304,15 @@ part456:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V19.S[0]
 	CMP $1, R2
-	BEQ part457
+	BEQ part460
 	VLD1.P 4(R12), V19.S[1]
 	CMP $2, R2
-	BEQ part457
+	BEQ part460
 	VLD1.P 4(R12), V19.S[2]
 	CMP $3, R2
-	BEQ part457
+	BEQ part460
 	VLD1.P 4(R12), V19.S[3]
-part457:
+part460:
 	ADD R1, R0
 	B width4Rows5Started
 
@@ -23306,15 +23419,15 @@ width4Rows5Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part458
+	BEQ part461
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part458
+	BEQ part461
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part458
+	BEQ part461
 	VST1.P V3.S[3], 4(R12)
-part458:
+part461:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -23322,15 +23435,15 @@ part458:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part459
+	BEQ part462
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part459
+	BEQ part462
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part459
+	BEQ part462
 	VST1.P V7.S[3], 4(R12)
-part459:
+part462:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	FMOVQ F9, 16(R0)
@@ -23338,15 +23451,15 @@ part459:
 	MOVD $48(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part460
+	BEQ part463
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part460
+	BEQ part463
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part460
+	BEQ part463
 	VST1.P V11.S[3], 4(R12)
-part460:
+part463:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
@@ -23354,15 +23467,15 @@ part460:
 	MOVD $48(R0), R12
 	VST1.P V15.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part461
+	BEQ part464
 	VST1.P V15.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part461
+	BEQ part464
 	VST1.P V15.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part461
+	BEQ part464
 	VST1.P V15.S[3], 4(R12)
-part461:
+part464:
 	ADD R1, R0
 	FMOVQ F16, 0(R0)
 	FMOVQ F17, 16(R0)
@@ -23370,15 +23483,15 @@ part461:
 	MOVD $48(R0), R12
 	VST1.P V19.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part462
+	BEQ part465
 	VST1.P V19.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part462
+	BEQ part465
 	VST1.P V19.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part462
+	BEQ part465
 	VST1.P V19.S[3], 4(R12)
-part462:
+part465:
 	ADD R1, R0
 	B width4Rows5Stored
 
@@ -23436,15 +23549,15 @@ width4Rows4:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part463
+	BEQ part466
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part463
+	BEQ part466
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part463
+	BEQ part466
 	VLD1.P 4(R12), V3.S[3]
-part463:
+part466:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -23453,15 +23566,15 @@ part463:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part464
+	BEQ part467
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part464
+	BEQ part467
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part464
+	BEQ part467
 	VLD1.P 4(R12), V7.S[3]
-part464:
+part467:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	FMOVQ 16(R0), F9
@@ -23470,15 +23583,15 @@ part464:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part465
+	BEQ part468
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part465
+	BEQ part468
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part465
+	BEQ part468
 	VLD1.P 4(R12), V11.S[3]
-part465:
+part468:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -23487,15 +23600,15 @@ part465:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V15.S[0]
 	CMP $1, R2
-	BEQ part466
+	BEQ part469
 	VLD1.P 4(R12), V15.S[1]
 	CMP $2, R2
-	BEQ part466
+	BEQ part469
 	VLD1.P 4(R12), V15.S[2]
 	CMP $3, R2
-	BEQ part466
+	BEQ part469
 	VLD1.P 4(R12), V15.S[3]
-part466:
+part469:
 	ADD R1, R0
 	B width4Rows4Started
 
@@ -23589,15 +23702,15 @@ width4Rows4Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part467
+	BEQ part470
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part467
+	BEQ part470
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part467
+	BEQ part470
 	VST1.P V3.S[3], 4(R12)
-part467:
+part470:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -23605,15 +23718,15 @@ part467:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part468
+	BEQ part471
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part468
+	BEQ part471
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part468
+	BEQ part471
 	VST1.P V7.S[3], 4(R12)
-part468:
+part471:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	FMOVQ F9, 16(R0)
@@ -23621,15 +23734,15 @@ part468:
 	MOVD $48(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part469
+	BEQ part472
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part469
+	BEQ part472
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part469
+	BEQ part472
 	VST1.P V11.S[3], 4(R12)
-part469:
+part472:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
@@ -23637,15 +23750,15 @@ part469:
 	MOVD $48(R0), R12
 	VST1.P V15.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part470
+	BEQ part473
 	VST1.P V15.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part470
+	BEQ part473
 	VST1.P V15.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part470
+	BEQ part473
 	VST1.P V15.S[3], 4(R12)
-part470:
+part473:
 	ADD R1, R0
 	B width4Rows4Stored
 
@@ -23698,15 +23811,15 @@ width4Rows3:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part471
+	BEQ part474
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part471
+	BEQ part474
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part471
+	BEQ part474
 	VLD1.P 4(R12), V3.S[3]
-part471:
+part474:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -23715,15 +23828,15 @@ part471:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part472
+	BEQ part475
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part472
+	BEQ part475
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part472
+	BEQ part475
 	VLD1.P 4(R12), V7.S[3]
-part472:
+part475:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	FMOVQ 16(R0), F9
@@ -23732,15 +23845,15 @@ part472:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part473
+	BEQ part476
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part473
+	BEQ part476
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part473
+	BEQ part476
 	VLD1.P 4(R12), V11.S[3]
-part473:
+part476:
 	ADD R1, R0
 	B width4Rows3Started
 
@@ -23821,15 +23934,15 @@ width4Rows3Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part474
+	BEQ part477
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part474
+	BEQ part477
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part474
+	BEQ part477
 	VST1.P V3.S[3], 4(R12)
-part474:
+part477:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -23837,15 +23950,15 @@ part474:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part475
+	BEQ part478
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part475
+	BEQ part478
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part475
+	BEQ part478
 	VST1.P V7.S[3], 4(R12)
-part475:
+part478:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	FMOVQ F9, 16(R0)
@@ -23853,15 +23966,15 @@ part475:
 	MOVD $48(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part476
+	BEQ part479
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part476
+	BEQ part479
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part476
+	BEQ part479
 	VST1.P V11.S[3], 4(R12)
-part476:
+part479:
 	ADD R1, R0
 	B width4Rows3Stored
 
@@ -23909,15 +24022,15 @@ width4Rows2:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part477
+	BEQ part480
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part477
+	BEQ part480
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part477
+	BEQ part480
 	VLD1.P 4(R12), V3.S[3]
-part477:
+part480:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -23926,15 +24039,15 @@ part477:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part478
+	BEQ part481
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part478
+	BEQ part481
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part478
+	BEQ part481
 	VLD1.P 4(R12), V7.S[3]
-part478:
+part481:
 	ADD R1, R0
 	B width4Rows2Started
 
@@ -24002,15 +24115,15 @@ width4Rows2Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part479
+	BEQ part482
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part479
+	BEQ part482
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part479
+	BEQ part482
 	VST1.P V3.S[3], 4(R12)
-part479:
+part482:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -24018,15 +24131,15 @@ part479:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part480
+	BEQ part483
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part480
+	BEQ part483
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part480
+	BEQ part483
 	VST1.P V7.S[3], 4(R12)
-part480:
+part483:
 	ADD R1, R0
 	B width4Rows2Stored
 
@@ -24069,15 +24182,15 @@ width4Rows1:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part481
+	BEQ part484
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part481
+	BEQ part484
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part481
+	BEQ part484
 	VLD1.P 4(R12), V3.S[3]
-part481:
+part484:
 	ADD R1, R0
 	B width4Rows1Started
 
@@ -24132,15 +24245,15 @@ width4Rows1Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part482
+	BEQ part485
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part482
+	BEQ part485
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part482
+	BEQ part485
 	VST1.P V3.S[3], 4(R12)
-part482:
+part485:
 	ADD R1, R0
 	B width4Rows1Stored
 
@@ -24188,15 +24301,15 @@ width1:
 	MOVD $0(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part483
+	BEQ part486
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part483
+	BEQ part486
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part483
+	BEQ part486
 	VLD1.P 4(R12), V0.S[3]
-part483:
+part486:
 	FMOVQ F0, 0(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24226,15 +24339,15 @@ width2:
 	MOVD $16(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part484
+	BEQ part487
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part484
+	BEQ part487
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part484
+	BEQ part487
 	VLD1.P 4(R12), V0.S[3]
-part484:
+part487:
 	FMOVQ F0, 16(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24266,15 +24379,15 @@ width3:
 	MOVD $32(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part485
+	BEQ part488
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part485
+	BEQ part488
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part485
+	BEQ part488
 	VLD1.P 4(R12), V0.S[3]
-part485:
+part488:
 	FMOVQ F0, 32(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24308,15 +24421,15 @@ width4:
 	MOVD $48(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part486
+	BEQ part489
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part486
+	BEQ part489
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part486
+	BEQ part489
 	VLD1.P 4(R12), V0.S[3]
-part486:
+part489:
 	FMOVQ F0, 48(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24352,15 +24465,15 @@ width5:
 	MOVD $64(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part487
+	BEQ part490
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part487
+	BEQ part490
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part487
+	BEQ part490
 	VLD1.P 4(R12), V0.S[3]
-part487:
+part490:
 	FMOVQ F0, 64(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24398,15 +24511,15 @@ width6:
 	MOVD $80(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part488
+	BEQ part491
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part488
+	BEQ part491
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part488
+	BEQ part491
 	VLD1.P 4(R12), V0.S[3]
-part488:
+part491:
 	FMOVQ F0, 80(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24446,15 +24559,15 @@ width7:
 	MOVD $96(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part489
+	BEQ part492
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part489
+	BEQ part492
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part489
+	BEQ part492
 	VLD1.P 4(R12), V0.S[3]
-part489:
+part492:
 	FMOVQ F0, 96(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24496,15 +24609,15 @@ width8:
 	MOVD $112(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part490
+	BEQ part493
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part490
+	BEQ part493
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part490
+	BEQ part493
 	VLD1.P 4(R12), V0.S[3]
-part490:
+part493:
 	FMOVQ F0, 112(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24548,15 +24661,15 @@ width9:
 	MOVD $128(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part491
+	BEQ part494
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part491
+	BEQ part494
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part491
+	BEQ part494
 	VLD1.P 4(R12), V0.S[3]
-part491:
+part494:
 	FMOVQ F0, 128(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24602,15 +24715,15 @@ width10:
 	MOVD $144(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part492
+	BEQ part495
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part492
+	BEQ part495
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part492
+	BEQ part495
 	VLD1.P 4(R12), V0.S[3]
-part492:
+part495:
 	FMOVQ F0, 144(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24658,15 +24771,15 @@ width11:
 	MOVD $160(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part493
+	BEQ part496
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part493
+	BEQ part496
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part493
+	BEQ part496
 	VLD1.P 4(R12), V0.S[3]
-part493:
+part496:
 	FMOVQ F0, 160(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24716,15 +24829,15 @@ width12:
 	MOVD $176(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part494
+	BEQ part497
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part494
+	BEQ part497
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part494
+	BEQ part497
 	VLD1.P 4(R12), V0.S[3]
-part494:
+part497:
 	FMOVQ F0, 176(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24776,15 +24889,15 @@ width13:
 	MOVD $192(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part495
+	BEQ part498
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part495
+	BEQ part498
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part495
+	BEQ part498
 	VLD1.P 4(R12), V0.S[3]
-part495:
+part498:
 	FMOVQ F0, 192(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24838,15 +24951,15 @@ width14:
 	MOVD $208(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part496
+	BEQ part499
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part496
+	BEQ part499
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part496
+	BEQ part499
 	VLD1.P 4(R12), V0.S[3]
-part496:
+part499:
 	FMOVQ F0, 208(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24902,15 +25015,15 @@ width15:
 	MOVD $224(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part497
+	BEQ part500
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part497
+	BEQ part500
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part497
+	BEQ part500
 	VLD1.P 4(R12), V0.S[3]
-part497:
+part500:
 	FMOVQ F0, 224(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24968,15 +25081,15 @@ width16:
 	MOVD $240(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part498
+	BEQ part501
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part498
+	BEQ part501
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part498
+	BEQ part501
 	VLD1.P 4(R12), V0.S[3]
-part498:
+part501:
 	FMOVQ F0, 240(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -25036,15 +25149,15 @@ width17:
 	MOVD $256(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part499
+	BEQ part502
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part499
+	BEQ part502
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part499
+	BEQ part502
 	VLD1.P 4(R12), V0.S[3]
-part499:
+part502:
 	FMOVQ F0, 256(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -25106,15 +25219,15 @@ width18:
 	MOVD $272(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part500
+	BEQ part503
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part500
+	BEQ part503
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part500
+	BEQ part503
 	VLD1.P 4(R12), V0.S[3]
-part500:
+part503:
 	FMOVQ F0, 272(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -25178,15 +25291,15 @@ width19:
 	MOVD $288(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part501
+	BEQ part504
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part501
+	BEQ part504
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part501
+	BEQ part504
 	VLD1.P 4(R12), V0.S[3]
-part501:
+part504:
 	FMOVQ F0, 288(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -25252,15 +25365,15 @@ width20:
 	MOVD $304(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part502
+	BEQ part505
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part502
+	BEQ part505
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part502
+	BEQ part505
 	VLD1.P 4(R12), V0.S[3]
-part502:
+part505:
 	FMOVQ F0, 304(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -25328,15 +25441,15 @@ width21:
 	MOVD $320(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part503
+	BEQ part506
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part503
+	BEQ part506
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part503
+	BEQ part506
 	VLD1.P 4(R12), V0.S[3]
-part503:
+part506:
 	FMOVQ F0, 320(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -25406,15 +25519,15 @@ width22:
 	MOVD $336(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part504
+	BEQ part507
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part504
+	BEQ part507
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part504
+	BEQ part507
 	VLD1.P 4(R12), V0.S[3]
-part504:
+part507:
 	FMOVQ F0, 336(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -25486,15 +25599,15 @@ width23:
 	MOVD $352(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part505
+	BEQ part508
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part505
+	BEQ part508
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part505
+	BEQ part508
 	VLD1.P 4(R12), V0.S[3]
-part505:
+part508:
 	FMOVQ F0, 352(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -25566,15 +25679,15 @@ width24:
 	MOVD $368(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part506
+	BEQ part509
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part506
+	BEQ part509
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part506
+	BEQ part509
 	VLD1.P 4(R12), V0.S[3]
-part506:
+part509:
 	FMOVQ F0, 368(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -25973,15 +26086,15 @@ partEntry:
 	MOVD $0(R11), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R10
-	BEQ part507
+	BEQ part510
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R10
-	BEQ part507
+	BEQ part510
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R10
-	BEQ part507
+	BEQ part510
 	VLD1.P 4(R12), V9.S[3]
-part507:
+part510:
 	WORD $0x4f881120 // fmla by lane 0 v0, v9, v8
 	ADD $4, R4
 	CMP R5, R4
@@ -25991,15 +26104,15 @@ partStore:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R10
-	BEQ part508
+	BEQ part511
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R10
-	BEQ part508
+	BEQ part511
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R10
-	BEQ part508
+	BEQ part511
 	VST1.P V0.S[3], 4(R12)
-part508:
+part511:
 	ADD $4, R3
 	MOVD cStride+8(FP), R11
 	LSL $2, R11
@@ -29304,51 +29417,6 @@ rows4ColsDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part509
-	VLD1.P 4(R12), V5.S[1]
-	CMP $2, R10
-	BEQ part509
-	VLD1.P 4(R12), V5.S[2]
-	CMP $3, R10
-	BEQ part509
-	VLD1.P 4(R12), V5.S[3]
-part509:
-	WORD $0x4e20d4a0 // fadd v0, v5, v0
-	VMOVI $0, V5.B16
-	ADD R8, R1, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V5.S[0]
-	CMP $1, R10
-	BEQ part510
-	VLD1.P 4(R12), V5.S[1]
-	CMP $2, R10
-	BEQ part510
-	VLD1.P 4(R12), V5.S[2]
-	CMP $3, R10
-	BEQ part510
-	VLD1.P 4(R12), V5.S[3]
-part510:
-	WORD $0x4e21d4a1 // fadd v1, v5, v1
-	VMOVI $0, V5.B16
-	ADD R8, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V5.S[0]
-	CMP $1, R10
-	BEQ part511
-	VLD1.P 4(R12), V5.S[1]
-	CMP $2, R10
-	BEQ part511
-	VLD1.P 4(R12), V5.S[2]
-	CMP $3, R10
-	BEQ part511
-	VLD1.P 4(R12), V5.S[3]
-part511:
-	WORD $0x4e22d4a2 // fadd v2, v5, v2
-	VMOVI $0, V5.B16
-	ADD R8, R3, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V5.S[0]
-	CMP $1, R10
 	BEQ part512
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
@@ -29358,6 +29426,51 @@ part511:
 	BEQ part512
 	VLD1.P 4(R12), V5.S[3]
 part512:
+	WORD $0x4e20d4a0 // fadd v0, v5, v0
+	VMOVI $0, V5.B16
+	ADD R8, R1, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R10
+	BEQ part513
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R10
+	BEQ part513
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R10
+	BEQ part513
+	VLD1.P 4(R12), V5.S[3]
+part513:
+	WORD $0x4e21d4a1 // fadd v1, v5, v1
+	VMOVI $0, V5.B16
+	ADD R8, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R10
+	BEQ part514
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R10
+	BEQ part514
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R10
+	BEQ part514
+	VLD1.P 4(R12), V5.S[3]
+part514:
+	WORD $0x4e22d4a2 // fadd v2, v5, v2
+	VMOVI $0, V5.B16
+	ADD R8, R3, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R10
+	BEQ part515
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R10
+	BEQ part515
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R10
+	BEQ part515
+	VLD1.P 4(R12), V5.S[3]
+part515:
 	WORD $0x4e23d4a3 // fadd v3, v5, v3
 
 rows4Store:
@@ -29415,15 +29528,15 @@ rows1ColsDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part513
+	BEQ part516
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part513
+	BEQ part516
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part513
+	BEQ part516
 	VLD1.P 4(R12), V5.S[3]
-part513:
+part516:
 	WORD $0x4e20d4a0 // fadd v0, v5, v0
 
 rows1Store:
@@ -29501,62 +29614,17 @@ rows4ColsDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R10
-	BEQ part514
+	BEQ part517
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R10
-	BEQ part514
+	BEQ part517
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R10
-	BEQ part514
+	BEQ part517
 	VLD1.P 4(R12), V4.S[3]
-part514:
+part517:
 	VMOVI $0, V5.B16
 	ADD R8, R0, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V5.S[0]
-	CMP $1, R10
-	BEQ part515
-	VLD1.P 4(R12), V5.S[1]
-	CMP $2, R10
-	BEQ part515
-	VLD1.P 4(R12), V5.S[2]
-	CMP $3, R10
-	BEQ part515
-	VLD1.P 4(R12), V5.S[3]
-part515:
-	WORD $0x4e24cca0 // fmla v0, v5, v4
-	VMOVI $0, V5.B16
-	ADD R8, R1, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V5.S[0]
-	CMP $1, R10
-	BEQ part516
-	VLD1.P 4(R12), V5.S[1]
-	CMP $2, R10
-	BEQ part516
-	VLD1.P 4(R12), V5.S[2]
-	CMP $3, R10
-	BEQ part516
-	VLD1.P 4(R12), V5.S[3]
-part516:
-	WORD $0x4e24cca1 // fmla v1, v5, v4
-	VMOVI $0, V5.B16
-	ADD R8, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V5.S[0]
-	CMP $1, R10
-	BEQ part517
-	VLD1.P 4(R12), V5.S[1]
-	CMP $2, R10
-	BEQ part517
-	VLD1.P 4(R12), V5.S[2]
-	CMP $3, R10
-	BEQ part517
-	VLD1.P 4(R12), V5.S[3]
-part517:
-	WORD $0x4e24cca2 // fmla v2, v5, v4
-	VMOVI $0, V5.B16
-	ADD R8, R3, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
@@ -29569,6 +29637,51 @@ part517:
 	BEQ part518
 	VLD1.P 4(R12), V5.S[3]
 part518:
+	WORD $0x4e24cca0 // fmla v0, v5, v4
+	VMOVI $0, V5.B16
+	ADD R8, R1, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R10
+	BEQ part519
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R10
+	BEQ part519
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R10
+	BEQ part519
+	VLD1.P 4(R12), V5.S[3]
+part519:
+	WORD $0x4e24cca1 // fmla v1, v5, v4
+	VMOVI $0, V5.B16
+	ADD R8, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R10
+	BEQ part520
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R10
+	BEQ part520
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R10
+	BEQ part520
+	VLD1.P 4(R12), V5.S[3]
+part520:
+	WORD $0x4e24cca2 // fmla v2, v5, v4
+	VMOVI $0, V5.B16
+	ADD R8, R3, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R10
+	BEQ part521
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R10
+	BEQ part521
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R10
+	BEQ part521
+	VLD1.P 4(R12), V5.S[3]
+part521:
 	WORD $0x4e24cca3 // fmla v3, v5, v4
 
 rows4Store:
@@ -29628,29 +29741,29 @@ rows1ColsDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R10
-	BEQ part519
+	BEQ part522
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R10
-	BEQ part519
+	BEQ part522
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R10
-	BEQ part519
+	BEQ part522
 	VLD1.P 4(R12), V4.S[3]
-part519:
+part522:
 	VMOVI $0, V5.B16
 	ADD R8, R0, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part520
+	BEQ part523
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part520
+	BEQ part523
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part520
+	BEQ part523
 	VLD1.P 4(R12), V5.S[3]
-part520:
+part523:
 	WORD $0x4e24cca0 // fmla v0, v5, v4
 
 rows1Store:

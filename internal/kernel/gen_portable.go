@@ -156,6 +156,15 @@ func mulAddGo(dst, a, b, c []float32) {
 	}
 }
 
+func addScaledGo(dst, a, b []float32, scale float32) {
+	for i := range dst {
+		_0 := b[i]
+		_1 := a[i]
+		_2 := fma(_0, scale, _1)
+		dst[i] = _2
+	}
+}
+
 func fillGo(dst []float32, v float32) {
 	for i := range dst {
 		dst[i] = v

@@ -59,6 +59,9 @@ func squareGradAVX512(dst, x, dy *float32, n int)
 func mulAddAVX512(dst, a, b, c *float32, n int)
 
 //go:noescape
+func addScaledAVX512(dst, a, b *float32, n int, scale float32)
+
+//go:noescape
 func fillAVX512(dst *float32, n int, v float32)
 
 //go:noescape
@@ -257,6 +260,9 @@ func squareGradAVX2(dst, x, dy *float32, n int)
 func mulAddAVX2(dst, a, b, c *float32, n int)
 
 //go:noescape
+func addScaledAVX2(dst, a, b *float32, n int, scale float32)
+
+//go:noescape
 func fillAVX2(dst *float32, n int, v float32)
 
 //go:noescape
@@ -448,6 +454,8 @@ func inverseNEON(dst, x *float32, n int) { panic(absent) }
 func squareGradNEON(dst, x, dy *float32, n int) { panic(absent) }
 
 func mulAddNEON(dst, a, b, c *float32, n int) { panic(absent) }
+
+func addScaledNEON(dst, a, b *float32, n int, scale float32) { panic(absent) }
 
 func fillNEON(dst *float32, n int, v float32) { panic(absent) }
 

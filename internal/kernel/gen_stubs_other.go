@@ -41,6 +41,8 @@ func squareGradAVX512(dst, x, dy *float32, n int) { panic(absent) }
 
 func mulAddAVX512(dst, a, b, c *float32, n int) { panic(absent) }
 
+func addScaledAVX512(dst, a, b *float32, n int, scale float32) { panic(absent) }
+
 func fillAVX512(dst *float32, n int, v float32) { panic(absent) }
 
 func scaleShiftAVX512(dst, x *float32, n int, scale, shift float32) { panic(absent) }
@@ -210,6 +212,8 @@ func inverseAVX2(dst, x *float32, n int) { panic(absent) }
 func squareGradAVX2(dst, x, dy *float32, n int) { panic(absent) }
 
 func mulAddAVX2(dst, a, b, c *float32, n int) { panic(absent) }
+
+func addScaledAVX2(dst, a, b *float32, n int, scale float32) { panic(absent) }
 
 func fillAVX2(dst *float32, n int, v float32) { panic(absent) }
 
@@ -392,6 +396,8 @@ func inverseNEON(dst, x *float32, n int) { panic(absent) }
 func squareGradNEON(dst, x, dy *float32, n int) { panic(absent) }
 
 func mulAddNEON(dst, a, b, c *float32, n int) { panic(absent) }
+
+func addScaledNEON(dst, a, b *float32, n int, scale float32) { panic(absent) }
 
 func fillNEON(dst *float32, n int, v float32) { panic(absent) }
 

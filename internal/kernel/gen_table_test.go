@@ -20,6 +20,7 @@ var elementwise = []entry{
 	{"Inverse", 1, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { Inverse(s[0], s[1]); return 0 }},
 	{"SquareGrad", 1, 2, 0, false, func(s [][]float32, c []float32, offset int) float64 { SquareGrad(s[0], s[1], s[2]); return 0 }},
 	{"MulAdd", 1, 3, 0, false, func(s [][]float32, c []float32, offset int) float64 { MulAdd(s[0], s[1], s[2], s[3]); return 0 }},
+	{"AddScaled", 1, 2, 1, false, func(s [][]float32, c []float32, offset int) float64 { AddScaled(s[0], s[1], s[2], c[0]); return 0 }},
 	{"Fill", 1, 0, 1, false, func(s [][]float32, c []float32, offset int) float64 { Fill(s[0], c[0]); return 0 }},
 	{"ScaleShift", 1, 1, 2, false, func(s [][]float32, c []float32, offset int) float64 { ScaleShift(s[0], s[1], c[0], c[1]); return 0 }},
 	{"Ramp", 1, 1, 4, false, func(s [][]float32, c []float32, offset int) float64 {

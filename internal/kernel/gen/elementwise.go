@@ -61,6 +61,10 @@ func defineArithmetic() {
 	define("MulAdd", "sets dst to a*b + c.", func(k *K) {
 		k.Out("dst", k.FMA(k.In("a"), k.In("b"), k.In("c")))
 	})
+	define("AddScaled", "sets dst to a + b*scale.", func(k *K) {
+		a := k.In("a")
+		k.Out("dst", k.FMA(k.In("b"), k.Scalar("scale"), a))
+	})
 	define("Fill", "sets every element of dst to v.", func(k *K) { k.Out("dst", k.Scalar("v")) })
 	affine := func(k *K) V { return k.FMA(k.In("x"), k.Scalar("scale"), k.Scalar("shift")) }
 	define("ScaleShift", "sets dst to x*scale + shift.", func(k *K) { k.Out("dst", affine(k)) })
