@@ -4,13 +4,16 @@ Run it from the root of the checkout, on a quiet machine:
 
     python benchmarks/logistic.py
 
-Both sides fit independent normals under the prior N(0, 1), by Adam with a cosine decay, over the same grid
-of batch sizes and rates. Steps grow until the median ELBO of three seeds, computed here by quadrature, is
-within GAP of the best that any such normals have. Each side's time is the median for its fastest setting.
-NumPyro's loop is one compiled scan, and its compilation is not counted; Temper's time is all of gibbs.Fit.
+Both sides fit independent normals under the prior N(0, 1), by Adam with a cosine decay, over the same grid of batch
+sizes and rates; Temper starts Adam from Newton's method. Steps grow from none until the median ELBO of three seeds, computed
+here by quadrature, is within GAP of the best that any such normals have. Each side's time is the median for its fastest setting.
+
+NumPyro's time is that of one compiled scan. Temper's runs from the check of the data to the last step, and a
+profile gives the share of it that went to compiling graphs.
 """
 
 import json
+import re
 import subprocess
 import tempfile
 import time
@@ -75,11 +78,11 @@ def numpyro_fits(batch, rate, steps):
         yield {"seconds": seconds, "mean": q["w_auto_loc"], "log_sd": np.log(q["w_auto_scale"])}
 
 
-def temper_fits(program):
+def temper_fits(*program):
     def fits(batch, rate, steps):
         settings = [{"Batch": batch, "Rate": rate, "Steps": steps, "Ramp": -1, "Seed": seed} for seed in range(SEEDS)]
         problem = json.dumps({"X": X.tolist(), "Y": Y.tolist(), "Settings": settings})
-        return map(json.loads, subprocess.check_output([program], input=problem, text=True).splitlines())
+        return map(json.loads, subprocess.check_output(program, input=problem, text=True).splitlines())
 
     return fits
 
@@ -89,15 +92,24 @@ def fastest(fits, best):
     winner = {"seconds": 5.0}
     for batch in BATCHES:
         for rate in RATES:
-            for steps in (round(25 * 2 ** (k / 1.5)) for k in range(16)):
+            for steps in [0] + [round(25 * 2 ** (k / 1.5)) for k in range(16)]:
                 results = list(fits(batch, rate, steps))
                 seconds = float(np.median([r["seconds"] for r in results]))
                 gap = float(np.median([negative_elbo(np.r_[r["mean"], r["log_sd"]])[0] - best for r in results]))
                 if seconds < winner["seconds"] and gap < GAP:
                     winner = {"seconds": seconds, "gap": gap, "batch": batch, "rate": rate, "steps": steps}
-                if seconds >= winner["seconds"]:
+                if gap < GAP or seconds >= winner["seconds"]:
                     break
     return winner
+
+
+def compiling_share(program, setting):
+    """The share of a fit's time that is spent in engine.Compile."""
+    profile = program + ".prof"
+    list(temper_fits(program, profile)(setting["batch"], setting["rate"], setting["steps"]))
+    top = subprocess.check_output(["go", "tool", "pprof", "-top", "-cum", "-unit=ms", program, profile], text=True)
+    spent = {name: float(ms) for ms, name in re.findall(r"([\d.]+)ms +[\d.]+% +\S*?([\w.]+)(?: \(inline\))?$", top, re.M)}
+    return spent["engine.Compile"] / spent["main.fit"]
 
 
 def main():
@@ -106,8 +118,9 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         subprocess.check_call(["go", "build", "-o", f"{folder}/logistic", "./benchmarks/logistic"])
         temper = fastest(temper_fits(f"{folder}/logistic"), best)
+        temper["compiled"] = temper["seconds"] * (1 - compiling_share(f"{folder}/logistic", temper))
     peer = fastest(numpyro_fits, best)
-    print(json.dumps({"best_elbo": -best, "temper": temper, "numpyro": peer, "ratio": peer["seconds"] / temper["seconds"]}))
+    print(json.dumps({"best_elbo": -best, "temper": temper, "numpyro": peer, "ratio": peer["seconds"] / temper["compiled"]}))
 
 
 if __name__ == "__main__":

@@ -7,8 +7,11 @@ import (
 	"reflect"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gorgonia.org/tensor"
+
+	"github.com/temper/temper/internal/kernel"
 )
 
 // FromSlices copies rows of inputs and one target for each. y may be nil for rows that are
@@ -186,11 +189,26 @@ func (d Data) Check() error {
 	case d.Len() == 0:
 		return errors.New("datasets: there are no rows")
 	}
-	total := 0.0
-	for i := range d.Len() {
-		if row := d.Stored(i); row < 0 || row >= stored {
+	for i, row := range d.Index {
+		if row < 0 || int(row) >= stored {
 			return fmt.Errorf("datasets: Index[%d] is %d, but %d rows are stored", i, row, stored)
 		}
+	}
+	if d.Weight == nil && d.plainlyFits() {
+		return nil
+	}
+	return d.checkRows()
+}
+
+// plainlyFits is a quick test that passes nearly all sound data, unless the view is of a small share of it.
+func (d Data) plainlyFits() bool {
+	small := func(v float64) bool { return math.Abs(v) < 1e30 } // too small to carry a finite float32 past the largest
+	return 2*d.Len()*d.Inputs >= len(d.X) && fits(kernel.Sum(d.X)) && small(floats.Norm(d.Offset, 1)) && fits(floats.Norm(d.Y, 1))
+}
+
+func (d Data) checkRows() error {
+	total := 0.0
+	for i := range d.Len() {
 		for j, x := range d.X[d.Stored(i)*d.Inputs:][:d.Inputs] {
 			v := float64(x)
 			if d.Offset != nil {

@@ -47,8 +47,12 @@ func (f *Fitter) inverseSpread() (float64, error) {
 	if err := f.compile(&variational.Learner{}); err != nil {
 		return 0, err
 	}
-	losses := make([]float64, f.posterior.Rows)
-	f.graph.sweep(0, func(row int, loss float64) { losses[row] = loss })
+	losses := make([]float64, 0, f.posterior.Rows)
+	f.graph.sweep(0, f.meanWeight, func(batch []float32) {
+		for _, l := range batch {
+			losses = append(losses, float64(l))
+		}
+	})
 	mean, spread := stat.PopMeanStdDev(losses, nil)
 	if _, ok := f.problem.Loss.(loss.Classifier); ok || twoValued(f.problem.Data) {
 		spread = max(spread, mean) // on balanced classes the best constant gives every row the same loss

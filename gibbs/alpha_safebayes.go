@@ -8,6 +8,7 @@ import (
 
 	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/internal/engine"
+	"github.com/temper/temper/internal/kernel"
 	"github.com/temper/temper/variational"
 )
 
@@ -49,7 +50,7 @@ func AlphaBySafeBayes(ctx context.Context, p Problem, s Settings) (_ float64, er
 			return 0, err
 		}
 		for pass := range min(1+50_000/next.Len(), 200) {
-			graph.sweep(pass, func(row int, loss float64) { totals[k] += next.RowWeight(row) * loss })
+			graph.sweep(pass, whole.meanWeight, func(losses []float32) { totals[k] += kernel.Dot(losses, graph.weights) })
 		}
 	}
 	best := 0

@@ -51,3 +51,18 @@ func eachBlock(ctx context.Context, blocks, threads int, newWorker func() func(b
 	}
 	return group.Wait()
 }
+
+// spacedRows returns at most n evenly spaced rows of d.
+func spacedRows(d datasets.Data, n int) datasets.Data {
+	if d.Len() <= n {
+		return d
+	}
+	index, gap := make([]int32, n), float64(d.Len())/float64(n)
+	for i := range index {
+		if index[i] = int32(float64(i) * gap); d.Index != nil {
+			index[i] = d.Index[index[i]]
+		}
+	}
+	d.Index = index
+	return d
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/temper/temper/internal/engine"
+	"github.com/temper/temper/internal/kernel"
 	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/loss"
 	"github.com/temper/temper/variational"
@@ -41,7 +42,7 @@ func (f *Fitter) Finish(ctx context.Context) (_ *Posterior, err error) {
 	if !maths.Finite(p.ELBO) {
 		return nil, f.diverged()
 	}
-	p.Converged = p.Trace.settled() && f.settings.Rate*float64(f.settings.Steps) >= minTravel
+	p.Converged = f.nearlyDone || p.Trace.settled() && f.settings.Rate*float64(f.settings.Steps) >= minTravel
 	if p.paired() && p.Q.Chain {
 		return p, p.scaleToOdds(f.problem.Data)
 	}
@@ -58,21 +59,16 @@ func (f *Fitter) risk(ctx context.Context) (float64, error) {
 	passes := min(max(seen/(20*n), 1), 256)
 	if f.posterior.parametric() { // whose rows share one draw
 		passes = max(passes, min(1<<20/n, 4096))
-	} else if most := max(seen/8, 1<<16); n > most {
-		rows := make([]int, most)
-		for i := range rows {
-			rows[i] = int(int64(i) * int64(n) / int64(most))
-		}
-		f.graph.data = f.graph.data.Subset(rows)
+	} else {
+		f.graph.data = spacedRows(f.graph.data, max(seen/8, 1<<16))
 	}
 	var sum, weights float64
 	for pass := range passes {
 		if err := ctx.Err(); err != nil {
 			return 0, err
 		}
-		f.graph.sweep(pass, func(row int, loss float64) {
-			weight := f.graph.data.RowWeight(row)
-			sum, weights = sum+weight*loss, weights+weight
+		f.graph.sweep(pass, f.meanWeight, func(losses []float32) {
+			sum, weights = sum+kernel.Dot(losses, f.graph.weights), weights+kernel.Sum(f.graph.weights[:len(losses)])
 		})
 	}
 	return sum/weights + loss.Offset(f.posterior.Outputs), nil

@@ -33,6 +33,7 @@ type Fitter struct {
 	reviewed   int // the number of reviews behind it
 	batches    *batches
 	meanWeight float64
+	nearlyDone bool // from the start, which Newton's method found
 
 	// Only while running.
 	team   *kernel.Team
@@ -51,15 +52,12 @@ func NewFitter(ctx context.Context, p Problem, s Settings) (f *Fitter, err error
 	if s, err = s.complete(p.Data.Len()); err != nil {
 		return nil, err
 	}
-	f = &Fitter{problem: p, settings: s, moments: map[string][]float32{}}
+	f = &Fitter{problem: p, settings: s, meanWeight: 1, moments: map[string][]float32{}}
 	if f.posterior, err = newPosterior(p, s); err != nil {
 		return nil, err
 	}
-	for i := range p.Data.Len() {
+	for i := 0; p.Data.Weight != nil && i < f.posterior.Rows; i++ {
 		f.meanWeight += (p.Data.RowWeight(i) - f.meanWeight) / float64(i+1)
-	}
-	if f.meanWeight == 0 {
-		return nil, errors.New("every row has weight 0")
 	}
 	if f.posterior.paired() {
 		f.settings.Batch = max(s.Batch+s.Batch%2, 4)
@@ -71,7 +69,7 @@ func NewFitter(ctx context.Context, p Problem, s Settings) (f *Fitter, err error
 	return f, nil
 }
 
-// start creates the parameters. A parametric model starts at its mode, and has defaults of its own.
+// start creates the parameters. A parametric model starts at its mode, as may a linear one, and they have defaults of their own.
 func (f *Fitter) start(ctx context.Context, given Settings) error {
 	err := f.compile(&variational.Learner{Estimator: given.Estimator})
 	f.stop()
@@ -80,6 +78,13 @@ func (f *Fitter) start(ctx context.Context, given Settings) error {
 	}
 	p := f.posterior
 	if err := p.Q.Join(f.problem.Family); err != nil {
+		return err
+	}
+	if given.Start == nil && f.regular() {
+		batch := max(min(cmp.Or(given.Batch, polishBatch), p.Rows), 2)
+		if f.nearlyDone, err = f.startByNewton(ctx, batch); f.nearlyDone {
+			f.settings.Ramp, f.settings.Steps, f.settings.Batch = cmp.Or(given.Ramp, -1), cmp.Or(given.Steps, polishSteps), batch
+		}
 		return err
 	}
 	if !p.parametric() || p.paired() {

@@ -59,7 +59,7 @@ func (p *Posterior) startAtMode(ctx context.Context, d datasets.Data) error {
 			h.SetSym(i, i, 1/(width*width))
 		}
 	}
-	return p.Q.Approximate(best, h)
+	return p.Q.Approximate(best, h, 1)
 }
 
 // magnitudes lists, for each parameter, the values that the search tries: from 1e-8 to 1e10, of either

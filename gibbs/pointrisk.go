@@ -20,11 +20,22 @@ type pointRisk struct {
 	fixed
 	posterior *Posterior
 	grads     gorgonia.Nodes
+	rowSlopes op.Node // the gradient in the model's result
 }
 
 // newPointRisk compiles the risk of all the rows of d as one batch.
 func newPointRisk(p *Posterior, d datasets.Data) (*pointRisk, error) {
-	n := max(d.Len(), 2)
+	r, err := compilePointRisk(p, d, max(d.Len(), 2))
+	if err != nil {
+		return nil, err
+	}
+	r.load(batchFrom(d, 0, make([]int32, len(r.weights))), 1)
+	kernel.ScaleShift(r.weights, r.weights, float32(1/kernel.Sum(r.weights)), 0)
+	return r, nil
+}
+
+// compilePointRisk compiles the risk of n rows of d at a time, which the caller loads.
+func compilePointRisk(p *Posterior, d datasets.Data, n int) (*pointRisk, error) {
 	r := &pointRisk{posterior: p, fixed: newFixed(p.Q), riskGraph: p.newRiskGraph(d, n, nil)}
 	var losses op.Node
 	plan, err := engine.Compile(nil, func(g *engine.Graph) (err error) {
@@ -34,8 +45,11 @@ func newPointRisk(p *Posterior, d datasets.Data) (*pointRisk, error) {
 			return err
 		}
 		b.F, b.Y = p.scaled(b.Raw, p.sharedOutputs(&r.fixed, n)), r.targetLeaves(g)
-		if losses, err = loss.Rows(p.Loss, b); err == nil {
-			r.grads, err = g.Gradients(losses, g.Leaf(r.weights, n), r.leaves)
+		if losses, err = loss.Rows(p.Loss, b); err != nil {
+			return err
+		}
+		if r.grads, err = g.Gradients(losses, g.Leaf(r.weights, n), append(r.leaves, b.Raw)); err == nil {
+			r.grads, r.rowSlopes = r.grads[:len(r.leaves)], r.grads[len(r.leaves)]
 		}
 		return err
 	})
@@ -43,12 +57,6 @@ func newPointRisk(p *Posterior, d datasets.Data) (*pointRisk, error) {
 		return nil, err
 	}
 	r.Plan, r.losses = plan, plan.Value(losses)
-	rows := make([]int32, n)
-	for i := range rows {
-		rows[i] = int32(d.Stored(i % d.Len()))
-	}
-	r.load(rows, 1)
-	kernel.ScaleShift(r.weights, r.weights, float32(1/kernel.Sum(r.weights)), 0)
 	return r, nil
 }
 

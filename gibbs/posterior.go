@@ -61,6 +61,11 @@ func newPosterior(p Problem, s Settings) (*Posterior, error) {
 			return nil, errors.New("the fit to start from has other inputs or outputs")
 		}
 		post.Q, post.Features, post.Outputs = s.Start.Q.Clone(), s.Start.Features, slices.Clone(s.Start.Outputs)
+		for _, b := range post.Q.Blocks {
+			if isNetwork {
+				b.Stride = nil // Newton's start leaves steps that are too short for a new problem
+			}
+		}
 		for k := range post.Outputs {
 			// The scaling is the start's, and what describes the loss is this loss's.
 			out, own := &post.Outputs[k], outputs[min(k, len(outputs)-1)]

@@ -178,20 +178,30 @@ func (r *riskGraph) load(rows []int32, scale float64) {
 	}
 }
 
-// sweep passes once over the rows with fresh noise, and calls visit with each one's loss.
-// Every pass, counted from 0, has noise of its own, which no training step has used.
-func (r *riskGraph) sweep(pass int, visit func(row int, loss float64)) {
-	n, batch := r.data.Len(), len(r.losses)
-	rows := make([]int32, batch)
-	for lo := 0; lo < n; lo += batch {
-		for i := range rows {
-			rows[i] = int32(r.data.Stored(min(lo+i, n-1)))
-		}
+// sweep passes once over the rows with fresh noise, and calls visit with the losses of each batch. The graph's
+// weights are then the rows' own, over meanWeight. Every pass, counted from 0, has noise that no training step has used.
+func (r *riskGraph) sweep(pass int, meanWeight float64, visit func(losses []float32)) {
+	n, rows := r.data.Len(), make([]int32, len(r.losses))
+	for lo := 0; lo < n; lo += len(rows) {
 		r.learner.Draw(-1 - pass*n - lo)
-		r.load(rows, 0)
+		r.load(batchFrom(r.data, lo, rows), 1/meanWeight)
 		r.Forward()
-		for i, l := range r.losses[:min(batch, n-lo)] {
-			visit(lo+i, float64(l))
+		visit(r.losses[:min(len(rows), n-lo)])
+	}
+}
+
+// batchFrom fills rows with the stored rows of d from row lo on, and then with its last.
+func batchFrom(d datasets.Data, lo int, rows []int32) []int32 {
+	n := min(len(rows), d.Len()-lo)
+	if d.Index != nil {
+		copy(rows, d.Index[lo:])
+	} else {
+		for i := range rows[:n] {
+			rows[i] = int32(lo + i)
 		}
 	}
+	for i := n; i < len(rows); i++ {
+		rows[i] = rows[n-1]
+	}
+	return rows
 }

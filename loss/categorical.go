@@ -99,7 +99,7 @@ func (c Categorical) Moments(outputs []float64) (mean, variance float64) {
 const MaxClasses = 10_000
 
 func isClass(y float64, classes int) bool {
-	return y >= 0 && y < float64(classes) && y == math.Trunc(y)
+	return y >= 0 && y < float64(classes) && y == float64(int(y))
 }
 
 // classes checks that the targets of d are classes, and returns n or, if that is 0, their number.
@@ -110,11 +110,10 @@ func classes(d datasets.Data, n int) (int, error) {
 		seen = limit
 	}
 	err := checkTarget(d, fmt.Sprint("a class from 0 to ", limit-1), func(y float64) bool {
-		if !isClass(y, limit) {
-			return false
+		if y >= float64(seen) && isClass(y, limit) {
+			seen = int(y) + 1
 		}
-		seen = max(seen, int(y)+1)
-		return true
+		return isClass(y, limit)
 	})
 	return seen, err
 }

@@ -29,7 +29,11 @@ func checkTarget(d datasets.Data, want string, ok func(y float64) bool) error {
 		return fmt.Errorf("the loss needs one target in a row, and the data has %d", d.Targets)
 	}
 	for i := range d.Len() {
-		if y := d.Target(i, 0); !ok(y) {
+		row := i // as Data.Target would find it, but several times faster
+		if d.Index != nil {
+			row = int(d.Index[i])
+		}
+		if y := d.Y[row]; !ok(y) {
 			return &TargetError{Row: i, Value: y, Want: want}
 		}
 	}

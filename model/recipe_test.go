@@ -1,9 +1,12 @@
 package model
 
 import (
+	"math"
 	"testing"
 
+	"github.com/temper/temper/gibbs"
 	"github.com/temper/temper/loss"
+	"github.com/temper/temper/variational"
 )
 
 func TestTheFinalTriesNoAlphaTwice(t *testing.T) {
@@ -21,5 +24,15 @@ func TestTheFinalTriesNoAlphaTwice(t *testing.T) {
 	s.trials = append(s.trials, scored(1, 3))
 	if next := s.stillLower(); next != nil {
 		t.Errorf("after 1 has lost too, it tries %v", next)
+	}
+}
+
+func TestOnlyLargeNetworksPayForTheirSize(t *testing.T) {
+	for weights, doublings := range map[int]float64{10: 0, freeWeights: 0, 8 * freeWeights: 3} {
+		layer := &variational.Block{Inputs: weights - 1, Units: 1, Mean: make([]float32, weights)}
+		fit := member{Posterior: &gibbs.Posterior{Q: &variational.Distribution{Blocks: []*variational.Block{layer}}}}
+		if got := sizePrice([]member{fit, fit}); math.Abs(got-doublings*doublingPrice) > 1e-9 {
+			t.Errorf("%d weights cost %v", weights, got)
+		}
 	}
 }

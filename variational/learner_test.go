@@ -3,6 +3,7 @@ package variational
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/temper/temper/internal/engine"
@@ -143,5 +144,68 @@ func TestReferenceGatedUnit(t *testing.T) {
 		}
 		c.Tol = 0.01
 		c.Check(t, above/draws, want["prob_above_threshold"])
+	}
+}
+
+func TestOnePassIsTheStagedStep(t *testing.T) {
+	for _, family := range []Family{Gaussian{}, SpikeSlab{}} {
+		for _, estimator := range []Estimator{Local, Weights} {
+			var results [2][][]float32
+			for staged := range results {
+				l := &Learner{Q: &Distribution{Chain: true}, Family: family, Prior: Normal{}, Estimator: estimator}
+				c := compile(t, l, nn.MLP(300), scatter(rand.New(rand.NewPCG(1, 2)), make([]float32, 4*9), 0, 1), 4)
+				if l.Draw(0); staged == 1 {
+					l.update = l.eachTile(func(f *factor, part, lo, hi int) {
+						f.moveTile(part, lo, hi)
+						f.drawTile(part, lo, hi)
+					})
+				}
+				for step := range 6 {
+					c.plan.Forward()
+					c.plan.Backward()
+					l.Update(Step{Number: step, Rate: 0.1, GateRate: float64(step % 2), KLWeight: 0.01})
+				}
+				for _, f := range l.factors {
+					results[staged] = append(results[staged], f.Mean, f.LogSD, f.Logit, f.value, f.spread)
+				}
+			}
+			if !slices.EqualFunc(results[0], results[1], slices.Equal) {
+				t.Errorf("%v, %v: the two ways differ", family, estimator)
+			}
+		}
+	}
+}
+
+func TestOmissionIsTheNetworkWithoutTheInputs(t *testing.T) {
+	const inputs, rows = 5, 9
+	for _, estimator := range []Estimator{Local, Weights} {
+		random, network := rand.New(rand.NewPCG(1, 2)), nn.MLP(7)
+		x := scatter(random, make([]float32, inputs*rows), 0, 1)
+		plain := compile(t, &Learner{Q: &Distribution{Chain: true}, Family: SpikeSlab{}, Prior: Normal{}, Estimator: estimator}, network, x, inputs)
+		scatter(random, plain.Q.Blocks[0].LogSD, -1, 0.3)
+
+		l := &Learner{Q: plain.Q, Estimator: estimator, Omission: &Omission{X: slices.Clone(x)}}
+		var result op.Node
+		plan, err := engine.Compile(nil, func(g *engine.Graph) (err error) {
+			l.Graph, l.Input = g, g.Leaf(l.Omission.X, inputs, rows)
+			result, err = network.Build(l, l.Input, 1)
+			g.Keep(result)
+			return err
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		l.Draw(0)
+		l.Omission.Load()
+		l.Omission.Without([]int{0})
+		l.Omission.Without([]int{2, 3})
+		plan.Forward()
+		clear(x[2*rows : 4*rows])
+		plain.risk()
+		for i, got := range plan.Value(result) {
+			if want := plain.losses[i]; !(math.Abs(float64(got*got-want)) < 1e-6) {
+				t.Errorf("%v: row %d has the loss %v, want %v", estimator, i, got*got, want)
+			}
+		}
 	}
 }

@@ -51,29 +51,36 @@ func (q *Distribution) dependence() (sum float64) {
 	return sum
 }
 
-// Approximate moves q, which has only named parameters, to the member of its family that is nearest to
-// a normal, and suits the size of later steps to it. Parameters are listed block after block.
-func (q *Distribution) Approximate(mean []float64, precision *mat.SymDense) error {
-	// In units of each conditional sd, since the parameters may differ in size by any factor.
+// Approximate moves q, which has no gates, to the member of its family that is nearest to a normal. It suits
+// the size of later steps to that, times pace. Parameters are listed block after block.
+func (q *Distribution) Approximate(mean []float64, precision *mat.SymDense, pace float64) error {
 	n := len(mean)
+	listed, at := make([]int, n), 0 // for each row of Mixing, the parameter's place in the list
+	for _, b := range q.Blocks {
+		for k := range b.Mean {
+			listed[q.place(b)+k] = at
+			at++
+		}
+	}
+	// In units of each conditional sd, since the parameters may differ in size by any factor.
 	unit, scaled := make([]float64, n), mat.NewSymDense(n, nil)
-	for i := range n {
-		unit[i] = 1 / math.Sqrt(precision.At(i, i))
+	for i, own := range listed {
+		unit[i] = 1 / math.Sqrt(precision.At(own, own))
 		if !(unit[i] > 0 && unit[i] < math.MaxFloat32) {
 			return errors.New("the precision is not positive")
 		}
-		for j := range i + 1 {
-			scaled.SetSym(i, j, precision.At(i, j)*unit[i]*unit[j])
+		for j, other := range listed[:i+1] {
+			scaled.SetSym(i, j, precision.At(own, other)*unit[i]*unit[j])
 		}
 	}
 	var factor mat.Cholesky
 	var covariance mat.SymDense
 	correlated := q.Mixing != nil && factor.Factorize(scaled) &&
 		factor.InverseTo(&covariance) == nil && factor.Factorize(&covariance)
-	i := 0
 	for _, b := range q.Blocks {
 		b.Stride = make([]float32, b.Size())
 		for k := range b.Mean {
+			i := q.place(b) + k
 			sd := unit[i]
 			if correlated {
 				sd *= math.Sqrt(covariance.At(i, i))
@@ -81,8 +88,7 @@ func (q *Distribution) Approximate(mean []float64, precision *mat.SymDense) erro
 					row(q.Mixing, i)[j] = float32(factor.RawU().At(j, i) / factor.RawU().At(i, i))
 				}
 			}
-			b.Mean[k], b.LogSD[k], b.Stride[k] = float32(mean[i]), float32(math.Log(sd)), float32(stride*unit[i])
-			i++
+			b.Mean[k], b.LogSD[k], b.Stride[k] = float32(mean[listed[i]]), float32(math.Log(sd)), float32(pace*stride*unit[i])
 		}
 	}
 	return nil

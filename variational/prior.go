@@ -101,7 +101,8 @@ func (p *BlockPrior) uniform() bool {
 const (
 	maxInclusion = 0.5
 	minSlabSD    = 0.1
-	minSD        = 1e-3
+	// MinSD is the least scale that a prior learns for parameters without gates.
+	MinSD = 1e-3
 )
 
 // census holds sums over a block, in which g is the probability that a gate is open.
@@ -113,7 +114,7 @@ type census struct {
 // learn moves the learnt parts of the prior to the values that minimise the KL, within their limits.
 func (b *Block) learn(c census) {
 	if b.Prior.LearnSD && c.open > 0 {
-		floor := minSD
+		floor := MinSD
 		if b.Logit != nil {
 			floor = minSlabSD
 		}

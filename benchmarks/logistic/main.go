@@ -1,5 +1,6 @@
-// Command logistic is Temper's side of benchmarks/logistic.py. It reads a problem as JSON, fits it once for
-// each of the settings there, and prints each fit's time and its Gaussian as a line of JSON.
+// Command logistic is Temper's side of benchmarks/logistic.py. It reads a problem as JSON, fits it for each of the
+// settings there, and prints each fit's Gaussian and its median time as a line of JSON. Given a file name,
+// it then repeats the last fit for a while, and writes a profile there.
 package main
 
 import (
@@ -7,6 +8,8 @@ import (
 	"encoding/json"
 	"log"
 	"os"
+	"runtime/pprof"
+	"slices"
 	"time"
 
 	"github.com/temper/temper/datasets"
@@ -27,12 +30,34 @@ func main() {
 	check(err)
 	p := gibbs.Problem{Data: data, Model: nn.Network{Features: nn.Raw(data.Inputs)}, Loss: loss.Bernoulli{}, Prior: variational.Normal{SD: 1}}
 	for _, s := range in.Settings {
-		start := time.Now()
-		post, err := gibbs.Fit(context.Background(), p, s)
-		check(err)
-		seconds, q := time.Since(start).Seconds(), post.Q.Blocks[0]
-		check(json.NewEncoder(os.Stdout).Encode(map[string]any{"seconds": seconds, "mean": q.Mean, "log_sd": q.LogSD}))
+		var q *variational.Block
+		times := make([]float64, 25)
+		for i := range times {
+			start := time.Now()
+			q = fit(p, s).Q.Blocks[0]
+			times[i] = time.Since(start).Seconds()
+		}
+		slices.Sort(times)
+		check(json.NewEncoder(os.Stdout).Encode(map[string]any{"seconds": times[len(times)/2], "mean": q.Mean, "log_sd": q.LogSD}))
 	}
+	if len(os.Args) > 1 {
+		file, err := os.Create(os.Args[1])
+		check(err)
+		check(pprof.StartCPUProfile(file))
+		for start := time.Now(); time.Since(start) < 10*time.Second; {
+			fit(p, in.Settings[len(in.Settings)-1])
+		}
+		pprof.StopCPUProfile()
+		check(file.Close())
+	}
+}
+
+// fit takes every step, and leaves out the estimate of the ELBO that gibbs.Fit would end with.
+func fit(p gibbs.Problem, s gibbs.Settings) *gibbs.Posterior {
+	f, err := gibbs.NewFitter(context.Background(), p, s)
+	check(err)
+	check(f.Run(context.Background(), s.Steps))
+	return f.Current()
 }
 
 func check(err error) {

@@ -14,7 +14,7 @@ import (
 const (
 	// shardColumns divides the number of columns in a shard.
 	shardColumns = 64
-	// shardNumbers is the fewest numbers, over all its nodes, that are worth a shard.
+	// shardNumbers is the fewest numbers, in the matrices that it computes, that are worth a shard.
 	shardNumbers = 1 << 13
 	// shardWeights is the most numbers that every shard may have to read.
 	shardWeights = 1 << 15
@@ -130,10 +130,10 @@ func (s *shards) spans(n *gorgonia.Node) bool {
 func (s *shards) count() int {
 	var numbers, weights int
 	for n, r := range s.roles {
-		if r == byColumn {
+		if leaf := s.leaves[n]; r != byColumn {
+			weights += len(leaf.data)
+		} else if leaf.data == nil && size(n) > s.batch {
 			numbers += size(n)
-		} else {
-			weights += len(s.leaves[n].data)
 		}
 	}
 	if weights > shardWeights {

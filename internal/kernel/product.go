@@ -46,6 +46,7 @@ func (p *Product) Work() int64 {
 // A Multiplier holds one thread's buffers, which it allocates on first need. The zero value is ready to use.
 type Multiplier struct {
 	panel []float32
+	terms []int32 // 0, 1, 2, ...
 	skipper
 }
 
@@ -58,9 +59,6 @@ func (m *Multiplier) Mul(c, a, b Matrix, bias []float32) {
 // MulPart computes a part's rows of the product or, if it has too few to go round, its columns.
 // The number of parts does not affect the result.
 func (m *Multiplier) MulPart(p *Product, part, parts int) {
-	if m.panel == nil {
-		m.panel = Alloc(panelFloats)
-	}
 	switch rows, cols := p.c.Rows, p.c.Cols; {
 	case parts == 1:
 		p.compute(0, rows, 0, cols, m)
@@ -70,6 +68,12 @@ func (m *Multiplier) MulPart(p *Product, part, parts int) {
 	default:
 		lo, hi := Share(cols, 16, part, parts)
 		p.compute(0, rows, lo, hi, m)
+	}
+}
+
+func (m *Multiplier) needPanel() {
+	if m.panel == nil {
+		m.panel = Alloc(panelFloats)
 	}
 }
 
@@ -85,8 +89,11 @@ func (p *Product) compute(top, bottom, left, right int, m *Multiplier) {
 		}
 	case b.ColStride != 1 && b.RowStride == 1 && a.ColStride == 1 && min(c.Rows, c.Cols) <= thin:
 		p.dots(top, bottom, left, right)
+	case bottom-top == 1 && a.ColStride == 1 && b.ColStride == 1:
+		p.oneRow(top, left, right, m)
 	case p.skipZeros(top, bottom, left, right, m):
 	default:
+		m.needPanel()
 		width := active.panelCols()
 		depth := evenly(a.Cols, min(panelDepth, panelFloats/width))
 		height := bottom - top
@@ -128,6 +135,17 @@ func (p *Product) dots(top, bottom, left, right int) {
 		row := c.from(i, left)[:right-left]
 		ScaleShift(row, row, 1, p.bias[i])
 	}
+}
+
+// oneRow computes part of a row of C. A tile of one row would wait on latency, and the sparse kernel is wider.
+func (p *Product) oneRow(i, left, right int, m *Multiplier) {
+	depth := p.a.Cols
+	for len(m.terms) < depth {
+		m.terms = append(m.terms, int32(len(m.terms)))
+	}
+	bias, _ := biasFrom(p.bias, i)
+	row := Sparse{Start: []int32{0, int32(depth)}, Col: m.terms, Val: p.a.from(i, 0)}
+	row.mul(p.c.block(i, i+1, left, right), p.b.block(0, depth, left, right), bias)
 }
 
 // panel adds terms k to k+depth to the rows×cols block of C at (i, j).

@@ -74,6 +74,7 @@ func worthSkipping(a Matrix, cols int) bool {
 
 // skip sets c to bias + a·b. The rows or the columns of c are contiguous.
 func (m *Multiplier) skip(c, a, b, bias Matrix) {
+	m.needPanel()
 	width := stripCols(c.Cols)
 	depth := evenly(a.Cols, min(maskBits, stripFloats/width))
 	factors := m.packFactors(a, depth)

@@ -7,19 +7,19 @@ type Sparse struct {
 	Val        []float32
 }
 
-// fits reports whether s is a well-formed rows×cols matrix.
-func (s *Sparse) fits(rows, cols int) bool {
-	if len(s.Start) != rows+1 {
-		return rows == 0 && len(s.Start) == 0
+// fits reports whether a is a well-formed rows×cols matrix.
+func (a *Sparse) fits(rows, cols int) bool {
+	if len(a.Start) != rows+1 {
+		return rows == 0 && len(a.Start) == 0
 	}
 	end := int32(0)
-	for _, next := range s.Start {
+	for _, next := range a.Start {
 		if next < end {
 			return false
 		}
 		end = next
 	}
-	return int(end) <= min(len(s.Col), len(s.Val)) && allBelow(s.Col[s.Start[0]:end], cols)
+	return int(end) <= min(len(a.Col), len(a.Val)) && allBelow(a.Col[a.Start[0]:end], cols)
 }
 
 // allBelow reports whether every index lies in [0, limit).
@@ -39,9 +39,12 @@ func SparseMul(c Matrix, a Sparse, b Matrix, bias []float32) {
 		!a.fits(c.Rows, b.Rows) || bias != nil && len(bias) < c.Rows {
 		panic("kernel: the arguments of SparseMul do not fit together")
 	}
-	if c.Rows == 0 || c.Cols == 0 {
-		return
+	if c.Rows > 0 && c.Cols > 0 {
+		a.mul(c, b, bias)
 	}
+}
+
+func (a *Sparse) mul(c, b Matrix, bias []float32) {
 	bias, step := biasFrom(bias, 0)
 	dst, start, col, val, src := first(c.Data), first(a.Start), first(a.Col), first(a.Val), first(b.Data)
 	switch active {

@@ -23,18 +23,18 @@ func Gather(dst, src []float32, cols int, rows []int32) { GatherColumns(dst, src
 
 // GatherColumns does the part of Gather with lo <= j < hi.
 func GatherColumns(dst, src []float32, cols int, rows []int32, lo, hi int) {
+	const gatherRows, gatherCols = 32, 128
 	if lo == hi || len(rows) == 0 {
 		return
 	}
 	if lo < 0 || hi < lo || cols < hi || len(dst) < hi*len(rows) || !allBelow(rows, len(src)/cols) {
 		panic("kernel: the arguments of Gather do not fit together")
 	}
-	if len(src) <= blockFloats || active == portable {
+	if inOrder := int(rows[len(rows)-1]-rows[0]) == len(rows)-1; inOrder && cols <= gatherCols || len(src) <= blockFloats || active == portable {
 		transpose(dst[lo*len(rows):], len(rows), src[lo:], cols, len(rows), hi-lo, rows)
 		return
 	}
-	// The table is too large for the cache, so each block's rows are asked for all at once.
-	const gatherRows, gatherCols = 32, 128
+	// The table is too large for the cache and the processor cannot guess the rows, so each block's rows are asked for all at once.
 	for b := 0; b < len(rows); b += gatherRows {
 		index := rows[b:min(b+gatherRows, len(rows))]
 		for j := lo; j < hi; j += gatherCols {

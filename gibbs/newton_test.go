@@ -1,0 +1,109 @@
+package gibbs
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/loss"
+	"github.com/temper/temper/nn"
+	"github.com/temper/temper/variational"
+)
+
+func mustStart(t *testing.T, p Problem) *Fitter {
+	t.Helper()
+	f, err := NewFitter(t.Context(), p, Settings{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return f
+}
+
+func TestCurvatureMatchesFiniteDifferences(t *testing.T) {
+	d := simulate(t, 1500, 18, func(x []float64, noise float64) float64 { return min(math.Floor(math.Abs(x[0]+noise)), 2) })
+	p := mustStart(t, Problem{Data: d, Loss: loss.Categorical{}}).Current()
+	r, err := newLinearRisk(p, d, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	random, theta := rand.New(rand.NewPCG(1, 2)), make([]float64, p.Q.Size())
+	for i := range theta {
+		theta[i] = 0.2 * random.NormFloat64()
+	}
+	want := mat.NewDense(len(theta), len(theta), nil)
+	fd.Jacobian(want, func(slope, x []float64) {
+		_, at := r.total(d, x, nil)
+		copy(slope, at)
+	}, theta, &fd.JacobianSettings{Formula: fd.Central, Step: 0.01})
+	if want.Sub(want, r.curvature(d, theta)); mat.Max(want) > 0.2 || mat.Min(want) < -0.2 { // the diagonal is about 300
+		t.Errorf("the terms are off by %v to %v", mat.Min(want), mat.Max(want))
+	}
+}
+
+// With the noise level all but known, the posterior of a linear regression is that of least squares.
+func TestNewtonFindsLeastSquares(t *testing.T) {
+	const rows, inputs = 6000, 4
+	for name, spoil := range map[string]func(x []float64, row int){
+		"collinear": func(x []float64, _ int) { x[1] = x[0] + x[1]/100 },
+		"rare":      func(x []float64, row int) { x[1] = float64(max(1-(row+1)%500, 0)) },
+		"scales":    func(x []float64, _ int) { x[1], x[2] = 300*x[1], x[2]/20 },
+	} {
+		row := 0
+		d := simulate(t, rows, inputs, func(x []float64, noise float64) float64 {
+			spoil(x, row)
+			row++
+			return x[0] + x[2] + noise
+		})
+		d.Weight = make([]float64, rows)
+		z, y := mat.NewDense(rows, inputs+1, nil), mat.NewVecDense(rows, nil)
+		for i := range rows {
+			d.Weight[i] = 1e-60 * float64(i%2*2+1)
+			root := math.Sqrt(float64(i%2) + 0.5)
+			for j := range inputs {
+				z.Set(i, j, root*d.Input(i, j))
+			}
+			z.Set(i, inputs, root)
+			y.SetVec(i, root*d.Target(i, 0))
+		}
+		var mean mat.VecDense
+		var covariance mat.Dense
+		covariance.Mul(z.T(), z)
+		if mean.SolveVec(z, y) != nil || covariance.Inverse(&covariance) != nil {
+			t.Fatal("the design is singular")
+		}
+
+		f := mustStart(t, Problem{Data: d, Model: nn.Network{Features: nn.Raw(inputs)}, Family: variational.Full{}, Prior: variational.Normal{SD: 100}})
+		post, err := f.Finish(t.Context())
+		if err != nil || !f.nearlyDone || !post.Converged {
+			t.Fatalf("%s: started by Newton's method: %v; error %v", name, f.nearlyDone, err)
+		}
+		for j, b, scale := 0, post.Q.Blocks[0], post.Outputs[0].Scale; j < inputs; j++ {
+			sd := math.Sqrt(covariance.At(j, j))
+			got, gotSD := scale*float64(b.Mean[j]), scale*math.Exp(float64(b.LogSD[j]))
+			if math.Abs(got-mean.AtVec(j)) > 0.4*sd || math.Abs(gotSD/sd-1) > 0.15 {
+				t.Errorf("%s: coefficient %d is %v ± %v, want %v ± %v", name, j, got, gotSD, mean.AtVec(j), sd)
+			}
+		}
+	}
+}
+
+func TestNewtonLeavesOtherProblemsToAdam(t *testing.T) {
+	class := func(rows int, noisy float64) datasets.Data {
+		return simulate(t, rows, 3, func(x []float64, noise float64) float64 { return max(math.Copysign(1, x[0]+noisy*noise), 0) })
+	}
+	for name, p := range map[string]Problem{
+		"few rows":  {Data: class(500, 1), Loss: loss.Bernoulli{}},
+		"separable": {Data: class(3000, 0), Loss: loss.Bernoulli{}},
+		"small α":   {Data: class(3000, 1), Loss: loss.Bernoulli{}, Prior: variational.Normal{SD: 1}, Alpha: 1e-3},
+		"gates":     {Data: class(3000, 1), Loss: loss.Bernoulli{}, Family: variational.SpikeSlab{}},
+		"hinge":     {Data: class(3000, 1), Loss: loss.Hinge{}},
+	} {
+		if _, steps := mustStart(t, p).Steps(); steps == polishSteps {
+			t.Errorf("%s: the fit takes only %d steps", name, steps)
+		}
+	}
+}
