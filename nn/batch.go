@@ -2,6 +2,7 @@ package nn
 
 import (
 	"math"
+	"slices"
 
 	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/internal/kernel"
@@ -15,7 +16,8 @@ type Batch struct {
 	data   datasets.Data
 	ramps  []ramp
 	direct bool      // feature j is input j, unchanged
-	inputs []float32 // like Values, for the inputs
+	picked []int     // the inputs that the features read, if they are only a few of all
+	inputs []float32 // like Values, for all the inputs or those that are picked
 	rows   []int32
 	team   *kernel.Team
 	// gather and expand, bound once so that Load allocates nothing
@@ -44,13 +46,30 @@ func NewBatch(d datasets.Data, features []Feature, size int, team *kernel.Team) 
 	}
 	b.inputs = b.Values
 	if !b.direct {
-		b.inputs = kernel.Alloc(d.Inputs * size)
+		b.inputs = kernel.Alloc(b.pick() * size)
 	}
 	if len(b.Values) >= 1<<13 {
 		b.team = team
 	}
 	b.tasks = [...]func(int, int){b.gather, b.expand}
 	return b
+}
+
+// pick chooses to gather only the inputs that are read, if that is quicker. It returns the number to gather.
+func (b *Batch) pick() int {
+	read := []int{}
+	for _, r := range b.ramps {
+		read = append(read, r.input)
+	}
+	slices.Sort(read)
+	if read = slices.Compact(read); 4*len(read) > b.data.Inputs {
+		return b.data.Inputs
+	}
+	for j, r := range b.ramps {
+		b.ramps[j].input, _ = slices.BinarySearch(read, r.input)
+	}
+	b.picked = read
+	return len(read)
 }
 
 // Load computes the features of the given stored rows.
@@ -63,7 +82,15 @@ func (b *Batch) Load(rows []int32) {
 }
 
 func (b *Batch) gather(part, parts int) {
-	if lo, hi := kernel.Share(b.data.Inputs, 16, part, parts); lo < hi {
+	if b.picked != nil {
+		lo, hi := kernel.Share(len(b.picked), 1, part, parts)
+		for j, rows, cols := lo, b.rows, b.data.Inputs; j < hi; j++ {
+			dst, src := b.inputs[j*len(rows):][:len(rows)], b.data.X[b.picked[j]:]
+			for i, row := range rows {
+				dst[i] = src[int(row)*cols]
+			}
+		}
+	} else if lo, hi := kernel.Share(b.data.Inputs, 16, part, parts); lo < hi {
 		kernel.GatherColumns(b.inputs[:b.data.Inputs*len(b.rows)], b.data.X, b.data.Inputs, b.rows, lo, hi)
 	}
 }

@@ -82,15 +82,7 @@ func (d *Dense) compress() {
 			}
 		}
 	}
-	d.sparse = &kernel.Sparse{Start: make([]int32, 1, d.Units+1)}
-	for u := range d.Units {
-		for i, w := range d.Weights[u*d.Inputs:][:d.Inputs] {
-			if w != 0 {
-				d.sparse.Col, d.sparse.Val = append(d.sparse.Col, int32(i)), append(d.sparse.Val, w)
-			}
-		}
-		d.sparse.Start = append(d.sparse.Start, int32(len(d.sparse.Val)))
-	}
+	d.sparse = kernel.Compress(kernel.Dense(d.Weights, d.Units, d.Inputs))
 }
 
 // Workspace holds the buffers of Draw.Apply. The zero value is ready to use, by one goroutine.
@@ -109,7 +101,7 @@ func (d Draw) Apply(w *Workspace, x []float32, n int) []float32 {
 		out := w.buffers[l%2][:layer.Units*n]
 		y, h := kernel.Dense(out, layer.Units, n), kernel.Dense(x[:layer.Inputs*n], layer.Inputs, n)
 		if layer.sparse != nil {
-			kernel.SparseMul(y, *layer.sparse, h, layer.Bias)
+			kernel.SparseMul(y, layer.sparse, h, layer.Bias)
 		} else {
 			w.multiplier.Mul(y, kernel.Dense(layer.Weights, layer.Units, layer.Inputs), h, layer.Bias)
 		}

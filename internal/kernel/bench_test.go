@@ -62,13 +62,13 @@ func BenchmarkMul(b *testing.B) {
 func BenchmarkSparseMul(b *testing.B) {
 	const units, kept, batch = 128, 13, 256
 	r := newRand()
-	a := Sparse{Start: []int32{0}, Val: random(r, units*kept)}
+	weights := Alloc(units * units)
 	for i := range units {
 		for _, col := range r.Perm(units)[:kept] {
-			a.Col = append(a.Col, int32(col))
+			weights[i*units+col] = 1
 		}
-		a.Start = append(a.Start, int32((i+1)*kept))
 	}
+	a := Compress(Dense(weights, units, units))
 	c, h := Dense(Alloc(units*batch), units, batch), Dense(random(r, units*batch), units, batch)
 	for b.Loop() {
 		SparseMul(c, a, h, nil)

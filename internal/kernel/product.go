@@ -144,7 +144,7 @@ func (p *Product) oneRow(i, left, right int, m *Multiplier) {
 		m.terms = append(m.terms, int32(len(m.terms)))
 	}
 	bias, _ := biasFrom(p.bias, i)
-	row := Sparse{Start: []int32{0, int32(depth)}, Col: m.terms, Val: p.a.from(i, 0)}
+	row := Sparse{start: []int32{0, int32(depth)}, col: m.terms, val: p.a.from(i, 0)}
 	row.mul(p.c.block(i, i+1, left, right), p.b.block(0, depth, left, right), bias)
 }
 

@@ -164,21 +164,19 @@ func TestSparseMulMatchesMul(t *testing.T) {
 		var m Multiplier
 		r := newRand()
 		for _, cols := range []int{1, 3, 4, 8, 15, 16, 33, 64, 127, 255, 300} {
-			dense, sparse := Dense(make([]float32, rows*depth), rows, depth), Sparse{Start: []int32{0}}
+			dense := Dense(make([]float32, rows*depth), rows, depth)
 			for i := range rows {
 				for k, x := range random(r, depth) {
 					if r.IntN(rows-1) < i {
 						dense.from(i, k)[0] = x
-						sparse.Col, sparse.Val = append(sparse.Col, int32(k)), append(sparse.Val, x)
 					}
 				}
-				sparse.Start = append(sparse.Start, int32(len(sparse.Col)))
 			}
 			b, got := randomMatrix(t, r, depth, cols, byRows), randomMatrix(t, r, rows, cols, byRows)
 			want := got
 			want.Data = slices.Clone(got.Data)
 			bias := [][]float32{nil, random(r, rows)}[cols%2]
-			SparseMul(got, sparse, b, bias)
+			SparseMul(got, Compress(dense), b, bias)
 			m.Mul(want, dense, b, bias)
 			if !slices.Equal(got.Data, want.Data) {
 				t.Errorf("%d columns: got %v, want %v", cols, got.Data, want.Data)
@@ -189,9 +187,9 @@ func TestSparseMulMatchesMul(t *testing.T) {
 
 func TestSparseMulOfNothing(t *testing.T) {
 	eachSet(t, func(t *testing.T) {
-		SparseMul(Dense(nil, 0, 2), Sparse{}, Dense(make([]float32, 2), 1, 2), nil)
+		SparseMul(Dense(nil, 0, 2), Compress(Dense(nil, 0, 1)), Dense(make([]float32, 2), 1, 2), nil)
 		c := Dense(make([]float32, 4), 2, 2)
-		SparseMul(c, Sparse{Start: []int32{0, 0, 0}}, Dense(nil, 0, 2), []float32{1, 2})
+		SparseMul(c, Compress(Dense(nil, 2, 0)), Dense(nil, 0, 2), []float32{1, 2})
 		if !slices.Equal(c.Data, []float32{1, 1, 2, 2}) {
 			t.Errorf("got %v, want the biases", c.Data)
 		}
@@ -264,8 +262,8 @@ func TestMatrixKernelsCheckArguments(t *testing.T) {
 		"short data":       func() { m.Mul(square, Dense(x, 2, 4), Dense(x, 4, 2), nil) },
 		"short bias":       func() { m.Mul(square, square, square, x[:1]) },
 		"transposed c":     func() { m.Mul(square.T(), square, square, nil) },
-		"sparse column":    func() { SparseMul(square, Sparse{[]int32{0, 1, 1}, []int32{2}, x}, square, nil) },
-		"sparse start":     func() { SparseMul(square, Sparse{[]int32{0, 2, 1}, []int32{0}, x}, square, nil) },
+		"sparse columns":   func() { SparseMul(square, Compress(Dense(x, 2, 3)), square, nil) },
+		"sparse rows":      func() { SparseMul(square, Compress(Dense(x, 1, 2)), square, nil) },
 		"row past the end": func() { Gather(x, x, 2, []int32{3}) },
 		"negative row":     func() { Gather(x, x, 2, []int32{-1}) },
 		"short transpose":  func() { Transpose(x, x, 2, 4) },

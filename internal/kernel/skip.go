@@ -64,9 +64,12 @@ func worthSkipping(a Matrix, cols int) bool {
 	const samples = 32
 	zeros := 0
 	for s := range samples {
-		i, j := s*a.Rows/samples, s*13%samples*a.Cols/samples
+		i, j := s*7%samples*a.Rows/samples, s*13%samples*a.Cols/samples
 		if math.Float32bits(a.Data[i*a.RowStride+j*a.ColStride])<<1 == 0 { // as an integer, to avoid a branch
 			zeros++
+		}
+		if s == samples/4 && zeros == 0 {
+			break
 		}
 	}
 	return 4*zeros > samples

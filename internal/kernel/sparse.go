@@ -1,42 +1,32 @@
 package kernel
 
-// A Sparse is a matrix in compressed rows. The entries of row i are those from Start[i] up to
-// Start[i+1]; entry e is Val[e], in column Col[e].
+// A Sparse is a matrix in compressed rows.
 type Sparse struct {
-	Start, Col []int32
-	Val        []float32
+	// The entries of row i are those from start[i] up to start[i+1]; entry e is val[e], in column col[e].
+	start, col []int32
+	val        []float32
+	cols       int
 }
 
-// fits reports whether a is a well-formed rows×cols matrix.
-func (a *Sparse) fits(rows, cols int) bool {
-	if len(a.Start) != rows+1 {
-		return rows == 0 && len(a.Start) == 0
-	}
-	end := int32(0)
-	for _, next := range a.Start {
-		if next < end {
-			return false
+// Compress returns the numbers of m that are not zero.
+func Compress(m Matrix) *Sparse {
+	a := &Sparse{start: make([]int32, 1, m.Rows+1), cols: m.Cols}
+	for i := range m.Rows {
+		for j := range m.Cols {
+			if x := m.Data[i*m.RowStride+j*m.ColStride]; x != 0 {
+				a.col, a.val = append(a.col, int32(j)), append(a.val, x)
+			}
 		}
-		end = next
+		a.start = append(a.start, int32(len(a.val)))
 	}
-	return int(end) <= min(len(a.Col), len(a.Val)) && allBelow(a.Col[a.Start[0]:end], cols)
-}
-
-// allBelow reports whether every index lies in [0, limit).
-func allBelow(indices []int32, limit int) bool {
-	for _, i := range indices {
-		if uint(i) >= uint(limit) {
-			return false
-		}
-	}
-	return true
+	return a
 }
 
 // SparseMul sets c to a·b, plus bias[i] in row i unless bias is nil. The rows of b and c must be
-// contiguous. If each row's entries are in order of column, the result is the one that Mul gives.
-func SparseMul(c Matrix, a Sparse, b Matrix, bias []float32) {
+// contiguous. The result is the one that Mul gives.
+func SparseMul(c Matrix, a *Sparse, b Matrix, bias []float32) {
 	if b.Cols != c.Cols || c.ColStride != 1 || b.ColStride != 1 || !c.fits() || !b.fits() ||
-		!a.fits(c.Rows, b.Rows) || bias != nil && len(bias) < c.Rows {
+		len(a.start) != c.Rows+1 || a.cols != b.Rows || bias != nil && len(bias) < c.Rows {
 		panic("kernel: the arguments of SparseMul do not fit together")
 	}
 	if c.Rows > 0 && c.Cols > 0 {
@@ -46,7 +36,7 @@ func SparseMul(c Matrix, a Sparse, b Matrix, bias []float32) {
 
 func (a *Sparse) mul(c, b Matrix, bias []float32) {
 	bias, step := biasFrom(bias, 0)
-	dst, start, col, val, src := first(c.Data), first(a.Start), first(a.Col), first(a.Val), first(b.Data)
+	dst, start, col, val, src := first(c.Data), first(a.start), first(a.col), first(a.val), first(b.Data)
 	switch active {
 	case avx512:
 		sparseAVX512(dst, c.RowStride, start, col, val, src, b.RowStride, first(bias), step, c.Rows, c.Cols)
@@ -58,8 +48,8 @@ func (a *Sparse) mul(c, b Matrix, bias []float32) {
 		for i := range c.Rows {
 			row := c.from(i, 0)[:c.Cols]
 			Fill(row, bias[i*step])
-			for e := a.Start[i]; e < a.Start[i+1]; e++ {
-				addProducts(row, a.Val[e:], 0, b.from(int(a.Col[e]), 0), 0, 1)
+			for e := a.start[i]; e < a.start[i+1]; e++ {
+				addProducts(row, a.val[e:], 0, b.from(int(a.col[e]), 0), 0, 1)
 			}
 		}
 	}

@@ -87,3 +87,13 @@ func transpose(dst []float32, dstStride int, src []float32, srcStride, rows, col
 		}
 	}
 }
+
+// allBelow reports whether every index lies in [0, limit).
+func allBelow(indices []int32, limit int) bool {
+	for _, i := range indices {
+		if uint(i) >= uint(limit) {
+			return false
+		}
+	}
+	return true
+}
