@@ -36,6 +36,10 @@ type variant struct {
 	ramps bool
 	// dense takes a narrow prior whose gates are mostly open, for many effects that are each too weak to pay for a gate.
 	dense bool
+	// screened takes only the inputs that look most promising one at a time, for tables with more inputs than rows.
+	screened bool
+	// linear has no hidden layer.
+	linear bool
 	// short takes the few steps of the search, which on a noisy table can be enough, and learn less noise.
 	short bool
 }
@@ -70,11 +74,14 @@ func (r *recipe) job(d datasets.Data, v variant, s sizes, number int) gibbs.Job 
 	if !v.ramps {
 		s.ramps = 0
 	}
+	if v.linear {
+		s.hidden = []int{}
+	}
 	if v.short {
 		s.steps = s.pilotSteps
 	}
 	p := gibbs.Problem{
-		Data: d, Model: nn.Network{Hidden: s.hidden, Activation: r.activation(), Features: r.features(d, s)},
+		Data: d, Model: nn.Network{Hidden: s.hidden, Activation: r.activation(), Features: r.features(d, s, v.screened)},
 		Loss: v.loss, Prior: variational.Normal{SD: r.PriorSD}, Family: r.family(), Alpha: v.alpha,
 	}
 	if v.dense {
@@ -89,18 +96,22 @@ func (r *recipe) job(d datasets.Data, v variant, s sizes, number int) gibbs.Job 
 }
 
 // features returns what the first layer sees of d: the standardised inputs, and any ramps.
-func (r *recipe) features(d datasets.Data, s sizes) []nn.Feature {
+func (r *recipe) features(d datasets.Data, s sizes, screened bool) []nn.Feature {
 	features := nn.Standard(d)
+	if screened {
+		features = screen(d, features, r.classes)
+	}
 	if len(s.hidden) == 0 {
 		return features
 	}
 	var numbers []int
-	for j, number := range r.numbers() {
-		if number {
-			numbers = append(numbers, j)
+	isNumber := r.numbers()
+	for j, f := range features {
+		if isNumber[f.Input] {
+			numbers = append(numbers, f.Input)
 		} else {
 			// A rare label, or a pixel that is nearly always blank, must not become a huge number.
-			features[j].Scale = min(features[j].Scale, maxIndicatorScale)
+			features[j].Scale = min(f.Scale, maxIndicatorScale)
 		}
 	}
 	return append(features, nn.Ramps(d, numbers, s.ramps)...)

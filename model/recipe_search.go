@@ -44,6 +44,12 @@ func (s *search) heats(ctx context.Context, folds func(k int) ([]fold, error)) (
 			next = append(next, v)
 		}
 	}
+	if s.data.Inputs > max(s.data.Len(), 100) {
+		for _, v := range next {
+			v.screened = true
+			next = append(next, v)
+		}
+	}
 	for round := 0; len(next) > 0; round++ {
 		if err := s.try(ctx, next, parts); err != nil {
 			return nil, err
@@ -65,7 +71,25 @@ func (s *search) heats(ctx context.Context, folds func(k int) ([]fold, error)) (
 		s.trials = slices.DeleteFunc(s.trials, func(t *trial) bool { return t.sameLoss(variant{loss: heavyTailed}) })
 		s.steady = true
 	}
-	return s.finalists(), nil
+	return s.againstLinear(ctx, parts)
+}
+
+// againstLinear returns the finalists, with a linear model among them if it beats the best network by far.
+// That happens where the rows are too few for a hidden layer to learn even to pass its inputs on.
+func (s *search) againstLinear(ctx context.Context, parts []fold) ([]variant, error) {
+	finalists, best := s.finalists(), s.trials[0]
+	if s.Hidden != nil || best.constant {
+		return finalists, nil
+	}
+	v := variant{loss: best.loss, alpha: cmp.Or(s.Alpha, s.scaled(s.plain, 1).alpha), linear: true, short: true}
+	if err := s.try(ctx, []variant{v}, parts); err != nil {
+		return nil, err
+	}
+	if linear := s.trials[0]; linear.linear && best.behind(linear) > 2 {
+		v.short = false
+		finalists = append(finalists, v)
+	}
+	return finalists, nil
 }
 
 // scaled returns v with α one step up (1) or down (−1). A likelihood's α is never far from 1, but that
@@ -140,7 +164,9 @@ func (s *search) lastTries() (next []variant) {
 // learns more noise too, and the best short ones as they are. It takes clear evidence to prefer any to a constant.
 func (s *search) finalists() []variant {
 	best := s.trials[0]
-	plain := s.first(func(t *trial) bool { return t.alpha == s.plain.alpha && !t.ramps && !t.dense && t.sameLoss(s.plain) })
+	plain := s.first(func(t *trial) bool {
+		return t.alpha == s.plain.alpha && !t.ramps && !t.dense && !t.screened && t.sameLoss(s.plain)
+	})
 	if plain.constant && !(plain.behind(best) > 2) {
 		return []variant{s.plain}
 	}
@@ -160,7 +186,7 @@ func (s *search) finalists() []variant {
 func (s *search) level(most int) (variants []variant) {
 	best := s.trials[0]
 	for _, t := range s.trials {
-		if t == best || len(variants) < most && t.sameLoss(best.variant) && t.behind(best) < 1.5 {
+		if t == best || len(variants) < most && t.sameLoss(best.variant) && t.linear == best.linear && t.behind(best) < 1.5 {
 			variants = append(variants, t.variant)
 		}
 	}
@@ -193,7 +219,7 @@ func (s *search) stillLower() []variant {
 	best := s.trials[0]
 	lower := s.first(func(t *trial) bool { return !t.short && t.alpha < best.alpha })
 	higher := s.first(func(t *trial) bool { return !t.short && t.alpha > best.alpha })
-	if best.short || best.alpha <= s.plain.alpha || lower != nil || higher == nil || !(higher.behind(best) > 3) {
+	if best.short || best.linear || best.alpha <= s.plain.alpha || lower != nil || higher == nil || !(higher.behind(best) > 3) {
 		return nil
 	}
 	return []variant{s.scaled(best.variant, -1)}
