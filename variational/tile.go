@@ -14,12 +14,12 @@ const (
 
 // form holds the kernels of one estimator, with or without gates.
 type form struct {
-	leaves   func(mean, logSD, logit, variance, gate, value, spread []float32, slabKey, gateKey uint64, offset int)
+	leaves   func(mean, logSD, logit, variance, gate, value, spread []float32, key uint64, offset int)
 	gradient func(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread,
 		dValue, dSpread, priorMean, precision, cost []float32, weight float32)
 	step, stepSlabs func(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost,
 		meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32,
-		weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKey, gateKey uint64, offset int)
+		weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, key uint64, offset int)
 }
 
 // forms lists, for each estimator, the form without gates and the one with them.
@@ -50,7 +50,7 @@ func (f *factor) from(x []float32, lo int) []float32 {
 // drawTile writes the leaves of parameters lo to hi.
 func (f *factor) drawTile(_, lo, hi int) {
 	f.form.leaves(f.Mean[lo:hi], f.LogSD[lo:], f.from(f.Logit, lo), f.variance[lo:], f.from(f.gate, lo),
-		f.value[lo:], f.from(f.spread, lo), f.key(slabStream), f.key(gateStream), lo)
+		f.value[lo:], f.from(f.spread, lo), f.key(slabStream), lo)
 	if joint := f.learner.joint; joint != nil {
 		kernel.Perturb(f.value[lo:hi], f.Mean[lo:], f.variance[lo:], joint.mixed[f.first+lo:])
 	}
@@ -73,7 +73,7 @@ func (f *factor) stepTile(part, lo, hi int) {
 		f.meanAdam.first[lo:], f.meanAdam.second[lo:], f.sdAdam.first[lo:], f.sdAdam.second[lo:],
 		f.from(f.logitAdam.first, lo), f.from(f.logitAdam.second, lo),
 		float32(l.step.KLWeight), float32(l.step.Rate), float32(l.step.GateRate), maxLogSD, maxLogit, beta1, beta2,
-		f.key(slabStream), f.key(gateStream), lo)
+		f.key(slabStream), lo)
 }
 
 // moveTile takes the step in stages, for parameters whose gradient or rate has more to it than the kernels know.

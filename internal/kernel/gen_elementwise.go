@@ -814,7 +814,7 @@ func Adam(x, xFirst, xSecond, grad []float32, rate, limit, beta1, beta2 float32)
 }
 
 // LeavesLocal sets variance and gate from the parameters, and then what a graph reads of them.
-func LeavesLocal(mean, logSD, logit, variance, gate, value, spread []float32, slabKey, gateKey uint64, offset int) {
+func LeavesLocal(mean, logSD, logit, variance, gate, value, spread []float32, key uint64, offset int) {
 	n := len(mean)
 	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n {
 		panic("kernel: an argument of LeavesLocal is shorter than mean")
@@ -827,7 +827,7 @@ func LeavesLocal(mean, logSD, logit, variance, gate, value, spread []float32, sl
 	case neon:
 		leavesLocalNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n)
 	default:
-		leavesLocalGo(mean, logSD, logit, variance, gate, value, spread, slabKey, gateKey, offset)
+		leavesLocalGo(mean, logSD, logit, variance, gate, value, spread, key, offset)
 	}
 }
 
@@ -851,7 +851,7 @@ func GradientLocal(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, va
 }
 
 // StepLocal is GradientLocal, Adam and LeavesLocal in one pass.
-func StepLocal(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKey, gateKey uint64, offset int) {
+func StepLocal(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, key uint64, offset int) {
 	n := len(mean)
 	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n || len(dValue) < n || len(dSpread) < n || len(priorMean) < n || len(precision) < n || len(cost) < n || len(meanFirst) < n || len(meanSecond) < n || len(logSDFirst) < n || len(logSDSecond) < n || len(logitFirst) < n || len(logitSecond) < n {
 		panic("kernel: an argument of StepLocal is shorter than mean")
@@ -864,26 +864,26 @@ func StepLocal(mean, logSD, logit, variance, gate, value, spread, dValue, dSprea
 	case neon:
 		stepLocalNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2)
 	default:
-		stepLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKey, gateKey, offset)
+		stepLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, key, offset)
 	}
 }
 
 // LeavesDrawn sets variance and gate from the parameters, and then what a graph reads of them.
-func LeavesDrawn(mean, logSD, logit, variance, gate, value, spread []float32, slabKey, gateKey uint64, offset int) {
+func LeavesDrawn(mean, logSD, logit, variance, gate, value, spread []float32, key uint64, offset int) {
 	n := len(mean)
 	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n {
 		panic("kernel: an argument of LeavesDrawn is shorter than mean")
 	}
-	slabKeyStart, slabKeyStep := counters(slabKey, offset)
+	keyStart, keyStep := counters(key, offset)
 	switch active {
 	case avx512:
-		leavesDrawnAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n, slabKeyStart, slabKeyStep)
+		leavesDrawnAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n, keyStart, keyStep)
 	case avx2:
-		leavesDrawnAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n, slabKeyStart, slabKeyStep)
+		leavesDrawnAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n, keyStart, keyStep)
 	case neon:
-		leavesDrawnNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n, slabKeyStart, slabKeyStep)
+		leavesDrawnNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n, keyStart, keyStep)
 	default:
-		leavesDrawnGo(mean, logSD, logit, variance, gate, value, spread, slabKey, gateKey, offset)
+		leavesDrawnGo(mean, logSD, logit, variance, gate, value, spread, key, offset)
 	}
 }
 
@@ -907,26 +907,26 @@ func GradientDrawn(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, va
 }
 
 // StepDrawn is GradientDrawn, Adam and LeavesDrawn in one pass.
-func StepDrawn(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKey, gateKey uint64, offset int) {
+func StepDrawn(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, key uint64, offset int) {
 	n := len(mean)
 	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n || len(dValue) < n || len(dSpread) < n || len(priorMean) < n || len(precision) < n || len(cost) < n || len(meanFirst) < n || len(meanSecond) < n || len(logSDFirst) < n || len(logSDSecond) < n || len(logitFirst) < n || len(logitSecond) < n {
 		panic("kernel: an argument of StepDrawn is shorter than mean")
 	}
-	slabKeyStart, slabKeyStep := counters(slabKey, offset)
+	keyStart, keyStep := counters(key, offset)
 	switch active {
 	case avx512:
-		stepDrawnAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKeyStart, slabKeyStep)
+		stepDrawnAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, keyStart, keyStep)
 	case avx2:
-		stepDrawnAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKeyStart, slabKeyStep)
+		stepDrawnAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, keyStart, keyStep)
 	case neon:
-		stepDrawnNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKeyStart, slabKeyStep)
+		stepDrawnNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, keyStart, keyStep)
 	default:
-		stepDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKey, gateKey, offset)
+		stepDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, key, offset)
 	}
 }
 
 // LeavesGatedLocal sets variance and gate from the parameters, and then what a graph reads of them.
-func LeavesGatedLocal(mean, logSD, logit, variance, gate, value, spread []float32, slabKey, gateKey uint64, offset int) {
+func LeavesGatedLocal(mean, logSD, logit, variance, gate, value, spread []float32, key uint64, offset int) {
 	n := len(mean)
 	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n {
 		panic("kernel: an argument of LeavesGatedLocal is shorter than mean")
@@ -939,7 +939,7 @@ func LeavesGatedLocal(mean, logSD, logit, variance, gate, value, spread []float3
 	case neon:
 		leavesGatedLocalNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n)
 	default:
-		leavesGatedLocalGo(mean, logSD, logit, variance, gate, value, spread, slabKey, gateKey, offset)
+		leavesGatedLocalGo(mean, logSD, logit, variance, gate, value, spread, key, offset)
 	}
 }
 
@@ -963,7 +963,7 @@ func GradientGatedLocal(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gat
 }
 
 // StepGatedLocal is GradientGatedLocal, Adam and LeavesGatedLocal in one pass.
-func StepGatedLocal(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKey, gateKey uint64, offset int) {
+func StepGatedLocal(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, key uint64, offset int) {
 	n := len(mean)
 	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n || len(dValue) < n || len(dSpread) < n || len(priorMean) < n || len(precision) < n || len(cost) < n || len(meanFirst) < n || len(meanSecond) < n || len(logSDFirst) < n || len(logSDSecond) < n || len(logitFirst) < n || len(logitSecond) < n {
 		panic("kernel: an argument of StepGatedLocal is shorter than mean")
@@ -976,12 +976,12 @@ func StepGatedLocal(mean, logSD, logit, variance, gate, value, spread, dValue, d
 	case neon:
 		stepGatedLocalNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2)
 	default:
-		stepGatedLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKey, gateKey, offset)
+		stepGatedLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, key, offset)
 	}
 }
 
 // StepSlabsGatedLocal is StepGatedLocal with the gates left as they are.
-func StepSlabsGatedLocal(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKey, gateKey uint64, offset int) {
+func StepSlabsGatedLocal(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, key uint64, offset int) {
 	n := len(mean)
 	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n || len(dValue) < n || len(dSpread) < n || len(priorMean) < n || len(precision) < n || len(cost) < n || len(meanFirst) < n || len(meanSecond) < n || len(logSDFirst) < n || len(logSDSecond) < n || len(logitFirst) < n || len(logitSecond) < n {
 		panic("kernel: an argument of StepSlabsGatedLocal is shorter than mean")
@@ -994,27 +994,26 @@ func StepSlabsGatedLocal(mean, logSD, logit, variance, gate, value, spread, dVal
 	case neon:
 		stepSlabsGatedLocalNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2)
 	default:
-		stepSlabsGatedLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKey, gateKey, offset)
+		stepSlabsGatedLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, key, offset)
 	}
 }
 
 // LeavesGatedDrawn sets variance and gate from the parameters, and then what a graph reads of them.
-func LeavesGatedDrawn(mean, logSD, logit, variance, gate, value, spread []float32, slabKey, gateKey uint64, offset int) {
+func LeavesGatedDrawn(mean, logSD, logit, variance, gate, value, spread []float32, key uint64, offset int) {
 	n := len(mean)
 	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n {
 		panic("kernel: an argument of LeavesGatedDrawn is shorter than mean")
 	}
-	slabKeyStart, slabKeyStep := counters(slabKey, offset)
-	gateKeyStart, gateKeyStep := counters(gateKey, offset)
+	keyStart, keyStep := counters(key, offset)
 	switch active {
 	case avx512:
-		leavesGatedDrawnAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep)
+		leavesGatedDrawnAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n, keyStart, keyStep)
 	case avx2:
-		leavesGatedDrawnAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep)
+		leavesGatedDrawnAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n, keyStart, keyStep)
 	case neon:
-		leavesGatedDrawnNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep)
+		leavesGatedDrawnNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), n, keyStart, keyStep)
 	default:
-		leavesGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread, slabKey, gateKey, offset)
+		leavesGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread, key, offset)
 	}
 }
 
@@ -1038,41 +1037,39 @@ func GradientGatedDrawn(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gat
 }
 
 // StepGatedDrawn is GradientGatedDrawn, Adam and LeavesGatedDrawn in one pass.
-func StepGatedDrawn(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKey, gateKey uint64, offset int) {
+func StepGatedDrawn(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, key uint64, offset int) {
 	n := len(mean)
 	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n || len(dValue) < n || len(dSpread) < n || len(priorMean) < n || len(precision) < n || len(cost) < n || len(meanFirst) < n || len(meanSecond) < n || len(logSDFirst) < n || len(logSDSecond) < n || len(logitFirst) < n || len(logitSecond) < n {
 		panic("kernel: an argument of StepGatedDrawn is shorter than mean")
 	}
-	slabKeyStart, slabKeyStep := counters(slabKey, offset)
-	gateKeyStart, gateKeyStep := counters(gateKey, offset)
+	keyStart, keyStep := counters(key, offset)
 	switch active {
 	case avx512:
-		stepGatedDrawnAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep)
+		stepGatedDrawnAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, keyStart, keyStep)
 	case avx2:
-		stepGatedDrawnAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep)
+		stepGatedDrawnAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, keyStart, keyStep)
 	case neon:
-		stepGatedDrawnNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep)
+		stepGatedDrawnNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, keyStart, keyStep)
 	default:
-		stepGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKey, gateKey, offset)
+		stepGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, key, offset)
 	}
 }
 
 // StepSlabsGatedDrawn is StepGatedDrawn with the gates left as they are.
-func StepSlabsGatedDrawn(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKey, gateKey uint64, offset int) {
+func StepSlabsGatedDrawn(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, key uint64, offset int) {
 	n := len(mean)
 	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n || len(dValue) < n || len(dSpread) < n || len(priorMean) < n || len(precision) < n || len(cost) < n || len(meanFirst) < n || len(meanSecond) < n || len(logSDFirst) < n || len(logSDSecond) < n || len(logitFirst) < n || len(logitSecond) < n {
 		panic("kernel: an argument of StepSlabsGatedDrawn is shorter than mean")
 	}
-	slabKeyStart, slabKeyStep := counters(slabKey, offset)
-	gateKeyStart, gateKeyStep := counters(gateKey, offset)
+	keyStart, keyStep := counters(key, offset)
 	switch active {
 	case avx512:
-		stepSlabsGatedDrawnAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep)
+		stepSlabsGatedDrawnAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, keyStart, keyStep)
 	case avx2:
-		stepSlabsGatedDrawnAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep)
+		stepSlabsGatedDrawnAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, keyStart, keyStep)
 	case neon:
-		stepSlabsGatedDrawnNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep)
+		stepSlabsGatedDrawnNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, keyStart, keyStep)
 	default:
-		stepSlabsGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, slabKey, gateKey, offset)
+		stepSlabsGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, key, offset)
 	}
 }

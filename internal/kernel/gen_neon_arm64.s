@@ -9116,7 +9116,7 @@ part142:
 done:
 	RET
 
-// func leavesDrawnNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep uint32)
+// func leavesDrawnNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int, keyStart, keyStep uint32)
 TEXT ·leavesDrawnNEON(SB), NOSPLIT, $0-72
 	MOVD $0, R0
 	MOVD n+56(FP), R1
@@ -9127,9 +9127,9 @@ TEXT ·leavesDrawnNEON(SB), NOSPLIT, $0-72
 	MOVD gate+32(FP), R7
 	MOVD value+40(FP), R8
 	MOVD spread+48(FP), R9
-	FMOVS slabKeyStep+68(FP), F31
+	FMOVS keyStep+68(FP), F31
 	VDUP V31.S[0], V31.S4
-	FMOVS slabKeyStart+64(FP), F30
+	FMOVS keyStart+64(FP), F30
 	VDUP V30.S[0], V30.S4
 	MOVD $pool<>(SB), R13
 	FMOVQ 0(R13), F0
@@ -10000,7 +10000,7 @@ part155:
 done:
 	RET
 
-// func stepDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep uint32)
+// func stepDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
 TEXT ·stepDrawnNEON(SB), NOSPLIT, $0-188
 	MOVD $0, R0
 	MOVD n+144(FP), R1
@@ -10012,9 +10012,9 @@ TEXT ·stepDrawnNEON(SB), NOSPLIT, $0-188
 	MOVD value+40(FP), R8
 	MOVD spread+48(FP), R9
 	MOVD dValue+56(FP), R10
-	FMOVS slabKeyStep+184(FP), F31
+	FMOVS keyStep+184(FP), F31
 	VDUP V31.S[0], V31.S4
-	FMOVS slabKeyStart+180(FP), F30
+	FMOVS keyStart+180(FP), F30
 	VDUP V30.S[0], V30.S4
 	MOVD $pool<>(SB), R13
 	FMOVQ 0(R13), F0
@@ -14529,8 +14529,8 @@ part244:
 done:
 	RET
 
-// func leavesGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
-TEXT ·leavesGatedDrawnNEON(SB), NOSPLIT, $0-80
+// func leavesGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int, keyStart, keyStep uint32)
+TEXT ·leavesGatedDrawnNEON(SB), NOSPLIT, $0-72
 	MOVD $0, R0
 	MOVD n+56(FP), R1
 	MOVD mean+0(FP), R3
@@ -14540,9 +14540,9 @@ TEXT ·leavesGatedDrawnNEON(SB), NOSPLIT, $0-80
 	MOVD gate+32(FP), R7
 	MOVD value+40(FP), R8
 	MOVD spread+48(FP), R9
-	FMOVS slabKeyStep+68(FP), F31
+	FMOVS keyStep+68(FP), F31
 	VDUP V31.S[0], V31.S4
-	FMOVS slabKeyStart+64(FP), F30
+	FMOVS keyStart+64(FP), F30
 	VDUP V30.S[0], V30.S4
 	MOVD $pool<>(SB), R13
 	FMOVQ 0(R13), F0
@@ -14550,136 +14550,127 @@ TEXT ·leavesGatedDrawnNEON(SB), NOSPLIT, $0-80
 	WORD $0x4ea087de // add v30, v30, v0
 	FMOVQ 1360(R13), F0
 	WORD $0x4ea09fff // mul v31, v31, v0
-	FMOVS gateKeyStep+76(FP), F29
-	VDUP V29.S[0], V29.S4
-	FMOVS gateKeyStart+72(FP), F28
-	VDUP V28.S[0], V28.S4
-	FMOVQ 0(R13), F0
-	WORD $0x4ebd9c00 // mul v0, v0, v29
-	WORD $0x4ea0879c // add v28, v28, v0
-	FMOVQ 1360(R13), F0
-	WORD $0x4ea09fbd // mul v29, v29, v0
-	FMOVQ 240(R13), F27
-	FMOVQ 288(R13), F26
-	FMOVQ 320(R13), F25
+	FMOVQ 240(R13), F29
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R5, R12
 	FMOVQ 0(R12), F0
-	WORD $0x4ebb1c01 // orr v1, v0, v27
+	WORD $0x4ebd1c01 // orr v1, v0, v29
 	FMOVQ 16(R12), F2
-	WORD $0x4ebb1c43 // orr v3, v2, v27
+	WORD $0x4ebd1c43 // orr v3, v2, v29
 	FMOVQ 32(R12), F4
-	WORD $0x4ebb1c85 // orr v5, v4, v27
+	WORD $0x4ebd1c85 // orr v5, v4, v29
 	FMOVQ 48(R12), F6
-	WORD $0x4ebb1cc7 // orr v7, v6, v27
-	WORD $0x4e3af421 // fmax v1, v1, v26
-	WORD $0x4e3af463 // fmax v3, v3, v26
-	WORD $0x4e3af4a5 // fmax v5, v5, v26
-	WORD $0x4e3af4e7 // fmax v7, v7, v26
+	WORD $0x4ebd1cc7 // orr v7, v6, v29
 	MOVD $pool<>(SB), R13
-	FMOVQ 336(R13), F8
-	VMOV V8.B16, V9.B16
-	WORD $0x4e39cc29 // fmla v9, v1, v25
-	VMOV V8.B16, V10.B16
-	WORD $0x4e39cc6a // fmla v10, v3, v25
-	VMOV V8.B16, V11.B16
-	WORD $0x4e39ccab // fmla v11, v5, v25
-	VMOV V8.B16, V12.B16
-	WORD $0x4e39ccec // fmla v12, v7, v25
-	WORD $0x4ea8d52d // fsub v13, v9, v8
-	WORD $0x4ea8d54e // fsub v14, v10, v8
-	WORD $0x4ea8d56f // fsub v15, v11, v8
-	WORD $0x4ea8d590 // fsub v16, v12, v8
-	VSHL $23, V9.S4, V9.S4
-	VSHL $23, V10.S4, V10.S4
+	FMOVQ 288(R13), F8
+	WORD $0x4e28f421 // fmax v1, v1, v8
+	WORD $0x4e28f463 // fmax v3, v3, v8
+	WORD $0x4e28f4a5 // fmax v5, v5, v8
+	WORD $0x4e28f4e7 // fmax v7, v7, v8
+	FMOVQ 320(R13), F9
+	FMOVQ 336(R13), F10
+	VMOV V10.B16, V11.B16
+	WORD $0x4e29cc2b // fmla v11, v1, v9
+	VMOV V10.B16, V12.B16
+	WORD $0x4e29cc6c // fmla v12, v3, v9
+	VMOV V10.B16, V13.B16
+	WORD $0x4e29ccad // fmla v13, v5, v9
+	VMOV V10.B16, V14.B16
+	WORD $0x4e29ccee // fmla v14, v7, v9
+	WORD $0x4eaad56f // fsub v15, v11, v10
+	WORD $0x4eaad590 // fsub v16, v12, v10
+	WORD $0x4eaad5b1 // fsub v17, v13, v10
+	WORD $0x4eaad5d2 // fsub v18, v14, v10
 	VSHL $23, V11.S4, V11.S4
 	VSHL $23, V12.S4, V12.S4
-	FMOVQ 352(R13), F17
-	WORD $0x4eb1cda1 // fmls v1, v13, v17
-	WORD $0x4eb1cdc3 // fmls v3, v14, v17
-	WORD $0x4eb1cde5 // fmls v5, v15, v17
-	WORD $0x4eb1ce07 // fmls v7, v16, v17
-	FMOVQ 368(R13), F18
-	WORD $0x4eb2cda1 // fmls v1, v13, v18
-	WORD $0x4eb2cdc3 // fmls v3, v14, v18
-	WORD $0x4eb2cde5 // fmls v5, v15, v18
-	WORD $0x4eb2ce07 // fmls v7, v16, v18
-	FMOVQ 384(R13), F13
-	FMOVQ 400(R13), F14
-	VMOV V14.B16, V15.B16
-	WORD $0x4e21cdaf // fmla v15, v13, v1
-	VMOV V14.B16, V16.B16
-	WORD $0x4e23cdb0 // fmla v16, v13, v3
-	VMOV V14.B16, V19.B16
-	WORD $0x4e25cdb3 // fmla v19, v13, v5
-	VMOV V14.B16, V20.B16
-	WORD $0x4e27cdb4 // fmla v20, v13, v7
-	FMOVQ 416(R13), F21
-	VMOV V21.B16, V22.B16
-	WORD $0x4e21cdf6 // fmla v22, v15, v1
-	VMOV V21.B16, V15.B16
-	WORD $0x4e23ce0f // fmla v15, v16, v3
-	VMOV V21.B16, V16.B16
-	WORD $0x4e25ce70 // fmla v16, v19, v5
-	VMOV V21.B16, V19.B16
-	WORD $0x4e27ce93 // fmla v19, v20, v7
-	FMOVQ 432(R13), F20
-	VMOV V20.B16, V23.B16
-	WORD $0x4e21ced7 // fmla v23, v22, v1
-	VMOV V20.B16, V22.B16
-	WORD $0x4e23cdf6 // fmla v22, v15, v3
-	VMOV V20.B16, V15.B16
-	WORD $0x4e25ce0f // fmla v15, v16, v5
-	VMOV V20.B16, V16.B16
-	WORD $0x4e27ce70 // fmla v16, v19, v7
-	FMOVQ 448(R13), F19
-	VMOV V19.B16, V24.B16
-	WORD $0x4e21cef8 // fmla v24, v23, v1
-	VMOV V19.B16, V23.B16
-	WORD $0x4e23ced7 // fmla v23, v22, v3
-	VMOV V19.B16, V22.B16
-	WORD $0x4e25cdf6 // fmla v22, v15, v5
-	VMOV V19.B16, V15.B16
-	WORD $0x4e27ce0f // fmla v15, v16, v7
-	FMOVQ 464(R13), F16
-	VMOV V16.B16, V19.B16
-	WORD $0x4e21cf13 // fmla v19, v24, v1
-	VMOV V16.B16, V24.B16
-	WORD $0x4e23cef8 // fmla v24, v23, v3
-	VMOV V16.B16, V23.B16
-	WORD $0x4e25ced7 // fmla v23, v22, v5
+	VSHL $23, V13.S4, V13.S4
+	VSHL $23, V14.S4, V14.S4
+	FMOVQ 352(R13), F19
+	WORD $0x4eb3cde1 // fmls v1, v15, v19
+	WORD $0x4eb3ce03 // fmls v3, v16, v19
+	WORD $0x4eb3ce25 // fmls v5, v17, v19
+	WORD $0x4eb3ce47 // fmls v7, v18, v19
+	FMOVQ 368(R13), F20
+	WORD $0x4eb4cde1 // fmls v1, v15, v20
+	WORD $0x4eb4ce03 // fmls v3, v16, v20
+	WORD $0x4eb4ce25 // fmls v5, v17, v20
+	WORD $0x4eb4ce47 // fmls v7, v18, v20
+	FMOVQ 384(R13), F15
+	FMOVQ 400(R13), F16
+	VMOV V16.B16, V17.B16
+	WORD $0x4e21cdf1 // fmla v17, v15, v1
+	VMOV V16.B16, V18.B16
+	WORD $0x4e23cdf2 // fmla v18, v15, v3
+	VMOV V16.B16, V21.B16
+	WORD $0x4e25cdf5 // fmla v21, v15, v5
 	VMOV V16.B16, V22.B16
 	WORD $0x4e27cdf6 // fmla v22, v15, v7
-	VMOV V16.B16, V15.B16
-	WORD $0x4e21ce6f // fmla v15, v19, v1
-	VMOV V16.B16, V1.B16
-	WORD $0x4e23cf01 // fmla v1, v24, v3
-	VMOV V16.B16, V3.B16
-	WORD $0x4e25cee3 // fmla v3, v23, v5
-	VMOV V16.B16, V5.B16
-	WORD $0x4e27cec5 // fmla v5, v22, v7
-	WORD $0x6e29ddef // fmul v15, v15, v9
-	WORD $0x6e2adc21 // fmul v1, v1, v10
-	WORD $0x6e2bdc63 // fmul v3, v3, v11
-	WORD $0x6e2cdca5 // fmul v5, v5, v12
+	FMOVQ 416(R13), F23
+	VMOV V23.B16, V24.B16
+	WORD $0x4e21ce38 // fmla v24, v17, v1
+	VMOV V23.B16, V17.B16
+	WORD $0x4e23ce51 // fmla v17, v18, v3
+	VMOV V23.B16, V18.B16
+	WORD $0x4e25ceb2 // fmla v18, v21, v5
+	VMOV V23.B16, V21.B16
+	WORD $0x4e27ced5 // fmla v21, v22, v7
+	FMOVQ 432(R13), F22
+	VMOV V22.B16, V25.B16
+	WORD $0x4e21cf19 // fmla v25, v24, v1
+	VMOV V22.B16, V24.B16
+	WORD $0x4e23ce38 // fmla v24, v17, v3
+	VMOV V22.B16, V17.B16
+	WORD $0x4e25ce51 // fmla v17, v18, v5
+	VMOV V22.B16, V18.B16
+	WORD $0x4e27ceb2 // fmla v18, v21, v7
+	FMOVQ 448(R13), F21
+	VMOV V21.B16, V26.B16
+	WORD $0x4e21cf3a // fmla v26, v25, v1
+	VMOV V21.B16, V25.B16
+	WORD $0x4e23cf19 // fmla v25, v24, v3
+	VMOV V21.B16, V24.B16
+	WORD $0x4e25ce38 // fmla v24, v17, v5
+	VMOV V21.B16, V17.B16
+	WORD $0x4e27ce51 // fmla v17, v18, v7
+	FMOVQ 464(R13), F18
+	VMOV V18.B16, V27.B16
+	WORD $0x4e21cf5b // fmla v27, v26, v1
+	VMOV V18.B16, V26.B16
+	WORD $0x4e23cf3a // fmla v26, v25, v3
+	VMOV V18.B16, V25.B16
+	WORD $0x4e25cf19 // fmla v25, v24, v5
+	VMOV V18.B16, V24.B16
+	WORD $0x4e27ce38 // fmla v24, v17, v7
+	VMOV V18.B16, V17.B16
+	WORD $0x4e21cf71 // fmla v17, v27, v1
+	VMOV V18.B16, V1.B16
+	WORD $0x4e23cf41 // fmla v1, v26, v3
+	VMOV V18.B16, V3.B16
+	WORD $0x4e25cf23 // fmla v3, v25, v5
+	VMOV V18.B16, V5.B16
+	WORD $0x4e27cf05 // fmla v5, v24, v7
+	WORD $0x6e2bde31 // fmul v17, v17, v11
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
+	WORD $0x6e2ddc63 // fmul v3, v3, v13
+	WORD $0x6e2edca5 // fmul v5, v5, v14
 	FMOVQ 224(R13), F7
-	FMOVQ 208(R13), F9
+	FMOVQ 208(R13), F11
 	WORD $0x6ea0e4e0 // fcmgt v0, v7, v0
-	VBSL V9.B16, V15.B16, V0.B16
+	VBSL V11.B16, V17.B16, V0.B16
 	WORD $0x6ea2e4e2 // fcmgt v2, v7, v2
-	VBSL V9.B16, V1.B16, V2.B16
+	VBSL V11.B16, V1.B16, V2.B16
 	WORD $0x6ea4e4e4 // fcmgt v4, v7, v4
-	VBSL V9.B16, V3.B16, V4.B16
+	VBSL V11.B16, V3.B16, V4.B16
 	WORD $0x6ea6e4e6 // fcmgt v6, v7, v6
-	VBSL V9.B16, V5.B16, V6.B16
-	WORD $0x4e29d5ef // fadd v15, v15, v9
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e29d463 // fadd v3, v3, v9
-	WORD $0x4e29d4a5 // fadd v5, v5, v9
-	WORD $0x6e2ffc00 // fdiv v0, v0, v15
+	VBSL V11.B16, V5.B16, V6.B16
+	WORD $0x4e2bd631 // fadd v17, v17, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x6e31fc00 // fdiv v0, v0, v17
 	WORD $0x6e21fc42 // fdiv v2, v2, v1
 	WORD $0x6e23fc84 // fdiv v4, v4, v3
 	WORD $0x6e25fcc6 // fdiv v6, v6, v5
@@ -14690,365 +14681,343 @@ many:
 	FMOVQ F6, 48(R12)
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F1
-	WORD $0x4e3af421 // fmax v1, v1, v26
+	WORD $0x4e28f421 // fmax v1, v1, v8
 	FMOVQ 16(R12), F3
-	WORD $0x4e3af463 // fmax v3, v3, v26
+	WORD $0x4e28f463 // fmax v3, v3, v8
 	FMOVQ 32(R12), F5
-	WORD $0x4e3af4a5 // fmax v5, v5, v26
-	FMOVQ 48(R12), F10
-	WORD $0x4e3af54a // fmax v10, v10, v26
-	FMOVQ 304(R13), F11
-	WORD $0x4eabf421 // fmin v1, v1, v11
-	WORD $0x4eabf463 // fmin v3, v3, v11
-	WORD $0x4eabf4a5 // fmin v5, v5, v11
-	WORD $0x4eabf54a // fmin v10, v10, v11
-	VMOV V8.B16, V11.B16
-	WORD $0x4e39cc2b // fmla v11, v1, v25
-	VMOV V8.B16, V12.B16
-	WORD $0x4e39cc6c // fmla v12, v3, v25
-	VMOV V8.B16, V15.B16
-	WORD $0x4e39ccaf // fmla v15, v5, v25
-	VMOV V8.B16, V19.B16
-	WORD $0x4e39cd53 // fmla v19, v10, v25
-	WORD $0x4ea8d576 // fsub v22, v11, v8
-	WORD $0x4ea8d597 // fsub v23, v12, v8
-	WORD $0x4ea8d5f8 // fsub v24, v15, v8
-	WORD $0x4ea8d668 // fsub v8, v19, v8
-	VSHL $23, V11.S4, V11.S4
-	VSHL $23, V12.S4, V12.S4
-	VSHL $23, V15.S4, V15.S4
-	VSHL $23, V19.S4, V19.S4
-	WORD $0x4eb1cec1 // fmls v1, v22, v17
-	WORD $0x4eb1cee3 // fmls v3, v23, v17
-	WORD $0x4eb1cf05 // fmls v5, v24, v17
-	WORD $0x4eb1cd0a // fmls v10, v8, v17
-	WORD $0x4eb2cec1 // fmls v1, v22, v18
-	WORD $0x4eb2cee3 // fmls v3, v23, v18
-	WORD $0x4eb2cf05 // fmls v5, v24, v18
-	WORD $0x4eb2cd0a // fmls v10, v8, v18
-	VMOV V14.B16, V8.B16
-	WORD $0x4e21cda8 // fmla v8, v13, v1
-	VMOV V14.B16, V17.B16
-	WORD $0x4e23cdb1 // fmla v17, v13, v3
-	VMOV V14.B16, V18.B16
-	WORD $0x4e25cdb2 // fmla v18, v13, v5
-	WORD $0x4e2acdae // fmla v14, v13, v10
-	VMOV V21.B16, V13.B16
-	WORD $0x4e21cd0d // fmla v13, v8, v1
-	VMOV V21.B16, V8.B16
-	WORD $0x4e23ce28 // fmla v8, v17, v3
-	VMOV V21.B16, V17.B16
-	WORD $0x4e25ce51 // fmla v17, v18, v5
-	WORD $0x4e2acdd5 // fmla v21, v14, v10
-	VMOV V20.B16, V14.B16
-	WORD $0x4e21cdae // fmla v14, v13, v1
-	VMOV V20.B16, V13.B16
-	WORD $0x4e23cd0d // fmla v13, v8, v3
-	VMOV V20.B16, V8.B16
-	WORD $0x4e25ce28 // fmla v8, v17, v5
-	WORD $0x4e2aceb4 // fmla v20, v21, v10
-	FMOVQ 448(R13), F17
-	VMOV V17.B16, V18.B16
-	WORD $0x4e21cdd2 // fmla v18, v14, v1
-	VMOV V17.B16, V14.B16
-	WORD $0x4e23cdae // fmla v14, v13, v3
-	VMOV V17.B16, V13.B16
-	WORD $0x4e25cd0d // fmla v13, v8, v5
-	VMOV V17.B16, V8.B16
-	WORD $0x4e2ace88 // fmla v8, v20, v10
-	VMOV V16.B16, V20.B16
-	WORD $0x4e21ce54 // fmla v20, v18, v1
-	VMOV V16.B16, V18.B16
-	WORD $0x4e23cdd2 // fmla v18, v14, v3
-	VMOV V16.B16, V14.B16
-	WORD $0x4e25cdae // fmla v14, v13, v5
-	VMOV V16.B16, V13.B16
-	WORD $0x4e2acd0d // fmla v13, v8, v10
-	VMOV V16.B16, V8.B16
-	WORD $0x4e21ce88 // fmla v8, v20, v1
-	VMOV V16.B16, V1.B16
-	WORD $0x4e23ce41 // fmla v1, v18, v3
-	VMOV V16.B16, V3.B16
-	WORD $0x4e25cdc3 // fmla v3, v14, v5
-	WORD $0x4e2acdb0 // fmla v16, v13, v10
-	WORD $0x6e2bdd08 // fmul v8, v8, v11
-	WORD $0x6e2cdc21 // fmul v1, v1, v12
-	WORD $0x6e2fdc63 // fmul v3, v3, v15
-	WORD $0x6e33de10 // fmul v16, v16, v19
-	WORD $0x6e28dd05 // fmul v5, v8, v8
-	WORD $0x6e21dc2a // fmul v10, v1, v1
-	WORD $0x6e23dc6b // fmul v11, v3, v3
-	WORD $0x6e30de0c // fmul v12, v16, v16
+	WORD $0x4e28f4a5 // fmax v5, v5, v8
+	FMOVQ 48(R12), F12
+	WORD $0x4e28f58c // fmax v12, v12, v8
+	FMOVQ 304(R13), F8
+	WORD $0x4ea8f421 // fmin v1, v1, v8
+	WORD $0x4ea8f463 // fmin v3, v3, v8
+	WORD $0x4ea8f4a5 // fmin v5, v5, v8
+	WORD $0x4ea8f58c // fmin v12, v12, v8
+	VMOV V10.B16, V8.B16
+	WORD $0x4e29cc28 // fmla v8, v1, v9
+	VMOV V10.B16, V13.B16
+	WORD $0x4e29cc6d // fmla v13, v3, v9
+	VMOV V10.B16, V14.B16
+	WORD $0x4e29ccae // fmla v14, v5, v9
+	VMOV V10.B16, V17.B16
+	WORD $0x4e29cd91 // fmla v17, v12, v9
+	WORD $0x4eaad509 // fsub v9, v8, v10
+	WORD $0x4eaad5b8 // fsub v24, v13, v10
+	WORD $0x4eaad5d9 // fsub v25, v14, v10
+	WORD $0x4eaad62a // fsub v10, v17, v10
+	VSHL $23, V8.S4, V8.S4
+	VSHL $23, V13.S4, V13.S4
+	VSHL $23, V14.S4, V14.S4
+	VSHL $23, V17.S4, V17.S4
+	WORD $0x4eb3cd21 // fmls v1, v9, v19
+	WORD $0x4eb3cf03 // fmls v3, v24, v19
+	WORD $0x4eb3cf25 // fmls v5, v25, v19
+	WORD $0x4eb3cd4c // fmls v12, v10, v19
+	WORD $0x4eb4cd21 // fmls v1, v9, v20
+	WORD $0x4eb4cf03 // fmls v3, v24, v20
+	WORD $0x4eb4cf25 // fmls v5, v25, v20
+	WORD $0x4eb4cd4c // fmls v12, v10, v20
+	VMOV V16.B16, V9.B16
+	WORD $0x4e21cde9 // fmla v9, v15, v1
+	VMOV V16.B16, V10.B16
+	WORD $0x4e23cdea // fmla v10, v15, v3
+	VMOV V16.B16, V19.B16
+	WORD $0x4e25cdf3 // fmla v19, v15, v5
+	WORD $0x4e2ccdf0 // fmla v16, v15, v12
+	VMOV V23.B16, V15.B16
+	WORD $0x4e21cd2f // fmla v15, v9, v1
+	VMOV V23.B16, V9.B16
+	WORD $0x4e23cd49 // fmla v9, v10, v3
+	VMOV V23.B16, V10.B16
+	WORD $0x4e25ce6a // fmla v10, v19, v5
+	WORD $0x4e2cce17 // fmla v23, v16, v12
+	VMOV V22.B16, V16.B16
+	WORD $0x4e21cdf0 // fmla v16, v15, v1
+	VMOV V22.B16, V15.B16
+	WORD $0x4e23cd2f // fmla v15, v9, v3
+	VMOV V22.B16, V9.B16
+	WORD $0x4e25cd49 // fmla v9, v10, v5
+	WORD $0x4e2ccef6 // fmla v22, v23, v12
+	VMOV V21.B16, V10.B16
+	WORD $0x4e21ce0a // fmla v10, v16, v1
+	VMOV V21.B16, V16.B16
+	WORD $0x4e23cdf0 // fmla v16, v15, v3
+	VMOV V21.B16, V15.B16
+	WORD $0x4e25cd2f // fmla v15, v9, v5
+	VMOV V21.B16, V9.B16
+	WORD $0x4e2ccec9 // fmla v9, v22, v12
+	VMOV V18.B16, V19.B16
+	WORD $0x4e21cd53 // fmla v19, v10, v1
+	VMOV V18.B16, V10.B16
+	WORD $0x4e23ce0a // fmla v10, v16, v3
+	VMOV V18.B16, V16.B16
+	WORD $0x4e25cdf0 // fmla v16, v15, v5
+	VMOV V18.B16, V15.B16
+	WORD $0x4e2ccd2f // fmla v15, v9, v12
+	VMOV V18.B16, V9.B16
+	WORD $0x4e21ce69 // fmla v9, v19, v1
+	VMOV V18.B16, V1.B16
+	WORD $0x4e23cd41 // fmla v1, v10, v3
+	VMOV V18.B16, V3.B16
+	WORD $0x4e25ce03 // fmla v3, v16, v5
+	WORD $0x4e2ccdf2 // fmla v18, v15, v12
+	WORD $0x6e28dd29 // fmul v9, v9, v8
+	WORD $0x6e2ddc21 // fmul v1, v1, v13
+	WORD $0x6e2edc63 // fmul v3, v3, v14
+	WORD $0x6e31de52 // fmul v18, v18, v17
+	WORD $0x6e29dd25 // fmul v5, v9, v9
+	WORD $0x6e21dc28 // fmul v8, v1, v1
+	WORD $0x6e23dc6a // fmul v10, v3, v3
+	WORD $0x6e32de4c // fmul v12, v18, v18
 	ADD R0, R6, R12
 	FMOVQ F5, 0(R12)
-	FMOVQ F10, 16(R12)
-	FMOVQ F11, 32(R12)
+	FMOVQ F8, 16(R12)
+	FMOVQ F10, 32(R12)
 	FMOVQ F12, 48(R12)
 	VMOV V30.B16, V5.B16
 	WORD $0x4ebf87de // add v30, v30, v31
-	VMOV V30.B16, V10.B16
+	VMOV V30.B16, V8.B16
 	WORD $0x4ebf87de // add v30, v30, v31
-	VMOV V30.B16, V11.B16
+	VMOV V30.B16, V10.B16
 	WORD $0x4ebf87de // add v30, v30, v31
 	VMOV V30.B16, V12.B16
 	WORD $0x4ebf87de // add v30, v30, v31
 	VUSHR $16, V5.S4, V13.S4
-	VUSHR $16, V10.S4, V14.S4
-	VUSHR $16, V11.S4, V15.S4
-	VUSHR $16, V12.S4, V18.S4
+	VUSHR $16, V8.S4, V14.S4
+	VUSHR $16, V10.S4, V15.S4
+	VUSHR $16, V12.S4, V16.S4
 	WORD $0x6e2d1ca5 // eor v5, v5, v13
-	WORD $0x6e2e1d4a // eor v10, v10, v14
-	WORD $0x6e2f1d6b // eor v11, v11, v15
-	WORD $0x6e321d8c // eor v12, v12, v18
+	WORD $0x6e2e1d08 // eor v8, v8, v14
+	WORD $0x6e2f1d4a // eor v10, v10, v15
+	WORD $0x6e301d8c // eor v12, v12, v16
 	FMOVQ 1376(R13), F13
 	WORD $0x4ead9ca5 // mul v5, v5, v13
+	WORD $0x4ead9d08 // mul v8, v8, v13
 	WORD $0x4ead9d4a // mul v10, v10, v13
-	WORD $0x4ead9d6b // mul v11, v11, v13
 	WORD $0x4ead9d8c // mul v12, v12, v13
-	VUSHR $15, V5.S4, V14.S4
+	VUSHR $15, V5.S4, V13.S4
+	VUSHR $15, V8.S4, V14.S4
 	VUSHR $15, V10.S4, V15.S4
-	VUSHR $15, V11.S4, V18.S4
-	VUSHR $15, V12.S4, V19.S4
-	WORD $0x6e2e1ca5 // eor v5, v5, v14
+	VUSHR $15, V12.S4, V16.S4
+	WORD $0x6e2d1ca5 // eor v5, v5, v13
+	WORD $0x6e2e1d08 // eor v8, v8, v14
 	WORD $0x6e2f1d4a // eor v10, v10, v15
-	WORD $0x6e321d6b // eor v11, v11, v18
-	WORD $0x6e331d8c // eor v12, v12, v19
-	FMOVQ 1392(R13), F14
-	WORD $0x4eae9ca5 // mul v5, v5, v14
-	WORD $0x4eae9d4a // mul v10, v10, v14
-	WORD $0x4eae9d6b // mul v11, v11, v14
-	WORD $0x4eae9d8c // mul v12, v12, v14
-	FMOVQ 1408(R13), F15
-	WORD $0x4eaf1ca5 // orr v5, v5, v15
-	WORD $0x4eaf1d4a // orr v10, v10, v15
-	WORD $0x4eaf1d6b // orr v11, v11, v15
-	WORD $0x4eaf1d8c // orr v12, v12, v15
-	WORD $0x4e21d8a5 // scvtf v5, v5
-	WORD $0x4e21d94a // scvtf v10, v10
-	WORD $0x4e21d96b // scvtf v11, v11
-	WORD $0x4e21d98c // scvtf v12, v12
-	FMOVQ 608(R13), F15
-	WORD $0x4e2f1cb2 // and v18, v5, v15
-	WORD $0x4e2f1d53 // and v19, v10, v15
-	WORD $0x4e2f1d74 // and v20, v11, v15
-	WORD $0x4e2f1d8f // and v15, v12, v15
-	WORD $0x4ea91e52 // orr v18, v18, v9
-	WORD $0x4ea91e73 // orr v19, v19, v9
-	WORD $0x4ea91e94 // orr v20, v20, v9
-	WORD $0x4ea91def // orr v15, v15, v9
-	WORD $0x4ea9d652 // fsub v18, v18, v9
-	WORD $0x4ea9d673 // fsub v19, v19, v9
-	WORD $0x4ea9d694 // fsub v20, v20, v9
-	WORD $0x4ea9d5ef // fsub v15, v15, v9
-	FMOVQ 1424(R13), F21
-	FMOVQ 1440(R13), F22
-	VMOV V22.B16, V23.B16
-	WORD $0x4e32ceb7 // fmla v23, v21, v18
-	VMOV V22.B16, V24.B16
-	WORD $0x4e33ceb8 // fmla v24, v21, v19
-	VMOV V22.B16, V7.B16
-	WORD $0x4e34cea7 // fmla v7, v21, v20
-	WORD $0x4e2fceb6 // fmla v22, v21, v15
-	FMOVQ 1456(R13), F21
-	VMOV V21.B16, V17.B16
-	WORD $0x4e32cef1 // fmla v17, v23, v18
-	VMOV V21.B16, V23.B16
-	WORD $0x4e33cf17 // fmla v23, v24, v19
-	VMOV V21.B16, V24.B16
-	WORD $0x4e34ccf8 // fmla v24, v7, v20
-	WORD $0x4e2fced5 // fmla v21, v22, v15
-	FMOVQ 1472(R13), F7
-	VMOV V7.B16, V22.B16
-	WORD $0x4e32ce36 // fmla v22, v17, v18
-	VMOV V7.B16, V17.B16
-	WORD $0x4e33cef1 // fmla v17, v23, v19
-	VMOV V7.B16, V23.B16
-	WORD $0x4e34cf17 // fmla v23, v24, v20
-	WORD $0x4e2fcea7 // fmla v7, v21, v15
-	FMOVQ 1488(R13), F21
-	VMOV V21.B16, V24.B16
-	WORD $0x4e32ced8 // fmla v24, v22, v18
-	VMOV V21.B16, V22.B16
-	WORD $0x4e33ce36 // fmla v22, v17, v19
-	VMOV V21.B16, V17.B16
-	WORD $0x4e34cef1 // fmla v17, v23, v20
-	WORD $0x4e2fccf5 // fmla v21, v7, v15
-	FMOVQ 1504(R13), F7
-	VMOV V7.B16, V23.B16
-	WORD $0x4e32cf17 // fmla v23, v24, v18
-	VMOV V7.B16, V24.B16
-	WORD $0x4e33ced8 // fmla v24, v22, v19
-	VMOV V7.B16, V22.B16
-	WORD $0x4e34ce36 // fmla v22, v17, v20
-	WORD $0x4e2fcea7 // fmla v7, v21, v15
-	FMOVQ 256(R13), F17
-	WORD $0x4e311cb5 // and v21, v5, v17
-	WORD $0x4e311d49 // and v9, v10, v17
-	WORD $0x4e311d6e // and v14, v11, v17
-	WORD $0x4e311d91 // and v17, v12, v17
-	VUSHR $23, V21.S4, V21.S4
-	VUSHR $23, V9.S4, V9.S4
-	VUSHR $23, V14.S4, V14.S4
-	VUSHR $23, V17.S4, V17.S4
-	WORD $0x4e21dab5 // scvtf v21, v21
-	WORD $0x4e21d929 // scvtf v9, v9
+	WORD $0x6e301d8c // eor v12, v12, v16
+	FMOVQ 1392(R13), F13
+	WORD $0x4ead9ca5 // mul v5, v5, v13
+	WORD $0x4ead9d08 // mul v8, v8, v13
+	WORD $0x4ead9d4a // mul v10, v10, v13
+	WORD $0x4ead9d8c // mul v12, v12, v13
+	FMOVQ 1408(R13), F13
+	WORD $0x4ead1cae // orr v14, v5, v13
+	WORD $0x4ead1d0f // orr v15, v8, v13
+	WORD $0x4ead1d50 // orr v16, v10, v13
+	WORD $0x4ead1d8d // orr v13, v12, v13
 	WORD $0x4e21d9ce // scvtf v14, v14
-	WORD $0x4e21da31 // scvtf v17, v17
-	FMOVQ 1520(R13), F13
-	WORD $0x4eb5d5b5 // fsub v21, v13, v21
-	WORD $0x4ea9d5a9 // fsub v9, v13, v9
-	WORD $0x4eaed5ae // fsub v14, v13, v14
-	WORD $0x4eb1d5ad // fsub v13, v13, v17
-	WORD $0x4eb7ce55 // fmls v21, v18, v23
-	WORD $0x4eb8ce69 // fmls v9, v19, v24
-	WORD $0x4eb6ce8e // fmls v14, v20, v22
-	WORD $0x4ea7cded // fmls v13, v15, v7
-	WORD $0x4e3b1ca5 // and v5, v5, v27
-	WORD $0x4e3b1d4a // and v10, v10, v27
-	WORD $0x4e3b1d6b // and v11, v11, v27
-	WORD $0x4e3b1d8c // and v12, v12, v27
-	WORD $0x6e251ea5 // eor v5, v21, v5
-	WORD $0x6e2a1d2a // eor v10, v9, v10
-	WORD $0x6e2b1dcb // eor v11, v14, v11
-	WORD $0x6e2c1dac // eor v12, v13, v12
-	FMOVQ 1536(R13), F7
-	FMOVQ 1552(R13), F15
+	WORD $0x4e21d9ef // scvtf v15, v15
+	WORD $0x4e21da10 // scvtf v16, v16
+	WORD $0x4e21d9ad // scvtf v13, v13
+	FMOVQ 608(R13), F17
+	WORD $0x4e311dd3 // and v19, v14, v17
+	WORD $0x4e311df4 // and v20, v15, v17
+	WORD $0x4e311e16 // and v22, v16, v17
+	WORD $0x4e311db1 // and v17, v13, v17
+	WORD $0x4eab1e73 // orr v19, v19, v11
+	WORD $0x4eab1e94 // orr v20, v20, v11
+	WORD $0x4eab1ed6 // orr v22, v22, v11
+	WORD $0x4eab1e31 // orr v17, v17, v11
+	WORD $0x4eabd673 // fsub v19, v19, v11
+	WORD $0x4eabd694 // fsub v20, v20, v11
+	WORD $0x4eabd6d6 // fsub v22, v22, v11
+	WORD $0x4eabd631 // fsub v17, v17, v11
+	FMOVQ 1424(R13), F23
+	FMOVQ 1440(R13), F24
+	VMOV V24.B16, V25.B16
+	WORD $0x4e33cef9 // fmla v25, v23, v19
+	VMOV V24.B16, V26.B16
+	WORD $0x4e34cefa // fmla v26, v23, v20
+	VMOV V24.B16, V27.B16
+	WORD $0x4e36cefb // fmla v27, v23, v22
+	WORD $0x4e31cef8 // fmla v24, v23, v17
+	FMOVQ 1456(R13), F23
+	VMOV V23.B16, V28.B16
+	WORD $0x4e33cf3c // fmla v28, v25, v19
+	VMOV V23.B16, V25.B16
+	WORD $0x4e34cf59 // fmla v25, v26, v20
+	VMOV V23.B16, V26.B16
+	WORD $0x4e36cf7a // fmla v26, v27, v22
+	WORD $0x4e31cf17 // fmla v23, v24, v17
+	FMOVQ 1472(R13), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e33cf9b // fmla v27, v28, v19
+	VMOV V24.B16, V28.B16
+	WORD $0x4e34cf3c // fmla v28, v25, v20
+	VMOV V24.B16, V25.B16
+	WORD $0x4e36cf59 // fmla v25, v26, v22
+	WORD $0x4e31cef8 // fmla v24, v23, v17
+	FMOVQ 1488(R13), F23
+	VMOV V23.B16, V26.B16
+	WORD $0x4e33cf7a // fmla v26, v27, v19
+	VMOV V23.B16, V27.B16
+	WORD $0x4e34cf9b // fmla v27, v28, v20
+	VMOV V23.B16, V28.B16
+	WORD $0x4e36cf3c // fmla v28, v25, v22
+	WORD $0x4e31cf17 // fmla v23, v24, v17
+	FMOVQ 1504(R13), F24
+	VMOV V24.B16, V25.B16
+	WORD $0x4e33cf59 // fmla v25, v26, v19
+	VMOV V24.B16, V26.B16
+	WORD $0x4e34cf7a // fmla v26, v27, v20
+	VMOV V24.B16, V27.B16
+	WORD $0x4e36cf9b // fmla v27, v28, v22
+	WORD $0x4e31cef8 // fmla v24, v23, v17
+	FMOVQ 256(R13), F23
+	WORD $0x4e371ddc // and v28, v14, v23
+	WORD $0x4e371de7 // and v7, v15, v23
+	WORD $0x4e371e15 // and v21, v16, v23
+	WORD $0x4e371db7 // and v23, v13, v23
+	VUSHR $23, V28.S4, V28.S4
+	VUSHR $23, V7.S4, V7.S4
+	VUSHR $23, V21.S4, V21.S4
+	VUSHR $23, V23.S4, V23.S4
+	WORD $0x4e21db9c // scvtf v28, v28
+	WORD $0x4e21d8e7 // scvtf v7, v7
+	WORD $0x4e21dab5 // scvtf v21, v21
+	WORD $0x4e21daf7 // scvtf v23, v23
+	FMOVQ 1520(R13), F11
+	WORD $0x4ebcd57c // fsub v28, v11, v28
+	WORD $0x4ea7d567 // fsub v7, v11, v7
+	WORD $0x4eb5d575 // fsub v21, v11, v21
+	WORD $0x4eb7d56b // fsub v11, v11, v23
+	WORD $0x4eb9ce7c // fmls v28, v19, v25
+	WORD $0x4ebace87 // fmls v7, v20, v26
+	WORD $0x4ebbced5 // fmls v21, v22, v27
+	WORD $0x4eb8ce2b // fmls v11, v17, v24
+	WORD $0x4e3d1dce // and v14, v14, v29
+	WORD $0x4e3d1def // and v15, v15, v29
+	WORD $0x4e3d1e10 // and v16, v16, v29
+	WORD $0x4e3d1dad // and v13, v13, v29
+	WORD $0x6e2e1f8e // eor v14, v28, v14
+	WORD $0x6e2f1cef // eor v15, v7, v15
+	WORD $0x6e301eb0 // eor v16, v21, v16
+	WORD $0x6e2d1d6d // eor v13, v11, v13
+	FMOVQ 1536(R13), F17
+	FMOVQ 1552(R13), F19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e3cce34 // fmla v20, v17, v28
+	VMOV V19.B16, V22.B16
+	WORD $0x4e27ce36 // fmla v22, v17, v7
+	VMOV V19.B16, V23.B16
+	WORD $0x4e35ce37 // fmla v23, v17, v21
+	WORD $0x4e2bce33 // fmla v19, v17, v11
+	FMOVQ 1568(R13), F17
+	VMOV V17.B16, V24.B16
+	WORD $0x4e3cce98 // fmla v24, v20, v28
+	VMOV V17.B16, V20.B16
+	WORD $0x4e27ced4 // fmla v20, v22, v7
+	VMOV V17.B16, V22.B16
+	WORD $0x4e35cef6 // fmla v22, v23, v21
+	WORD $0x4e2bce71 // fmla v17, v19, v11
+	FMOVQ 1584(R13), F19
+	VMOV V19.B16, V23.B16
+	WORD $0x4e3ccf17 // fmla v23, v24, v28
+	VMOV V19.B16, V24.B16
+	WORD $0x4e27ce98 // fmla v24, v20, v7
+	VMOV V19.B16, V20.B16
+	WORD $0x4e35ced4 // fmla v20, v22, v21
+	WORD $0x4e2bce33 // fmla v19, v17, v11
+	WORD $0x6e2edef7 // fmul v23, v23, v14
+	WORD $0x6e2fdf18 // fmul v24, v24, v15
+	WORD $0x6e30de94 // fmul v20, v20, v16
+	WORD $0x6e2dde73 // fmul v19, v19, v13
+	FMOVQ 1600(R13), F13
+	WORD $0x4e2dd78e // fadd v14, v28, v13
+	WORD $0x4e2dd4ef // fadd v15, v7, v13
+	WORD $0x4e2dd6b0 // fadd v16, v21, v13
+	WORD $0x4e2dd56d // fadd v13, v11, v13
+	FMOVQ 1616(R13), F17
+	VMOV V17.B16, V22.B16
+	WORD $0x4e3ccdd6 // fmla v22, v14, v28
+	VMOV V17.B16, V14.B16
+	WORD $0x4e27cdee // fmla v14, v15, v7
+	VMOV V17.B16, V15.B16
+	WORD $0x4e35ce0f // fmla v15, v16, v21
+	WORD $0x4e2bcdb1 // fmla v17, v13, v11
+	FMOVQ 1632(R13), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e3cced0 // fmla v16, v22, v28
+	VMOV V13.B16, V22.B16
+	WORD $0x4e27cdd6 // fmla v22, v14, v7
+	VMOV V13.B16, V14.B16
+	WORD $0x4e35cdee // fmla v14, v15, v21
+	WORD $0x4e2bce2d // fmla v13, v17, v11
+	FMOVQ 1648(R13), F15
 	VMOV V15.B16, V17.B16
-	WORD $0x4e35ccf1 // fmla v17, v7, v21
-	VMOV V15.B16, V18.B16
-	WORD $0x4e29ccf2 // fmla v18, v7, v9
-	VMOV V15.B16, V19.B16
-	WORD $0x4e2eccf3 // fmla v19, v7, v14
-	WORD $0x4e2dccef // fmla v15, v7, v13
-	FMOVQ 1568(R13), F7
-	VMOV V7.B16, V20.B16
-	WORD $0x4e35ce34 // fmla v20, v17, v21
-	VMOV V7.B16, V17.B16
-	WORD $0x4e29ce51 // fmla v17, v18, v9
-	VMOV V7.B16, V18.B16
-	WORD $0x4e2ece72 // fmla v18, v19, v14
-	WORD $0x4e2dcde7 // fmla v7, v15, v13
-	FMOVQ 1584(R13), F15
-	VMOV V15.B16, V19.B16
-	WORD $0x4e35ce93 // fmla v19, v20, v21
-	VMOV V15.B16, V20.B16
-	WORD $0x4e29ce34 // fmla v20, v17, v9
-	VMOV V15.B16, V17.B16
-	WORD $0x4e2ece51 // fmla v17, v18, v14
-	WORD $0x4e2dccef // fmla v15, v7, v13
-	WORD $0x6e25de73 // fmul v19, v19, v5
-	WORD $0x6e2ade94 // fmul v20, v20, v10
-	WORD $0x6e2bde31 // fmul v17, v17, v11
-	WORD $0x6e2cddef // fmul v15, v15, v12
-	FMOVQ 1600(R13), F5
-	WORD $0x4e25d6a7 // fadd v7, v21, v5
-	WORD $0x4e25d52a // fadd v10, v9, v5
-	WORD $0x4e25d5cb // fadd v11, v14, v5
-	WORD $0x4e25d5a5 // fadd v5, v13, v5
-	FMOVQ 1616(R13), F12
-	VMOV V12.B16, V18.B16
-	WORD $0x4e35ccf2 // fmla v18, v7, v21
-	VMOV V12.B16, V7.B16
-	WORD $0x4e29cd47 // fmla v7, v10, v9
-	VMOV V12.B16, V10.B16
-	WORD $0x4e2ecd6a // fmla v10, v11, v14
-	WORD $0x4e2dccac // fmla v12, v5, v13
-	FMOVQ 1632(R13), F5
-	VMOV V5.B16, V11.B16
-	WORD $0x4e35ce4b // fmla v11, v18, v21
-	VMOV V5.B16, V18.B16
-	WORD $0x4e29ccf2 // fmla v18, v7, v9
-	VMOV V5.B16, V7.B16
-	WORD $0x4e2ecd47 // fmla v7, v10, v14
-	WORD $0x4e2dcd85 // fmla v5, v12, v13
-	FMOVQ 1648(R13), F10
-	VMOV V10.B16, V12.B16
-	WORD $0x4e35cd6c // fmla v12, v11, v21
-	VMOV V10.B16, V11.B16
-	WORD $0x4e29ce4b // fmla v11, v18, v9
-	VMOV V10.B16, V9.B16
-	WORD $0x4e2ecce9 // fmla v9, v7, v14
-	WORD $0x4e2dccaa // fmla v10, v5, v13
-	WORD $0x6e2cfe73 // fdiv v19, v19, v12
-	WORD $0x6e2bfe94 // fdiv v20, v20, v11
-	WORD $0x6e29fe31 // fdiv v17, v17, v9
-	WORD $0x6e2afdef // fdiv v15, v15, v10
+	WORD $0x4e3cce11 // fmla v17, v16, v28
+	VMOV V15.B16, V16.B16
+	WORD $0x4e27ced0 // fmla v16, v22, v7
+	VMOV V15.B16, V7.B16
+	WORD $0x4e35cdc7 // fmla v7, v14, v21
+	WORD $0x4e2bcdaf // fmla v15, v13, v11
+	WORD $0x6e31fef7 // fdiv v23, v23, v17
+	WORD $0x6e30ff18 // fdiv v24, v24, v16
+	WORD $0x6e27fe94 // fdiv v20, v20, v7
+	WORD $0x6e2ffe73 // fdiv v19, v19, v15
 	ADD R0, R3, R12
-	FMOVQ 0(R12), F5
-	WORD $0x4e33cd05 // fmla v5, v8, v19
-	FMOVQ 16(R12), F7
-	WORD $0x4e34cc27 // fmla v7, v1, v20
+	FMOVQ 0(R12), F7
+	WORD $0x4e37cd27 // fmla v7, v9, v23
+	FMOVQ 16(R12), F9
+	WORD $0x4e38cc29 // fmla v9, v1, v24
 	FMOVQ 32(R12), F1
-	WORD $0x4e31cc61 // fmla v1, v3, v17
+	WORD $0x4e34cc61 // fmla v1, v3, v20
 	FMOVQ 48(R12), F3
-	WORD $0x4e2fce03 // fmla v3, v16, v15
-	VMOV V28.B16, V8.B16
-	WORD $0x4ebd879c // add v28, v28, v29
-	VMOV V28.B16, V9.B16
-	WORD $0x4ebd879c // add v28, v28, v29
-	VMOV V28.B16, V10.B16
-	WORD $0x4ebd879c // add v28, v28, v29
-	VMOV V28.B16, V11.B16
-	WORD $0x4ebd879c // add v28, v28, v29
-	VUSHR $16, V8.S4, V12.S4
-	VUSHR $16, V9.S4, V13.S4
-	VUSHR $16, V10.S4, V14.S4
-	VUSHR $16, V11.S4, V15.S4
-	WORD $0x6e2c1d08 // eor v8, v8, v12
-	WORD $0x6e2d1d29 // eor v9, v9, v13
-	WORD $0x6e2e1d4a // eor v10, v10, v14
-	WORD $0x6e2f1d6b // eor v11, v11, v15
-	FMOVQ 1376(R13), F12
-	WORD $0x4eac9d08 // mul v8, v8, v12
-	WORD $0x4eac9d29 // mul v9, v9, v12
-	WORD $0x4eac9d4a // mul v10, v10, v12
-	WORD $0x4eac9d6b // mul v11, v11, v12
-	VUSHR $15, V8.S4, V12.S4
-	VUSHR $15, V9.S4, V13.S4
+	WORD $0x4e33ce43 // fmla v3, v18, v19
+	VUSHR $15, V5.S4, V11.S4
+	VUSHR $15, V8.S4, V13.S4
 	VUSHR $15, V10.S4, V14.S4
-	VUSHR $15, V11.S4, V15.S4
-	WORD $0x6e2c1d08 // eor v8, v8, v12
-	WORD $0x6e2d1d29 // eor v9, v9, v13
+	VUSHR $15, V12.S4, V15.S4
+	WORD $0x6e2b1ca5 // eor v5, v5, v11
+	WORD $0x6e2d1d08 // eor v8, v8, v13
 	WORD $0x6e2e1d4a // eor v10, v10, v14
-	WORD $0x6e2f1d6b // eor v11, v11, v15
-	FMOVQ 1392(R13), F12
-	WORD $0x4eac9d08 // mul v8, v8, v12
-	WORD $0x4eac9d29 // mul v9, v9, v12
-	WORD $0x4eac9d4a // mul v10, v10, v12
-	WORD $0x4eac9d6b // mul v11, v11, v12
+	WORD $0x6e2f1d8c // eor v12, v12, v15
+	FMOVQ 1712(R13), F11
+	WORD $0x4eab9ca5 // mul v5, v5, v11
+	WORD $0x4eab9d08 // mul v8, v8, v11
+	WORD $0x4eab9d4a // mul v10, v10, v11
+	WORD $0x4eab9d8c // mul v12, v12, v11
+	VUSHR $9, V5.S4, V5.S4
 	VUSHR $9, V8.S4, V8.S4
-	VUSHR $9, V9.S4, V9.S4
 	VUSHR $9, V10.S4, V10.S4
-	VUSHR $9, V11.S4, V11.S4
-	FMOVQ 208(R13), F12
-	WORD $0x4eac1d08 // orr v8, v8, v12
-	WORD $0x4eac1d29 // orr v9, v9, v12
-	WORD $0x4eac1d4a // orr v10, v10, v12
-	WORD $0x4eac1d6b // orr v11, v11, v12
-	FMOVQ 448(R13), F12
-	WORD $0x4eacd508 // fsub v8, v8, v12
-	WORD $0x4eacd529 // fsub v9, v9, v12
-	WORD $0x4eacd54a // fsub v10, v10, v12
-	WORD $0x4eacd56b // fsub v11, v11, v12
+	VUSHR $9, V12.S4, V12.S4
+	FMOVQ 208(R13), F11
+	WORD $0x4eab1ca5 // orr v5, v5, v11
+	WORD $0x4eab1d08 // orr v8, v8, v11
+	WORD $0x4eab1d4a // orr v10, v10, v11
+	WORD $0x4eab1d8c // orr v12, v12, v11
+	FMOVQ 448(R13), F11
+	WORD $0x4eabd4a5 // fsub v5, v5, v11
+	WORD $0x4eabd508 // fsub v8, v8, v11
+	WORD $0x4eabd54a // fsub v10, v10, v11
+	WORD $0x4eabd58c // fsub v12, v12, v11
 	ADD R0, R9, R12
-	FMOVQ F5, 0(R12)
-	FMOVQ F7, 16(R12)
+	FMOVQ F7, 0(R12)
+	FMOVQ F9, 16(R12)
 	FMOVQ F1, 32(R12)
 	FMOVQ F3, 48(R12)
-	FMOVQ 224(R13), F12
-	WORD $0x6ea8e408 // fcmgt v8, v0, v8
-	VBSL V12.B16, V5.B16, V8.B16
-	WORD $0x6ea9e449 // fcmgt v9, v2, v9
-	VBSL V12.B16, V7.B16, V9.B16
+	FMOVQ 224(R13), F11
+	WORD $0x6ea5e405 // fcmgt v5, v0, v5
+	VBSL V11.B16, V7.B16, V5.B16
+	WORD $0x6ea8e448 // fcmgt v8, v2, v8
+	VBSL V11.B16, V9.B16, V8.B16
 	WORD $0x6eaae48a // fcmgt v10, v4, v10
-	VBSL V12.B16, V1.B16, V10.B16
-	WORD $0x6eabe4cb // fcmgt v11, v6, v11
-	VBSL V12.B16, V3.B16, V11.B16
+	VBSL V11.B16, V1.B16, V10.B16
+	WORD $0x6eace4cc // fcmgt v12, v6, v12
+	VBSL V11.B16, V3.B16, V12.B16
 	ADD R0, R8, R12
-	FMOVQ F8, 0(R12)
-	FMOVQ F9, 16(R12)
+	FMOVQ F5, 0(R12)
+	FMOVQ F8, 16(R12)
 	FMOVQ F10, 32(R12)
-	FMOVQ F11, 48(R12)
+	FMOVQ F12, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -15061,142 +15030,140 @@ manyDone:
 one:
 	ADD R0, R5, R12
 	FMOVQ 0(R12), F0
-	WORD $0x4ebb1c01 // orr v1, v0, v27
-	WORD $0x4e3af421 // fmax v1, v1, v26
+	WORD $0x4ebd1c01 // orr v1, v0, v29
 	MOVD $pool<>(SB), R13
-	FMOVQ 336(R13), F2
-	VMOV V2.B16, V3.B16
-	WORD $0x4e39cc23 // fmla v3, v1, v25
-	WORD $0x4ea2d464 // fsub v4, v3, v2
-	VSHL $23, V3.S4, V3.S4
-	FMOVQ 352(R13), F5
-	WORD $0x4ea5cc81 // fmls v1, v4, v5
-	FMOVQ 368(R13), F6
-	WORD $0x4ea6cc81 // fmls v1, v4, v6
-	FMOVQ 384(R13), F4
-	FMOVQ 400(R13), F7
-	VMOV V7.B16, V8.B16
-	WORD $0x4e21cc88 // fmla v8, v4, v1
-	FMOVQ 416(R13), F9
+	FMOVQ 288(R13), F2
+	WORD $0x4e22f421 // fmax v1, v1, v2
+	FMOVQ 320(R13), F3
+	FMOVQ 336(R13), F4
+	VMOV V4.B16, V5.B16
+	WORD $0x4e23cc25 // fmla v5, v1, v3
+	WORD $0x4ea4d4a6 // fsub v6, v5, v4
+	VSHL $23, V5.S4, V5.S4
+	FMOVQ 352(R13), F7
+	WORD $0x4ea7ccc1 // fmls v1, v6, v7
+	FMOVQ 368(R13), F8
+	WORD $0x4ea8ccc1 // fmls v1, v6, v8
+	FMOVQ 384(R13), F6
+	FMOVQ 400(R13), F9
 	VMOV V9.B16, V10.B16
-	WORD $0x4e21cd0a // fmla v10, v8, v1
-	FMOVQ 432(R13), F8
-	VMOV V8.B16, V11.B16
-	WORD $0x4e21cd4b // fmla v11, v10, v1
-	FMOVQ 448(R13), F10
-	VMOV V10.B16, V12.B16
-	WORD $0x4e21cd6c // fmla v12, v11, v1
-	FMOVQ 464(R13), F11
-	VMOV V11.B16, V13.B16
-	WORD $0x4e21cd8d // fmla v13, v12, v1
+	WORD $0x4e21ccca // fmla v10, v6, v1
+	FMOVQ 416(R13), F11
 	VMOV V11.B16, V12.B16
-	WORD $0x4e21cdac // fmla v12, v13, v1
-	WORD $0x6e23dd8c // fmul v12, v12, v3
+	WORD $0x4e21cd4c // fmla v12, v10, v1
+	FMOVQ 432(R13), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e21cd8d // fmla v13, v12, v1
+	FMOVQ 448(R13), F12
+	VMOV V12.B16, V14.B16
+	WORD $0x4e21cdae // fmla v14, v13, v1
+	FMOVQ 464(R13), F13
+	VMOV V13.B16, V15.B16
+	WORD $0x4e21cdcf // fmla v15, v14, v1
+	VMOV V13.B16, V14.B16
+	WORD $0x4e21cdee // fmla v14, v15, v1
+	WORD $0x6e25ddce // fmul v14, v14, v5
 	FMOVQ 224(R13), F1
-	FMOVQ 208(R13), F3
+	FMOVQ 208(R13), F5
 	WORD $0x6ea0e420 // fcmgt v0, v1, v0
-	VBSL V3.B16, V12.B16, V0.B16
-	WORD $0x4e23d58c // fadd v12, v12, v3
-	WORD $0x6e2cfc00 // fdiv v0, v0, v12
+	VBSL V5.B16, V14.B16, V0.B16
+	WORD $0x4e25d5ce // fadd v14, v14, v5
+	WORD $0x6e2efc00 // fdiv v0, v0, v14
 	ADD R0, R7, R12
 	FMOVQ F0, 0(R12)
 	ADD R0, R4, R12
-	FMOVQ 0(R12), F12
-	WORD $0x4e3af58c // fmax v12, v12, v26
-	FMOVQ 304(R13), F13
-	WORD $0x4eadf58c // fmin v12, v12, v13
-	VMOV V2.B16, V13.B16
-	WORD $0x4e39cd8d // fmla v13, v12, v25
-	WORD $0x4ea2d5a2 // fsub v2, v13, v2
-	VSHL $23, V13.S4, V13.S4
-	WORD $0x4ea5cc4c // fmls v12, v2, v5
-	WORD $0x4ea6cc4c // fmls v12, v2, v6
-	WORD $0x4e2ccc87 // fmla v7, v4, v12
-	WORD $0x4e2ccce9 // fmla v9, v7, v12
-	WORD $0x4e2ccd28 // fmla v8, v9, v12
-	VMOV V10.B16, V2.B16
-	WORD $0x4e2ccd02 // fmla v2, v8, v12
-	VMOV V11.B16, V4.B16
-	WORD $0x4e2ccc44 // fmla v4, v2, v12
-	WORD $0x4e2ccc8b // fmla v11, v4, v12
-	WORD $0x6e2ddd6b // fmul v11, v11, v13
-	WORD $0x6e2bdd62 // fmul v2, v11, v11
+	FMOVQ 0(R12), F14
+	WORD $0x4e22f5ce // fmax v14, v14, v2
+	FMOVQ 304(R13), F2
+	WORD $0x4ea2f5ce // fmin v14, v14, v2
+	VMOV V4.B16, V2.B16
+	WORD $0x4e23cdc2 // fmla v2, v14, v3
+	WORD $0x4ea4d444 // fsub v4, v2, v4
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x4ea7cc8e // fmls v14, v4, v7
+	WORD $0x4ea8cc8e // fmls v14, v4, v8
+	WORD $0x4e2eccc9 // fmla v9, v6, v14
+	WORD $0x4e2ecd2b // fmla v11, v9, v14
+	WORD $0x4e2ecd6a // fmla v10, v11, v14
+	VMOV V12.B16, V3.B16
+	WORD $0x4e2ecd43 // fmla v3, v10, v14
+	VMOV V13.B16, V4.B16
+	WORD $0x4e2ecc64 // fmla v4, v3, v14
+	WORD $0x4e2ecc8d // fmla v13, v4, v14
+	WORD $0x6e22ddad // fmul v13, v13, v2
+	WORD $0x6e2ddda2 // fmul v2, v13, v13
 	ADD R0, R6, R12
 	FMOVQ F2, 0(R12)
 	VMOV V30.B16, V2.B16
 	WORD $0x4ebf87de // add v30, v30, v31
-	VUSHR $16, V2.S4, V4.S4
-	WORD $0x6e241c42 // eor v2, v2, v4
-	FMOVQ 1376(R13), F4
-	WORD $0x4ea49c42 // mul v2, v2, v4
-	VUSHR $15, V2.S4, V5.S4
-	WORD $0x6e251c42 // eor v2, v2, v5
-	FMOVQ 1392(R13), F5
-	WORD $0x4ea59c42 // mul v2, v2, v5
-	FMOVQ 1408(R13), F6
-	WORD $0x4ea61c42 // orr v2, v2, v6
-	WORD $0x4e21d842 // scvtf v2, v2
-	FMOVQ 608(R13), F6
-	WORD $0x4e261c46 // and v6, v2, v6
-	WORD $0x4ea31cc6 // orr v6, v6, v3
-	WORD $0x4ea3d4c6 // fsub v6, v6, v3
-	FMOVQ 1424(R13), F7
-	FMOVQ 1440(R13), F8
-	WORD $0x4e26cce8 // fmla v8, v7, v6
-	FMOVQ 1456(R13), F7
-	WORD $0x4e26cd07 // fmla v7, v8, v6
-	FMOVQ 1472(R13), F8
-	WORD $0x4e26cce8 // fmla v8, v7, v6
-	FMOVQ 1488(R13), F7
-	WORD $0x4e26cd07 // fmla v7, v8, v6
-	FMOVQ 1504(R13), F8
-	WORD $0x4e26cce8 // fmla v8, v7, v6
-	FMOVQ 256(R13), F7
-	WORD $0x4e271c47 // and v7, v2, v7
-	VUSHR $23, V7.S4, V7.S4
-	WORD $0x4e21d8e7 // scvtf v7, v7
-	FMOVQ 1520(R13), F9
-	WORD $0x4ea7d529 // fsub v9, v9, v7
-	WORD $0x4ea8ccc9 // fmls v9, v6, v8
-	WORD $0x4e3b1c42 // and v2, v2, v27
-	WORD $0x6e221d22 // eor v2, v9, v2
-	FMOVQ 1536(R13), F6
-	FMOVQ 1552(R13), F7
-	WORD $0x4e29ccc7 // fmla v7, v6, v9
-	FMOVQ 1568(R13), F6
-	WORD $0x4e29cce6 // fmla v6, v7, v9
-	FMOVQ 1584(R13), F7
-	WORD $0x4e29ccc7 // fmla v7, v6, v9
-	WORD $0x6e22dce7 // fmul v7, v7, v2
-	FMOVQ 1600(R13), F2
-	WORD $0x4e22d522 // fadd v2, v9, v2
-	FMOVQ 1616(R13), F6
-	WORD $0x4e29cc46 // fmla v6, v2, v9
-	FMOVQ 1632(R13), F2
-	WORD $0x4e29ccc2 // fmla v2, v6, v9
-	FMOVQ 1648(R13), F6
-	WORD $0x4e29cc46 // fmla v6, v2, v9
-	WORD $0x6e26fce7 // fdiv v7, v7, v6
+	VUSHR $16, V2.S4, V3.S4
+	WORD $0x6e231c42 // eor v2, v2, v3
+	FMOVQ 1376(R13), F3
+	WORD $0x4ea39c42 // mul v2, v2, v3
+	VUSHR $15, V2.S4, V3.S4
+	WORD $0x6e231c42 // eor v2, v2, v3
+	FMOVQ 1392(R13), F3
+	WORD $0x4ea39c42 // mul v2, v2, v3
+	FMOVQ 1408(R13), F3
+	WORD $0x4ea31c43 // orr v3, v2, v3
+	WORD $0x4e21d863 // scvtf v3, v3
+	FMOVQ 608(R13), F4
+	WORD $0x4e241c64 // and v4, v3, v4
+	WORD $0x4ea51c84 // orr v4, v4, v5
+	WORD $0x4ea5d484 // fsub v4, v4, v5
+	FMOVQ 1424(R13), F6
+	FMOVQ 1440(R13), F7
+	WORD $0x4e24ccc7 // fmla v7, v6, v4
+	FMOVQ 1456(R13), F6
+	WORD $0x4e24cce6 // fmla v6, v7, v4
+	FMOVQ 1472(R13), F7
+	WORD $0x4e24ccc7 // fmla v7, v6, v4
+	FMOVQ 1488(R13), F6
+	WORD $0x4e24cce6 // fmla v6, v7, v4
+	FMOVQ 1504(R13), F7
+	WORD $0x4e24ccc7 // fmla v7, v6, v4
+	FMOVQ 256(R13), F6
+	WORD $0x4e261c66 // and v6, v3, v6
+	VUSHR $23, V6.S4, V6.S4
+	WORD $0x4e21d8c6 // scvtf v6, v6
+	FMOVQ 1520(R13), F8
+	WORD $0x4ea6d508 // fsub v8, v8, v6
+	WORD $0x4ea7cc88 // fmls v8, v4, v7
+	WORD $0x4e3d1c63 // and v3, v3, v29
+	WORD $0x6e231d03 // eor v3, v8, v3
+	FMOVQ 1536(R13), F4
+	FMOVQ 1552(R13), F6
+	WORD $0x4e28cc86 // fmla v6, v4, v8
+	FMOVQ 1568(R13), F4
+	WORD $0x4e28ccc4 // fmla v4, v6, v8
+	FMOVQ 1584(R13), F6
+	WORD $0x4e28cc86 // fmla v6, v4, v8
+	WORD $0x6e23dcc6 // fmul v6, v6, v3
+	FMOVQ 1600(R13), F3
+	WORD $0x4e23d503 // fadd v3, v8, v3
+	FMOVQ 1616(R13), F4
+	WORD $0x4e28cc64 // fmla v4, v3, v8
+	FMOVQ 1632(R13), F3
+	WORD $0x4e28cc83 // fmla v3, v4, v8
+	FMOVQ 1648(R13), F4
+	WORD $0x4e28cc64 // fmla v4, v3, v8
+	WORD $0x6e24fcc6 // fdiv v6, v6, v4
 	ADD R0, R3, R12
-	FMOVQ 0(R12), F2
-	WORD $0x4e27cd62 // fmla v2, v11, v7
-	VMOV V28.B16, V6.B16
-	WORD $0x4ebd879c // add v28, v28, v29
-	VUSHR $16, V6.S4, V7.S4
-	WORD $0x6e271cc6 // eor v6, v6, v7
-	WORD $0x4ea49cc6 // mul v6, v6, v4
-	VUSHR $15, V6.S4, V4.S4
-	WORD $0x6e241cc6 // eor v6, v6, v4
-	WORD $0x4ea59cc6 // mul v6, v6, v5
-	VUSHR $9, V6.S4, V6.S4
-	WORD $0x4ea31cc6 // orr v6, v6, v3
-	WORD $0x4eaad4c6 // fsub v6, v6, v10
+	FMOVQ 0(R12), F3
+	WORD $0x4e26cda3 // fmla v3, v13, v6
+	VUSHR $15, V2.S4, V4.S4
+	WORD $0x6e241c42 // eor v2, v2, v4
+	FMOVQ 1712(R13), F4
+	WORD $0x4ea49c42 // mul v2, v2, v4
+	VUSHR $9, V2.S4, V2.S4
+	WORD $0x4ea51c42 // orr v2, v2, v5
+	WORD $0x4eacd442 // fsub v2, v2, v12
 	ADD R0, R9, R12
-	FMOVQ F2, 0(R12)
-	WORD $0x6ea6e406 // fcmgt v6, v0, v6
-	VBSL V1.B16, V2.B16, V6.B16
+	FMOVQ F3, 0(R12)
+	WORD $0x6ea2e402 // fcmgt v2, v0, v2
+	VBSL V1.B16, V3.B16, V2.B16
 	ADD R0, R8, R12
-	FMOVQ F6, 0(R12)
+	FMOVQ F2, 0(R12)
 	ADD $16, R0
 	SUB $4, R1
 	CMP $4, R1
@@ -15208,7 +15175,7 @@ oneDone:
 	MOVD $pool<>(SB), R13
 	MOVD $128(R13), R12
 	SUB R1<<2, R12
-	FMOVQ (R12), F24
+	FMOVQ (R12), F28
 	VMOVI $0, V0.B16
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
@@ -15223,42 +15190,44 @@ oneDone:
 	BEQ part245
 	VLD1.P 4(R12), V0.S[3]
 part245:
-	WORD $0x4ebb1c01 // orr v1, v0, v27
-	WORD $0x4e3af421 // fmax v1, v1, v26
-	FMOVQ 336(R13), F2
-	VMOV V2.B16, V3.B16
-	WORD $0x4e39cc23 // fmla v3, v1, v25
-	WORD $0x4ea2d464 // fsub v4, v3, v2
-	VSHL $23, V3.S4, V3.S4
-	FMOVQ 352(R13), F5
-	WORD $0x4ea5cc81 // fmls v1, v4, v5
-	FMOVQ 368(R13), F6
-	WORD $0x4ea6cc81 // fmls v1, v4, v6
-	FMOVQ 384(R13), F4
-	FMOVQ 400(R13), F7
-	VMOV V7.B16, V8.B16
-	WORD $0x4e21cc88 // fmla v8, v4, v1
-	FMOVQ 416(R13), F9
+	WORD $0x4ebd1c01 // orr v1, v0, v29
+	FMOVQ 288(R13), F2
+	WORD $0x4e22f421 // fmax v1, v1, v2
+	FMOVQ 320(R13), F3
+	FMOVQ 336(R13), F4
+	VMOV V4.B16, V5.B16
+	WORD $0x4e23cc25 // fmla v5, v1, v3
+	WORD $0x4ea4d4a6 // fsub v6, v5, v4
+	VSHL $23, V5.S4, V5.S4
+	FMOVQ 352(R13), F7
+	WORD $0x4ea7ccc1 // fmls v1, v6, v7
+	FMOVQ 368(R13), F8
+	WORD $0x4ea8ccc1 // fmls v1, v6, v8
+	FMOVQ 384(R13), F6
+	FMOVQ 400(R13), F9
 	VMOV V9.B16, V10.B16
-	WORD $0x4e21cd0a // fmla v10, v8, v1
-	FMOVQ 432(R13), F8
-	VMOV V8.B16, V11.B16
-	WORD $0x4e21cd4b // fmla v11, v10, v1
-	FMOVQ 448(R13), F10
-	VMOV V10.B16, V12.B16
-	WORD $0x4e21cd6c // fmla v12, v11, v1
-	FMOVQ 464(R13), F11
-	VMOV V11.B16, V13.B16
-	WORD $0x4e21cd8d // fmla v13, v12, v1
+	WORD $0x4e21ccca // fmla v10, v6, v1
+	FMOVQ 416(R13), F11
 	VMOV V11.B16, V12.B16
-	WORD $0x4e21cdac // fmla v12, v13, v1
-	WORD $0x6e23dd8c // fmul v12, v12, v3
+	WORD $0x4e21cd4c // fmla v12, v10, v1
+	FMOVQ 432(R13), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e21cd8d // fmla v13, v12, v1
+	FMOVQ 448(R13), F12
+	VMOV V12.B16, V14.B16
+	WORD $0x4e21cdae // fmla v14, v13, v1
+	FMOVQ 464(R13), F13
+	VMOV V13.B16, V15.B16
+	WORD $0x4e21cdcf // fmla v15, v14, v1
+	VMOV V13.B16, V14.B16
+	WORD $0x4e21cdee // fmla v14, v15, v1
+	WORD $0x6e25ddce // fmul v14, v14, v5
 	FMOVQ 224(R13), F1
-	FMOVQ 208(R13), F3
+	FMOVQ 208(R13), F5
 	WORD $0x6ea0e420 // fcmgt v0, v1, v0
-	VBSL V3.B16, V12.B16, V0.B16
-	WORD $0x4e23d58c // fadd v12, v12, v3
-	WORD $0x6e2cfc00 // fdiv v0, v0, v12
+	VBSL V5.B16, V14.B16, V0.B16
+	WORD $0x4e25d5ce // fadd v14, v14, v5
+	WORD $0x6e2efc00 // fdiv v0, v0, v14
 	ADD R0, R7, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
@@ -15272,39 +15241,39 @@ part245:
 	BEQ part246
 	VST1.P V0.S[3], 4(R12)
 part246:
-	VMOVI $0, V12.B16
+	VMOVI $0, V14.B16
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V12.S[0]
+	VLD1.P 4(R12), V14.S[0]
 	CMP $1, R1
 	BEQ part247
-	VLD1.P 4(R12), V12.S[1]
+	VLD1.P 4(R12), V14.S[1]
 	CMP $2, R1
 	BEQ part247
-	VLD1.P 4(R12), V12.S[2]
+	VLD1.P 4(R12), V14.S[2]
 	CMP $3, R1
 	BEQ part247
-	VLD1.P 4(R12), V12.S[3]
+	VLD1.P 4(R12), V14.S[3]
 part247:
-	WORD $0x4e3af58c // fmax v12, v12, v26
-	FMOVQ 304(R13), F13
-	WORD $0x4eadf58c // fmin v12, v12, v13
-	VMOV V2.B16, V13.B16
-	WORD $0x4e39cd8d // fmla v13, v12, v25
-	WORD $0x4ea2d5a2 // fsub v2, v13, v2
-	VSHL $23, V13.S4, V13.S4
-	WORD $0x4ea5cc4c // fmls v12, v2, v5
-	WORD $0x4ea6cc4c // fmls v12, v2, v6
-	WORD $0x4e2ccc87 // fmla v7, v4, v12
-	WORD $0x4e2ccce9 // fmla v9, v7, v12
-	WORD $0x4e2ccd28 // fmla v8, v9, v12
-	VMOV V10.B16, V2.B16
-	WORD $0x4e2ccd02 // fmla v2, v8, v12
-	VMOV V11.B16, V4.B16
-	WORD $0x4e2ccc44 // fmla v4, v2, v12
-	WORD $0x4e2ccc8b // fmla v11, v4, v12
-	WORD $0x6e2ddd6b // fmul v11, v11, v13
-	WORD $0x6e2bdd62 // fmul v2, v11, v11
+	WORD $0x4e22f5ce // fmax v14, v14, v2
+	FMOVQ 304(R13), F2
+	WORD $0x4ea2f5ce // fmin v14, v14, v2
+	VMOV V4.B16, V2.B16
+	WORD $0x4e23cdc2 // fmla v2, v14, v3
+	WORD $0x4ea4d444 // fsub v4, v2, v4
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x4ea7cc8e // fmls v14, v4, v7
+	WORD $0x4ea8cc8e // fmls v14, v4, v8
+	WORD $0x4e2eccc9 // fmla v9, v6, v14
+	WORD $0x4e2ecd2b // fmla v11, v9, v14
+	WORD $0x4e2ecd6a // fmla v10, v11, v14
+	VMOV V12.B16, V3.B16
+	WORD $0x4e2ecd43 // fmla v3, v10, v14
+	VMOV V13.B16, V4.B16
+	WORD $0x4e2ecc64 // fmla v4, v3, v14
+	WORD $0x4e2ecc8d // fmla v13, v4, v14
+	WORD $0x6e22ddad // fmul v13, v13, v2
+	WORD $0x6e2ddda2 // fmul v2, v13, v13
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
@@ -15320,111 +15289,107 @@ part247:
 part248:
 	VMOV V30.B16, V2.B16
 	WORD $0x4ebf87de // add v30, v30, v31
-	VUSHR $16, V2.S4, V4.S4
-	WORD $0x6e241c42 // eor v2, v2, v4
-	FMOVQ 1376(R13), F4
-	WORD $0x4ea49c42 // mul v2, v2, v4
-	VUSHR $15, V2.S4, V5.S4
-	WORD $0x6e251c42 // eor v2, v2, v5
-	FMOVQ 1392(R13), F5
-	WORD $0x4ea59c42 // mul v2, v2, v5
-	FMOVQ 1408(R13), F6
-	WORD $0x4ea61c42 // orr v2, v2, v6
-	WORD $0x4e21d842 // scvtf v2, v2
-	FMOVQ 608(R13), F6
-	WORD $0x4e261c46 // and v6, v2, v6
-	WORD $0x4ea31cc6 // orr v6, v6, v3
-	WORD $0x4ea3d4c6 // fsub v6, v6, v3
-	FMOVQ 1424(R13), F7
-	FMOVQ 1440(R13), F8
-	WORD $0x4e26cce8 // fmla v8, v7, v6
-	FMOVQ 1456(R13), F7
-	WORD $0x4e26cd07 // fmla v7, v8, v6
-	FMOVQ 1472(R13), F8
-	WORD $0x4e26cce8 // fmla v8, v7, v6
-	FMOVQ 1488(R13), F7
-	WORD $0x4e26cd07 // fmla v7, v8, v6
-	FMOVQ 1504(R13), F8
-	WORD $0x4e26cce8 // fmla v8, v7, v6
-	FMOVQ 256(R13), F7
-	WORD $0x4e271c47 // and v7, v2, v7
-	VUSHR $23, V7.S4, V7.S4
-	WORD $0x4e21d8e7 // scvtf v7, v7
-	FMOVQ 1520(R13), F9
-	WORD $0x4ea7d529 // fsub v9, v9, v7
-	WORD $0x4ea8ccc9 // fmls v9, v6, v8
-	WORD $0x4e3b1c42 // and v2, v2, v27
-	WORD $0x6e221d22 // eor v2, v9, v2
-	FMOVQ 1536(R13), F6
-	FMOVQ 1552(R13), F7
-	WORD $0x4e29ccc7 // fmla v7, v6, v9
-	FMOVQ 1568(R13), F6
-	WORD $0x4e29cce6 // fmla v6, v7, v9
-	FMOVQ 1584(R13), F7
-	WORD $0x4e29ccc7 // fmla v7, v6, v9
-	WORD $0x6e22dce7 // fmul v7, v7, v2
-	FMOVQ 1600(R13), F2
-	WORD $0x4e22d522 // fadd v2, v9, v2
-	FMOVQ 1616(R13), F6
-	WORD $0x4e29cc46 // fmla v6, v2, v9
-	FMOVQ 1632(R13), F2
-	WORD $0x4e29ccc2 // fmla v2, v6, v9
-	FMOVQ 1648(R13), F6
-	WORD $0x4e29cc46 // fmla v6, v2, v9
-	WORD $0x6e26fce7 // fdiv v7, v7, v6
-	VMOVI $0, V2.B16
+	VUSHR $16, V2.S4, V3.S4
+	WORD $0x6e231c42 // eor v2, v2, v3
+	FMOVQ 1376(R13), F3
+	WORD $0x4ea39c42 // mul v2, v2, v3
+	VUSHR $15, V2.S4, V3.S4
+	WORD $0x6e231c42 // eor v2, v2, v3
+	FMOVQ 1392(R13), F3
+	WORD $0x4ea39c42 // mul v2, v2, v3
+	FMOVQ 1408(R13), F3
+	WORD $0x4ea31c43 // orr v3, v2, v3
+	WORD $0x4e21d863 // scvtf v3, v3
+	FMOVQ 608(R13), F4
+	WORD $0x4e241c64 // and v4, v3, v4
+	WORD $0x4ea51c84 // orr v4, v4, v5
+	WORD $0x4ea5d484 // fsub v4, v4, v5
+	FMOVQ 1424(R13), F6
+	FMOVQ 1440(R13), F7
+	WORD $0x4e24ccc7 // fmla v7, v6, v4
+	FMOVQ 1456(R13), F6
+	WORD $0x4e24cce6 // fmla v6, v7, v4
+	FMOVQ 1472(R13), F7
+	WORD $0x4e24ccc7 // fmla v7, v6, v4
+	FMOVQ 1488(R13), F6
+	WORD $0x4e24cce6 // fmla v6, v7, v4
+	FMOVQ 1504(R13), F7
+	WORD $0x4e24ccc7 // fmla v7, v6, v4
+	FMOVQ 256(R13), F6
+	WORD $0x4e261c66 // and v6, v3, v6
+	VUSHR $23, V6.S4, V6.S4
+	WORD $0x4e21d8c6 // scvtf v6, v6
+	FMOVQ 1520(R13), F8
+	WORD $0x4ea6d508 // fsub v8, v8, v6
+	WORD $0x4ea7cc88 // fmls v8, v4, v7
+	WORD $0x4e3d1c63 // and v3, v3, v29
+	WORD $0x6e231d03 // eor v3, v8, v3
+	FMOVQ 1536(R13), F4
+	FMOVQ 1552(R13), F6
+	WORD $0x4e28cc86 // fmla v6, v4, v8
+	FMOVQ 1568(R13), F4
+	WORD $0x4e28ccc4 // fmla v4, v6, v8
+	FMOVQ 1584(R13), F6
+	WORD $0x4e28cc86 // fmla v6, v4, v8
+	WORD $0x6e23dcc6 // fmul v6, v6, v3
+	FMOVQ 1600(R13), F3
+	WORD $0x4e23d503 // fadd v3, v8, v3
+	FMOVQ 1616(R13), F4
+	WORD $0x4e28cc64 // fmla v4, v3, v8
+	FMOVQ 1632(R13), F3
+	WORD $0x4e28cc83 // fmla v3, v4, v8
+	FMOVQ 1648(R13), F4
+	WORD $0x4e28cc64 // fmla v4, v3, v8
+	WORD $0x6e24fcc6 // fdiv v6, v6, v4
+	VMOVI $0, V3.B16
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V2.S[0]
+	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
 	BEQ part249
-	VLD1.P 4(R12), V2.S[1]
+	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
 	BEQ part249
-	VLD1.P 4(R12), V2.S[2]
+	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
 	BEQ part249
-	VLD1.P 4(R12), V2.S[3]
+	VLD1.P 4(R12), V3.S[3]
 part249:
-	WORD $0x4e27cd62 // fmla v2, v11, v7
-	VMOV V28.B16, V6.B16
-	WORD $0x4ebd879c // add v28, v28, v29
-	VUSHR $16, V6.S4, V7.S4
-	WORD $0x6e271cc6 // eor v6, v6, v7
-	WORD $0x4ea49cc6 // mul v6, v6, v4
-	VUSHR $15, V6.S4, V4.S4
-	WORD $0x6e241cc6 // eor v6, v6, v4
-	WORD $0x4ea59cc6 // mul v6, v6, v5
-	VUSHR $9, V6.S4, V6.S4
-	WORD $0x4ea31cc6 // orr v6, v6, v3
-	WORD $0x4eaad4c6 // fsub v6, v6, v10
+	WORD $0x4e26cda3 // fmla v3, v13, v6
+	VUSHR $15, V2.S4, V4.S4
+	WORD $0x6e241c42 // eor v2, v2, v4
+	FMOVQ 1712(R13), F4
+	WORD $0x4ea49c42 // mul v2, v2, v4
+	VUSHR $9, V2.S4, V2.S4
+	WORD $0x4ea51c42 // orr v2, v2, v5
+	WORD $0x4eacd442 // fsub v2, v2, v12
 	ADD R0, R9, R12
+	MOVD $0(R12), R12
+	VST1.P V3.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part250
+	VST1.P V3.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part250
+	VST1.P V3.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part250
+	VST1.P V3.S[3], 4(R12)
+part250:
+	WORD $0x6ea2e402 // fcmgt v2, v0, v2
+	VBSL V1.B16, V3.B16, V2.B16
+	ADD R0, R8, R12
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part250
+	BEQ part251
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part250
+	BEQ part251
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part250
+	BEQ part251
 	VST1.P V2.S[3], 4(R12)
-part250:
-	WORD $0x6ea6e406 // fcmgt v6, v0, v6
-	VBSL V1.B16, V2.B16, V6.B16
-	ADD R0, R8, R12
-	MOVD $0(R12), R12
-	VST1.P V6.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part251
-	VST1.P V6.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part251
-	VST1.P V6.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part251
-	VST1.P V6.S[3], 4(R12)
 part251:
 
 done:
@@ -15981,8 +15946,8 @@ part265:
 done:
 	RET
 
-// func stepGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
-TEXT ·stepGatedDrawnNEON(SB), $32-196
+// func stepGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
+TEXT ·stepGatedDrawnNEON(SB), $64-188
 	ADD $16, RSP, R11
 	MOVD $0, R0
 	MOVD n+144(FP), R1
@@ -15994,9 +15959,9 @@ TEXT ·stepGatedDrawnNEON(SB), $32-196
 	MOVD value+40(FP), R8
 	MOVD spread+48(FP), R9
 	MOVD dValue+56(FP), R10
-	FMOVS slabKeyStep+184(FP), F31
+	FMOVS keyStep+184(FP), F31
 	VDUP V31.S[0], V31.S4
-	FMOVS slabKeyStart+180(FP), F30
+	FMOVS keyStart+180(FP), F30
 	VDUP V30.S[0], V30.S4
 	MOVD $pool<>(SB), R13
 	FMOVQ 0(R13), F0
@@ -16004,15 +15969,6 @@ TEXT ·stepGatedDrawnNEON(SB), $32-196
 	WORD $0x4ea087de // add v30, v30, v0
 	FMOVQ 1360(R13), F0
 	WORD $0x4ea09fff // mul v31, v31, v0
-	FMOVS gateKeyStep+192(FP), F29
-	VDUP V29.S[0], V29.S4
-	FMOVS gateKeyStart+188(FP), F28
-	VDUP V28.S[0], V28.S4
-	FMOVQ 0(R13), F0
-	WORD $0x4ebd9c00 // mul v0, v0, v29
-	WORD $0x4ea0879c // add v28, v28, v0
-	FMOVQ 1360(R13), F0
-	WORD $0x4ea09fbd // mul v29, v29, v0
 	CMP $16, R1
 	BLT manyDone
 
@@ -16071,20 +16027,20 @@ many:
 	WORD $0x4ebad400 // fsub v0, v0, v26
 	FMOVQ 16(R12), F27
 	WORD $0x4ebbd463 // fsub v3, v3, v27
-	FMOVQ 32(R12), F1
-	WORD $0x4ea1d484 // fsub v4, v4, v1
-	FMOVQ 48(R12), F2
-	WORD $0x4ea2d4a5 // fsub v5, v5, v2
-	FMOVQ 256(R13), F2
-	WORD $0x4e221c00 // and v0, v0, v2
-	WORD $0x4e221c63 // and v3, v3, v2
-	WORD $0x4e221c84 // and v4, v4, v2
-	WORD $0x4e221ca5 // and v5, v5, v2
-	FMOVQ 560(R13), F2
-	WORD $0x6e22dc00 // fmul v0, v0, v2
-	WORD $0x6e22dc63 // fmul v3, v3, v2
-	WORD $0x6e22dc84 // fmul v4, v4, v2
-	WORD $0x6e22dca5 // fmul v5, v5, v2
+	FMOVQ 32(R12), F28
+	WORD $0x4ebcd484 // fsub v4, v4, v28
+	FMOVQ 48(R12), F29
+	WORD $0x4ebdd4a5 // fsub v5, v5, v29
+	FMOVQ 256(R13), F1
+	WORD $0x4e211c00 // and v0, v0, v1
+	WORD $0x4e211c63 // and v3, v3, v1
+	WORD $0x4e211c84 // and v4, v4, v1
+	WORD $0x4e211ca5 // and v5, v5, v1
+	FMOVQ 560(R13), F1
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+	WORD $0x6e21dc63 // fmul v3, v3, v1
+	WORD $0x6e21dc84 // fmul v4, v4, v1
+	WORD $0x6e21dca5 // fmul v5, v5, v1
 	WORD $0x6e2edcc6 // fmul v6, v6, v14
 	WORD $0x6e31dd08 // fmul v8, v8, v17
 	WORD $0x6e34dd4a // fmul v10, v10, v20
@@ -16107,87 +16063,83 @@ many:
 	VDUP V14.S[0], V14.S4
 	WORD $0x6e2edf51 // fmul v17, v26, v14
 	WORD $0x6e2edf74 // fmul v20, v27, v14
-	WORD $0x6e2edc37 // fmul v23, v1, v14
-	ADD R0, R7, R12
-	FMOVQ 48(R12), F24
-	WORD $0x6e2edf0e // fmul v14, v24, v14
+	WORD $0x6e2edf97 // fmul v23, v28, v14
+	WORD $0x6e2edfae // fmul v14, v29, v14
 	ADD R0, R6, R12
-	FMOVQ 0(R12), F21
-	VMOV V21.B16, V18.B16
-	WORD $0x4e26ccd2 // fmla v18, v6, v6
-	FMOVQ 16(R12), F15
-	VMOV V15.B16, V21.B16
-	WORD $0x4e28cd15 // fmla v21, v8, v8
-	FMOVQ 32(R12), F15
-	VMOV V15.B16, V24.B16
+	FMOVQ 0(R12), F24
+	VMOV V24.B16, V21.B16
+	WORD $0x4e26ccd5 // fmla v21, v6, v6
+	FMOVQ 16(R12), F18
+	VMOV V18.B16, V15.B16
+	WORD $0x4e28cd0f // fmla v15, v8, v8
+	FMOVQ 32(R12), F18
+	VMOV V18.B16, V24.B16
 	WORD $0x4e2acd58 // fmla v24, v10, v10
-	FMOVQ 48(R12), F15
-	VMOV V15.B16, V1.B16
-	WORD $0x4e2ccd81 // fmla v1, v12, v12
+	FMOVQ 48(R12), F18
+	VMOV V18.B16, V29.B16
+	WORD $0x4e2ccd9d // fmla v29, v12, v12
 	MOVD precision+80(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F15
-	WORD $0x6e2fde52 // fmul v18, v18, v15
-	FMOVQ 16(R12), F15
-	WORD $0x6e2fdeb5 // fmul v21, v21, v15
-	FMOVQ 32(R12), F15
-	WORD $0x6e2fdf18 // fmul v24, v24, v15
-	FMOVQ 48(R12), F15
-	WORD $0x6e2fdc21 // fmul v1, v1, v15
+	FMOVQ 0(R12), F18
+	WORD $0x6e32deb5 // fmul v21, v21, v18
+	FMOVQ 16(R12), F18
+	WORD $0x6e32ddef // fmul v15, v15, v18
+	FMOVQ 32(R12), F18
+	WORD $0x6e32df18 // fmul v24, v24, v18
+	FMOVQ 48(R12), F18
+	WORD $0x6e32dfbd // fmul v29, v29, v18
 	MOVD cost+88(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F15
+	FMOVQ 0(R12), F18
 	ADD R0, R4, R12
-	FMOVQ 0(R12), F27
-	WORD $0x4ebbd5ef // fsub v15, v15, v27
+	FMOVQ 0(R12), F28
+	WORD $0x4ebcd652 // fsub v18, v18, v28
 	ADD R0, R2, R12
+	FMOVQ 16(R12), F28
+	ADD R0, R4, R12
 	FMOVQ 16(R12), F27
-	ADD R0, R4, R12
-	FMOVQ 16(R12), F26
-	WORD $0x4ebad77b // fsub v27, v27, v26
+	WORD $0x4ebbd79c // fsub v28, v28, v27
 	ADD R0, R2, R12
-	FMOVQ 32(R12), F26
+	FMOVQ 32(R12), F27
 	ADD R0, R4, R12
 	FMOVQ 32(R12), F2
-	WORD $0x4ea2d75a // fsub v26, v26, v2
+	WORD $0x4ea2d77b // fsub v27, v27, v2
 	ADD R0, R2, R12
 	FMOVQ 48(R12), F2
-	FMOVQ F25, 0(R11)
 	ADD R0, R4, R12
-	FMOVQ 48(R12), F25
-	WORD $0x4eb9d442 // fsub v2, v2, v25
-	FMOVQ 560(R13), F25
-	WORD $0x4e39ce4f // fmla v15, v18, v25
-	WORD $0x4e39cebb // fmla v27, v21, v25
-	WORD $0x4e39cf1a // fmla v26, v24, v25
-	WORD $0x4e39cc22 // fmla v2, v1, v25
+	FMOVQ 48(R12), F26
+	WORD $0x4ebad442 // fsub v2, v2, v26
+	WORD $0x4e21ceb2 // fmla v18, v21, v1
+	WORD $0x4e21cdfc // fmla v28, v15, v1
+	WORD $0x4e21cf1b // fmla v27, v24, v1
+	WORD $0x4e21cfa2 // fmla v2, v29, v1
 	FMOVQ 208(R13), F1
 	ADD R0, R7, R12
-	FMOVQ 0(R12), F18
-	WORD $0x4eb2d432 // fsub v18, v1, v18
+	FMOVQ 0(R12), F15
+	WORD $0x4eafd42f // fsub v15, v1, v15
 	FMOVQ 16(R12), F21
 	WORD $0x4eb5d435 // fsub v21, v1, v21
 	FMOVQ 32(R12), F24
 	WORD $0x4eb8d438 // fsub v24, v1, v24
-	FMOVQ 48(R12), F25
-	WORD $0x4eb9d439 // fsub v25, v1, v25
+	FMOVQ 48(R12), F29
+	WORD $0x4ebdd43d // fsub v29, v1, v29
 	ADD R0, R5, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4e21d5ef // fadd v15, v15, v1
+	FMOVQ 0(R12), F26
+	WORD $0x4e3ad652 // fadd v18, v18, v26
 	FMOVQ 16(R12), F1
-	WORD $0x4e21d77b // fadd v27, v27, v1
+	WORD $0x4e21d79c // fadd v28, v28, v1
 	FMOVQ 32(R12), F1
-	WORD $0x4e21d75a // fadd v26, v26, v1
+	WORD $0x4e21d77b // fadd v27, v27, v1
 	FMOVQ 48(R12), F1
 	WORD $0x4e21d442 // fadd v2, v2, v1
-	WORD $0x6e2fde52 // fmul v18, v18, v15
-	WORD $0x6e3bdeb5 // fmul v21, v21, v27
-	WORD $0x6e3adf18 // fmul v24, v24, v26
-	WORD $0x6e22df39 // fmul v25, v25, v2
-	WORD $0x4e31ce40 // fmla v0, v18, v17
+	WORD $0x6e32ddef // fmul v15, v15, v18
+	WORD $0x6e3cdeb5 // fmul v21, v21, v28
+	WORD $0x6e3bdf18 // fmul v24, v24, v27
+	WORD $0x6e22dfbd // fmul v29, v29, v2
+	WORD $0x4e31cde0 // fmla v0, v15, v17
 	WORD $0x4e34cea3 // fmla v3, v21, v20
 	WORD $0x4e37cf04 // fmla v4, v24, v23
-	WORD $0x4e2ecf25 // fmla v5, v25, v14
+	WORD $0x4e2ecfa5 // fmla v5, v29, v14
 	MOVD precision+80(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F2
@@ -16218,722 +16170,701 @@ many:
 	WORD $0x4e31cd50 // fmla v16, v10, v17
 	WORD $0x4e34ccd3 // fmla v19, v6, v20
 	WORD $0x4e37cd96 // fmla v22, v12, v23
-	FMOVQ 0(R11), F2
-	WORD $0x4e2ecd02 // fmla v2, v8, v14
-	FMOVQ 1680(R13), F6
-	WORD $0x4e26d400 // fadd v0, v0, v6
-	WORD $0x4e26d463 // fadd v3, v3, v6
-	WORD $0x4e26d484 // fadd v4, v4, v6
-	WORD $0x4e26d4a5 // fadd v5, v5, v6
-	FMOVQ 1696(R13), F8
-	VMOV V8.B16, V10.B16
-	WORD $0x4e20cc0a // fmla v10, v0, v0
-	VMOV V8.B16, V12.B16
-	WORD $0x4e23cc6c // fmla v12, v3, v3
-	VMOV V8.B16, V14.B16
-	WORD $0x4e24cc8e // fmla v14, v4, v4
-	VMOV V8.B16, V15.B16
-	WORD $0x4e25ccaf // fmla v15, v5, v5
+	WORD $0x4e2ecd19 // fmla v25, v8, v14
+	FMOVQ 1680(R13), F2
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	WORD $0x4e22d463 // fadd v3, v3, v2
+	WORD $0x4e22d484 // fadd v4, v4, v2
+	WORD $0x4e22d4a5 // fadd v5, v5, v2
+	FMOVQ 1696(R13), F6
+	VMOV V6.B16, V8.B16
+	WORD $0x4e20cc08 // fmla v8, v0, v0
+	VMOV V6.B16, V10.B16
+	WORD $0x4e23cc6a // fmla v10, v3, v3
+	VMOV V6.B16, V12.B16
+	WORD $0x4e24cc8c // fmla v12, v4, v4
+	VMOV V6.B16, V14.B16
+	WORD $0x4e25ccae // fmla v14, v5, v5
 	MOVD logitSecond+136(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F17
+	FMOVQ 0(R12), F15
+	WORD $0x4ea8d5ef // fsub v15, v15, v8
+	FMOVQ 16(R12), F17
 	WORD $0x4eaad631 // fsub v17, v17, v10
-	FMOVQ 16(R12), F18
+	FMOVQ 32(R12), F18
 	WORD $0x4eacd652 // fsub v18, v18, v12
-	FMOVQ 32(R12), F20
+	FMOVQ 48(R12), F20
 	WORD $0x4eaed694 // fsub v20, v20, v14
-	FMOVQ 48(R12), F21
-	WORD $0x4eafd6b5 // fsub v21, v21, v15
-	FMOVS beta2+176(FP), F23
-	VDUP V23.S[0], V23.S4
-	WORD $0x4e37ce2a // fmla v10, v17, v23
-	WORD $0x4e37ce4c // fmla v12, v18, v23
-	WORD $0x4e37ce8e // fmla v14, v20, v23
-	WORD $0x4e37ceaf // fmla v15, v21, v23
-	FMOVQ F10, 0(R12)
-	FMOVQ F12, 16(R12)
-	FMOVQ F14, 32(R12)
-	FMOVQ F15, 48(R12)
+	FMOVS beta2+176(FP), F21
+	VDUP V21.S[0], V21.S4
+	WORD $0x4e35cde8 // fmla v8, v15, v21
+	WORD $0x4e35ce2a // fmla v10, v17, v21
+	WORD $0x4e35ce4c // fmla v12, v18, v21
+	WORD $0x4e35ce8e // fmla v14, v20, v21
+	FMOVQ F8, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F12, 32(R12)
+	FMOVQ F14, 48(R12)
+	WORD $0x6ea1f908 // fsqrt v8, v8
 	WORD $0x6ea1f94a // fsqrt v10, v10
 	WORD $0x6ea1f98c // fsqrt v12, v12
 	WORD $0x6ea1f9ce // fsqrt v14, v14
-	WORD $0x6ea1f9ef // fsqrt v15, v15
 	MOVD logitFirst+128(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F17
-	WORD $0x4ea0d631 // fsub v17, v17, v0
-	FMOVQ 16(R12), F18
-	WORD $0x4ea3d652 // fsub v18, v18, v3
-	FMOVQ 32(R12), F20
-	WORD $0x4ea4d694 // fsub v20, v20, v4
-	FMOVQ 48(R12), F21
-	WORD $0x4ea5d6b5 // fsub v21, v21, v5
-	FMOVS beta1+172(FP), F24
-	VDUP V24.S[0], V24.S4
-	WORD $0x4e38ce20 // fmla v0, v17, v24
-	WORD $0x4e38ce43 // fmla v3, v18, v24
-	WORD $0x4e38ce84 // fmla v4, v20, v24
-	WORD $0x4e38cea5 // fmla v5, v21, v24
+	FMOVQ 0(R12), F15
+	WORD $0x4ea0d5ef // fsub v15, v15, v0
+	FMOVQ 16(R12), F17
+	WORD $0x4ea3d631 // fsub v17, v17, v3
+	FMOVQ 32(R12), F18
+	WORD $0x4ea4d652 // fsub v18, v18, v4
+	FMOVQ 48(R12), F20
+	WORD $0x4ea5d694 // fsub v20, v20, v5
+	FMOVS beta1+172(FP), F23
+	VDUP V23.S[0], V23.S4
+	WORD $0x4e37cde0 // fmla v0, v15, v23
+	WORD $0x4e37ce23 // fmla v3, v17, v23
+	WORD $0x4e37ce44 // fmla v4, v18, v23
+	WORD $0x4e37ce85 // fmla v5, v20, v23
 	FMOVQ F0, 0(R12)
 	FMOVQ F3, 16(R12)
 	FMOVQ F4, 32(R12)
 	FMOVQ F5, 48(R12)
-	WORD $0x6e2afc00 // fdiv v0, v0, v10
-	WORD $0x6e2cfc63 // fdiv v3, v3, v12
-	WORD $0x6e2efc84 // fdiv v4, v4, v14
-	WORD $0x6e2ffca5 // fdiv v5, v5, v15
-	WORD $0x4e26d610 // fadd v16, v16, v6
-	WORD $0x4e26d673 // fadd v19, v19, v6
-	WORD $0x4e26d6d6 // fadd v22, v22, v6
-	WORD $0x4e26d442 // fadd v2, v2, v6
-	VMOV V8.B16, V10.B16
-	WORD $0x4e30ce0a // fmla v10, v16, v16
-	VMOV V8.B16, V12.B16
-	WORD $0x4e33ce6c // fmla v12, v19, v19
-	VMOV V8.B16, V14.B16
-	WORD $0x4e36cece // fmla v14, v22, v22
-	VMOV V8.B16, V15.B16
-	WORD $0x4e22cc4f // fmla v15, v2, v2
+	WORD $0x6e28fc00 // fdiv v0, v0, v8
+	WORD $0x6e2afc63 // fdiv v3, v3, v10
+	WORD $0x6e2cfc84 // fdiv v4, v4, v12
+	WORD $0x6e2efca5 // fdiv v5, v5, v14
+	WORD $0x4e22d610 // fadd v16, v16, v2
+	WORD $0x4e22d673 // fadd v19, v19, v2
+	WORD $0x4e22d6d6 // fadd v22, v22, v2
+	WORD $0x4e22d739 // fadd v25, v25, v2
+	VMOV V6.B16, V8.B16
+	WORD $0x4e30ce08 // fmla v8, v16, v16
+	VMOV V6.B16, V10.B16
+	WORD $0x4e33ce6a // fmla v10, v19, v19
+	VMOV V6.B16, V12.B16
+	WORD $0x4e36cecc // fmla v12, v22, v22
+	VMOV V6.B16, V14.B16
+	WORD $0x4e39cf2e // fmla v14, v25, v25
 	MOVD logSDSecond+120(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F17
+	FMOVQ 0(R12), F15
+	WORD $0x4ea8d5ef // fsub v15, v15, v8
+	FMOVQ 16(R12), F17
 	WORD $0x4eaad631 // fsub v17, v17, v10
-	FMOVQ 16(R12), F18
+	FMOVQ 32(R12), F18
 	WORD $0x4eacd652 // fsub v18, v18, v12
-	FMOVQ 32(R12), F20
+	FMOVQ 48(R12), F20
 	WORD $0x4eaed694 // fsub v20, v20, v14
-	FMOVQ 48(R12), F21
-	WORD $0x4eafd6b5 // fsub v21, v21, v15
-	WORD $0x4e37ce2a // fmla v10, v17, v23
-	WORD $0x4e37ce4c // fmla v12, v18, v23
-	WORD $0x4e37ce8e // fmla v14, v20, v23
-	WORD $0x4e37ceaf // fmla v15, v21, v23
-	FMOVQ F10, 0(R12)
-	FMOVQ F12, 16(R12)
-	FMOVQ F14, 32(R12)
-	FMOVQ F15, 48(R12)
+	WORD $0x4e35cde8 // fmla v8, v15, v21
+	WORD $0x4e35ce2a // fmla v10, v17, v21
+	WORD $0x4e35ce4c // fmla v12, v18, v21
+	WORD $0x4e35ce8e // fmla v14, v20, v21
+	FMOVQ F8, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F12, 32(R12)
+	FMOVQ F14, 48(R12)
+	WORD $0x6ea1f908 // fsqrt v8, v8
 	WORD $0x6ea1f94a // fsqrt v10, v10
 	WORD $0x6ea1f98c // fsqrt v12, v12
 	WORD $0x6ea1f9ce // fsqrt v14, v14
-	WORD $0x6ea1f9ef // fsqrt v15, v15
 	MOVD logSDFirst+112(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F17
-	WORD $0x4eb0d631 // fsub v17, v17, v16
-	FMOVQ 16(R12), F18
-	WORD $0x4eb3d652 // fsub v18, v18, v19
-	FMOVQ 32(R12), F20
-	WORD $0x4eb6d694 // fsub v20, v20, v22
-	FMOVQ 48(R12), F21
-	WORD $0x4ea2d6b5 // fsub v21, v21, v2
-	WORD $0x4e38ce30 // fmla v16, v17, v24
-	WORD $0x4e38ce53 // fmla v19, v18, v24
-	WORD $0x4e38ce96 // fmla v22, v20, v24
-	WORD $0x4e38cea2 // fmla v2, v21, v24
+	FMOVQ 0(R12), F15
+	WORD $0x4eb0d5ef // fsub v15, v15, v16
+	FMOVQ 16(R12), F17
+	WORD $0x4eb3d631 // fsub v17, v17, v19
+	FMOVQ 32(R12), F18
+	WORD $0x4eb6d652 // fsub v18, v18, v22
+	FMOVQ 48(R12), F20
+	WORD $0x4eb9d694 // fsub v20, v20, v25
+	WORD $0x4e37cdf0 // fmla v16, v15, v23
+	WORD $0x4e37ce33 // fmla v19, v17, v23
+	WORD $0x4e37ce56 // fmla v22, v18, v23
+	WORD $0x4e37ce99 // fmla v25, v20, v23
 	FMOVQ F16, 0(R12)
 	FMOVQ F19, 16(R12)
 	FMOVQ F22, 32(R12)
-	FMOVQ F2, 48(R12)
-	WORD $0x6e2afe10 // fdiv v16, v16, v10
-	WORD $0x6e2cfe73 // fdiv v19, v19, v12
-	WORD $0x6e2efed6 // fdiv v22, v22, v14
-	WORD $0x6e2ffc42 // fdiv v2, v2, v15
-	WORD $0x4e26d4e7 // fadd v7, v7, v6
-	WORD $0x4e26d529 // fadd v9, v9, v6
-	WORD $0x4e26d56b // fadd v11, v11, v6
-	WORD $0x4e26d5ad // fadd v13, v13, v6
-	VMOV V8.B16, V6.B16
-	WORD $0x4e27cce6 // fmla v6, v7, v7
-	VMOV V8.B16, V10.B16
-	WORD $0x4e29cd2a // fmla v10, v9, v9
-	VMOV V8.B16, V12.B16
-	WORD $0x4e2bcd6c // fmla v12, v11, v11
-	WORD $0x4e2dcda8 // fmla v8, v13, v13
+	FMOVQ F25, 48(R12)
+	WORD $0x6e28fe10 // fdiv v16, v16, v8
+	WORD $0x6e2afe73 // fdiv v19, v19, v10
+	WORD $0x6e2cfed6 // fdiv v22, v22, v12
+	WORD $0x6e2eff39 // fdiv v25, v25, v14
+	WORD $0x4e22d4e7 // fadd v7, v7, v2
+	WORD $0x4e22d529 // fadd v9, v9, v2
+	WORD $0x4e22d56b // fadd v11, v11, v2
+	WORD $0x4e22d5ad // fadd v13, v13, v2
+	VMOV V6.B16, V2.B16
+	WORD $0x4e27cce2 // fmla v2, v7, v7
+	VMOV V6.B16, V8.B16
+	WORD $0x4e29cd28 // fmla v8, v9, v9
+	VMOV V6.B16, V10.B16
+	WORD $0x4e2bcd6a // fmla v10, v11, v11
+	WORD $0x4e2dcda6 // fmla v6, v13, v13
 	MOVD meanSecond+104(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F14
-	WORD $0x4ea6d5ce // fsub v14, v14, v6
-	FMOVQ 16(R12), F15
+	FMOVQ 0(R12), F12
+	WORD $0x4ea2d58c // fsub v12, v12, v2
+	FMOVQ 16(R12), F14
+	WORD $0x4ea8d5ce // fsub v14, v14, v8
+	FMOVQ 32(R12), F15
 	WORD $0x4eaad5ef // fsub v15, v15, v10
-	FMOVQ 32(R12), F17
-	WORD $0x4eacd631 // fsub v17, v17, v12
-	FMOVQ 48(R12), F18
-	WORD $0x4ea8d652 // fsub v18, v18, v8
-	WORD $0x4e37cdc6 // fmla v6, v14, v23
-	WORD $0x4e37cdea // fmla v10, v15, v23
-	WORD $0x4e37ce2c // fmla v12, v17, v23
-	WORD $0x4e37ce48 // fmla v8, v18, v23
-	FMOVQ F6, 0(R12)
-	FMOVQ F10, 16(R12)
-	FMOVQ F12, 32(R12)
-	FMOVQ F8, 48(R12)
-	WORD $0x6ea1f8c6 // fsqrt v6, v6
-	WORD $0x6ea1f94a // fsqrt v10, v10
-	WORD $0x6ea1f98c // fsqrt v12, v12
+	FMOVQ 48(R12), F17
+	WORD $0x4ea6d631 // fsub v17, v17, v6
+	WORD $0x4e35cd82 // fmla v2, v12, v21
+	WORD $0x4e35cdc8 // fmla v8, v14, v21
+	WORD $0x4e35cdea // fmla v10, v15, v21
+	WORD $0x4e35ce26 // fmla v6, v17, v21
+	FMOVQ F2, 0(R12)
+	FMOVQ F8, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F6, 48(R12)
+	WORD $0x6ea1f842 // fsqrt v2, v2
 	WORD $0x6ea1f908 // fsqrt v8, v8
+	WORD $0x6ea1f94a // fsqrt v10, v10
+	WORD $0x6ea1f8c6 // fsqrt v6, v6
 	MOVD meanFirst+96(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F14
-	WORD $0x4ea7d5ce // fsub v14, v14, v7
-	FMOVQ 16(R12), F15
-	WORD $0x4ea9d5ef // fsub v15, v15, v9
-	FMOVQ 32(R12), F17
-	WORD $0x4eabd631 // fsub v17, v17, v11
-	FMOVQ 48(R12), F18
-	WORD $0x4eadd652 // fsub v18, v18, v13
-	WORD $0x4e38cdc7 // fmla v7, v14, v24
-	WORD $0x4e38cde9 // fmla v9, v15, v24
-	WORD $0x4e38ce2b // fmla v11, v17, v24
-	WORD $0x4e38ce4d // fmla v13, v18, v24
+	FMOVQ 0(R12), F12
+	WORD $0x4ea7d58c // fsub v12, v12, v7
+	FMOVQ 16(R12), F14
+	WORD $0x4ea9d5ce // fsub v14, v14, v9
+	FMOVQ 32(R12), F15
+	WORD $0x4eabd5ef // fsub v15, v15, v11
+	FMOVQ 48(R12), F17
+	WORD $0x4eadd631 // fsub v17, v17, v13
+	WORD $0x4e37cd87 // fmla v7, v12, v23
+	WORD $0x4e37cdc9 // fmla v9, v14, v23
+	WORD $0x4e37cdeb // fmla v11, v15, v23
+	WORD $0x4e37ce2d // fmla v13, v17, v23
 	FMOVQ F7, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F11, 32(R12)
 	FMOVQ F13, 48(R12)
-	WORD $0x6e26fce7 // fdiv v7, v7, v6
-	WORD $0x6e2afd29 // fdiv v9, v9, v10
-	WORD $0x6e2cfd6b // fdiv v11, v11, v12
-	WORD $0x6e28fdad // fdiv v13, v13, v8
-	FMOVS gateRate+160(FP), F6
-	VDUP V6.S[0], V6.S4
+	WORD $0x6e22fce7 // fdiv v7, v7, v2
+	WORD $0x6e28fd29 // fdiv v9, v9, v8
+	WORD $0x6e2afd6b // fdiv v11, v11, v10
+	WORD $0x6e26fdad // fdiv v13, v13, v6
+	FMOVS gateRate+160(FP), F2
+	VDUP V2.S[0], V2.S4
+	WORD $0x4ea2cc1a // fmls v26, v0, v2
 	ADD R0, R5, R12
-	FMOVQ 0(R12), F8
-	WORD $0x4ea6cc08 // fmls v8, v0, v6
 	FMOVQ 16(R12), F0
-	WORD $0x4ea6cc60 // fmls v0, v3, v6
+	WORD $0x4ea2cc60 // fmls v0, v3, v2
 	FMOVQ 32(R12), F3
-	WORD $0x4ea6cc83 // fmls v3, v4, v6
-	WORD $0x4ea6cca1 // fmls v1, v5, v6
-	FMOVS maxLogit+168(FP), F4
-	VDUP V4.S[0], V4.S4
-	FMOVQ 240(R13), F5
-	WORD $0x6e251c86 // eor v6, v4, v5
-	WORD $0x6e251c8a // eor v10, v4, v5
-	WORD $0x6e251c8c // eor v12, v4, v5
-	WORD $0x6e251c8e // eor v14, v4, v5
-	WORD $0x4e26f508 // fmax v8, v8, v6
-	WORD $0x4e2af400 // fmax v0, v0, v10
-	WORD $0x4e2cf463 // fmax v3, v3, v12
-	WORD $0x4e2ef421 // fmax v1, v1, v14
-	WORD $0x4ea4f508 // fmin v8, v8, v4
-	WORD $0x4ea4f400 // fmin v0, v0, v4
-	WORD $0x4ea4f463 // fmin v3, v3, v4
-	WORD $0x4ea4f421 // fmin v1, v1, v4
-	FMOVQ F8, 0(R12)
+	WORD $0x4ea2cc83 // fmls v3, v4, v2
+	WORD $0x4ea2cca1 // fmls v1, v5, v2
+	FMOVS maxLogit+168(FP), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ 240(R13), F4
+	WORD $0x6e241c45 // eor v5, v2, v4
+	WORD $0x6e241c46 // eor v6, v2, v4
+	WORD $0x6e241c48 // eor v8, v2, v4
+	WORD $0x6e241c4a // eor v10, v2, v4
+	WORD $0x4e25f75a // fmax v26, v26, v5
+	WORD $0x4e26f400 // fmax v0, v0, v6
+	WORD $0x4e28f463 // fmax v3, v3, v8
+	WORD $0x4e2af421 // fmax v1, v1, v10
+	WORD $0x4ea2f75a // fmin v26, v26, v2
+	WORD $0x4ea2f400 // fmin v0, v0, v2
+	WORD $0x4ea2f463 // fmin v3, v3, v2
+	WORD $0x4ea2f421 // fmin v1, v1, v2
+	FMOVQ F26, 0(R12)
 	FMOVQ F0, 16(R12)
 	FMOVQ F3, 32(R12)
 	FMOVQ F1, 48(R12)
-	WORD $0x4ea51d04 // orr v4, v8, v5
-	WORD $0x4ea51c06 // orr v6, v0, v5
-	WORD $0x4ea51c6a // orr v10, v3, v5
-	WORD $0x4ea51c2c // orr v12, v1, v5
-	FMOVQ 288(R13), F14
-	WORD $0x4e2ef484 // fmax v4, v4, v14
-	WORD $0x4e2ef4c6 // fmax v6, v6, v14
-	WORD $0x4e2ef54a // fmax v10, v10, v14
-	WORD $0x4e2ef58c // fmax v12, v12, v14
-	FMOVQ 320(R13), F14
-	FMOVQ 336(R13), F15
-	VMOV V15.B16, V17.B16
-	WORD $0x4e2ecc91 // fmla v17, v4, v14
-	VMOV V15.B16, V18.B16
-	WORD $0x4e2eccd2 // fmla v18, v6, v14
-	VMOV V15.B16, V20.B16
-	WORD $0x4e2ecd54 // fmla v20, v10, v14
-	VMOV V15.B16, V21.B16
-	WORD $0x4e2ecd95 // fmla v21, v12, v14
-	WORD $0x4eafd637 // fsub v23, v17, v15
-	WORD $0x4eafd658 // fsub v24, v18, v15
-	WORD $0x4eafd699 // fsub v25, v20, v15
-	WORD $0x4eafd6ba // fsub v26, v21, v15
+	WORD $0x4ea41f42 // orr v2, v26, v4
+	WORD $0x4ea41c05 // orr v5, v0, v4
+	WORD $0x4ea41c66 // orr v6, v3, v4
+	WORD $0x4ea41c28 // orr v8, v1, v4
+	FMOVQ 288(R13), F10
+	WORD $0x4e2af442 // fmax v2, v2, v10
+	WORD $0x4e2af4a5 // fmax v5, v5, v10
+	WORD $0x4e2af4c6 // fmax v6, v6, v10
+	WORD $0x4e2af508 // fmax v8, v8, v10
+	FMOVQ 320(R13), F10
+	FMOVQ 336(R13), F12
+	VMOV V12.B16, V14.B16
+	WORD $0x4e2acc4e // fmla v14, v2, v10
+	VMOV V12.B16, V15.B16
+	WORD $0x4e2accaf // fmla v15, v5, v10
+	VMOV V12.B16, V17.B16
+	WORD $0x4e2accd1 // fmla v17, v6, v10
+	VMOV V12.B16, V18.B16
+	WORD $0x4e2acd12 // fmla v18, v8, v10
+	WORD $0x4eacd5d4 // fsub v20, v14, v12
+	WORD $0x4eacd5f5 // fsub v21, v15, v12
+	WORD $0x4eacd637 // fsub v23, v17, v12
+	WORD $0x4eacd658 // fsub v24, v18, v12
+	VSHL $23, V14.S4, V14.S4
+	VSHL $23, V15.S4, V15.S4
 	VSHL $23, V17.S4, V17.S4
 	VSHL $23, V18.S4, V18.S4
-	VSHL $23, V20.S4, V20.S4
-	VSHL $23, V21.S4, V21.S4
 	FMOVQ 352(R13), F27
-	WORD $0x4ebbcee4 // fmls v4, v23, v27
-	WORD $0x4ebbcf06 // fmls v6, v24, v27
-	WORD $0x4ebbcf2a // fmls v10, v25, v27
-	WORD $0x4ebbcf4c // fmls v12, v26, v27
-	FMOVQ 368(R13), F27
-	WORD $0x4ebbcee4 // fmls v4, v23, v27
-	WORD $0x4ebbcf06 // fmls v6, v24, v27
-	WORD $0x4ebbcf2a // fmls v10, v25, v27
-	WORD $0x4ebbcf4c // fmls v12, v26, v27
-	FMOVQ 384(R13), F23
-	FMOVQ 400(R13), F24
-	VMOV V24.B16, V25.B16
-	WORD $0x4e24cef9 // fmla v25, v23, v4
-	VMOV V24.B16, V26.B16
-	WORD $0x4e26cefa // fmla v26, v23, v6
-	VMOV V24.B16, V27.B16
-	WORD $0x4e2acefb // fmla v27, v23, v10
-	VMOV V24.B16, V14.B16
-	WORD $0x4e2cceee // fmla v14, v23, v12
-	FMOVQ 416(R13), F23
-	VMOV V23.B16, V24.B16
-	WORD $0x4e24cf38 // fmla v24, v25, v4
-	VMOV V23.B16, V25.B16
-	WORD $0x4e26cf59 // fmla v25, v26, v6
-	VMOV V23.B16, V26.B16
-	WORD $0x4e2acf7a // fmla v26, v27, v10
-	VMOV V23.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27, v14, v12
-	FMOVQ 432(R13), F14
-	VMOV V14.B16, V23.B16
-	WORD $0x4e24cf17 // fmla v23, v24, v4
-	VMOV V14.B16, V24.B16
-	WORD $0x4e26cf38 // fmla v24, v25, v6
-	VMOV V14.B16, V25.B16
-	WORD $0x4e2acf59 // fmla v25, v26, v10
-	VMOV V14.B16, V26.B16
-	WORD $0x4e2ccf7a // fmla v26, v27, v12
-	FMOVQ 448(R13), F27
-	VMOV V27.B16, V14.B16
-	WORD $0x4e24ceee // fmla v14, v23, v4
-	VMOV V27.B16, V23.B16
+	WORD $0x4ebbce82 // fmls v2, v20, v27
+	WORD $0x4ebbcea5 // fmls v5, v21, v27
+	WORD $0x4ebbcee6 // fmls v6, v23, v27
+	WORD $0x4ebbcf08 // fmls v8, v24, v27
+	FMOVQ 368(R13), F28
+	WORD $0x4ebcce82 // fmls v2, v20, v28
+	WORD $0x4ebccea5 // fmls v5, v21, v28
+	WORD $0x4ebccee6 // fmls v6, v23, v28
+	WORD $0x4ebccf08 // fmls v8, v24, v28
+	FMOVQ 384(R13), F20
+	FMOVQ 400(R13), F21
+	VMOV V21.B16, V23.B16
+	WORD $0x4e22ce97 // fmla v23, v20, v2
+	VMOV V21.B16, V24.B16
+	WORD $0x4e25ce98 // fmla v24, v20, v5
+	VMOV V21.B16, V29.B16
+	WORD $0x4e26ce9d // fmla v29, v20, v6
+	VMOV V21.B16, V28.B16
+	WORD $0x4e28ce9c // fmla v28, v20, v8
+	FMOVQ 416(R13), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e22cef5 // fmla v21, v23, v2
+	VMOV V20.B16, V23.B16
+	WORD $0x4e25cf17 // fmla v23, v24, v5
+	VMOV V20.B16, V24.B16
+	WORD $0x4e26cfb8 // fmla v24, v29, v6
+	VMOV V20.B16, V29.B16
+	WORD $0x4e28cf9d // fmla v29, v28, v8
+	FMOVQ 432(R13), F28
+	VMOV V28.B16, V20.B16
+	WORD $0x4e22ceb4 // fmla v20, v21, v2
+	VMOV V28.B16, V21.B16
+	WORD $0x4e25cef5 // fmla v21, v23, v5
+	VMOV V28.B16, V23.B16
 	WORD $0x4e26cf17 // fmla v23, v24, v6
-	VMOV V27.B16, V24.B16
-	WORD $0x4e2acf38 // fmla v24, v25, v10
-	VMOV V27.B16, V25.B16
-	WORD $0x4e2ccf59 // fmla v25, v26, v12
-	FMOVQ 464(R13), F26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e24cddb // fmla v27, v14, v4
-	VMOV V26.B16, V14.B16
-	WORD $0x4e26ceee // fmla v14, v23, v6
-	VMOV V26.B16, V23.B16
-	WORD $0x4e2acf17 // fmla v23, v24, v10
-	VMOV V26.B16, V24.B16
-	WORD $0x4e2ccf38 // fmla v24, v25, v12
-	VMOV V26.B16, V25.B16
-	WORD $0x4e24cf79 // fmla v25, v27, v4
-	VMOV V26.B16, V4.B16
-	WORD $0x4e26cdc4 // fmla v4, v14, v6
-	VMOV V26.B16, V6.B16
-	WORD $0x4e2acee6 // fmla v6, v23, v10
-	VMOV V26.B16, V10.B16
-	WORD $0x4e2ccf0a // fmla v10, v24, v12
-	WORD $0x6e31df39 // fmul v25, v25, v17
-	WORD $0x6e32dc84 // fmul v4, v4, v18
-	WORD $0x6e34dcc6 // fmul v6, v6, v20
-	WORD $0x6e35dd4a // fmul v10, v10, v21
-	FMOVQ 224(R13), F12
+	VMOV V28.B16, V24.B16
+	WORD $0x4e28cfb8 // fmla v24, v29, v8
+	FMOVQ 448(R13), F29
+	VMOV V29.B16, V28.B16
+	WORD $0x4e22ce9c // fmla v28, v20, v2
+	VMOV V29.B16, V20.B16
+	WORD $0x4e25ceb4 // fmla v20, v21, v5
+	VMOV V29.B16, V21.B16
+	WORD $0x4e26cef5 // fmla v21, v23, v6
+	VMOV V29.B16, V23.B16
+	WORD $0x4e28cf17 // fmla v23, v24, v8
+	FMOVQ 464(R13), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e22cf9d // fmla v29, v28, v2
+	VMOV V24.B16, V28.B16
+	WORD $0x4e25ce9c // fmla v28, v20, v5
+	VMOV V24.B16, V20.B16
+	WORD $0x4e26ceb4 // fmla v20, v21, v6
+	VMOV V24.B16, V21.B16
+	WORD $0x4e28cef5 // fmla v21, v23, v8
+	VMOV V24.B16, V23.B16
+	WORD $0x4e22cfb7 // fmla v23, v29, v2
+	VMOV V24.B16, V2.B16
+	WORD $0x4e25cf82 // fmla v2, v28, v5
+	VMOV V24.B16, V5.B16
+	WORD $0x4e26ce85 // fmla v5, v20, v6
+	VMOV V24.B16, V6.B16
+	WORD $0x4e28cea6 // fmla v6, v21, v8
+	WORD $0x6e2edef7 // fmul v23, v23, v14
+	WORD $0x6e2fdc42 // fmul v2, v2, v15
+	WORD $0x6e31dca5 // fmul v5, v5, v17
+	WORD $0x6e32dcc6 // fmul v6, v6, v18
+	FMOVQ 224(R13), F8
 	FMOVQ 208(R13), F14
-	WORD $0x6ea8e588 // fcmgt v8, v12, v8
-	VBSL V14.B16, V25.B16, V8.B16
-	WORD $0x6ea0e580 // fcmgt v0, v12, v0
-	VBSL V14.B16, V4.B16, V0.B16
-	WORD $0x6ea3e583 // fcmgt v3, v12, v3
-	VBSL V14.B16, V6.B16, V3.B16
-	WORD $0x6ea1e581 // fcmgt v1, v12, v1
-	VBSL V14.B16, V10.B16, V1.B16
-	WORD $0x4e2ed739 // fadd v25, v25, v14
-	WORD $0x4e2ed484 // fadd v4, v4, v14
+	WORD $0x6ebae51a // fcmgt v26, v8, v26
+	VBSL V14.B16, V23.B16, V26.B16
+	WORD $0x6ea0e500 // fcmgt v0, v8, v0
+	VBSL V14.B16, V2.B16, V0.B16
+	WORD $0x6ea3e503 // fcmgt v3, v8, v3
+	VBSL V14.B16, V5.B16, V3.B16
+	WORD $0x6ea1e501 // fcmgt v1, v8, v1
+	VBSL V14.B16, V6.B16, V1.B16
+	WORD $0x4e2ed6f7 // fadd v23, v23, v14
+	WORD $0x4e2ed442 // fadd v2, v2, v14
+	WORD $0x4e2ed4a5 // fadd v5, v5, v14
 	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e2ed54a // fadd v10, v10, v14
-	WORD $0x6e39fd08 // fdiv v8, v8, v25
-	WORD $0x6e24fc00 // fdiv v0, v0, v4
-	WORD $0x6e26fc63 // fdiv v3, v3, v6
-	WORD $0x6e2afc21 // fdiv v1, v1, v10
+	WORD $0x6e37ff5a // fdiv v26, v26, v23
+	WORD $0x6e22fc00 // fdiv v0, v0, v2
+	WORD $0x6e25fc63 // fdiv v3, v3, v5
+	WORD $0x6e26fc21 // fdiv v1, v1, v6
 	ADD R0, R7, R12
-	FMOVQ F8, 0(R12)
+	FMOVQ F26, 0(R12)
 	FMOVQ F0, 16(R12)
 	FMOVQ F3, 32(R12)
 	FMOVQ F1, 48(R12)
-	FMOVS rate+156(FP), F4
-	VDUP V4.S[0], V4.S4
-	ADD R0, R4, R12
-	FMOVQ 0(R12), F6
-	WORD $0x4ea4ce06 // fmls v6, v16, v4
-	FMOVQ 16(R12), F10
-	WORD $0x4ea4ce6a // fmls v10, v19, v4
-	FMOVQ 32(R12), F16
-	WORD $0x4ea4ced0 // fmls v16, v22, v4
-	FMOVQ 48(R12), F17
-	WORD $0x4ea4cc51 // fmls v17, v2, v4
-	FMOVS maxLogSD+164(FP), F2
+	FMOVS rate+156(FP), F2
 	VDUP V2.S[0], V2.S4
-	WORD $0x6e251c52 // eor v18, v2, v5
-	WORD $0x6e251c53 // eor v19, v2, v5
-	WORD $0x6e251c54 // eor v20, v2, v5
-	WORD $0x6e251c55 // eor v21, v2, v5
-	WORD $0x4e32f4c6 // fmax v6, v6, v18
-	WORD $0x4e33f54a // fmax v10, v10, v19
-	WORD $0x4e34f610 // fmax v16, v16, v20
-	WORD $0x4e35f631 // fmax v17, v17, v21
-	WORD $0x4ea2f4c6 // fmin v6, v6, v2
-	WORD $0x4ea2f54a // fmin v10, v10, v2
-	WORD $0x4ea2f610 // fmin v16, v16, v2
-	WORD $0x4ea2f631 // fmin v17, v17, v2
-	FMOVQ F6, 0(R12)
-	FMOVQ F10, 16(R12)
-	FMOVQ F16, 32(R12)
-	FMOVQ F17, 48(R12)
-	FMOVQ 320(R13), F2
-	VMOV V15.B16, V18.B16
-	WORD $0x4e22ccd2 // fmla v18, v6, v2
-	VMOV V15.B16, V19.B16
-	WORD $0x4e22cd53 // fmla v19, v10, v2
-	VMOV V15.B16, V20.B16
-	WORD $0x4e22ce14 // fmla v20, v16, v2
-	VMOV V15.B16, V21.B16
-	WORD $0x4e22ce35 // fmla v21, v17, v2
-	WORD $0x4eafd642 // fsub v2, v18, v15
-	WORD $0x4eafd676 // fsub v22, v19, v15
-	WORD $0x4eafd697 // fsub v23, v20, v15
-	WORD $0x4eafd6af // fsub v15, v21, v15
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F5
+	WORD $0x4ea2ce05 // fmls v5, v16, v2
+	FMOVQ 16(R12), F6
+	WORD $0x4ea2ce66 // fmls v6, v19, v2
+	FMOVQ 32(R12), F15
+	WORD $0x4ea2cecf // fmls v15, v22, v2
+	FMOVQ 48(R12), F16
+	WORD $0x4ea2cf30 // fmls v16, v25, v2
+	FMOVS maxLogSD+164(FP), F17
+	VDUP V17.S[0], V17.S4
+	WORD $0x6e241e32 // eor v18, v17, v4
+	WORD $0x6e241e33 // eor v19, v17, v4
+	WORD $0x6e241e34 // eor v20, v17, v4
+	WORD $0x6e241e35 // eor v21, v17, v4
+	WORD $0x4e32f4a5 // fmax v5, v5, v18
+	WORD $0x4e33f4c6 // fmax v6, v6, v19
+	WORD $0x4e34f5ef // fmax v15, v15, v20
+	WORD $0x4e35f610 // fmax v16, v16, v21
+	WORD $0x4eb1f4a5 // fmin v5, v5, v17
+	WORD $0x4eb1f4c6 // fmin v6, v6, v17
+	WORD $0x4eb1f5ef // fmin v15, v15, v17
+	WORD $0x4eb1f610 // fmin v16, v16, v17
+	FMOVQ F5, 0(R12)
+	FMOVQ F6, 16(R12)
+	FMOVQ F15, 32(R12)
+	FMOVQ F16, 48(R12)
+	VMOV V12.B16, V17.B16
+	WORD $0x4e2accb1 // fmla v17, v5, v10
+	VMOV V12.B16, V18.B16
+	WORD $0x4e2accd2 // fmla v18, v6, v10
+	VMOV V12.B16, V19.B16
+	WORD $0x4e2acdf3 // fmla v19, v15, v10
+	VMOV V12.B16, V20.B16
+	WORD $0x4e2ace14 // fmla v20, v16, v10
+	WORD $0x4eacd62a // fsub v10, v17, v12
+	WORD $0x4eacd655 // fsub v21, v18, v12
+	WORD $0x4eacd676 // fsub v22, v19, v12
+	WORD $0x4eacd68c // fsub v12, v20, v12
+	VSHL $23, V17.S4, V17.S4
 	VSHL $23, V18.S4, V18.S4
 	VSHL $23, V19.S4, V19.S4
 	VSHL $23, V20.S4, V20.S4
-	VSHL $23, V21.S4, V21.S4
-	FMOVQ 352(R13), F24
-	WORD $0x4eb8cc46 // fmls v6, v2, v24
-	WORD $0x4eb8ceca // fmls v10, v22, v24
-	WORD $0x4eb8cef0 // fmls v16, v23, v24
-	WORD $0x4eb8cdf1 // fmls v17, v15, v24
-	FMOVQ 368(R13), F24
-	WORD $0x4eb8cc46 // fmls v6, v2, v24
-	WORD $0x4eb8ceca // fmls v10, v22, v24
-	WORD $0x4eb8cef0 // fmls v16, v23, v24
-	WORD $0x4eb8cdf1 // fmls v17, v15, v24
-	FMOVQ 384(R13), F2
-	FMOVQ 400(R13), F15
-	VMOV V15.B16, V22.B16
-	WORD $0x4e26cc56 // fmla v22, v2, v6
-	VMOV V15.B16, V23.B16
-	WORD $0x4e2acc57 // fmla v23, v2, v10
-	VMOV V15.B16, V24.B16
-	WORD $0x4e30cc58 // fmla v24, v2, v16
-	WORD $0x4e31cc4f // fmla v15, v2, v17
-	FMOVQ 416(R13), F2
-	VMOV V2.B16, V25.B16
-	WORD $0x4e26ced9 // fmla v25, v22, v6
-	VMOV V2.B16, V22.B16
-	WORD $0x4e2acef6 // fmla v22, v23, v10
-	VMOV V2.B16, V23.B16
-	WORD $0x4e30cf17 // fmla v23, v24, v16
-	WORD $0x4e31cde2 // fmla v2, v15, v17
-	FMOVQ 432(R13), F15
-	VMOV V15.B16, V24.B16
-	WORD $0x4e26cf38 // fmla v24, v25, v6
-	VMOV V15.B16, V25.B16
-	WORD $0x4e2aced9 // fmla v25, v22, v10
-	VMOV V15.B16, V22.B16
-	WORD $0x4e30cef6 // fmla v22, v23, v16
-	WORD $0x4e31cc4f // fmla v15, v2, v17
-	FMOVQ 448(R13), F2
-	VMOV V2.B16, V23.B16
-	WORD $0x4e26cf17 // fmla v23, v24, v6
-	VMOV V2.B16, V24.B16
-	WORD $0x4e2acf38 // fmla v24, v25, v10
-	VMOV V2.B16, V25.B16
-	WORD $0x4e30ced9 // fmla v25, v22, v16
-	VMOV V2.B16, V22.B16
-	WORD $0x4e31cdf6 // fmla v22, v15, v17
-	VMOV V26.B16, V15.B16
-	WORD $0x4e26ceef // fmla v15, v23, v6
-	VMOV V26.B16, V23.B16
-	WORD $0x4e2acf17 // fmla v23, v24, v10
-	VMOV V26.B16, V24.B16
+	WORD $0x4ebbcd45 // fmls v5, v10, v27
+	WORD $0x4ebbcea6 // fmls v6, v21, v27
+	WORD $0x4ebbcecf // fmls v15, v22, v27
+	WORD $0x4ebbcd90 // fmls v16, v12, v27
+	FMOVQ 368(R13), F23
+	WORD $0x4eb7cd45 // fmls v5, v10, v23
+	WORD $0x4eb7cea6 // fmls v6, v21, v23
+	WORD $0x4eb7cecf // fmls v15, v22, v23
+	WORD $0x4eb7cd90 // fmls v16, v12, v23
+	FMOVQ 384(R13), F10
+	FMOVQ 400(R13), F12
+	VMOV V12.B16, V21.B16
+	WORD $0x4e25cd55 // fmla v21, v10, v5
+	VMOV V12.B16, V22.B16
+	WORD $0x4e26cd56 // fmla v22, v10, v6
+	VMOV V12.B16, V23.B16
+	WORD $0x4e2fcd57 // fmla v23, v10, v15
+	WORD $0x4e30cd4c // fmla v12, v10, v16
+	FMOVQ 416(R13), F10
+	VMOV V10.B16, V25.B16
+	WORD $0x4e25ceb9 // fmla v25, v21, v5
+	VMOV V10.B16, V21.B16
+	WORD $0x4e26ced5 // fmla v21, v22, v6
+	VMOV V10.B16, V22.B16
+	WORD $0x4e2fcef6 // fmla v22, v23, v15
+	WORD $0x4e30cd8a // fmla v10, v12, v16
+	FMOVQ 432(R13), F12
+	VMOV V12.B16, V23.B16
+	WORD $0x4e25cf37 // fmla v23, v25, v5
+	VMOV V12.B16, V25.B16
+	WORD $0x4e26ceb9 // fmla v25, v21, v6
+	VMOV V12.B16, V21.B16
+	WORD $0x4e2fced5 // fmla v21, v22, v15
+	WORD $0x4e30cd4c // fmla v12, v10, v16
+	FMOVQ 448(R13), F10
+	VMOV V10.B16, V22.B16
+	WORD $0x4e25cef6 // fmla v22, v23, v5
+	VMOV V10.B16, V23.B16
+	WORD $0x4e26cf37 // fmla v23, v25, v6
+	VMOV V10.B16, V25.B16
+	WORD $0x4e2fceb9 // fmla v25, v21, v15
+	VMOV V10.B16, V21.B16
+	WORD $0x4e30cd95 // fmla v21, v12, v16
+	VMOV V24.B16, V12.B16
+	WORD $0x4e25cecc // fmla v12, v22, v5
+	VMOV V24.B16, V22.B16
+	WORD $0x4e26cef6 // fmla v22, v23, v6
+	VMOV V24.B16, V23.B16
+	WORD $0x4e2fcf37 // fmla v23, v25, v15
+	VMOV V24.B16, V25.B16
+	WORD $0x4e30ceb9 // fmla v25, v21, v16
+	VMOV V24.B16, V21.B16
+	WORD $0x4e25cd95 // fmla v21, v12, v5
+	VMOV V24.B16, V5.B16
+	WORD $0x4e26cec5 // fmla v5, v22, v6
+	VMOV V24.B16, V6.B16
+	WORD $0x4e2fcee6 // fmla v6, v23, v15
 	WORD $0x4e30cf38 // fmla v24, v25, v16
-	VMOV V26.B16, V25.B16
-	WORD $0x4e31ced9 // fmla v25, v22, v17
-	VMOV V26.B16, V22.B16
-	WORD $0x4e26cdf6 // fmla v22, v15, v6
-	VMOV V26.B16, V6.B16
-	WORD $0x4e2acee6 // fmla v6, v23, v10
-	VMOV V26.B16, V10.B16
-	WORD $0x4e30cf0a // fmla v10, v24, v16
-	WORD $0x4e31cf3a // fmla v26, v25, v17
-	WORD $0x6e32ded6 // fmul v22, v22, v18
+	WORD $0x6e31deb5 // fmul v21, v21, v17
+	WORD $0x6e32dca5 // fmul v5, v5, v18
 	WORD $0x6e33dcc6 // fmul v6, v6, v19
-	WORD $0x6e34dd4a // fmul v10, v10, v20
-	WORD $0x6e35df5a // fmul v26, v26, v21
+	WORD $0x6e34df18 // fmul v24, v24, v20
 	ADD R0, R3, R12
-	FMOVQ 0(R12), F15
-	WORD $0x4ea4ccef // fmls v15, v7, v4
+	FMOVQ 0(R12), F12
+	WORD $0x4ea2ccec // fmls v12, v7, v2
 	FMOVQ 16(R12), F7
-	WORD $0x4ea4cd27 // fmls v7, v9, v4
+	WORD $0x4ea2cd27 // fmls v7, v9, v2
 	FMOVQ 32(R12), F9
-	WORD $0x4ea4cd69 // fmls v9, v11, v4
+	WORD $0x4ea2cd69 // fmls v9, v11, v2
 	FMOVQ 48(R12), F11
-	WORD $0x4ea4cdab // fmls v11, v13, v4
-	FMOVQ F15, 0(R12)
+	WORD $0x4ea2cdab // fmls v11, v13, v2
+	FMOVQ F12, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F9, 32(R12)
 	FMOVQ F11, 48(R12)
-	WORD $0x6e36dec4 // fmul v4, v22, v22
-	WORD $0x6e26dccd // fmul v13, v6, v6
-	WORD $0x6e2add50 // fmul v16, v10, v10
-	WORD $0x6e3adf51 // fmul v17, v26, v26
+	WORD $0x6e35dea2 // fmul v2, v21, v21
+	WORD $0x6e25dcad // fmul v13, v5, v5
+	WORD $0x6e26dccf // fmul v15, v6, v6
+	WORD $0x6e38df10 // fmul v16, v24, v24
 	ADD R0, R6, R12
-	FMOVQ F4, 0(R12)
+	FMOVQ F2, 0(R12)
 	FMOVQ F13, 16(R12)
-	FMOVQ F16, 32(R12)
-	FMOVQ F17, 48(R12)
-	VMOV V30.B16, V4.B16
+	FMOVQ F15, 32(R12)
+	FMOVQ F16, 48(R12)
+	VMOV V30.B16, V2.B16
 	WORD $0x4ebf87de // add v30, v30, v31
 	VMOV V30.B16, V13.B16
 	WORD $0x4ebf87de // add v30, v30, v31
+	VMOV V30.B16, V15.B16
+	WORD $0x4ebf87de // add v30, v30, v31
 	VMOV V30.B16, V16.B16
 	WORD $0x4ebf87de // add v30, v30, v31
-	VMOV V30.B16, V17.B16
-	WORD $0x4ebf87de // add v30, v30, v31
-	VUSHR $16, V4.S4, V18.S4
-	VUSHR $16, V13.S4, V19.S4
+	VUSHR $16, V2.S4, V17.S4
+	VUSHR $16, V13.S4, V18.S4
+	VUSHR $16, V15.S4, V19.S4
 	VUSHR $16, V16.S4, V20.S4
-	VUSHR $16, V17.S4, V21.S4
-	WORD $0x6e321c84 // eor v4, v4, v18
-	WORD $0x6e331dad // eor v13, v13, v19
+	WORD $0x6e311c42 // eor v2, v2, v17
+	WORD $0x6e321dad // eor v13, v13, v18
+	WORD $0x6e331def // eor v15, v15, v19
 	WORD $0x6e341e10 // eor v16, v16, v20
-	WORD $0x6e351e31 // eor v17, v17, v21
-	FMOVQ 1376(R13), F18
-	WORD $0x4eb29c84 // mul v4, v4, v18
-	WORD $0x4eb29dad // mul v13, v13, v18
-	WORD $0x4eb29e10 // mul v16, v16, v18
-	WORD $0x4eb29e31 // mul v17, v17, v18
-	VUSHR $15, V4.S4, V19.S4
-	VUSHR $15, V13.S4, V20.S4
-	VUSHR $15, V16.S4, V21.S4
-	VUSHR $15, V17.S4, V23.S4
-	WORD $0x6e331c84 // eor v4, v4, v19
-	WORD $0x6e341dad // eor v13, v13, v20
-	WORD $0x6e351e10 // eor v16, v16, v21
-	WORD $0x6e371e31 // eor v17, v17, v23
-	FMOVQ 1392(R13), F19
-	WORD $0x4eb39c84 // mul v4, v4, v19
-	WORD $0x4eb39dad // mul v13, v13, v19
-	WORD $0x4eb39e10 // mul v16, v16, v19
-	WORD $0x4eb39e31 // mul v17, v17, v19
-	FMOVQ 1408(R13), F20
-	WORD $0x4eb41c84 // orr v4, v4, v20
-	WORD $0x4eb41dad // orr v13, v13, v20
-	WORD $0x4eb41e10 // orr v16, v16, v20
-	WORD $0x4eb41e31 // orr v17, v17, v20
-	WORD $0x4e21d884 // scvtf v4, v4
-	WORD $0x4e21d9ad // scvtf v13, v13
-	WORD $0x4e21da10 // scvtf v16, v16
-	WORD $0x4e21da31 // scvtf v17, v17
-	FMOVQ 608(R13), F20
-	WORD $0x4e341c95 // and v21, v4, v20
-	WORD $0x4e341db7 // and v23, v13, v20
-	WORD $0x4e341e18 // and v24, v16, v20
-	WORD $0x4e341e34 // and v20, v17, v20
-	WORD $0x4eae1eb5 // orr v21, v21, v14
-	WORD $0x4eae1ef7 // orr v23, v23, v14
-	WORD $0x4eae1f18 // orr v24, v24, v14
-	WORD $0x4eae1e94 // orr v20, v20, v14
-	WORD $0x4eaed6b5 // fsub v21, v21, v14
-	WORD $0x4eaed6f7 // fsub v23, v23, v14
-	WORD $0x4eaed718 // fsub v24, v24, v14
-	WORD $0x4eaed694 // fsub v20, v20, v14
-	FMOVQ 1424(R13), F25
-	FMOVQ 1440(R13), F27
-	VMOV V27.B16, V12.B16
-	WORD $0x4e35cf2c // fmla v12, v25, v21
-	VMOV V27.B16, V2.B16
-	WORD $0x4e37cf22 // fmla v2, v25, v23
-	VMOV V27.B16, V14.B16
-	WORD $0x4e38cf2e // fmla v14, v25, v24
-	WORD $0x4e34cf3b // fmla v27, v25, v20
-	FMOVQ 1456(R13), F25
-	VMOV V25.B16, V19.B16
-	WORD $0x4e35cd93 // fmla v19, v12, v21
-	VMOV V25.B16, V12.B16
-	WORD $0x4e37cc4c // fmla v12, v2, v23
-	VMOV V25.B16, V2.B16
-	WORD $0x4e38cdc2 // fmla v2, v14, v24
-	WORD $0x4e34cf79 // fmla v25, v27, v20
-	FMOVQ 1472(R13), F14
-	VMOV V14.B16, V27.B16
-	WORD $0x4e35ce7b // fmla v27, v19, v21
-	VMOV V14.B16, V19.B16
-	WORD $0x4e37cd93 // fmla v19, v12, v23
-	VMOV V14.B16, V12.B16
-	WORD $0x4e38cc4c // fmla v12, v2, v24
-	WORD $0x4e34cf2e // fmla v14, v25, v20
-	FMOVQ 1488(R13), F2
-	VMOV V2.B16, V25.B16
-	WORD $0x4e35cf79 // fmla v25, v27, v21
-	VMOV V2.B16, V27.B16
-	WORD $0x4e37ce7b // fmla v27, v19, v23
-	VMOV V2.B16, V19.B16
-	WORD $0x4e38cd93 // fmla v19, v12, v24
-	WORD $0x4e34cdc2 // fmla v2, v14, v20
-	FMOVQ 1504(R13), F12
-	VMOV V12.B16, V14.B16
-	WORD $0x4e35cf2e // fmla v14, v25, v21
-	VMOV V12.B16, V25.B16
-	WORD $0x4e37cf79 // fmla v25, v27, v23
-	VMOV V12.B16, V27.B16
-	WORD $0x4e38ce7b // fmla v27, v19, v24
-	WORD $0x4e34cc4c // fmla v12, v2, v20
-	FMOVQ 256(R13), F2
-	WORD $0x4e221c93 // and v19, v4, v2
-	WORD $0x4e221db2 // and v18, v13, v2
-	WORD $0x4e221e05 // and v5, v16, v2
-	WORD $0x4e221e22 // and v2, v17, v2
-	VUSHR $23, V19.S4, V19.S4
-	VUSHR $23, V18.S4, V18.S4
-	VUSHR $23, V5.S4, V5.S4
-	VUSHR $23, V2.S4, V2.S4
-	WORD $0x4e21da73 // scvtf v19, v19
+	FMOVQ 1376(R13), F17
+	WORD $0x4eb19c42 // mul v2, v2, v17
+	WORD $0x4eb19dad // mul v13, v13, v17
+	WORD $0x4eb19def // mul v15, v15, v17
+	WORD $0x4eb19e10 // mul v16, v16, v17
+	VUSHR $15, V2.S4, V17.S4
+	VUSHR $15, V13.S4, V18.S4
+	VUSHR $15, V15.S4, V19.S4
+	VUSHR $15, V16.S4, V20.S4
+	WORD $0x6e311c42 // eor v2, v2, v17
+	WORD $0x6e321dad // eor v13, v13, v18
+	WORD $0x6e331def // eor v15, v15, v19
+	WORD $0x6e341e10 // eor v16, v16, v20
+	FMOVQ 1392(R13), F17
+	WORD $0x4eb19c42 // mul v2, v2, v17
+	WORD $0x4eb19dad // mul v13, v13, v17
+	WORD $0x4eb19def // mul v15, v15, v17
+	WORD $0x4eb19e10 // mul v16, v16, v17
+	FMOVQ 1408(R13), F17
+	WORD $0x4eb11c52 // orr v18, v2, v17
+	WORD $0x4eb11db3 // orr v19, v13, v17
+	WORD $0x4eb11df4 // orr v20, v15, v17
+	WORD $0x4eb11e11 // orr v17, v16, v17
 	WORD $0x4e21da52 // scvtf v18, v18
-	WORD $0x4e21d8a5 // scvtf v5, v5
-	WORD $0x4e21d842 // scvtf v2, v2
-	FMOVQ F1, 0(R11)
-	FMOVQ 1520(R13), F1
-	WORD $0x4eb3d433 // fsub v19, v1, v19
-	WORD $0x4eb2d432 // fsub v18, v1, v18
-	WORD $0x4ea5d425 // fsub v5, v1, v5
-	WORD $0x4ea2d421 // fsub v1, v1, v2
-	WORD $0x4eaeceb3 // fmls v19, v21, v14
-	WORD $0x4eb9cef2 // fmls v18, v23, v25
-	WORD $0x4ebbcf05 // fmls v5, v24, v27
-	WORD $0x4eacce81 // fmls v1, v20, v12
-	FMOVQ 240(R13), F2
-	WORD $0x4e221c84 // and v4, v4, v2
-	WORD $0x4e221dad // and v13, v13, v2
-	WORD $0x4e221e10 // and v16, v16, v2
-	WORD $0x4e221e31 // and v17, v17, v2
-	WORD $0x6e241e64 // eor v4, v19, v4
-	WORD $0x6e2d1e4d // eor v13, v18, v13
-	WORD $0x6e301cb0 // eor v16, v5, v16
-	WORD $0x6e311c31 // eor v17, v1, v17
-	FMOVQ 1536(R13), F2
-	FMOVQ 1552(R13), F12
-	VMOV V12.B16, V14.B16
-	WORD $0x4e33cc4e // fmla v14, v2, v19
-	VMOV V12.B16, V20.B16
-	WORD $0x4e32cc54 // fmla v20, v2, v18
-	VMOV V12.B16, V21.B16
-	WORD $0x4e25cc55 // fmla v21, v2, v5
-	WORD $0x4e21cc4c // fmla v12, v2, v1
-	FMOVQ 1568(R13), F2
-	VMOV V2.B16, V23.B16
-	WORD $0x4e33cdd7 // fmla v23, v14, v19
-	VMOV V2.B16, V14.B16
-	WORD $0x4e32ce8e // fmla v14, v20, v18
-	VMOV V2.B16, V20.B16
-	WORD $0x4e25ceb4 // fmla v20, v21, v5
-	WORD $0x4e21cd82 // fmla v2, v12, v1
-	FMOVQ 1584(R13), F12
-	VMOV V12.B16, V21.B16
-	WORD $0x4e33cef5 // fmla v21, v23, v19
-	VMOV V12.B16, V23.B16
-	WORD $0x4e32cdd7 // fmla v23, v14, v18
-	VMOV V12.B16, V14.B16
-	WORD $0x4e25ce8e // fmla v14, v20, v5
-	WORD $0x4e21cc4c // fmla v12, v2, v1
-	WORD $0x6e24deb5 // fmul v21, v21, v4
-	WORD $0x6e2ddef7 // fmul v23, v23, v13
-	WORD $0x6e30ddce // fmul v14, v14, v16
-	WORD $0x6e31dd8c // fmul v12, v12, v17
-	FMOVQ 1600(R13), F2
-	WORD $0x4e22d664 // fadd v4, v19, v2
-	WORD $0x4e22d64d // fadd v13, v18, v2
-	WORD $0x4e22d4b0 // fadd v16, v5, v2
-	WORD $0x4e22d422 // fadd v2, v1, v2
-	FMOVQ 1616(R13), F17
-	VMOV V17.B16, V20.B16
-	WORD $0x4e33cc94 // fmla v20, v4, v19
-	VMOV V17.B16, V4.B16
-	WORD $0x4e32cda4 // fmla v4, v13, v18
-	VMOV V17.B16, V13.B16
-	WORD $0x4e25ce0d // fmla v13, v16, v5
-	WORD $0x4e21cc51 // fmla v17, v2, v1
-	FMOVQ 1632(R13), F2
-	VMOV V2.B16, V16.B16
-	WORD $0x4e33ce90 // fmla v16, v20, v19
-	VMOV V2.B16, V20.B16
-	WORD $0x4e32cc94 // fmla v20, v4, v18
-	VMOV V2.B16, V4.B16
-	WORD $0x4e25cda4 // fmla v4, v13, v5
-	WORD $0x4e21ce22 // fmla v2, v17, v1
-	FMOVQ 1648(R13), F13
-	VMOV V13.B16, V17.B16
-	WORD $0x4e33ce11 // fmla v17, v16, v19
-	VMOV V13.B16, V16.B16
-	WORD $0x4e32ce90 // fmla v16, v20, v18
-	VMOV V13.B16, V18.B16
-	WORD $0x4e25cc92 // fmla v18, v4, v5
-	WORD $0x4e21cc4d // fmla v13, v2, v1
-	WORD $0x6e31feb5 // fdiv v21, v21, v17
-	WORD $0x6e30fef7 // fdiv v23, v23, v16
-	WORD $0x6e32fdce // fdiv v14, v14, v18
-	WORD $0x6e2dfd8c // fdiv v12, v12, v13
-	WORD $0x4e35cecf // fmla v15, v22, v21
-	WORD $0x4e37ccc7 // fmla v7, v6, v23
-	WORD $0x4e2ecd49 // fmla v9, v10, v14
-	WORD $0x4e2ccf4b // fmla v11, v26, v12
-	VMOV V28.B16, V1.B16
-	WORD $0x4ebd879c // add v28, v28, v29
-	VMOV V28.B16, V2.B16
-	WORD $0x4ebd879c // add v28, v28, v29
+	WORD $0x4e21da73 // scvtf v19, v19
+	WORD $0x4e21da94 // scvtf v20, v20
+	WORD $0x4e21da31 // scvtf v17, v17
+	FMOVQ 608(R13), F22
+	WORD $0x4e361e57 // and v23, v18, v22
+	WORD $0x4e361e79 // and v25, v19, v22
+	WORD $0x4e361e9b // and v27, v20, v22
+	WORD $0x4e361e36 // and v22, v17, v22
+	WORD $0x4eae1ef7 // orr v23, v23, v14
+	WORD $0x4eae1f39 // orr v25, v25, v14
+	WORD $0x4eae1f7b // orr v27, v27, v14
+	WORD $0x4eae1ed6 // orr v22, v22, v14
+	WORD $0x4eaed6f7 // fsub v23, v23, v14
+	WORD $0x4eaed739 // fsub v25, v25, v14
+	WORD $0x4eaed77b // fsub v27, v27, v14
+	WORD $0x4eaed6d6 // fsub v22, v22, v14
+	FMOVQ 1424(R13), F28
+	FMOVQ 1440(R13), F29
+	VMOV V29.B16, V8.B16
+	WORD $0x4e37cf88 // fmla v8, v28, v23
+	VMOV V29.B16, V10.B16
+	WORD $0x4e39cf8a // fmla v10, v28, v25
+	VMOV V29.B16, V14.B16
+	WORD $0x4e3bcf8e // fmla v14, v28, v27
+	WORD $0x4e36cf9d // fmla v29, v28, v22
+	FMOVQ 1456(R13), F28
 	VMOV V28.B16, V4.B16
-	WORD $0x4ebd879c // add v28, v28, v29
-	VMOV V28.B16, V5.B16
-	WORD $0x4ebd879c // add v28, v28, v29
-	VUSHR $16, V1.S4, V6.S4
-	VUSHR $16, V2.S4, V10.S4
-	VUSHR $16, V4.S4, V12.S4
-	VUSHR $16, V5.S4, V13.S4
-	WORD $0x6e261c21 // eor v1, v1, v6
-	WORD $0x6e2a1c42 // eor v2, v2, v10
-	WORD $0x6e2c1c84 // eor v4, v4, v12
-	WORD $0x6e2d1ca5 // eor v5, v5, v13
-	FMOVQ 1376(R13), F6
-	WORD $0x4ea69c21 // mul v1, v1, v6
-	WORD $0x4ea69c42 // mul v2, v2, v6
-	WORD $0x4ea69c84 // mul v4, v4, v6
-	WORD $0x4ea69ca5 // mul v5, v5, v6
-	VUSHR $15, V1.S4, V6.S4
-	VUSHR $15, V2.S4, V10.S4
-	VUSHR $15, V4.S4, V12.S4
-	VUSHR $15, V5.S4, V13.S4
-	WORD $0x6e261c21 // eor v1, v1, v6
-	WORD $0x6e2a1c42 // eor v2, v2, v10
-	WORD $0x6e2c1c84 // eor v4, v4, v12
-	WORD $0x6e2d1ca5 // eor v5, v5, v13
-	FMOVQ 1392(R13), F6
-	WORD $0x4ea69c21 // mul v1, v1, v6
-	WORD $0x4ea69c42 // mul v2, v2, v6
-	WORD $0x4ea69c84 // mul v4, v4, v6
-	WORD $0x4ea69ca5 // mul v5, v5, v6
-	VUSHR $9, V1.S4, V1.S4
+	WORD $0x4e37cd04 // fmla v4, v8, v23
+	VMOV V28.B16, V8.B16
+	WORD $0x4e39cd48 // fmla v8, v10, v25
+	VMOV V28.B16, V10.B16
+	WORD $0x4e3bcdca // fmla v10, v14, v27
+	WORD $0x4e36cfbc // fmla v28, v29, v22
+	FMOVQ 1472(R13), F14
+	VMOV V14.B16, V29.B16
+	WORD $0x4e37cc9d // fmla v29, v4, v23
+	VMOV V14.B16, V4.B16
+	WORD $0x4e39cd04 // fmla v4, v8, v25
+	VMOV V14.B16, V8.B16
+	WORD $0x4e3bcd48 // fmla v8, v10, v27
+	WORD $0x4e36cf8e // fmla v14, v28, v22
+	FMOVQ 1488(R13), F10
+	VMOV V10.B16, V28.B16
+	WORD $0x4e37cfbc // fmla v28, v29, v23
+	VMOV V10.B16, V29.B16
+	WORD $0x4e39cc9d // fmla v29, v4, v25
+	VMOV V10.B16, V4.B16
+	WORD $0x4e3bcd04 // fmla v4, v8, v27
+	WORD $0x4e36cdca // fmla v10, v14, v22
+	FMOVQ 1504(R13), F8
+	VMOV V8.B16, V14.B16
+	WORD $0x4e37cf8e // fmla v14, v28, v23
+	VMOV V8.B16, V28.B16
+	WORD $0x4e39cfbc // fmla v28, v29, v25
+	VMOV V8.B16, V29.B16
+	WORD $0x4e3bcc9d // fmla v29, v4, v27
+	WORD $0x4e36cd48 // fmla v8, v10, v22
+	FMOVQ 256(R13), F4
+	WORD $0x4e241e4a // and v10, v18, v4
+	FMOVQ F1, 0(R11)
+	WORD $0x4e241e61 // and v1, v19, v4
+	FMOVQ F3, 16(R11)
+	WORD $0x4e241e83 // and v3, v20, v4
+	WORD $0x4e241e24 // and v4, v17, v4
+	VUSHR $23, V10.S4, V10.S4
+	VUSHR $23, V1.S4, V1.S4
+	VUSHR $23, V3.S4, V3.S4
+	VUSHR $23, V4.S4, V4.S4
+	WORD $0x4e21d94a // scvtf v10, v10
+	WORD $0x4e21d821 // scvtf v1, v1
+	WORD $0x4e21d863 // scvtf v3, v3
+	WORD $0x4e21d884 // scvtf v4, v4
+	FMOVQ F0, 32(R11)
+	FMOVQ 1520(R13), F0
+	WORD $0x4eaad40a // fsub v10, v0, v10
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4ea3d403 // fsub v3, v0, v3
+	WORD $0x4ea4d400 // fsub v0, v0, v4
+	WORD $0x4eaeceea // fmls v10, v23, v14
+	WORD $0x4ebccf21 // fmls v1, v25, v28
+	WORD $0x4ebdcf63 // fmls v3, v27, v29
+	WORD $0x4ea8cec0 // fmls v0, v22, v8
+	FMOVQ 240(R13), F4
+	WORD $0x4e241e52 // and v18, v18, v4
+	WORD $0x4e241e73 // and v19, v19, v4
+	WORD $0x4e241e94 // and v20, v20, v4
+	WORD $0x4e241e31 // and v17, v17, v4
+	WORD $0x6e321d52 // eor v18, v10, v18
+	WORD $0x6e331c33 // eor v19, v1, v19
+	WORD $0x6e341c74 // eor v20, v3, v20
+	WORD $0x6e311c11 // eor v17, v0, v17
+	FMOVQ 1536(R13), F4
+	FMOVQ 1552(R13), F8
+	VMOV V8.B16, V14.B16
+	WORD $0x4e2acc8e // fmla v14, v4, v10
+	VMOV V8.B16, V22.B16
+	WORD $0x4e21cc96 // fmla v22, v4, v1
+	VMOV V8.B16, V23.B16
+	WORD $0x4e23cc97 // fmla v23, v4, v3
+	WORD $0x4e20cc88 // fmla v8, v4, v0
+	FMOVQ 1568(R13), F4
+	VMOV V4.B16, V25.B16
+	WORD $0x4e2acdd9 // fmla v25, v14, v10
+	VMOV V4.B16, V14.B16
+	WORD $0x4e21cece // fmla v14, v22, v1
+	VMOV V4.B16, V22.B16
+	WORD $0x4e23cef6 // fmla v22, v23, v3
+	WORD $0x4e20cd04 // fmla v4, v8, v0
+	FMOVQ 1584(R13), F8
+	VMOV V8.B16, V23.B16
+	WORD $0x4e2acf37 // fmla v23, v25, v10
+	VMOV V8.B16, V25.B16
+	WORD $0x4e21cdd9 // fmla v25, v14, v1
+	VMOV V8.B16, V14.B16
+	WORD $0x4e23cece // fmla v14, v22, v3
+	WORD $0x4e20cc88 // fmla v8, v4, v0
+	WORD $0x6e32def7 // fmul v23, v23, v18
+	WORD $0x6e33df39 // fmul v25, v25, v19
+	WORD $0x6e34ddce // fmul v14, v14, v20
+	WORD $0x6e31dd08 // fmul v8, v8, v17
+	FMOVQ 1600(R13), F4
+	WORD $0x4e24d551 // fadd v17, v10, v4
+	WORD $0x4e24d432 // fadd v18, v1, v4
+	WORD $0x4e24d473 // fadd v19, v3, v4
+	WORD $0x4e24d404 // fadd v4, v0, v4
+	FMOVQ 1616(R13), F20
+	VMOV V20.B16, V22.B16
+	WORD $0x4e2ace36 // fmla v22, v17, v10
+	VMOV V20.B16, V17.B16
+	WORD $0x4e21ce51 // fmla v17, v18, v1
+	VMOV V20.B16, V18.B16
+	WORD $0x4e23ce72 // fmla v18, v19, v3
+	WORD $0x4e20cc94 // fmla v20, v4, v0
+	FMOVQ 1632(R13), F4
+	VMOV V4.B16, V19.B16
+	WORD $0x4e2aced3 // fmla v19, v22, v10
+	VMOV V4.B16, V22.B16
+	WORD $0x4e21ce36 // fmla v22, v17, v1
+	VMOV V4.B16, V17.B16
+	WORD $0x4e23ce51 // fmla v17, v18, v3
+	WORD $0x4e20ce84 // fmla v4, v20, v0
+	FMOVQ 1648(R13), F18
+	VMOV V18.B16, V20.B16
+	WORD $0x4e2ace74 // fmla v20, v19, v10
+	VMOV V18.B16, V10.B16
+	WORD $0x4e21ceca // fmla v10, v22, v1
+	VMOV V18.B16, V1.B16
+	WORD $0x4e23ce21 // fmla v1, v17, v3
+	WORD $0x4e20cc92 // fmla v18, v4, v0
+	WORD $0x6e34fef7 // fdiv v23, v23, v20
+	WORD $0x6e2aff39 // fdiv v25, v25, v10
+	WORD $0x6e21fdce // fdiv v14, v14, v1
+	WORD $0x6e32fd08 // fdiv v8, v8, v18
+	WORD $0x4e37ceac // fmla v12, v21, v23
+	WORD $0x4e39cca7 // fmla v7, v5, v25
+	WORD $0x4e2eccc9 // fmla v9, v6, v14
+	WORD $0x4e28cf0b // fmla v11, v24, v8
+	VUSHR $15, V2.S4, V0.S4
+	VUSHR $15, V13.S4, V1.S4
+	VUSHR $15, V15.S4, V3.S4
+	VUSHR $15, V16.S4, V4.S4
+	WORD $0x6e201c42 // eor v2, v2, v0
+	WORD $0x6e211dad // eor v13, v13, v1
+	WORD $0x6e231def // eor v15, v15, v3
+	WORD $0x6e241e10 // eor v16, v16, v4
+	FMOVQ 1712(R13), F0
+	WORD $0x4ea09c42 // mul v2, v2, v0
+	WORD $0x4ea09dad // mul v13, v13, v0
+	WORD $0x4ea09def // mul v15, v15, v0
+	WORD $0x4ea09e10 // mul v16, v16, v0
 	VUSHR $9, V2.S4, V2.S4
-	VUSHR $9, V4.S4, V4.S4
-	VUSHR $9, V5.S4, V5.S4
-	FMOVQ 208(R13), F6
-	WORD $0x4ea61c21 // orr v1, v1, v6
-	WORD $0x4ea61c42 // orr v2, v2, v6
-	WORD $0x4ea61c84 // orr v4, v4, v6
-	WORD $0x4ea61ca5 // orr v5, v5, v6
-	FMOVQ 448(R13), F6
-	WORD $0x4ea6d421 // fsub v1, v1, v6
-	WORD $0x4ea6d442 // fsub v2, v2, v6
-	WORD $0x4ea6d484 // fsub v4, v4, v6
-	WORD $0x4ea6d4a5 // fsub v5, v5, v6
+	VUSHR $9, V13.S4, V13.S4
+	VUSHR $9, V15.S4, V15.S4
+	VUSHR $9, V16.S4, V16.S4
+	FMOVQ 208(R13), F0
+	WORD $0x4ea01c42 // orr v2, v2, v0
+	WORD $0x4ea01dad // orr v13, v13, v0
+	WORD $0x4ea01def // orr v15, v15, v0
+	WORD $0x4ea01e10 // orr v16, v16, v0
+	FMOVQ 448(R13), F0
+	WORD $0x4ea0d442 // fsub v2, v2, v0
+	WORD $0x4ea0d5ad // fsub v13, v13, v0
+	WORD $0x4ea0d5ef // fsub v15, v15, v0
+	WORD $0x4ea0d610 // fsub v16, v16, v0
 	ADD R0, R9, R12
-	FMOVQ F15, 0(R12)
+	FMOVQ F12, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F9, 32(R12)
 	FMOVQ F11, 48(R12)
-	FMOVQ 224(R13), F6
-	WORD $0x6ea1e501 // fcmgt v1, v8, v1
-	VBSL V6.B16, V15.B16, V1.B16
-	WORD $0x6ea2e402 // fcmgt v2, v0, v2
-	VBSL V6.B16, V7.B16, V2.B16
-	WORD $0x6ea4e464 // fcmgt v4, v3, v4
-	VBSL V6.B16, V9.B16, V4.B16
-	FMOVQ 0(R11), F0
-	WORD $0x6ea5e405 // fcmgt v5, v0, v5
-	VBSL V6.B16, V11.B16, V5.B16
+	FMOVQ 224(R13), F0
+	WORD $0x6ea2e742 // fcmgt v2, v26, v2
+	VBSL V0.B16, V12.B16, V2.B16
+	FMOVQ 32(R11), F1
+	WORD $0x6eade42d // fcmgt v13, v1, v13
+	VBSL V0.B16, V7.B16, V13.B16
+	FMOVQ 16(R11), F1
+	WORD $0x6eafe42f // fcmgt v15, v1, v15
+	VBSL V0.B16, V9.B16, V15.B16
+	FMOVQ 0(R11), F1
+	WORD $0x6eb0e430 // fcmgt v16, v1, v16
+	VBSL V0.B16, V11.B16, V16.B16
 	ADD R0, R8, R12
-	FMOVQ F1, 0(R12)
-	FMOVQ F2, 16(R12)
-	FMOVQ F4, 32(R12)
-	FMOVQ F5, 48(R12)
+	FMOVQ F2, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F15, 32(R12)
+	FMOVQ F16, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -17144,62 +17075,58 @@ one:
 	WORD $0x6e241c00 // eor v0, v0, v4
 	FMOVQ 1376(R13), F4
 	WORD $0x4ea49c00 // mul v0, v0, v4
-	VUSHR $15, V0.S4, V5.S4
-	WORD $0x6e251c00 // eor v0, v0, v5
-	FMOVQ 1392(R13), F5
-	WORD $0x4ea59c00 // mul v0, v0, v5
-	FMOVQ 1408(R13), F7
-	WORD $0x4ea71c00 // orr v0, v0, v7
-	WORD $0x4e21d800 // scvtf v0, v0
-	FMOVQ 608(R13), F7
-	WORD $0x4e271c07 // and v7, v0, v7
-	WORD $0x4ea21ce7 // orr v7, v7, v2
-	WORD $0x4ea2d4e7 // fsub v7, v7, v2
-	FMOVQ 1424(R13), F8
-	FMOVQ 1440(R13), F11
-	WORD $0x4e27cd0b // fmla v11, v8, v7
-	FMOVQ 1456(R13), F8
-	WORD $0x4e27cd68 // fmla v8, v11, v7
-	FMOVQ 1472(R13), F11
-	WORD $0x4e27cd0b // fmla v11, v8, v7
-	FMOVQ 1488(R13), F8
-	WORD $0x4e27cd68 // fmla v8, v11, v7
-	FMOVQ 1504(R13), F11
-	WORD $0x4e27cd0b // fmla v11, v8, v7
-	WORD $0x4e291c09 // and v9, v0, v9
+	VUSHR $15, V0.S4, V4.S4
+	WORD $0x6e241c00 // eor v0, v0, v4
+	FMOVQ 1392(R13), F4
+	WORD $0x4ea49c00 // mul v0, v0, v4
+	FMOVQ 1408(R13), F4
+	WORD $0x4ea41c04 // orr v4, v0, v4
+	WORD $0x4e21d884 // scvtf v4, v4
+	FMOVQ 608(R13), F5
+	WORD $0x4e251c85 // and v5, v4, v5
+	WORD $0x4ea21ca5 // orr v5, v5, v2
+	WORD $0x4ea2d4a5 // fsub v5, v5, v2
+	FMOVQ 1424(R13), F7
+	FMOVQ 1440(R13), F8
+	WORD $0x4e25cce8 // fmla v8, v7, v5
+	FMOVQ 1456(R13), F7
+	WORD $0x4e25cd07 // fmla v7, v8, v5
+	FMOVQ 1472(R13), F8
+	WORD $0x4e25cce8 // fmla v8, v7, v5
+	FMOVQ 1488(R13), F7
+	WORD $0x4e25cd07 // fmla v7, v8, v5
+	FMOVQ 1504(R13), F8
+	WORD $0x4e25cce8 // fmla v8, v7, v5
+	WORD $0x4e291c89 // and v9, v4, v9
 	VUSHR $23, V9.S4, V9.S4
 	WORD $0x4e21d929 // scvtf v9, v9
-	FMOVQ 1520(R13), F8
-	WORD $0x4ea9d508 // fsub v8, v8, v9
-	WORD $0x4eabcce8 // fmls v8, v7, v11
-	WORD $0x4e231c00 // and v0, v0, v3
-	WORD $0x6e201d00 // eor v0, v8, v0
+	FMOVQ 1520(R13), F7
+	WORD $0x4ea9d4e7 // fsub v7, v7, v9
+	WORD $0x4ea8cca7 // fmls v7, v5, v8
+	WORD $0x4e231c84 // and v4, v4, v3
+	WORD $0x6e241ce4 // eor v4, v7, v4
 	FMOVQ 1536(R13), F3
-	FMOVQ 1552(R13), F7
-	WORD $0x4e28cc67 // fmla v7, v3, v8
+	FMOVQ 1552(R13), F5
+	WORD $0x4e27cc65 // fmla v5, v3, v7
 	FMOVQ 1568(R13), F3
-	WORD $0x4e28cce3 // fmla v3, v7, v8
-	FMOVQ 1584(R13), F7
-	WORD $0x4e28cc67 // fmla v7, v3, v8
-	WORD $0x6e20dce7 // fmul v7, v7, v0
-	FMOVQ 1600(R13), F0
-	WORD $0x4e20d500 // fadd v0, v8, v0
-	FMOVQ 1616(R13), F3
-	WORD $0x4e28cc03 // fmla v3, v0, v8
-	FMOVQ 1632(R13), F0
-	WORD $0x4e28cc60 // fmla v0, v3, v8
-	FMOVQ 1648(R13), F3
-	WORD $0x4e28cc03 // fmla v3, v0, v8
-	WORD $0x6e23fce7 // fdiv v7, v7, v3
-	WORD $0x4e27ce86 // fmla v6, v20, v7
-	VMOV V28.B16, V0.B16
-	WORD $0x4ebd879c // add v28, v28, v29
-	VUSHR $16, V0.S4, V3.S4
-	WORD $0x6e231c00 // eor v0, v0, v3
-	WORD $0x4ea49c00 // mul v0, v0, v4
+	WORD $0x4e27cca3 // fmla v3, v5, v7
+	FMOVQ 1584(R13), F5
+	WORD $0x4e27cc65 // fmla v5, v3, v7
+	WORD $0x6e24dca5 // fmul v5, v5, v4
+	FMOVQ 1600(R13), F3
+	WORD $0x4e23d4e3 // fadd v3, v7, v3
+	FMOVQ 1616(R13), F4
+	WORD $0x4e27cc64 // fmla v4, v3, v7
+	FMOVQ 1632(R13), F3
+	WORD $0x4e27cc83 // fmla v3, v4, v7
+	FMOVQ 1648(R13), F4
+	WORD $0x4e27cc64 // fmla v4, v3, v7
+	WORD $0x6e24fca5 // fdiv v5, v5, v4
+	WORD $0x4e25ce86 // fmla v6, v20, v5
 	VUSHR $15, V0.S4, V3.S4
 	WORD $0x6e231c00 // eor v0, v0, v3
-	WORD $0x4ea59c00 // mul v0, v0, v5
+	FMOVQ 1712(R13), F3
+	WORD $0x4ea39c00 // mul v0, v0, v3
 	VUSHR $9, V0.S4, V0.S4
 	WORD $0x4ea21c00 // orr v0, v0, v2
 	WORD $0x4eb3d400 // fsub v0, v0, v19
@@ -17220,7 +17147,7 @@ oneDone:
 	MOVD $pool<>(SB), R13
 	MOVD $128(R13), R12
 	SUB R1<<2, R12
-	FMOVQ (R12), F27
+	FMOVQ (R12), F29
 	VMOVI $0, V0.B16
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
@@ -17751,62 +17678,58 @@ part293:
 	WORD $0x6e241c00 // eor v0, v0, v4
 	FMOVQ 1376(R13), F4
 	WORD $0x4ea49c00 // mul v0, v0, v4
-	VUSHR $15, V0.S4, V5.S4
-	WORD $0x6e251c00 // eor v0, v0, v5
-	FMOVQ 1392(R13), F5
-	WORD $0x4ea59c00 // mul v0, v0, v5
-	FMOVQ 1408(R13), F7
-	WORD $0x4ea71c00 // orr v0, v0, v7
-	WORD $0x4e21d800 // scvtf v0, v0
-	FMOVQ 608(R13), F7
-	WORD $0x4e271c07 // and v7, v0, v7
-	WORD $0x4ea21ce7 // orr v7, v7, v2
-	WORD $0x4ea2d4e7 // fsub v7, v7, v2
-	FMOVQ 1424(R13), F8
-	FMOVQ 1440(R13), F11
-	WORD $0x4e27cd0b // fmla v11, v8, v7
-	FMOVQ 1456(R13), F8
-	WORD $0x4e27cd68 // fmla v8, v11, v7
-	FMOVQ 1472(R13), F11
-	WORD $0x4e27cd0b // fmla v11, v8, v7
-	FMOVQ 1488(R13), F8
-	WORD $0x4e27cd68 // fmla v8, v11, v7
-	FMOVQ 1504(R13), F11
-	WORD $0x4e27cd0b // fmla v11, v8, v7
-	WORD $0x4e291c09 // and v9, v0, v9
+	VUSHR $15, V0.S4, V4.S4
+	WORD $0x6e241c00 // eor v0, v0, v4
+	FMOVQ 1392(R13), F4
+	WORD $0x4ea49c00 // mul v0, v0, v4
+	FMOVQ 1408(R13), F4
+	WORD $0x4ea41c04 // orr v4, v0, v4
+	WORD $0x4e21d884 // scvtf v4, v4
+	FMOVQ 608(R13), F5
+	WORD $0x4e251c85 // and v5, v4, v5
+	WORD $0x4ea21ca5 // orr v5, v5, v2
+	WORD $0x4ea2d4a5 // fsub v5, v5, v2
+	FMOVQ 1424(R13), F7
+	FMOVQ 1440(R13), F8
+	WORD $0x4e25cce8 // fmla v8, v7, v5
+	FMOVQ 1456(R13), F7
+	WORD $0x4e25cd07 // fmla v7, v8, v5
+	FMOVQ 1472(R13), F8
+	WORD $0x4e25cce8 // fmla v8, v7, v5
+	FMOVQ 1488(R13), F7
+	WORD $0x4e25cd07 // fmla v7, v8, v5
+	FMOVQ 1504(R13), F8
+	WORD $0x4e25cce8 // fmla v8, v7, v5
+	WORD $0x4e291c89 // and v9, v4, v9
 	VUSHR $23, V9.S4, V9.S4
 	WORD $0x4e21d929 // scvtf v9, v9
-	FMOVQ 1520(R13), F8
-	WORD $0x4ea9d508 // fsub v8, v8, v9
-	WORD $0x4eabcce8 // fmls v8, v7, v11
-	WORD $0x4e231c00 // and v0, v0, v3
-	WORD $0x6e201d00 // eor v0, v8, v0
+	FMOVQ 1520(R13), F7
+	WORD $0x4ea9d4e7 // fsub v7, v7, v9
+	WORD $0x4ea8cca7 // fmls v7, v5, v8
+	WORD $0x4e231c84 // and v4, v4, v3
+	WORD $0x6e241ce4 // eor v4, v7, v4
 	FMOVQ 1536(R13), F3
-	FMOVQ 1552(R13), F7
-	WORD $0x4e28cc67 // fmla v7, v3, v8
+	FMOVQ 1552(R13), F5
+	WORD $0x4e27cc65 // fmla v5, v3, v7
 	FMOVQ 1568(R13), F3
-	WORD $0x4e28cce3 // fmla v3, v7, v8
-	FMOVQ 1584(R13), F7
-	WORD $0x4e28cc67 // fmla v7, v3, v8
-	WORD $0x6e20dce7 // fmul v7, v7, v0
-	FMOVQ 1600(R13), F0
-	WORD $0x4e20d500 // fadd v0, v8, v0
-	FMOVQ 1616(R13), F3
-	WORD $0x4e28cc03 // fmla v3, v0, v8
-	FMOVQ 1632(R13), F0
-	WORD $0x4e28cc60 // fmla v0, v3, v8
-	FMOVQ 1648(R13), F3
-	WORD $0x4e28cc03 // fmla v3, v0, v8
-	WORD $0x6e23fce7 // fdiv v7, v7, v3
-	WORD $0x4e27ce86 // fmla v6, v20, v7
-	VMOV V28.B16, V0.B16
-	WORD $0x4ebd879c // add v28, v28, v29
-	VUSHR $16, V0.S4, V3.S4
-	WORD $0x6e231c00 // eor v0, v0, v3
-	WORD $0x4ea49c00 // mul v0, v0, v4
+	WORD $0x4e27cca3 // fmla v3, v5, v7
+	FMOVQ 1584(R13), F5
+	WORD $0x4e27cc65 // fmla v5, v3, v7
+	WORD $0x6e24dca5 // fmul v5, v5, v4
+	FMOVQ 1600(R13), F3
+	WORD $0x4e23d4e3 // fadd v3, v7, v3
+	FMOVQ 1616(R13), F4
+	WORD $0x4e27cc64 // fmla v4, v3, v7
+	FMOVQ 1632(R13), F3
+	WORD $0x4e27cc83 // fmla v3, v4, v7
+	FMOVQ 1648(R13), F4
+	WORD $0x4e27cc64 // fmla v4, v3, v7
+	WORD $0x6e24fca5 // fdiv v5, v5, v4
+	WORD $0x4e25ce86 // fmla v6, v20, v5
 	VUSHR $15, V0.S4, V3.S4
 	WORD $0x6e231c00 // eor v0, v0, v3
-	WORD $0x4ea59c00 // mul v0, v0, v5
+	FMOVQ 1712(R13), F3
+	WORD $0x4ea39c00 // mul v0, v0, v3
 	VUSHR $9, V0.S4, V0.S4
 	WORD $0x4ea21c00 // orr v0, v0, v2
 	WORD $0x4eb3d400 // fsub v0, v0, v19
@@ -17842,8 +17765,8 @@ part295:
 done:
 	RET
 
-// func stepSlabsGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
-TEXT ·stepSlabsGatedDrawnNEON(SB), NOSPLIT, $0-196
+// func stepSlabsGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
+TEXT ·stepSlabsGatedDrawnNEON(SB), NOSPLIT, $0-188
 	MOVD $0, R0
 	MOVD n+144(FP), R1
 	MOVD mean+0(FP), R3
@@ -17854,9 +17777,9 @@ TEXT ·stepSlabsGatedDrawnNEON(SB), NOSPLIT, $0-196
 	MOVD value+40(FP), R8
 	MOVD spread+48(FP), R9
 	MOVD dValue+56(FP), R10
-	FMOVS slabKeyStep+184(FP), F31
+	FMOVS keyStep+184(FP), F31
 	VDUP V31.S[0], V31.S4
-	FMOVS slabKeyStart+180(FP), F30
+	FMOVS keyStart+180(FP), F30
 	VDUP V30.S[0], V30.S4
 	MOVD $pool<>(SB), R13
 	FMOVQ 0(R13), F0
@@ -17864,631 +17787,602 @@ TEXT ·stepSlabsGatedDrawnNEON(SB), NOSPLIT, $0-196
 	WORD $0x4ea087de // add v30, v30, v0
 	FMOVQ 1360(R13), F0
 	WORD $0x4ea09fff // mul v31, v31, v0
-	FMOVS gateKeyStep+192(FP), F29
-	VDUP V29.S[0], V29.S4
-	FMOVS gateKeyStart+188(FP), F28
-	VDUP V28.S[0], V28.S4
-	FMOVQ 0(R13), F0
-	WORD $0x4ebd9c00 // mul v0, v0, v29
-	WORD $0x4ea0879c // add v28, v28, v0
-	FMOVQ 1360(R13), F0
-	WORD $0x4ea09fbd // mul v29, v29, v0
-	FMOVQ 224(R13), F27
-	FMOVQ 208(R13), F26
-	FMOVS weight+152(FP), F25
-	VDUP V25.S[0], V25.S4
+	FMOVQ 224(R13), F29
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R8, R12
 	FMOVQ 0(R12), F0
-	WORD $0x4e20e760 // fcmeq v0, v27, v0
-	VBSL V26.B16, V27.B16, V0.B16
-	FMOVQ 16(R12), F1
-	WORD $0x4e21e761 // fcmeq v1, v27, v1
-	VBSL V26.B16, V27.B16, V1.B16
-	FMOVQ 32(R12), F2
-	WORD $0x4e22e762 // fcmeq v2, v27, v2
-	VBSL V26.B16, V27.B16, V2.B16
-	FMOVQ 48(R12), F3
-	WORD $0x4e23e763 // fcmeq v3, v27, v3
-	VBSL V26.B16, V27.B16, V3.B16
+	MOVD $pool<>(SB), R13
+	FMOVQ 208(R13), F1
+	WORD $0x4e20e7a0 // fcmeq v0, v29, v0
+	VBSL V1.B16, V29.B16, V0.B16
+	FMOVQ 16(R12), F2
+	WORD $0x4e22e7a2 // fcmeq v2, v29, v2
+	VBSL V1.B16, V29.B16, V2.B16
+	FMOVQ 32(R12), F3
+	WORD $0x4e23e7a3 // fcmeq v3, v29, v3
+	VBSL V1.B16, V29.B16, V3.B16
+	FMOVQ 48(R12), F4
+	WORD $0x4e24e7a4 // fcmeq v4, v29, v4
+	VBSL V1.B16, V29.B16, V4.B16
 	ADD R0, R10, R12
-	FMOVQ 0(R12), F4
-	WORD $0x6e20dc84 // fmul v4, v4, v0
-	FMOVQ 16(R12), F0
-	WORD $0x6e21dc00 // fmul v0, v0, v1
-	FMOVQ 32(R12), F1
-	WORD $0x6e22dc21 // fmul v1, v1, v2
-	FMOVQ 48(R12), F2
-	WORD $0x6e23dc42 // fmul v2, v2, v3
-	ADD R0, R9, R12
-	FMOVQ 0(R12), F3
-	ADD R0, R3, R12
 	FMOVQ 0(R12), F5
-	WORD $0x4ea5d463 // fsub v3, v3, v5
+	WORD $0x6e20dca5 // fmul v5, v5, v0
+	FMOVQ 16(R12), F0
+	WORD $0x6e22dc00 // fmul v0, v0, v2
+	FMOVQ 32(R12), F2
+	WORD $0x6e23dc42 // fmul v2, v2, v3
+	FMOVQ 48(R12), F3
+	WORD $0x6e24dc63 // fmul v3, v3, v4
 	ADD R0, R9, R12
-	FMOVQ 16(R12), F6
+	FMOVQ 0(R12), F4
 	ADD R0, R3, R12
+	FMOVQ 0(R12), F6
+	WORD $0x4ea6d484 // fsub v4, v4, v6
+	ADD R0, R9, R12
 	FMOVQ 16(R12), F7
-	WORD $0x4ea7d4c6 // fsub v6, v6, v7
-	ADD R0, R9, R12
-	FMOVQ 32(R12), F8
 	ADD R0, R3, R12
+	FMOVQ 16(R12), F8
+	WORD $0x4ea8d4e7 // fsub v7, v7, v8
+	ADD R0, R9, R12
 	FMOVQ 32(R12), F9
-	WORD $0x4ea9d508 // fsub v8, v8, v9
-	ADD R0, R9, R12
-	FMOVQ 48(R12), F10
 	ADD R0, R3, R12
+	FMOVQ 32(R12), F10
+	WORD $0x4eaad529 // fsub v9, v9, v10
+	ADD R0, R9, R12
 	FMOVQ 48(R12), F11
-	WORD $0x4eabd54a // fsub v10, v10, v11
-	WORD $0x6e23dc83 // fmul v3, v4, v3
-	WORD $0x6e26dc06 // fmul v6, v0, v6
-	WORD $0x6e28dc28 // fmul v8, v1, v8
-	WORD $0x6e2adc4a // fmul v10, v2, v10
+	ADD R0, R3, R12
+	FMOVQ 48(R12), F12
+	WORD $0x4eacd56b // fsub v11, v11, v12
+	WORD $0x6e24dca4 // fmul v4, v5, v4
+	WORD $0x6e27dc07 // fmul v7, v0, v7
+	WORD $0x6e29dc49 // fmul v9, v2, v9
+	WORD $0x6e2bdc6b // fmul v11, v3, v11
 	MOVD priorMean+72(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F12
-	WORD $0x4eacd4ac // fsub v12, v5, v12
-	FMOVQ 16(R12), F13
-	WORD $0x4eadd4ed // fsub v13, v7, v13
-	FMOVQ 32(R12), F14
-	WORD $0x4eaed52e // fsub v14, v9, v14
-	FMOVQ 48(R12), F15
-	WORD $0x4eafd56f // fsub v15, v11, v15
+	FMOVQ 0(R12), F13
+	WORD $0x4eadd4cd // fsub v13, v6, v13
+	FMOVQ 16(R12), F14
+	WORD $0x4eaed50e // fsub v14, v8, v14
+	FMOVQ 32(R12), F15
+	WORD $0x4eafd54f // fsub v15, v10, v15
+	FMOVQ 48(R12), F16
+	WORD $0x4eb0d590 // fsub v16, v12, v16
 	ADD R0, R7, R12
-	FMOVQ 0(R12), F16
-	WORD $0x6e39de11 // fmul v17, v16, v25
-	FMOVQ 16(R12), F18
-	WORD $0x6e39de53 // fmul v19, v18, v25
-	FMOVQ 32(R12), F20
-	WORD $0x6e39de95 // fmul v21, v20, v25
-	FMOVQ 48(R12), F22
-	WORD $0x6e39ded7 // fmul v23, v22, v25
+	FMOVQ 0(R12), F17
+	FMOVS weight+152(FP), F18
+	VDUP V18.S[0], V18.S4
+	WORD $0x6e32de33 // fmul v19, v17, v18
+	FMOVQ 16(R12), F20
+	WORD $0x6e32de95 // fmul v21, v20, v18
+	FMOVQ 32(R12), F22
+	WORD $0x6e32ded7 // fmul v23, v22, v18
+	FMOVQ 48(R12), F24
+	WORD $0x6e32df12 // fmul v18, v24, v18
 	MOVD precision+80(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F24
-	WORD $0x6e38dd8c // fmul v12, v12, v24
-	FMOVQ 16(R12), F22
-	WORD $0x6e36ddad // fmul v13, v13, v22
-	FMOVQ 32(R12), F20
-	WORD $0x6e34ddce // fmul v14, v14, v20
-	FMOVQ 48(R12), F18
-	WORD $0x6e32ddef // fmul v15, v15, v18
-	WORD $0x4e31cd84 // fmla v4, v12, v17
-	WORD $0x4e33cda0 // fmla v0, v13, v19
-	WORD $0x4e35cdc1 // fmla v1, v14, v21
+	FMOVQ 0(R12), F25
+	WORD $0x6e39ddad // fmul v13, v13, v25
+	FMOVQ 16(R12), F26
+	WORD $0x6e3addce // fmul v14, v14, v26
+	FMOVQ 32(R12), F27
+	WORD $0x6e3bddef // fmul v15, v15, v27
+	FMOVQ 48(R12), F28
+	WORD $0x6e3cde10 // fmul v16, v16, v28
+	WORD $0x4e33cda5 // fmla v5, v13, v19
+	WORD $0x4e35cdc0 // fmla v0, v14, v21
 	WORD $0x4e37cde2 // fmla v2, v15, v23
+	WORD $0x4e32ce03 // fmla v3, v16, v18
 	ADD R0, R6, R12
-	FMOVQ 0(R12), F12
-	MOVD $pool<>(SB), R13
-	FMOVQ 272(R13), F13
-	VMOV V13.B16, V14.B16
-	WORD $0x4e38cd8e // fmla v14, v12, v24
-	FMOVQ 16(R12), F12
-	VMOV V13.B16, V15.B16
-	WORD $0x4e36cd8f // fmla v15, v12, v22
-	FMOVQ 32(R12), F12
-	VMOV V13.B16, V22.B16
-	WORD $0x4e34cd96 // fmla v22, v12, v20
-	FMOVQ 48(R12), F12
-	WORD $0x4e32cd8d // fmla v13, v12, v18
-	WORD $0x4e31cdc3 // fmla v3, v14, v17
-	WORD $0x4e33cde6 // fmla v6, v15, v19
-	WORD $0x4e35cec8 // fmla v8, v22, v21
-	WORD $0x4e37cdaa // fmla v10, v13, v23
-	FMOVQ 1680(R13), F12
-	WORD $0x4e2cd463 // fadd v3, v3, v12
-	WORD $0x4e2cd4c6 // fadd v6, v6, v12
-	WORD $0x4e2cd508 // fadd v8, v8, v12
-	WORD $0x4e2cd54a // fadd v10, v10, v12
-	FMOVQ 1696(R13), F13
-	VMOV V13.B16, V14.B16
-	WORD $0x4e23cc6e // fmla v14, v3, v3
-	VMOV V13.B16, V15.B16
-	WORD $0x4e26cccf // fmla v15, v6, v6
-	VMOV V13.B16, V17.B16
-	WORD $0x4e28cd11 // fmla v17, v8, v8
-	VMOV V13.B16, V18.B16
-	WORD $0x4e2acd52 // fmla v18, v10, v10
+	FMOVQ 0(R12), F13
+	FMOVQ 272(R13), F14
+	VMOV V14.B16, V15.B16
+	WORD $0x4e39cdaf // fmla v15, v13, v25
+	FMOVQ 16(R12), F13
+	VMOV V14.B16, V16.B16
+	WORD $0x4e3acdb0 // fmla v16, v13, v26
+	FMOVQ 32(R12), F13
+	VMOV V14.B16, V25.B16
+	WORD $0x4e3bcdb9 // fmla v25, v13, v27
+	FMOVQ 48(R12), F13
+	WORD $0x4e3ccdae // fmla v14, v13, v28
+	WORD $0x4e33cde4 // fmla v4, v15, v19
+	WORD $0x4e35ce07 // fmla v7, v16, v21
+	WORD $0x4e37cf29 // fmla v9, v25, v23
+	WORD $0x4e32cdcb // fmla v11, v14, v18
+	FMOVQ 1680(R13), F13
+	WORD $0x4e2dd484 // fadd v4, v4, v13
+	WORD $0x4e2dd4e7 // fadd v7, v7, v13
+	WORD $0x4e2dd529 // fadd v9, v9, v13
+	WORD $0x4e2dd56b // fadd v11, v11, v13
+	FMOVQ 1696(R13), F14
+	VMOV V14.B16, V15.B16
+	WORD $0x4e24cc8f // fmla v15, v4, v4
+	VMOV V14.B16, V16.B16
+	WORD $0x4e27ccf0 // fmla v16, v7, v7
+	VMOV V14.B16, V18.B16
+	WORD $0x4e29cd32 // fmla v18, v9, v9
+	VMOV V14.B16, V19.B16
+	WORD $0x4e2bcd73 // fmla v19, v11, v11
 	MOVD logSDSecond+120(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F19
-	WORD $0x4eaed673 // fsub v19, v19, v14
-	FMOVQ 16(R12), F20
-	WORD $0x4eafd694 // fsub v20, v20, v15
-	FMOVQ 32(R12), F21
-	WORD $0x4eb1d6b5 // fsub v21, v21, v17
-	FMOVQ 48(R12), F22
-	WORD $0x4eb2d6d6 // fsub v22, v22, v18
-	FMOVS beta2+176(FP), F23
-	VDUP V23.S[0], V23.S4
-	WORD $0x4e37ce6e // fmla v14, v19, v23
-	WORD $0x4e37ce8f // fmla v15, v20, v23
-	WORD $0x4e37ceb1 // fmla v17, v21, v23
-	WORD $0x4e37ced2 // fmla v18, v22, v23
-	FMOVQ F14, 0(R12)
-	FMOVQ F15, 16(R12)
-	FMOVQ F17, 32(R12)
-	FMOVQ F18, 48(R12)
-	WORD $0x6ea1f9ce // fsqrt v14, v14
+	FMOVQ 0(R12), F21
+	WORD $0x4eafd6b5 // fsub v21, v21, v15
+	FMOVQ 16(R12), F23
+	WORD $0x4eb0d6f7 // fsub v23, v23, v16
+	FMOVQ 32(R12), F25
+	WORD $0x4eb2d739 // fsub v25, v25, v18
+	FMOVQ 48(R12), F26
+	WORD $0x4eb3d75a // fsub v26, v26, v19
+	FMOVS beta2+176(FP), F27
+	VDUP V27.S[0], V27.S4
+	WORD $0x4e3bceaf // fmla v15, v21, v27
+	WORD $0x4e3bcef0 // fmla v16, v23, v27
+	WORD $0x4e3bcf32 // fmla v18, v25, v27
+	WORD $0x4e3bcf53 // fmla v19, v26, v27
+	FMOVQ F15, 0(R12)
+	FMOVQ F16, 16(R12)
+	FMOVQ F18, 32(R12)
+	FMOVQ F19, 48(R12)
 	WORD $0x6ea1f9ef // fsqrt v15, v15
-	WORD $0x6ea1fa31 // fsqrt v17, v17
+	WORD $0x6ea1fa10 // fsqrt v16, v16
 	WORD $0x6ea1fa52 // fsqrt v18, v18
+	WORD $0x6ea1fa73 // fsqrt v19, v19
 	MOVD logSDFirst+112(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F19
-	WORD $0x4ea3d673 // fsub v19, v19, v3
-	FMOVQ 16(R12), F20
-	WORD $0x4ea6d694 // fsub v20, v20, v6
-	FMOVQ 32(R12), F21
-	WORD $0x4ea8d6b5 // fsub v21, v21, v8
-	FMOVQ 48(R12), F22
-	WORD $0x4eaad6d6 // fsub v22, v22, v10
-	FMOVS beta1+172(FP), F24
-	VDUP V24.S[0], V24.S4
-	WORD $0x4e38ce63 // fmla v3, v19, v24
-	WORD $0x4e38ce86 // fmla v6, v20, v24
-	WORD $0x4e38cea8 // fmla v8, v21, v24
-	WORD $0x4e38ceca // fmla v10, v22, v24
-	FMOVQ F3, 0(R12)
-	FMOVQ F6, 16(R12)
-	FMOVQ F8, 32(R12)
-	FMOVQ F10, 48(R12)
-	WORD $0x6e2efc63 // fdiv v3, v3, v14
-	WORD $0x6e2ffcc6 // fdiv v6, v6, v15
-	WORD $0x6e31fd08 // fdiv v8, v8, v17
-	WORD $0x6e32fd4a // fdiv v10, v10, v18
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e2cd400 // fadd v0, v0, v12
-	WORD $0x4e2cd421 // fadd v1, v1, v12
-	WORD $0x4e2cd442 // fadd v2, v2, v12
-	VMOV V13.B16, V12.B16
-	WORD $0x4e24cc8c // fmla v12, v4, v4
-	VMOV V13.B16, V14.B16
-	WORD $0x4e20cc0e // fmla v14, v0, v0
-	VMOV V13.B16, V15.B16
-	WORD $0x4e21cc2f // fmla v15, v1, v1
-	WORD $0x4e22cc4d // fmla v13, v2, v2
-	MOVD meanSecond+104(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F17
-	WORD $0x4eacd631 // fsub v17, v17, v12
-	FMOVQ 16(R12), F18
-	WORD $0x4eaed652 // fsub v18, v18, v14
-	FMOVQ 32(R12), F19
-	WORD $0x4eafd673 // fsub v19, v19, v15
-	FMOVQ 48(R12), F20
-	WORD $0x4eadd694 // fsub v20, v20, v13
-	WORD $0x4e37ce2c // fmla v12, v17, v23
-	WORD $0x4e37ce4e // fmla v14, v18, v23
-	WORD $0x4e37ce6f // fmla v15, v19, v23
-	WORD $0x4e37ce8d // fmla v13, v20, v23
-	FMOVQ F12, 0(R12)
-	FMOVQ F14, 16(R12)
-	FMOVQ F15, 32(R12)
-	FMOVQ F13, 48(R12)
-	WORD $0x6ea1f98c // fsqrt v12, v12
-	WORD $0x6ea1f9ce // fsqrt v14, v14
-	WORD $0x6ea1f9ef // fsqrt v15, v15
-	WORD $0x6ea1f9ad // fsqrt v13, v13
-	MOVD meanFirst+96(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F17
-	WORD $0x4ea4d631 // fsub v17, v17, v4
-	FMOVQ 16(R12), F18
-	WORD $0x4ea0d652 // fsub v18, v18, v0
-	FMOVQ 32(R12), F19
-	WORD $0x4ea1d673 // fsub v19, v19, v1
-	FMOVQ 48(R12), F20
-	WORD $0x4ea2d694 // fsub v20, v20, v2
-	WORD $0x4e38ce24 // fmla v4, v17, v24
-	WORD $0x4e38ce40 // fmla v0, v18, v24
-	WORD $0x4e38ce61 // fmla v1, v19, v24
-	WORD $0x4e38ce82 // fmla v2, v20, v24
+	FMOVQ 0(R12), F21
+	WORD $0x4ea4d6b5 // fsub v21, v21, v4
+	FMOVQ 16(R12), F23
+	WORD $0x4ea7d6f7 // fsub v23, v23, v7
+	FMOVQ 32(R12), F25
+	WORD $0x4ea9d739 // fsub v25, v25, v9
+	FMOVQ 48(R12), F26
+	WORD $0x4eabd75a // fsub v26, v26, v11
+	FMOVS beta1+172(FP), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e3ccea4 // fmla v4, v21, v28
+	WORD $0x4e3ccee7 // fmla v7, v23, v28
+	WORD $0x4e3ccf29 // fmla v9, v25, v28
+	WORD $0x4e3ccf4b // fmla v11, v26, v28
 	FMOVQ F4, 0(R12)
-	FMOVQ F0, 16(R12)
-	FMOVQ F1, 32(R12)
-	FMOVQ F2, 48(R12)
-	WORD $0x6e2cfc84 // fdiv v4, v4, v12
-	WORD $0x6e2efc00 // fdiv v0, v0, v14
-	WORD $0x6e2ffc21 // fdiv v1, v1, v15
-	WORD $0x6e2dfc42 // fdiv v2, v2, v13
-	FMOVS rate+156(FP), F12
-	VDUP V12.S[0], V12.S4
-	ADD R0, R4, R12
-	FMOVQ 0(R12), F13
-	WORD $0x4eaccc6d // fmls v13, v3, v12
-	FMOVQ 16(R12), F3
-	WORD $0x4eacccc3 // fmls v3, v6, v12
-	FMOVQ 32(R12), F6
-	WORD $0x4eaccd06 // fmls v6, v8, v12
-	FMOVQ 48(R12), F8
-	WORD $0x4eaccd48 // fmls v8, v10, v12
-	FMOVS maxLogSD+164(FP), F10
-	VDUP V10.S[0], V10.S4
-	FMOVQ 240(R13), F14
-	WORD $0x6e2e1d4f // eor v15, v10, v14
-	WORD $0x6e2e1d51 // eor v17, v10, v14
-	WORD $0x6e2e1d52 // eor v18, v10, v14
-	WORD $0x6e2e1d53 // eor v19, v10, v14
-	WORD $0x4e2ff5ad // fmax v13, v13, v15
-	WORD $0x4e31f463 // fmax v3, v3, v17
-	WORD $0x4e32f4c6 // fmax v6, v6, v18
-	WORD $0x4e33f508 // fmax v8, v8, v19
-	WORD $0x4eaaf5ad // fmin v13, v13, v10
-	WORD $0x4eaaf463 // fmin v3, v3, v10
-	WORD $0x4eaaf4c6 // fmin v6, v6, v10
-	WORD $0x4eaaf508 // fmin v8, v8, v10
-	FMOVQ F13, 0(R12)
-	FMOVQ F3, 16(R12)
-	FMOVQ F6, 32(R12)
-	FMOVQ F8, 48(R12)
-	FMOVQ 320(R13), F10
-	FMOVQ 336(R13), F15
-	VMOV V15.B16, V17.B16
-	WORD $0x4e2acdb1 // fmla v17, v13, v10
-	VMOV V15.B16, V18.B16
-	WORD $0x4e2acc72 // fmla v18, v3, v10
-	VMOV V15.B16, V19.B16
-	WORD $0x4e2accd3 // fmla v19, v6, v10
-	VMOV V15.B16, V20.B16
-	WORD $0x4e2acd14 // fmla v20, v8, v10
-	WORD $0x4eafd62a // fsub v10, v17, v15
-	WORD $0x4eafd655 // fsub v21, v18, v15
-	WORD $0x4eafd676 // fsub v22, v19, v15
-	WORD $0x4eafd68f // fsub v15, v20, v15
-	VSHL $23, V17.S4, V17.S4
-	VSHL $23, V18.S4, V18.S4
-	VSHL $23, V19.S4, V19.S4
-	VSHL $23, V20.S4, V20.S4
-	FMOVQ 352(R13), F23
-	WORD $0x4eb7cd4d // fmls v13, v10, v23
-	WORD $0x4eb7cea3 // fmls v3, v21, v23
-	WORD $0x4eb7cec6 // fmls v6, v22, v23
-	WORD $0x4eb7cde8 // fmls v8, v15, v23
-	FMOVQ 368(R13), F23
-	WORD $0x4eb7cd4d // fmls v13, v10, v23
-	WORD $0x4eb7cea3 // fmls v3, v21, v23
-	WORD $0x4eb7cec6 // fmls v6, v22, v23
-	WORD $0x4eb7cde8 // fmls v8, v15, v23
-	FMOVQ 384(R13), F10
-	FMOVQ 400(R13), F15
-	VMOV V15.B16, V21.B16
-	WORD $0x4e2dcd55 // fmla v21, v10, v13
-	VMOV V15.B16, V22.B16
-	WORD $0x4e23cd56 // fmla v22, v10, v3
-	VMOV V15.B16, V23.B16
-	WORD $0x4e26cd57 // fmla v23, v10, v6
-	WORD $0x4e28cd4f // fmla v15, v10, v8
-	FMOVQ 416(R13), F10
-	VMOV V10.B16, V24.B16
-	WORD $0x4e2dceb8 // fmla v24, v21, v13
-	VMOV V10.B16, V21.B16
-	WORD $0x4e23ced5 // fmla v21, v22, v3
-	VMOV V10.B16, V22.B16
-	WORD $0x4e26cef6 // fmla v22, v23, v6
-	WORD $0x4e28cdea // fmla v10, v15, v8
-	FMOVQ 432(R13), F15
-	VMOV V15.B16, V23.B16
-	WORD $0x4e2dcf17 // fmla v23, v24, v13
-	VMOV V15.B16, V24.B16
-	WORD $0x4e23ceb8 // fmla v24, v21, v3
-	VMOV V15.B16, V21.B16
-	WORD $0x4e26ced5 // fmla v21, v22, v6
-	WORD $0x4e28cd4f // fmla v15, v10, v8
-	FMOVQ 448(R13), F10
-	VMOV V10.B16, V22.B16
-	WORD $0x4e2dcef6 // fmla v22, v23, v13
-	VMOV V10.B16, V23.B16
-	WORD $0x4e23cf17 // fmla v23, v24, v3
-	VMOV V10.B16, V24.B16
-	WORD $0x4e26ceb8 // fmla v24, v21, v6
-	VMOV V10.B16, V21.B16
-	WORD $0x4e28cdf5 // fmla v21, v15, v8
-	FMOVQ 464(R13), F15
-	VMOV V15.B16, V16.B16
-	WORD $0x4e2dced0 // fmla v16, v22, v13
-	VMOV V15.B16, V22.B16
-	WORD $0x4e23cef6 // fmla v22, v23, v3
-	VMOV V15.B16, V23.B16
-	WORD $0x4e26cf17 // fmla v23, v24, v6
-	VMOV V15.B16, V24.B16
-	WORD $0x4e28ceb8 // fmla v24, v21, v8
-	VMOV V15.B16, V21.B16
-	WORD $0x4e2dce15 // fmla v21, v16, v13
-	VMOV V15.B16, V13.B16
-	WORD $0x4e23cecd // fmla v13, v22, v3
-	VMOV V15.B16, V3.B16
-	WORD $0x4e26cee3 // fmla v3, v23, v6
-	WORD $0x4e28cf0f // fmla v15, v24, v8
-	WORD $0x6e31deb5 // fmul v21, v21, v17
-	WORD $0x6e32ddad // fmul v13, v13, v18
-	WORD $0x6e33dc63 // fmul v3, v3, v19
-	WORD $0x6e34ddef // fmul v15, v15, v20
-	WORD $0x4eaccc85 // fmls v5, v4, v12
-	WORD $0x4eaccc07 // fmls v7, v0, v12
-	WORD $0x4eaccc29 // fmls v9, v1, v12
-	WORD $0x4eaccc4b // fmls v11, v2, v12
-	ADD R0, R3, R12
-	FMOVQ F5, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F9, 32(R12)
 	FMOVQ F11, 48(R12)
-	WORD $0x6e35dea0 // fmul v0, v21, v21
-	WORD $0x6e2ddda1 // fmul v1, v13, v13
-	WORD $0x6e23dc62 // fmul v2, v3, v3
-	WORD $0x6e2fdde4 // fmul v4, v15, v15
+	WORD $0x6e2ffc84 // fdiv v4, v4, v15
+	WORD $0x6e30fce7 // fdiv v7, v7, v16
+	WORD $0x6e32fd29 // fdiv v9, v9, v18
+	WORD $0x6e33fd6b // fdiv v11, v11, v19
+	WORD $0x4e2dd4a5 // fadd v5, v5, v13
+	WORD $0x4e2dd400 // fadd v0, v0, v13
+	WORD $0x4e2dd442 // fadd v2, v2, v13
+	WORD $0x4e2dd463 // fadd v3, v3, v13
+	VMOV V14.B16, V13.B16
+	WORD $0x4e25ccad // fmla v13, v5, v5
+	VMOV V14.B16, V15.B16
+	WORD $0x4e20cc0f // fmla v15, v0, v0
+	VMOV V14.B16, V16.B16
+	WORD $0x4e22cc50 // fmla v16, v2, v2
+	WORD $0x4e23cc6e // fmla v14, v3, v3
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F18
+	WORD $0x4eadd652 // fsub v18, v18, v13
+	FMOVQ 16(R12), F19
+	WORD $0x4eafd673 // fsub v19, v19, v15
+	FMOVQ 32(R12), F21
+	WORD $0x4eb0d6b5 // fsub v21, v21, v16
+	FMOVQ 48(R12), F23
+	WORD $0x4eaed6f7 // fsub v23, v23, v14
+	WORD $0x4e3bce4d // fmla v13, v18, v27
+	WORD $0x4e3bce6f // fmla v15, v19, v27
+	WORD $0x4e3bceb0 // fmla v16, v21, v27
+	WORD $0x4e3bceee // fmla v14, v23, v27
+	FMOVQ F13, 0(R12)
+	FMOVQ F15, 16(R12)
+	FMOVQ F16, 32(R12)
+	FMOVQ F14, 48(R12)
+	WORD $0x6ea1f9ad // fsqrt v13, v13
+	WORD $0x6ea1f9ef // fsqrt v15, v15
+	WORD $0x6ea1fa10 // fsqrt v16, v16
+	WORD $0x6ea1f9ce // fsqrt v14, v14
+	MOVD meanFirst+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F18
+	WORD $0x4ea5d652 // fsub v18, v18, v5
+	FMOVQ 16(R12), F19
+	WORD $0x4ea0d673 // fsub v19, v19, v0
+	FMOVQ 32(R12), F21
+	WORD $0x4ea2d6b5 // fsub v21, v21, v2
+	FMOVQ 48(R12), F23
+	WORD $0x4ea3d6f7 // fsub v23, v23, v3
+	WORD $0x4e3cce45 // fmla v5, v18, v28
+	WORD $0x4e3cce60 // fmla v0, v19, v28
+	WORD $0x4e3ccea2 // fmla v2, v21, v28
+	WORD $0x4e3ccee3 // fmla v3, v23, v28
+	FMOVQ F5, 0(R12)
+	FMOVQ F0, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	WORD $0x6e2dfca5 // fdiv v5, v5, v13
+	WORD $0x6e2ffc00 // fdiv v0, v0, v15
+	WORD $0x6e30fc42 // fdiv v2, v2, v16
+	WORD $0x6e2efc63 // fdiv v3, v3, v14
+	FMOVS rate+156(FP), F13
+	VDUP V13.S[0], V13.S4
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F14
+	WORD $0x4eadcc8e // fmls v14, v4, v13
+	FMOVQ 16(R12), F4
+	WORD $0x4eadcce4 // fmls v4, v7, v13
+	FMOVQ 32(R12), F7
+	WORD $0x4eadcd27 // fmls v7, v9, v13
+	FMOVQ 48(R12), F9
+	WORD $0x4eadcd69 // fmls v9, v11, v13
+	FMOVS maxLogSD+164(FP), F11
+	VDUP V11.S[0], V11.S4
+	FMOVQ 240(R13), F15
+	WORD $0x6e2f1d70 // eor v16, v11, v15
+	WORD $0x6e2f1d72 // eor v18, v11, v15
+	WORD $0x6e2f1d73 // eor v19, v11, v15
+	WORD $0x6e2f1d75 // eor v21, v11, v15
+	WORD $0x4e30f5ce // fmax v14, v14, v16
+	WORD $0x4e32f484 // fmax v4, v4, v18
+	WORD $0x4e33f4e7 // fmax v7, v7, v19
+	WORD $0x4e35f529 // fmax v9, v9, v21
+	WORD $0x4eabf5ce // fmin v14, v14, v11
+	WORD $0x4eabf484 // fmin v4, v4, v11
+	WORD $0x4eabf4e7 // fmin v7, v7, v11
+	WORD $0x4eabf529 // fmin v9, v9, v11
+	FMOVQ F14, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F7, 32(R12)
+	FMOVQ F9, 48(R12)
+	FMOVQ 320(R13), F11
+	FMOVQ 336(R13), F16
+	VMOV V16.B16, V18.B16
+	WORD $0x4e2bcdd2 // fmla v18, v14, v11
+	VMOV V16.B16, V19.B16
+	WORD $0x4e2bcc93 // fmla v19, v4, v11
+	VMOV V16.B16, V21.B16
+	WORD $0x4e2bccf5 // fmla v21, v7, v11
+	VMOV V16.B16, V23.B16
+	WORD $0x4e2bcd37 // fmla v23, v9, v11
+	WORD $0x4eb0d64b // fsub v11, v18, v16
+	WORD $0x4eb0d679 // fsub v25, v19, v16
+	WORD $0x4eb0d6ba // fsub v26, v21, v16
+	WORD $0x4eb0d6f0 // fsub v16, v23, v16
+	VSHL $23, V18.S4, V18.S4
+	VSHL $23, V19.S4, V19.S4
+	VSHL $23, V21.S4, V21.S4
+	VSHL $23, V23.S4, V23.S4
+	FMOVQ 352(R13), F27
+	WORD $0x4ebbcd6e // fmls v14, v11, v27
+	WORD $0x4ebbcf24 // fmls v4, v25, v27
+	WORD $0x4ebbcf47 // fmls v7, v26, v27
+	WORD $0x4ebbce09 // fmls v9, v16, v27
+	FMOVQ 368(R13), F27
+	WORD $0x4ebbcd6e // fmls v14, v11, v27
+	WORD $0x4ebbcf24 // fmls v4, v25, v27
+	WORD $0x4ebbcf47 // fmls v7, v26, v27
+	WORD $0x4ebbce09 // fmls v9, v16, v27
+	FMOVQ 384(R13), F11
+	FMOVQ 400(R13), F16
+	VMOV V16.B16, V25.B16
+	WORD $0x4e2ecd79 // fmla v25, v11, v14
+	VMOV V16.B16, V26.B16
+	WORD $0x4e24cd7a // fmla v26, v11, v4
+	VMOV V16.B16, V27.B16
+	WORD $0x4e27cd7b // fmla v27, v11, v7
+	WORD $0x4e29cd70 // fmla v16, v11, v9
+	FMOVQ 416(R13), F11
+	VMOV V11.B16, V28.B16
+	WORD $0x4e2ecf3c // fmla v28, v25, v14
+	VMOV V11.B16, V25.B16
+	WORD $0x4e24cf59 // fmla v25, v26, v4
+	VMOV V11.B16, V26.B16
+	WORD $0x4e27cf7a // fmla v26, v27, v7
+	WORD $0x4e29ce0b // fmla v11, v16, v9
+	FMOVQ 432(R13), F16
+	VMOV V16.B16, V27.B16
+	WORD $0x4e2ecf9b // fmla v27, v28, v14
+	VMOV V16.B16, V28.B16
+	WORD $0x4e24cf3c // fmla v28, v25, v4
+	VMOV V16.B16, V25.B16
+	WORD $0x4e27cf59 // fmla v25, v26, v7
+	WORD $0x4e29cd70 // fmla v16, v11, v9
+	FMOVQ 448(R13), F11
+	VMOV V11.B16, V26.B16
+	WORD $0x4e2ecf7a // fmla v26, v27, v14
+	VMOV V11.B16, V27.B16
+	WORD $0x4e24cf9b // fmla v27, v28, v4
+	VMOV V11.B16, V28.B16
+	WORD $0x4e27cf3c // fmla v28, v25, v7
+	VMOV V11.B16, V25.B16
+	WORD $0x4e29ce19 // fmla v25, v16, v9
+	FMOVQ 464(R13), F16
+	VMOV V16.B16, V24.B16
+	WORD $0x4e2ecf58 // fmla v24, v26, v14
+	VMOV V16.B16, V26.B16
+	WORD $0x4e24cf7a // fmla v26, v27, v4
+	VMOV V16.B16, V27.B16
+	WORD $0x4e27cf9b // fmla v27, v28, v7
+	VMOV V16.B16, V28.B16
+	WORD $0x4e29cf3c // fmla v28, v25, v9
+	VMOV V16.B16, V25.B16
+	WORD $0x4e2ecf19 // fmla v25, v24, v14
+	VMOV V16.B16, V14.B16
+	WORD $0x4e24cf4e // fmla v14, v26, v4
+	VMOV V16.B16, V4.B16
+	WORD $0x4e27cf64 // fmla v4, v27, v7
+	WORD $0x4e29cf90 // fmla v16, v28, v9
+	WORD $0x6e32df39 // fmul v25, v25, v18
+	WORD $0x6e33ddce // fmul v14, v14, v19
+	WORD $0x6e35dc84 // fmul v4, v4, v21
+	WORD $0x6e37de10 // fmul v16, v16, v23
+	WORD $0x4eadcca6 // fmls v6, v5, v13
+	WORD $0x4eadcc08 // fmls v8, v0, v13
+	WORD $0x4eadcc4a // fmls v10, v2, v13
+	WORD $0x4eadcc6c // fmls v12, v3, v13
+	ADD R0, R3, R12
+	FMOVQ F6, 0(R12)
+	FMOVQ F8, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F12, 48(R12)
+	WORD $0x6e39df20 // fmul v0, v25, v25
+	WORD $0x6e2eddc2 // fmul v2, v14, v14
+	WORD $0x6e24dc83 // fmul v3, v4, v4
+	WORD $0x6e30de05 // fmul v5, v16, v16
 	ADD R0, R6, R12
 	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F4, 48(R12)
+	FMOVQ F2, 16(R12)
+	FMOVQ F3, 32(R12)
+	FMOVQ F5, 48(R12)
 	VMOV V30.B16, V0.B16
-	WORD $0x4ebf87de // add v30, v30, v31
-	VMOV V30.B16, V1.B16
 	WORD $0x4ebf87de // add v30, v30, v31
 	VMOV V30.B16, V2.B16
 	WORD $0x4ebf87de // add v30, v30, v31
-	VMOV V30.B16, V4.B16
+	VMOV V30.B16, V3.B16
 	WORD $0x4ebf87de // add v30, v30, v31
-	VUSHR $16, V0.S4, V6.S4
-	VUSHR $16, V1.S4, V8.S4
-	VUSHR $16, V2.S4, V12.S4
-	VUSHR $16, V4.S4, V16.S4
-	WORD $0x6e261c00 // eor v0, v0, v6
-	WORD $0x6e281c21 // eor v1, v1, v8
-	WORD $0x6e2c1c42 // eor v2, v2, v12
-	WORD $0x6e301c84 // eor v4, v4, v16
-	FMOVQ 1376(R13), F6
-	WORD $0x4ea69c00 // mul v0, v0, v6
-	WORD $0x4ea69c21 // mul v1, v1, v6
-	WORD $0x4ea69c42 // mul v2, v2, v6
-	WORD $0x4ea69c84 // mul v4, v4, v6
-	VUSHR $15, V0.S4, V8.S4
-	VUSHR $15, V1.S4, V12.S4
-	VUSHR $15, V2.S4, V16.S4
-	VUSHR $15, V4.S4, V17.S4
-	WORD $0x6e281c00 // eor v0, v0, v8
-	WORD $0x6e2c1c21 // eor v1, v1, v12
-	WORD $0x6e301c42 // eor v2, v2, v16
-	WORD $0x6e311c84 // eor v4, v4, v17
-	FMOVQ 1392(R13), F8
-	WORD $0x4ea89c00 // mul v0, v0, v8
-	WORD $0x4ea89c21 // mul v1, v1, v8
-	WORD $0x4ea89c42 // mul v2, v2, v8
-	WORD $0x4ea89c84 // mul v4, v4, v8
-	FMOVQ 1408(R13), F12
-	WORD $0x4eac1c00 // orr v0, v0, v12
-	WORD $0x4eac1c21 // orr v1, v1, v12
-	WORD $0x4eac1c42 // orr v2, v2, v12
-	WORD $0x4eac1c84 // orr v4, v4, v12
-	WORD $0x4e21d800 // scvtf v0, v0
-	WORD $0x4e21d821 // scvtf v1, v1
-	WORD $0x4e21d842 // scvtf v2, v2
-	WORD $0x4e21d884 // scvtf v4, v4
-	FMOVQ 608(R13), F12
-	WORD $0x4e2c1c10 // and v16, v0, v12
-	WORD $0x4e2c1c31 // and v17, v1, v12
-	WORD $0x4e2c1c52 // and v18, v2, v12
-	WORD $0x4e2c1c8c // and v12, v4, v12
-	WORD $0x4eba1e10 // orr v16, v16, v26
-	WORD $0x4eba1e31 // orr v17, v17, v26
-	WORD $0x4eba1e52 // orr v18, v18, v26
-	WORD $0x4eba1d8c // orr v12, v12, v26
-	WORD $0x4ebad610 // fsub v16, v16, v26
-	WORD $0x4ebad631 // fsub v17, v17, v26
-	WORD $0x4ebad652 // fsub v18, v18, v26
-	WORD $0x4ebad58c // fsub v12, v12, v26
-	FMOVQ 1424(R13), F19
-	FMOVQ 1440(R13), F20
-	VMOV V20.B16, V22.B16
-	WORD $0x4e30ce76 // fmla v22, v19, v16
-	VMOV V20.B16, V23.B16
-	WORD $0x4e31ce77 // fmla v23, v19, v17
-	VMOV V20.B16, V24.B16
-	WORD $0x4e32ce78 // fmla v24, v19, v18
-	WORD $0x4e2cce74 // fmla v20, v19, v12
-	FMOVQ 1456(R13), F19
-	VMOV V19.B16, V10.B16
-	WORD $0x4e30ceca // fmla v10, v22, v16
-	VMOV V19.B16, V22.B16
-	WORD $0x4e31cef6 // fmla v22, v23, v17
-	VMOV V19.B16, V23.B16
-	WORD $0x4e32cf17 // fmla v23, v24, v18
-	WORD $0x4e2cce93 // fmla v19, v20, v12
+	VMOV V30.B16, V5.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VUSHR $16, V0.S4, V7.S4
+	VUSHR $16, V2.S4, V9.S4
+	VUSHR $16, V3.S4, V13.S4
+	VUSHR $16, V5.S4, V18.S4
+	WORD $0x6e271c00 // eor v0, v0, v7
+	WORD $0x6e291c42 // eor v2, v2, v9
+	WORD $0x6e2d1c63 // eor v3, v3, v13
+	WORD $0x6e321ca5 // eor v5, v5, v18
+	FMOVQ 1376(R13), F7
+	WORD $0x4ea79c00 // mul v0, v0, v7
+	WORD $0x4ea79c42 // mul v2, v2, v7
+	WORD $0x4ea79c63 // mul v3, v3, v7
+	WORD $0x4ea79ca5 // mul v5, v5, v7
+	VUSHR $15, V0.S4, V7.S4
+	VUSHR $15, V2.S4, V9.S4
+	VUSHR $15, V3.S4, V13.S4
+	VUSHR $15, V5.S4, V18.S4
+	WORD $0x6e271c00 // eor v0, v0, v7
+	WORD $0x6e291c42 // eor v2, v2, v9
+	WORD $0x6e2d1c63 // eor v3, v3, v13
+	WORD $0x6e321ca5 // eor v5, v5, v18
+	FMOVQ 1392(R13), F7
+	WORD $0x4ea79c00 // mul v0, v0, v7
+	WORD $0x4ea79c42 // mul v2, v2, v7
+	WORD $0x4ea79c63 // mul v3, v3, v7
+	WORD $0x4ea79ca5 // mul v5, v5, v7
+	FMOVQ 1408(R13), F7
+	WORD $0x4ea71c09 // orr v9, v0, v7
+	WORD $0x4ea71c4d // orr v13, v2, v7
+	WORD $0x4ea71c72 // orr v18, v3, v7
+	WORD $0x4ea71ca7 // orr v7, v5, v7
+	WORD $0x4e21d929 // scvtf v9, v9
+	WORD $0x4e21d9ad // scvtf v13, v13
+	WORD $0x4e21da52 // scvtf v18, v18
+	WORD $0x4e21d8e7 // scvtf v7, v7
+	FMOVQ 608(R13), F19
+	WORD $0x4e331d35 // and v21, v9, v19
+	WORD $0x4e331db7 // and v23, v13, v19
+	WORD $0x4e331e58 // and v24, v18, v19
+	WORD $0x4e331cf3 // and v19, v7, v19
+	WORD $0x4ea11eb5 // orr v21, v21, v1
+	WORD $0x4ea11ef7 // orr v23, v23, v1
+	WORD $0x4ea11f18 // orr v24, v24, v1
+	WORD $0x4ea11e73 // orr v19, v19, v1
+	WORD $0x4ea1d6b5 // fsub v21, v21, v1
+	WORD $0x4ea1d6f7 // fsub v23, v23, v1
+	WORD $0x4ea1d718 // fsub v24, v24, v1
+	WORD $0x4ea1d673 // fsub v19, v19, v1
+	FMOVQ 1424(R13), F26
+	FMOVQ 1440(R13), F27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e35cf5c // fmla v28, v26, v21
+	VMOV V27.B16, V22.B16
+	WORD $0x4e37cf56 // fmla v22, v26, v23
+	VMOV V27.B16, V20.B16
+	WORD $0x4e38cf54 // fmla v20, v26, v24
+	WORD $0x4e33cf5b // fmla v27, v26, v19
+	FMOVQ 1456(R13), F26
+	VMOV V26.B16, V17.B16
+	WORD $0x4e35cf91 // fmla v17, v28, v21
+	VMOV V26.B16, V28.B16
+	WORD $0x4e37cedc // fmla v28, v22, v23
+	VMOV V26.B16, V22.B16
+	WORD $0x4e38ce96 // fmla v22, v20, v24
+	WORD $0x4e33cf7a // fmla v26, v27, v19
 	FMOVQ 1472(R13), F20
-	VMOV V20.B16, V24.B16
-	WORD $0x4e30cd58 // fmla v24, v10, v16
-	VMOV V20.B16, V10.B16
-	WORD $0x4e31ceca // fmla v10, v22, v17
-	VMOV V20.B16, V22.B16
-	WORD $0x4e32cef6 // fmla v22, v23, v18
-	WORD $0x4e2cce74 // fmla v20, v19, v12
-	FMOVQ 1488(R13), F19
-	VMOV V19.B16, V23.B16
-	WORD $0x4e30cf17 // fmla v23, v24, v16
-	VMOV V19.B16, V24.B16
-	WORD $0x4e31cd58 // fmla v24, v10, v17
-	VMOV V19.B16, V10.B16
-	WORD $0x4e32ceca // fmla v10, v22, v18
-	WORD $0x4e2cce93 // fmla v19, v20, v12
+	VMOV V20.B16, V27.B16
+	WORD $0x4e35ce3b // fmla v27, v17, v21
+	VMOV V20.B16, V17.B16
+	WORD $0x4e37cf91 // fmla v17, v28, v23
+	VMOV V20.B16, V28.B16
+	WORD $0x4e38cedc // fmla v28, v22, v24
+	WORD $0x4e33cf54 // fmla v20, v26, v19
+	FMOVQ 1488(R13), F22
+	VMOV V22.B16, V26.B16
+	WORD $0x4e35cf7a // fmla v26, v27, v21
+	VMOV V22.B16, V27.B16
+	WORD $0x4e37ce3b // fmla v27, v17, v23
+	VMOV V22.B16, V17.B16
+	WORD $0x4e38cf91 // fmla v17, v28, v24
+	WORD $0x4e33ce96 // fmla v22, v20, v19
 	FMOVQ 1504(R13), F20
-	VMOV V20.B16, V22.B16
-	WORD $0x4e30cef6 // fmla v22, v23, v16
-	VMOV V20.B16, V23.B16
-	WORD $0x4e31cf17 // fmla v23, v24, v17
-	VMOV V20.B16, V24.B16
-	WORD $0x4e32cd58 // fmla v24, v10, v18
-	WORD $0x4e2cce74 // fmla v20, v19, v12
-	FMOVQ 256(R13), F10
-	WORD $0x4e2a1c13 // and v19, v0, v10
-	WORD $0x4e2a1c28 // and v8, v1, v10
-	WORD $0x4e2a1c46 // and v6, v2, v10
-	WORD $0x4e2a1c8a // and v10, v4, v10
-	VUSHR $23, V19.S4, V19.S4
-	VUSHR $23, V8.S4, V8.S4
-	VUSHR $23, V6.S4, V6.S4
-	VUSHR $23, V10.S4, V10.S4
-	WORD $0x4e21da73 // scvtf v19, v19
-	WORD $0x4e21d908 // scvtf v8, v8
-	WORD $0x4e21d8c6 // scvtf v6, v6
-	WORD $0x4e21d94a // scvtf v10, v10
-	FMOVQ 1520(R13), F14
-	WORD $0x4eb3d5d3 // fsub v19, v14, v19
-	WORD $0x4ea8d5c8 // fsub v8, v14, v8
-	WORD $0x4ea6d5c6 // fsub v6, v14, v6
-	WORD $0x4eaad5ce // fsub v14, v14, v10
-	WORD $0x4eb6ce13 // fmls v19, v16, v22
-	WORD $0x4eb7ce28 // fmls v8, v17, v23
-	WORD $0x4eb8ce46 // fmls v6, v18, v24
-	WORD $0x4eb4cd8e // fmls v14, v12, v20
-	FMOVQ 240(R13), F10
-	WORD $0x4e2a1c00 // and v0, v0, v10
-	WORD $0x4e2a1c21 // and v1, v1, v10
-	WORD $0x4e2a1c42 // and v2, v2, v10
-	WORD $0x4e2a1c84 // and v4, v4, v10
-	WORD $0x6e201e60 // eor v0, v19, v0
-	WORD $0x6e211d01 // eor v1, v8, v1
-	WORD $0x6e221cc2 // eor v2, v6, v2
-	WORD $0x6e241dc4 // eor v4, v14, v4
-	FMOVQ 1536(R13), F10
-	FMOVQ 1552(R13), F12
-	VMOV V12.B16, V16.B16
-	WORD $0x4e33cd50 // fmla v16, v10, v19
-	VMOV V12.B16, V17.B16
-	WORD $0x4e28cd51 // fmla v17, v10, v8
-	VMOV V12.B16, V18.B16
-	WORD $0x4e26cd52 // fmla v18, v10, v6
-	WORD $0x4e2ecd4c // fmla v12, v10, v14
-	FMOVQ 1568(R13), F10
-	VMOV V10.B16, V20.B16
-	WORD $0x4e33ce14 // fmla v20, v16, v19
-	VMOV V10.B16, V16.B16
-	WORD $0x4e28ce30 // fmla v16, v17, v8
-	VMOV V10.B16, V17.B16
-	WORD $0x4e26ce51 // fmla v17, v18, v6
-	WORD $0x4e2ecd8a // fmla v10, v12, v14
-	FMOVQ 1584(R13), F12
-	VMOV V12.B16, V18.B16
-	WORD $0x4e33ce92 // fmla v18, v20, v19
-	VMOV V12.B16, V20.B16
-	WORD $0x4e28ce14 // fmla v20, v16, v8
-	VMOV V12.B16, V16.B16
-	WORD $0x4e26ce30 // fmla v16, v17, v6
-	WORD $0x4e2ecd4c // fmla v12, v10, v14
-	WORD $0x6e20de52 // fmul v18, v18, v0
-	WORD $0x6e21de94 // fmul v20, v20, v1
-	WORD $0x6e22de10 // fmul v16, v16, v2
-	WORD $0x6e24dd8c // fmul v12, v12, v4
-	FMOVQ 1600(R13), F0
-	WORD $0x4e20d661 // fadd v1, v19, v0
-	WORD $0x4e20d502 // fadd v2, v8, v0
-	WORD $0x4e20d4c4 // fadd v4, v6, v0
-	WORD $0x4e20d5c0 // fadd v0, v14, v0
-	FMOVQ 1616(R13), F10
-	VMOV V10.B16, V17.B16
-	WORD $0x4e33cc31 // fmla v17, v1, v19
-	VMOV V10.B16, V1.B16
-	WORD $0x4e28cc41 // fmla v1, v2, v8
-	VMOV V10.B16, V2.B16
-	WORD $0x4e26cc82 // fmla v2, v4, v6
-	WORD $0x4e2ecc0a // fmla v10, v0, v14
-	FMOVQ 1632(R13), F0
-	VMOV V0.B16, V4.B16
-	WORD $0x4e33ce24 // fmla v4, v17, v19
-	VMOV V0.B16, V17.B16
-	WORD $0x4e28cc31 // fmla v17, v1, v8
-	VMOV V0.B16, V1.B16
-	WORD $0x4e26cc41 // fmla v1, v2, v6
-	WORD $0x4e2ecd40 // fmla v0, v10, v14
-	FMOVQ 1648(R13), F2
-	VMOV V2.B16, V10.B16
-	WORD $0x4e33cc8a // fmla v10, v4, v19
-	VMOV V2.B16, V4.B16
-	WORD $0x4e28ce24 // fmla v4, v17, v8
-	VMOV V2.B16, V8.B16
-	WORD $0x4e26cc28 // fmla v8, v1, v6
-	WORD $0x4e2ecc02 // fmla v2, v0, v14
-	WORD $0x6e2afe52 // fdiv v18, v18, v10
-	WORD $0x6e24fe94 // fdiv v20, v20, v4
-	WORD $0x6e28fe10 // fdiv v16, v16, v8
-	WORD $0x6e22fd8c // fdiv v12, v12, v2
-	WORD $0x4e32cea5 // fmla v5, v21, v18
-	WORD $0x4e34cda7 // fmla v7, v13, v20
-	WORD $0x4e30cc69 // fmla v9, v3, v16
-	WORD $0x4e2ccdeb // fmla v11, v15, v12
-	VMOV V28.B16, V0.B16
-	WORD $0x4ebd879c // add v28, v28, v29
-	VMOV V28.B16, V1.B16
-	WORD $0x4ebd879c // add v28, v28, v29
-	VMOV V28.B16, V2.B16
-	WORD $0x4ebd879c // add v28, v28, v29
-	VMOV V28.B16, V3.B16
-	WORD $0x4ebd879c // add v28, v28, v29
-	VUSHR $16, V0.S4, V4.S4
-	VUSHR $16, V1.S4, V6.S4
-	VUSHR $16, V2.S4, V8.S4
-	VUSHR $16, V3.S4, V10.S4
-	WORD $0x6e241c00 // eor v0, v0, v4
-	WORD $0x6e261c21 // eor v1, v1, v6
-	WORD $0x6e281c42 // eor v2, v2, v8
-	WORD $0x6e2a1c63 // eor v3, v3, v10
-	FMOVQ 1376(R13), F4
-	WORD $0x4ea49c00 // mul v0, v0, v4
-	WORD $0x4ea49c21 // mul v1, v1, v4
-	WORD $0x4ea49c42 // mul v2, v2, v4
-	WORD $0x4ea49c63 // mul v3, v3, v4
-	VUSHR $15, V0.S4, V4.S4
-	VUSHR $15, V1.S4, V6.S4
-	VUSHR $15, V2.S4, V8.S4
-	VUSHR $15, V3.S4, V10.S4
-	WORD $0x6e241c00 // eor v0, v0, v4
-	WORD $0x6e261c21 // eor v1, v1, v6
-	WORD $0x6e281c42 // eor v2, v2, v8
-	WORD $0x6e2a1c63 // eor v3, v3, v10
-	FMOVQ 1392(R13), F4
-	WORD $0x4ea49c00 // mul v0, v0, v4
-	WORD $0x4ea49c21 // mul v1, v1, v4
-	WORD $0x4ea49c42 // mul v2, v2, v4
-	WORD $0x4ea49c63 // mul v3, v3, v4
+	VMOV V20.B16, V28.B16
+	WORD $0x4e35cf5c // fmla v28, v26, v21
+	VMOV V20.B16, V26.B16
+	WORD $0x4e37cf7a // fmla v26, v27, v23
+	VMOV V20.B16, V27.B16
+	WORD $0x4e38ce3b // fmla v27, v17, v24
+	WORD $0x4e33ced4 // fmla v20, v22, v19
+	FMOVQ 256(R13), F17
+	WORD $0x4e311d36 // and v22, v9, v17
+	WORD $0x4e311dab // and v11, v13, v17
+	WORD $0x4e311e41 // and v1, v18, v17
+	WORD $0x4e311cf1 // and v17, v7, v17
+	VUSHR $23, V22.S4, V22.S4
+	VUSHR $23, V11.S4, V11.S4
+	VUSHR $23, V1.S4, V1.S4
+	VUSHR $23, V17.S4, V17.S4
+	WORD $0x4e21dad6 // scvtf v22, v22
+	WORD $0x4e21d96b // scvtf v11, v11
+	WORD $0x4e21d821 // scvtf v1, v1
+	WORD $0x4e21da31 // scvtf v17, v17
+	FMOVQ 1520(R13), F15
+	WORD $0x4eb6d5f6 // fsub v22, v15, v22
+	WORD $0x4eabd5eb // fsub v11, v15, v11
+	WORD $0x4ea1d5e1 // fsub v1, v15, v1
+	WORD $0x4eb1d5ef // fsub v15, v15, v17
+	WORD $0x4ebcceb6 // fmls v22, v21, v28
+	WORD $0x4ebaceeb // fmls v11, v23, v26
+	WORD $0x4ebbcf01 // fmls v1, v24, v27
+	WORD $0x4eb4ce6f // fmls v15, v19, v20
+	FMOVQ 240(R13), F17
+	WORD $0x4e311d29 // and v9, v9, v17
+	WORD $0x4e311dad // and v13, v13, v17
+	WORD $0x4e311e52 // and v18, v18, v17
+	WORD $0x4e311ce7 // and v7, v7, v17
+	WORD $0x6e291ec9 // eor v9, v22, v9
+	WORD $0x6e2d1d6d // eor v13, v11, v13
+	WORD $0x6e321c32 // eor v18, v1, v18
+	WORD $0x6e271de7 // eor v7, v15, v7
+	FMOVQ 1536(R13), F17
+	FMOVQ 1552(R13), F19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e36ce34 // fmla v20, v17, v22
+	VMOV V19.B16, V21.B16
+	WORD $0x4e2bce35 // fmla v21, v17, v11
+	VMOV V19.B16, V23.B16
+	WORD $0x4e21ce37 // fmla v23, v17, v1
+	WORD $0x4e2fce33 // fmla v19, v17, v15
+	FMOVQ 1568(R13), F17
+	VMOV V17.B16, V24.B16
+	WORD $0x4e36ce98 // fmla v24, v20, v22
+	VMOV V17.B16, V20.B16
+	WORD $0x4e2bceb4 // fmla v20, v21, v11
+	VMOV V17.B16, V21.B16
+	WORD $0x4e21cef5 // fmla v21, v23, v1
+	WORD $0x4e2fce71 // fmla v17, v19, v15
+	FMOVQ 1584(R13), F19
+	VMOV V19.B16, V23.B16
+	WORD $0x4e36cf17 // fmla v23, v24, v22
+	VMOV V19.B16, V24.B16
+	WORD $0x4e2bce98 // fmla v24, v20, v11
+	VMOV V19.B16, V20.B16
+	WORD $0x4e21ceb4 // fmla v20, v21, v1
+	WORD $0x4e2fce33 // fmla v19, v17, v15
+	WORD $0x6e29def7 // fmul v23, v23, v9
+	WORD $0x6e2ddf18 // fmul v24, v24, v13
+	WORD $0x6e32de94 // fmul v20, v20, v18
+	WORD $0x6e27de73 // fmul v19, v19, v7
+	FMOVQ 1600(R13), F7
+	WORD $0x4e27d6c9 // fadd v9, v22, v7
+	WORD $0x4e27d56d // fadd v13, v11, v7
+	WORD $0x4e27d431 // fadd v17, v1, v7
+	WORD $0x4e27d5e7 // fadd v7, v15, v7
+	FMOVQ 1616(R13), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e36cd35 // fmla v21, v9, v22
+	VMOV V18.B16, V9.B16
+	WORD $0x4e2bcda9 // fmla v9, v13, v11
+	VMOV V18.B16, V13.B16
+	WORD $0x4e21ce2d // fmla v13, v17, v1
+	WORD $0x4e2fccf2 // fmla v18, v7, v15
+	FMOVQ 1632(R13), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e36ceb1 // fmla v17, v21, v22
+	VMOV V7.B16, V21.B16
+	WORD $0x4e2bcd35 // fmla v21, v9, v11
+	VMOV V7.B16, V9.B16
+	WORD $0x4e21cda9 // fmla v9, v13, v1
+	WORD $0x4e2fce47 // fmla v7, v18, v15
+	FMOVQ 1648(R13), F13
+	VMOV V13.B16, V18.B16
+	WORD $0x4e36ce32 // fmla v18, v17, v22
+	VMOV V13.B16, V17.B16
+	WORD $0x4e2bceb1 // fmla v17, v21, v11
+	VMOV V13.B16, V11.B16
+	WORD $0x4e21cd2b // fmla v11, v9, v1
+	WORD $0x4e2fcced // fmla v13, v7, v15
+	WORD $0x6e32fef7 // fdiv v23, v23, v18
+	WORD $0x6e31ff18 // fdiv v24, v24, v17
+	WORD $0x6e2bfe94 // fdiv v20, v20, v11
+	WORD $0x6e2dfe73 // fdiv v19, v19, v13
+	WORD $0x4e37cf26 // fmla v6, v25, v23
+	WORD $0x4e38cdc8 // fmla v8, v14, v24
+	WORD $0x4e34cc8a // fmla v10, v4, v20
+	WORD $0x4e33ce0c // fmla v12, v16, v19
+	VUSHR $15, V0.S4, V1.S4
+	VUSHR $15, V2.S4, V4.S4
+	VUSHR $15, V3.S4, V7.S4
+	VUSHR $15, V5.S4, V9.S4
+	WORD $0x6e211c00 // eor v0, v0, v1
+	WORD $0x6e241c42 // eor v2, v2, v4
+	WORD $0x6e271c63 // eor v3, v3, v7
+	WORD $0x6e291ca5 // eor v5, v5, v9
+	FMOVQ 1712(R13), F1
+	WORD $0x4ea19c00 // mul v0, v0, v1
+	WORD $0x4ea19c42 // mul v2, v2, v1
+	WORD $0x4ea19c63 // mul v3, v3, v1
+	WORD $0x4ea19ca5 // mul v5, v5, v1
 	VUSHR $9, V0.S4, V0.S4
-	VUSHR $9, V1.S4, V1.S4
 	VUSHR $9, V2.S4, V2.S4
 	VUSHR $9, V3.S4, V3.S4
-	WORD $0x4eba1c00 // orr v0, v0, v26
-	WORD $0x4eba1c21 // orr v1, v1, v26
-	WORD $0x4eba1c42 // orr v2, v2, v26
-	WORD $0x4eba1c63 // orr v3, v3, v26
-	FMOVQ 448(R13), F4
-	WORD $0x4ea4d400 // fsub v0, v0, v4
-	WORD $0x4ea4d421 // fsub v1, v1, v4
-	WORD $0x4ea4d442 // fsub v2, v2, v4
-	WORD $0x4ea4d463 // fsub v3, v3, v4
+	VUSHR $9, V5.S4, V5.S4
+	FMOVQ 208(R13), F1
+	WORD $0x4ea11c00 // orr v0, v0, v1
+	WORD $0x4ea11c42 // orr v2, v2, v1
+	WORD $0x4ea11c63 // orr v3, v3, v1
+	WORD $0x4ea11ca5 // orr v5, v5, v1
+	FMOVQ 448(R13), F1
+	WORD $0x4ea1d400 // fsub v0, v0, v1
+	WORD $0x4ea1d442 // fsub v2, v2, v1
+	WORD $0x4ea1d463 // fsub v3, v3, v1
+	WORD $0x4ea1d4a5 // fsub v5, v5, v1
 	ADD R0, R9, R12
-	FMOVQ F5, 0(R12)
-	FMOVQ F7, 16(R12)
-	FMOVQ F9, 32(R12)
-	FMOVQ F11, 48(R12)
+	FMOVQ F6, 0(R12)
+	FMOVQ F8, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F12, 48(R12)
 	ADD R0, R7, R12
-	FMOVQ 0(R12), F4
-	WORD $0x6ea0e480 // fcmgt v0, v4, v0
-	VBSL V27.B16, V5.B16, V0.B16
-	FMOVQ 16(R12), F4
-	WORD $0x6ea1e481 // fcmgt v1, v4, v1
-	VBSL V27.B16, V7.B16, V1.B16
-	FMOVQ 32(R12), F4
-	WORD $0x6ea2e482 // fcmgt v2, v4, v2
-	VBSL V27.B16, V9.B16, V2.B16
-	FMOVQ 48(R12), F4
-	WORD $0x6ea3e483 // fcmgt v3, v4, v3
-	VBSL V27.B16, V11.B16, V3.B16
+	FMOVQ 0(R12), F1
+	WORD $0x6ea0e420 // fcmgt v0, v1, v0
+	VBSL V29.B16, V6.B16, V0.B16
+	FMOVQ 16(R12), F1
+	WORD $0x6ea2e422 // fcmgt v2, v1, v2
+	VBSL V29.B16, V8.B16, V2.B16
+	FMOVQ 32(R12), F1
+	WORD $0x6ea3e423 // fcmgt v3, v1, v3
+	VBSL V29.B16, V10.B16, V3.B16
+	FMOVQ 48(R12), F1
+	WORD $0x6ea5e425 // fcmgt v5, v1, v5
+	VBSL V29.B16, V12.B16, V5.B16
 	ADD R0, R8, R12
 	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
+	FMOVQ F2, 16(R12)
+	FMOVQ F3, 32(R12)
+	FMOVQ F5, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -18501,189 +18395,188 @@ manyDone:
 one:
 	ADD R0, R8, R12
 	FMOVQ 0(R12), F0
-	WORD $0x4e20e760 // fcmeq v0, v27, v0
-	VBSL V26.B16, V27.B16, V0.B16
+	MOVD $pool<>(SB), R13
+	FMOVQ 208(R13), F1
+	WORD $0x4e20e7a0 // fcmeq v0, v29, v0
+	VBSL V1.B16, V29.B16, V0.B16
 	ADD R0, R10, R12
-	FMOVQ 0(R12), F1
-	WORD $0x6e20dc21 // fmul v1, v1, v0
+	FMOVQ 0(R12), F2
+	WORD $0x6e20dc42 // fmul v2, v2, v0
 	ADD R0, R9, R12
 	FMOVQ 0(R12), F0
 	ADD R0, R3, R12
-	FMOVQ 0(R12), F2
-	WORD $0x4ea2d400 // fsub v0, v0, v2
-	WORD $0x6e20dc20 // fmul v0, v1, v0
+	FMOVQ 0(R12), F3
+	WORD $0x4ea3d400 // fsub v0, v0, v3
+	WORD $0x6e20dc40 // fmul v0, v2, v0
 	MOVD priorMean+72(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F3
-	WORD $0x4ea3d443 // fsub v3, v2, v3
-	ADD R0, R7, R12
 	FMOVQ 0(R12), F4
-	WORD $0x6e39dc85 // fmul v5, v4, v25
+	WORD $0x4ea4d464 // fsub v4, v3, v4
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F5
+	FMOVS weight+152(FP), F6
+	VDUP V6.S[0], V6.S4
+	WORD $0x6e26dca6 // fmul v6, v5, v6
 	MOVD precision+80(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F6
-	WORD $0x6e26dc63 // fmul v3, v3, v6
-	WORD $0x4e25cc61 // fmla v1, v3, v5
+	FMOVQ 0(R12), F7
+	WORD $0x6e27dc84 // fmul v4, v4, v7
+	WORD $0x4e26cc82 // fmla v2, v4, v6
 	ADD R0, R6, R12
-	FMOVQ 0(R12), F3
-	MOVD $pool<>(SB), R13
-	FMOVQ 272(R13), F7
-	WORD $0x4e26cc67 // fmla v7, v3, v6
-	WORD $0x4e25cce0 // fmla v0, v7, v5
-	FMOVQ 1680(R13), F3
-	WORD $0x4e23d400 // fadd v0, v0, v3
-	FMOVQ 1696(R13), F5
-	VMOV V5.B16, V6.B16
-	WORD $0x4e20cc06 // fmla v6, v0, v0
+	FMOVQ 0(R12), F4
+	FMOVQ 272(R13), F8
+	WORD $0x4e27cc88 // fmla v8, v4, v7
+	WORD $0x4e26cd00 // fmla v0, v8, v6
+	FMOVQ 1680(R13), F4
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	FMOVQ 1696(R13), F6
+	VMOV V6.B16, V7.B16
+	WORD $0x4e20cc07 // fmla v7, v0, v0
 	MOVD logSDSecond+120(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F7
-	WORD $0x4ea6d4e7 // fsub v7, v7, v6
-	FMOVS beta2+176(FP), F8
-	VDUP V8.S[0], V8.S4
-	WORD $0x4e28cce6 // fmla v6, v7, v8
-	FMOVQ F6, 0(R12)
-	WORD $0x6ea1f8c6 // fsqrt v6, v6
+	FMOVQ 0(R12), F8
+	WORD $0x4ea7d508 // fsub v8, v8, v7
+	FMOVS beta2+176(FP), F9
+	VDUP V9.S[0], V9.S4
+	WORD $0x4e29cd07 // fmla v7, v8, v9
+	FMOVQ F7, 0(R12)
+	WORD $0x6ea1f8e7 // fsqrt v7, v7
 	MOVD logSDFirst+112(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F7
-	WORD $0x4ea0d4e7 // fsub v7, v7, v0
-	FMOVS beta1+172(FP), F9
-	VDUP V9.S[0], V9.S4
-	WORD $0x4e29cce0 // fmla v0, v7, v9
+	FMOVQ 0(R12), F8
+	WORD $0x4ea0d508 // fsub v8, v8, v0
+	FMOVS beta1+172(FP), F10
+	VDUP V10.S[0], V10.S4
+	WORD $0x4e2acd00 // fmla v0, v8, v10
 	FMOVQ F0, 0(R12)
-	WORD $0x6e26fc00 // fdiv v0, v0, v6
-	WORD $0x4e23d421 // fadd v1, v1, v3
-	WORD $0x4e21cc25 // fmla v5, v1, v1
+	WORD $0x6e27fc00 // fdiv v0, v0, v7
+	WORD $0x4e24d442 // fadd v2, v2, v4
+	WORD $0x4e22cc46 // fmla v6, v2, v2
 	MOVD meanSecond+104(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F3
-	WORD $0x4ea5d463 // fsub v3, v3, v5
-	WORD $0x4e28cc65 // fmla v5, v3, v8
-	FMOVQ F5, 0(R12)
-	WORD $0x6ea1f8a5 // fsqrt v5, v5
+	FMOVQ 0(R12), F4
+	WORD $0x4ea6d484 // fsub v4, v4, v6
+	WORD $0x4e29cc86 // fmla v6, v4, v9
+	FMOVQ F6, 0(R12)
+	WORD $0x6ea1f8c6 // fsqrt v6, v6
 	MOVD meanFirst+96(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F3
-	WORD $0x4ea1d463 // fsub v3, v3, v1
-	WORD $0x4e29cc61 // fmla v1, v3, v9
-	FMOVQ F1, 0(R12)
-	WORD $0x6e25fc21 // fdiv v1, v1, v5
-	FMOVS rate+156(FP), F3
-	VDUP V3.S[0], V3.S4
+	FMOVQ 0(R12), F4
+	WORD $0x4ea2d484 // fsub v4, v4, v2
+	WORD $0x4e2acc82 // fmla v2, v4, v10
+	FMOVQ F2, 0(R12)
+	WORD $0x6e26fc42 // fdiv v2, v2, v6
+	FMOVS rate+156(FP), F4
+	VDUP V4.S[0], V4.S4
 	ADD R0, R4, R12
-	FMOVQ 0(R12), F5
-	WORD $0x4ea3cc05 // fmls v5, v0, v3
+	FMOVQ 0(R12), F6
+	WORD $0x4ea4cc06 // fmls v6, v0, v4
 	FMOVS maxLogSD+164(FP), F0
 	VDUP V0.S[0], V0.S4
-	FMOVQ 240(R13), F6
-	WORD $0x6e261c07 // eor v7, v0, v6
-	WORD $0x4e27f4a5 // fmax v5, v5, v7
-	WORD $0x4ea0f4a5 // fmin v5, v5, v0
-	FMOVQ F5, 0(R12)
+	FMOVQ 240(R13), F7
+	WORD $0x6e271c08 // eor v8, v0, v7
+	WORD $0x4e28f4c6 // fmax v6, v6, v8
+	WORD $0x4ea0f4c6 // fmin v6, v6, v0
+	FMOVQ F6, 0(R12)
 	FMOVQ 320(R13), F0
-	FMOVQ 336(R13), F7
-	VMOV V7.B16, V8.B16
-	WORD $0x4e20cca8 // fmla v8, v5, v0
-	WORD $0x4ea7d507 // fsub v7, v8, v7
-	VSHL $23, V8.S4, V8.S4
+	FMOVQ 336(R13), F8
+	VMOV V8.B16, V9.B16
+	WORD $0x4e20ccc9 // fmla v9, v6, v0
+	WORD $0x4ea8d528 // fsub v8, v9, v8
+	VSHL $23, V9.S4, V9.S4
 	FMOVQ 352(R13), F0
-	WORD $0x4ea0cce5 // fmls v5, v7, v0
+	WORD $0x4ea0cd06 // fmls v6, v8, v0
 	FMOVQ 368(R13), F0
-	WORD $0x4ea0cce5 // fmls v5, v7, v0
+	WORD $0x4ea0cd06 // fmls v6, v8, v0
 	FMOVQ 384(R13), F0
-	FMOVQ 400(R13), F7
-	WORD $0x4e25cc07 // fmla v7, v0, v5
+	FMOVQ 400(R13), F8
+	WORD $0x4e26cc08 // fmla v8, v0, v6
 	FMOVQ 416(R13), F0
-	WORD $0x4e25cce0 // fmla v0, v7, v5
-	FMOVQ 432(R13), F7
-	WORD $0x4e25cc07 // fmla v7, v0, v5
+	WORD $0x4e26cd00 // fmla v0, v8, v6
+	FMOVQ 432(R13), F8
+	WORD $0x4e26cc08 // fmla v8, v0, v6
 	FMOVQ 448(R13), F0
-	VMOV V0.B16, V9.B16
-	WORD $0x4e25cce9 // fmla v9, v7, v5
-	FMOVQ 464(R13), F7
-	VMOV V7.B16, V10.B16
-	WORD $0x4e25cd2a // fmla v10, v9, v5
-	WORD $0x4e25cd47 // fmla v7, v10, v5
-	WORD $0x6e28dce7 // fmul v7, v7, v8
-	WORD $0x4ea3cc22 // fmls v2, v1, v3
+	VMOV V0.B16, V10.B16
+	WORD $0x4e26cd0a // fmla v10, v8, v6
+	FMOVQ 464(R13), F8
+	VMOV V8.B16, V11.B16
+	WORD $0x4e26cd4b // fmla v11, v10, v6
+	WORD $0x4e26cd68 // fmla v8, v11, v6
+	WORD $0x6e29dd08 // fmul v8, v8, v9
+	WORD $0x4ea4cc43 // fmls v3, v2, v4
 	ADD R0, R3, R12
-	FMOVQ F2, 0(R12)
-	WORD $0x6e27dce1 // fmul v1, v7, v7
+	FMOVQ F3, 0(R12)
+	WORD $0x6e28dd02 // fmul v2, v8, v8
 	ADD R0, R6, R12
-	FMOVQ F1, 0(R12)
-	VMOV V30.B16, V1.B16
+	FMOVQ F2, 0(R12)
+	VMOV V30.B16, V2.B16
 	WORD $0x4ebf87de // add v30, v30, v31
-	VUSHR $16, V1.S4, V3.S4
-	WORD $0x6e231c21 // eor v1, v1, v3
-	FMOVQ 1376(R13), F3
-	WORD $0x4ea39c21 // mul v1, v1, v3
-	VUSHR $15, V1.S4, V5.S4
-	WORD $0x6e251c21 // eor v1, v1, v5
-	FMOVQ 1392(R13), F5
-	WORD $0x4ea59c21 // mul v1, v1, v5
-	FMOVQ 1408(R13), F8
-	WORD $0x4ea81c21 // orr v1, v1, v8
-	WORD $0x4e21d821 // scvtf v1, v1
-	FMOVQ 608(R13), F8
-	WORD $0x4e281c28 // and v8, v1, v8
-	WORD $0x4eba1d08 // orr v8, v8, v26
-	WORD $0x4ebad508 // fsub v8, v8, v26
+	VUSHR $16, V2.S4, V4.S4
+	WORD $0x6e241c42 // eor v2, v2, v4
+	FMOVQ 1376(R13), F4
+	WORD $0x4ea49c42 // mul v2, v2, v4
+	VUSHR $15, V2.S4, V4.S4
+	WORD $0x6e241c42 // eor v2, v2, v4
+	FMOVQ 1392(R13), F4
+	WORD $0x4ea49c42 // mul v2, v2, v4
+	FMOVQ 1408(R13), F4
+	WORD $0x4ea41c44 // orr v4, v2, v4
+	WORD $0x4e21d884 // scvtf v4, v4
+	FMOVQ 608(R13), F6
+	WORD $0x4e261c86 // and v6, v4, v6
+	WORD $0x4ea11cc6 // orr v6, v6, v1
+	WORD $0x4ea1d4c6 // fsub v6, v6, v1
 	FMOVQ 1424(R13), F9
 	FMOVQ 1440(R13), F10
-	WORD $0x4e28cd2a // fmla v10, v9, v8
+	WORD $0x4e26cd2a // fmla v10, v9, v6
 	FMOVQ 1456(R13), F9
-	WORD $0x4e28cd49 // fmla v9, v10, v8
+	WORD $0x4e26cd49 // fmla v9, v10, v6
 	FMOVQ 1472(R13), F10
-	WORD $0x4e28cd2a // fmla v10, v9, v8
+	WORD $0x4e26cd2a // fmla v10, v9, v6
 	FMOVQ 1488(R13), F9
-	WORD $0x4e28cd49 // fmla v9, v10, v8
+	WORD $0x4e26cd49 // fmla v9, v10, v6
 	FMOVQ 1504(R13), F10
-	WORD $0x4e28cd2a // fmla v10, v9, v8
+	WORD $0x4e26cd2a // fmla v10, v9, v6
 	FMOVQ 256(R13), F9
-	WORD $0x4e291c29 // and v9, v1, v9
+	WORD $0x4e291c89 // and v9, v4, v9
 	VUSHR $23, V9.S4, V9.S4
 	WORD $0x4e21d929 // scvtf v9, v9
 	FMOVQ 1520(R13), F11
 	WORD $0x4ea9d56b // fsub v11, v11, v9
-	WORD $0x4eaacd0b // fmls v11, v8, v10
-	WORD $0x4e261c21 // and v1, v1, v6
-	WORD $0x6e211d61 // eor v1, v11, v1
+	WORD $0x4eaacccb // fmls v11, v6, v10
+	WORD $0x4e271c84 // and v4, v4, v7
+	WORD $0x6e241d64 // eor v4, v11, v4
 	FMOVQ 1536(R13), F6
-	FMOVQ 1552(R13), F8
-	WORD $0x4e2bccc8 // fmla v8, v6, v11
+	FMOVQ 1552(R13), F7
+	WORD $0x4e2bccc7 // fmla v7, v6, v11
 	FMOVQ 1568(R13), F6
-	WORD $0x4e2bcd06 // fmla v6, v8, v11
-	FMOVQ 1584(R13), F8
-	WORD $0x4e2bccc8 // fmla v8, v6, v11
-	WORD $0x6e21dd08 // fmul v8, v8, v1
-	FMOVQ 1600(R13), F1
-	WORD $0x4e21d561 // fadd v1, v11, v1
+	WORD $0x4e2bcce6 // fmla v6, v7, v11
+	FMOVQ 1584(R13), F7
+	WORD $0x4e2bccc7 // fmla v7, v6, v11
+	WORD $0x6e24dce7 // fmul v7, v7, v4
+	FMOVQ 1600(R13), F4
+	WORD $0x4e24d564 // fadd v4, v11, v4
 	FMOVQ 1616(R13), F6
-	WORD $0x4e2bcc26 // fmla v6, v1, v11
-	FMOVQ 1632(R13), F1
-	WORD $0x4e2bccc1 // fmla v1, v6, v11
+	WORD $0x4e2bcc86 // fmla v6, v4, v11
+	FMOVQ 1632(R13), F4
+	WORD $0x4e2bccc4 // fmla v4, v6, v11
 	FMOVQ 1648(R13), F6
-	WORD $0x4e2bcc26 // fmla v6, v1, v11
-	WORD $0x6e26fd08 // fdiv v8, v8, v6
-	WORD $0x4e28cce2 // fmla v2, v7, v8
-	VMOV V28.B16, V1.B16
-	WORD $0x4ebd879c // add v28, v28, v29
-	VUSHR $16, V1.S4, V6.S4
-	WORD $0x6e261c21 // eor v1, v1, v6
-	WORD $0x4ea39c21 // mul v1, v1, v3
-	VUSHR $15, V1.S4, V3.S4
-	WORD $0x6e231c21 // eor v1, v1, v3
-	WORD $0x4ea59c21 // mul v1, v1, v5
-	VUSHR $9, V1.S4, V1.S4
-	WORD $0x4eba1c21 // orr v1, v1, v26
-	WORD $0x4ea0d421 // fsub v1, v1, v0
+	WORD $0x4e2bcc86 // fmla v6, v4, v11
+	WORD $0x6e26fce7 // fdiv v7, v7, v6
+	WORD $0x4e27cd03 // fmla v3, v8, v7
+	VUSHR $15, V2.S4, V4.S4
+	WORD $0x6e241c42 // eor v2, v2, v4
+	FMOVQ 1712(R13), F4
+	WORD $0x4ea49c42 // mul v2, v2, v4
+	VUSHR $9, V2.S4, V2.S4
+	WORD $0x4ea11c42 // orr v2, v2, v1
+	WORD $0x4ea0d442 // fsub v2, v2, v0
 	ADD R0, R9, R12
-	FMOVQ F2, 0(R12)
-	WORD $0x6ea1e481 // fcmgt v1, v4, v1
-	VBSL V27.B16, V2.B16, V1.B16
+	FMOVQ F3, 0(R12)
+	WORD $0x6ea2e4a2 // fcmgt v2, v5, v2
+	VBSL V29.B16, V3.B16, V2.B16
 	ADD R0, R8, R12
-	FMOVQ F1, 0(R12)
+	FMOVQ F2, 0(R12)
 	ADD $16, R0
 	SUB $4, R1
 	CMP $4, R1
@@ -18695,7 +18588,7 @@ oneDone:
 	MOVD $pool<>(SB), R13
 	MOVD $128(R13), R12
 	SUB R1<<2, R12
-	FMOVQ (R12), F24
+	FMOVQ (R12), F28
 	VMOVI $0, V0.B16
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
@@ -18710,23 +18603,24 @@ oneDone:
 	BEQ part296
 	VLD1.P 4(R12), V0.S[3]
 part296:
-	WORD $0x4e20e760 // fcmeq v0, v27, v0
-	VBSL V26.B16, V27.B16, V0.B16
-	VMOVI $0, V1.B16
+	FMOVQ 208(R13), F1
+	WORD $0x4e20e7a0 // fcmeq v0, v29, v0
+	VBSL V1.B16, V29.B16, V0.B16
+	VMOVI $0, V2.B16
 	ADD R0, R10, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V1.S[0]
+	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
 	BEQ part297
-	VLD1.P 4(R12), V1.S[1]
+	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
 	BEQ part297
-	VLD1.P 4(R12), V1.S[2]
+	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
 	BEQ part297
-	VLD1.P 4(R12), V1.S[3]
+	VLD1.P 4(R12), V2.S[3]
 part297:
-	WORD $0x6e20dc21 // fmul v1, v1, v0
+	WORD $0x6e20dc42 // fmul v2, v2, v0
 	VMOVI $0, V0.B16
 	ADD R0, R9, R12
 	MOVD $0(R12), R12
@@ -18741,144 +18635,146 @@ part297:
 	BEQ part298
 	VLD1.P 4(R12), V0.S[3]
 part298:
-	VMOVI $0, V2.B16
-	ADD R0, R3, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V2.S[0]
-	CMP $1, R1
-	BEQ part299
-	VLD1.P 4(R12), V2.S[1]
-	CMP $2, R1
-	BEQ part299
-	VLD1.P 4(R12), V2.S[2]
-	CMP $3, R1
-	BEQ part299
-	VLD1.P 4(R12), V2.S[3]
-part299:
-	WORD $0x4ea2d400 // fsub v0, v0, v2
-	WORD $0x6e20dc20 // fmul v0, v1, v0
-	MOVD priorMean+72(FP), R2
 	VMOVI $0, V3.B16
-	ADD R0, R2, R12
+	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part300
+	BEQ part299
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part300
+	BEQ part299
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part300
+	BEQ part299
 	VLD1.P 4(R12), V3.S[3]
-part300:
-	WORD $0x4ea3d443 // fsub v3, v2, v3
+part299:
+	WORD $0x4ea3d400 // fsub v0, v0, v3
+	WORD $0x6e20dc40 // fmul v0, v2, v0
+	MOVD priorMean+72(FP), R2
 	VMOVI $0, V4.B16
-	ADD R0, R7, R12
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part301
+	BEQ part300
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part301
+	BEQ part300
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part301
+	BEQ part300
 	VLD1.P 4(R12), V4.S[3]
+part300:
+	WORD $0x4ea4d464 // fsub v4, v3, v4
+	VMOVI $0, V5.B16
+	ADD R0, R7, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R1
+	BEQ part301
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R1
+	BEQ part301
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R1
+	BEQ part301
+	VLD1.P 4(R12), V5.S[3]
 part301:
-	WORD $0x6e39dc85 // fmul v5, v4, v25
+	FMOVS weight+152(FP), F6
+	VDUP V6.S[0], V6.S4
+	WORD $0x6e26dca6 // fmul v6, v5, v6
 	MOVD precision+80(FP), R2
-	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V6.S[0]
+	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R1
 	BEQ part302
-	VLD1.P 4(R12), V6.S[1]
+	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R1
 	BEQ part302
-	VLD1.P 4(R12), V6.S[2]
+	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R1
 	BEQ part302
-	VLD1.P 4(R12), V6.S[3]
+	VLD1.P 4(R12), V7.S[3]
 part302:
-	WORD $0x6e26dc63 // fmul v3, v3, v6
-	WORD $0x4e25cc61 // fmla v1, v3, v5
-	VMOVI $0, V3.B16
+	WORD $0x6e27dc84 // fmul v4, v4, v7
+	WORD $0x4e26cc82 // fmla v2, v4, v6
+	VMOVI $0, V4.B16
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V3.S[0]
+	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
 	BEQ part303
-	VLD1.P 4(R12), V3.S[1]
+	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
 	BEQ part303
-	VLD1.P 4(R12), V3.S[2]
+	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
 	BEQ part303
-	VLD1.P 4(R12), V3.S[3]
+	VLD1.P 4(R12), V4.S[3]
 part303:
-	FMOVQ 272(R13), F7
-	WORD $0x4e26cc67 // fmla v7, v3, v6
-	WORD $0x4e25cce0 // fmla v0, v7, v5
-	FMOVQ 1680(R13), F3
-	WORD $0x4e23d400 // fadd v0, v0, v3
-	FMOVQ 1696(R13), F5
-	VMOV V5.B16, V6.B16
-	WORD $0x4e20cc06 // fmla v6, v0, v0
+	FMOVQ 272(R13), F8
+	WORD $0x4e27cc88 // fmla v8, v4, v7
+	WORD $0x4e26cd00 // fmla v0, v8, v6
+	FMOVQ 1680(R13), F4
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	FMOVQ 1696(R13), F6
+	VMOV V6.B16, V7.B16
+	WORD $0x4e20cc07 // fmla v7, v0, v0
 	MOVD logSDSecond+120(FP), R2
-	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V7.S[0]
+	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R1
 	BEQ part304
-	VLD1.P 4(R12), V7.S[1]
+	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R1
 	BEQ part304
-	VLD1.P 4(R12), V7.S[2]
+	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R1
 	BEQ part304
-	VLD1.P 4(R12), V7.S[3]
+	VLD1.P 4(R12), V8.S[3]
 part304:
-	WORD $0x4ea6d4e7 // fsub v7, v7, v6
-	FMOVS beta2+176(FP), F8
-	VDUP V8.S[0], V8.S4
-	WORD $0x4e28cce6 // fmla v6, v7, v8
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VST1.P V6.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part305
-	VST1.P V6.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part305
-	VST1.P V6.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part305
-	VST1.P V6.S[3], 4(R12)
-part305:
-	WORD $0x6ea1f8c6 // fsqrt v6, v6
-	MOVD logSDFirst+112(FP), R2
-	VMOVI $0, V7.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V7.S[0]
-	CMP $1, R1
-	BEQ part306
-	VLD1.P 4(R12), V7.S[1]
-	CMP $2, R1
-	BEQ part306
-	VLD1.P 4(R12), V7.S[2]
-	CMP $3, R1
-	BEQ part306
-	VLD1.P 4(R12), V7.S[3]
-part306:
-	WORD $0x4ea0d4e7 // fsub v7, v7, v0
-	FMOVS beta1+172(FP), F9
+	WORD $0x4ea7d508 // fsub v8, v8, v7
+	FMOVS beta2+176(FP), F9
 	VDUP V9.S[0], V9.S4
-	WORD $0x4e29cce0 // fmla v0, v7, v9
+	WORD $0x4e29cd07 // fmla v7, v8, v9
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V7.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part305
+	VST1.P V7.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part305
+	VST1.P V7.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part305
+	VST1.P V7.S[3], 4(R12)
+part305:
+	WORD $0x6ea1f8e7 // fsqrt v7, v7
+	MOVD logSDFirst+112(FP), R2
+	VMOVI $0, V8.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V8.S[0]
+	CMP $1, R1
+	BEQ part306
+	VLD1.P 4(R12), V8.S[1]
+	CMP $2, R1
+	BEQ part306
+	VLD1.P 4(R12), V8.S[2]
+	CMP $3, R1
+	BEQ part306
+	VLD1.P 4(R12), V8.S[3]
+part306:
+	WORD $0x4ea0d508 // fsub v8, v8, v0
+	FMOVS beta1+172(FP), F10
+	VDUP V10.S[0], V10.S4
+	WORD $0x4e2acd00 // fmla v0, v8, v10
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
@@ -18892,253 +18788,249 @@ part306:
 	BEQ part307
 	VST1.P V0.S[3], 4(R12)
 part307:
-	WORD $0x6e26fc00 // fdiv v0, v0, v6
-	WORD $0x4e23d421 // fadd v1, v1, v3
-	WORD $0x4e21cc25 // fmla v5, v1, v1
+	WORD $0x6e27fc00 // fdiv v0, v0, v7
+	WORD $0x4e24d442 // fadd v2, v2, v4
+	WORD $0x4e22cc46 // fmla v6, v2, v2
 	MOVD meanSecond+104(FP), R2
-	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V3.S[0]
+	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
 	BEQ part308
-	VLD1.P 4(R12), V3.S[1]
+	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
 	BEQ part308
-	VLD1.P 4(R12), V3.S[2]
+	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
 	BEQ part308
-	VLD1.P 4(R12), V3.S[3]
+	VLD1.P 4(R12), V4.S[3]
 part308:
-	WORD $0x4ea5d463 // fsub v3, v3, v5
-	WORD $0x4e28cc65 // fmla v5, v3, v8
+	WORD $0x4ea6d484 // fsub v4, v4, v6
+	WORD $0x4e29cc86 // fmla v6, v4, v9
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VST1.P V5.S[0], 4(R12)
+	VST1.P V6.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part309
-	VST1.P V5.S[1], 4(R12)
+	VST1.P V6.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part309
-	VST1.P V5.S[2], 4(R12)
+	VST1.P V6.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part309
-	VST1.P V5.S[3], 4(R12)
+	VST1.P V6.S[3], 4(R12)
 part309:
-	WORD $0x6ea1f8a5 // fsqrt v5, v5
+	WORD $0x6ea1f8c6 // fsqrt v6, v6
 	MOVD meanFirst+96(FP), R2
-	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V3.S[0]
+	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
 	BEQ part310
-	VLD1.P 4(R12), V3.S[1]
+	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
 	BEQ part310
-	VLD1.P 4(R12), V3.S[2]
+	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
 	BEQ part310
-	VLD1.P 4(R12), V3.S[3]
+	VLD1.P 4(R12), V4.S[3]
 part310:
-	WORD $0x4ea1d463 // fsub v3, v3, v1
-	WORD $0x4e29cc61 // fmla v1, v3, v9
+	WORD $0x4ea2d484 // fsub v4, v4, v2
+	WORD $0x4e2acc82 // fmla v2, v4, v10
 	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VST1.P V1.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part311
-	VST1.P V1.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part311
-	VST1.P V1.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part311
-	VST1.P V1.S[3], 4(R12)
-part311:
-	WORD $0x6e25fc21 // fdiv v1, v1, v5
-	FMOVS rate+156(FP), F3
-	VDUP V3.S[0], V3.S4
-	VMOVI $0, V5.B16
-	ADD R0, R4, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V5.S[0]
-	CMP $1, R1
-	BEQ part312
-	VLD1.P 4(R12), V5.S[1]
-	CMP $2, R1
-	BEQ part312
-	VLD1.P 4(R12), V5.S[2]
-	CMP $3, R1
-	BEQ part312
-	VLD1.P 4(R12), V5.S[3]
-part312:
-	WORD $0x4ea3cc05 // fmls v5, v0, v3
-	FMOVS maxLogSD+164(FP), F0
-	VDUP V0.S[0], V0.S4
-	FMOVQ 240(R13), F6
-	WORD $0x6e261c07 // eor v7, v0, v6
-	WORD $0x4e27f4a5 // fmax v5, v5, v7
-	WORD $0x4ea0f4a5 // fmin v5, v5, v0
-	ADD R0, R4, R12
-	MOVD $0(R12), R12
-	VST1.P V5.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part313
-	VST1.P V5.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part313
-	VST1.P V5.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part313
-	VST1.P V5.S[3], 4(R12)
-part313:
-	FMOVQ 320(R13), F0
-	FMOVQ 336(R13), F7
-	VMOV V7.B16, V8.B16
-	WORD $0x4e20cca8 // fmla v8, v5, v0
-	WORD $0x4ea7d507 // fsub v7, v8, v7
-	VSHL $23, V8.S4, V8.S4
-	FMOVQ 352(R13), F0
-	WORD $0x4ea0cce5 // fmls v5, v7, v0
-	FMOVQ 368(R13), F0
-	WORD $0x4ea0cce5 // fmls v5, v7, v0
-	FMOVQ 384(R13), F0
-	FMOVQ 400(R13), F7
-	WORD $0x4e25cc07 // fmla v7, v0, v5
-	FMOVQ 416(R13), F0
-	WORD $0x4e25cce0 // fmla v0, v7, v5
-	FMOVQ 432(R13), F7
-	WORD $0x4e25cc07 // fmla v7, v0, v5
-	FMOVQ 448(R13), F0
-	VMOV V0.B16, V9.B16
-	WORD $0x4e25cce9 // fmla v9, v7, v5
-	FMOVQ 464(R13), F7
-	VMOV V7.B16, V10.B16
-	WORD $0x4e25cd2a // fmla v10, v9, v5
-	WORD $0x4e25cd47 // fmla v7, v10, v5
-	WORD $0x6e28dce7 // fmul v7, v7, v8
-	WORD $0x4ea3cc22 // fmls v2, v1, v3
-	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part314
+	BEQ part311
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part314
+	BEQ part311
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part314
+	BEQ part311
 	VST1.P V2.S[3], 4(R12)
+part311:
+	WORD $0x6e26fc42 // fdiv v2, v2, v6
+	FMOVS rate+156(FP), F4
+	VDUP V4.S[0], V4.S4
+	VMOVI $0, V6.B16
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V6.S[0]
+	CMP $1, R1
+	BEQ part312
+	VLD1.P 4(R12), V6.S[1]
+	CMP $2, R1
+	BEQ part312
+	VLD1.P 4(R12), V6.S[2]
+	CMP $3, R1
+	BEQ part312
+	VLD1.P 4(R12), V6.S[3]
+part312:
+	WORD $0x4ea4cc06 // fmls v6, v0, v4
+	FMOVS maxLogSD+164(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVQ 240(R13), F7
+	WORD $0x6e271c08 // eor v8, v0, v7
+	WORD $0x4e28f4c6 // fmax v6, v6, v8
+	WORD $0x4ea0f4c6 // fmin v6, v6, v0
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VST1.P V6.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part313
+	VST1.P V6.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part313
+	VST1.P V6.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part313
+	VST1.P V6.S[3], 4(R12)
+part313:
+	FMOVQ 320(R13), F0
+	FMOVQ 336(R13), F8
+	VMOV V8.B16, V9.B16
+	WORD $0x4e20ccc9 // fmla v9, v6, v0
+	WORD $0x4ea8d528 // fsub v8, v9, v8
+	VSHL $23, V9.S4, V9.S4
+	FMOVQ 352(R13), F0
+	WORD $0x4ea0cd06 // fmls v6, v8, v0
+	FMOVQ 368(R13), F0
+	WORD $0x4ea0cd06 // fmls v6, v8, v0
+	FMOVQ 384(R13), F0
+	FMOVQ 400(R13), F8
+	WORD $0x4e26cc08 // fmla v8, v0, v6
+	FMOVQ 416(R13), F0
+	WORD $0x4e26cd00 // fmla v0, v8, v6
+	FMOVQ 432(R13), F8
+	WORD $0x4e26cc08 // fmla v8, v0, v6
+	FMOVQ 448(R13), F0
+	VMOV V0.B16, V10.B16
+	WORD $0x4e26cd0a // fmla v10, v8, v6
+	FMOVQ 464(R13), F8
+	VMOV V8.B16, V11.B16
+	WORD $0x4e26cd4b // fmla v11, v10, v6
+	WORD $0x4e26cd68 // fmla v8, v11, v6
+	WORD $0x6e29dd08 // fmul v8, v8, v9
+	WORD $0x4ea4cc43 // fmls v3, v2, v4
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V3.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part314
+	VST1.P V3.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part314
+	VST1.P V3.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part314
+	VST1.P V3.S[3], 4(R12)
 part314:
-	WORD $0x6e27dce1 // fmul v1, v7, v7
+	WORD $0x6e28dd02 // fmul v2, v8, v8
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
-	VST1.P V1.S[0], 4(R12)
+	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part315
-	VST1.P V1.S[1], 4(R12)
+	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part315
-	VST1.P V1.S[2], 4(R12)
+	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part315
-	VST1.P V1.S[3], 4(R12)
+	VST1.P V2.S[3], 4(R12)
 part315:
-	VMOV V30.B16, V1.B16
+	VMOV V30.B16, V2.B16
 	WORD $0x4ebf87de // add v30, v30, v31
-	VUSHR $16, V1.S4, V3.S4
-	WORD $0x6e231c21 // eor v1, v1, v3
-	FMOVQ 1376(R13), F3
-	WORD $0x4ea39c21 // mul v1, v1, v3
-	VUSHR $15, V1.S4, V5.S4
-	WORD $0x6e251c21 // eor v1, v1, v5
-	FMOVQ 1392(R13), F5
-	WORD $0x4ea59c21 // mul v1, v1, v5
-	FMOVQ 1408(R13), F8
-	WORD $0x4ea81c21 // orr v1, v1, v8
-	WORD $0x4e21d821 // scvtf v1, v1
-	FMOVQ 608(R13), F8
-	WORD $0x4e281c28 // and v8, v1, v8
-	WORD $0x4eba1d08 // orr v8, v8, v26
-	WORD $0x4ebad508 // fsub v8, v8, v26
+	VUSHR $16, V2.S4, V4.S4
+	WORD $0x6e241c42 // eor v2, v2, v4
+	FMOVQ 1376(R13), F4
+	WORD $0x4ea49c42 // mul v2, v2, v4
+	VUSHR $15, V2.S4, V4.S4
+	WORD $0x6e241c42 // eor v2, v2, v4
+	FMOVQ 1392(R13), F4
+	WORD $0x4ea49c42 // mul v2, v2, v4
+	FMOVQ 1408(R13), F4
+	WORD $0x4ea41c44 // orr v4, v2, v4
+	WORD $0x4e21d884 // scvtf v4, v4
+	FMOVQ 608(R13), F6
+	WORD $0x4e261c86 // and v6, v4, v6
+	WORD $0x4ea11cc6 // orr v6, v6, v1
+	WORD $0x4ea1d4c6 // fsub v6, v6, v1
 	FMOVQ 1424(R13), F9
 	FMOVQ 1440(R13), F10
-	WORD $0x4e28cd2a // fmla v10, v9, v8
+	WORD $0x4e26cd2a // fmla v10, v9, v6
 	FMOVQ 1456(R13), F9
-	WORD $0x4e28cd49 // fmla v9, v10, v8
+	WORD $0x4e26cd49 // fmla v9, v10, v6
 	FMOVQ 1472(R13), F10
-	WORD $0x4e28cd2a // fmla v10, v9, v8
+	WORD $0x4e26cd2a // fmla v10, v9, v6
 	FMOVQ 1488(R13), F9
-	WORD $0x4e28cd49 // fmla v9, v10, v8
+	WORD $0x4e26cd49 // fmla v9, v10, v6
 	FMOVQ 1504(R13), F10
-	WORD $0x4e28cd2a // fmla v10, v9, v8
+	WORD $0x4e26cd2a // fmla v10, v9, v6
 	FMOVQ 256(R13), F9
-	WORD $0x4e291c29 // and v9, v1, v9
+	WORD $0x4e291c89 // and v9, v4, v9
 	VUSHR $23, V9.S4, V9.S4
 	WORD $0x4e21d929 // scvtf v9, v9
 	FMOVQ 1520(R13), F11
 	WORD $0x4ea9d56b // fsub v11, v11, v9
-	WORD $0x4eaacd0b // fmls v11, v8, v10
-	WORD $0x4e261c21 // and v1, v1, v6
-	WORD $0x6e211d61 // eor v1, v11, v1
+	WORD $0x4eaacccb // fmls v11, v6, v10
+	WORD $0x4e271c84 // and v4, v4, v7
+	WORD $0x6e241d64 // eor v4, v11, v4
 	FMOVQ 1536(R13), F6
-	FMOVQ 1552(R13), F8
-	WORD $0x4e2bccc8 // fmla v8, v6, v11
+	FMOVQ 1552(R13), F7
+	WORD $0x4e2bccc7 // fmla v7, v6, v11
 	FMOVQ 1568(R13), F6
-	WORD $0x4e2bcd06 // fmla v6, v8, v11
-	FMOVQ 1584(R13), F8
-	WORD $0x4e2bccc8 // fmla v8, v6, v11
-	WORD $0x6e21dd08 // fmul v8, v8, v1
-	FMOVQ 1600(R13), F1
-	WORD $0x4e21d561 // fadd v1, v11, v1
+	WORD $0x4e2bcce6 // fmla v6, v7, v11
+	FMOVQ 1584(R13), F7
+	WORD $0x4e2bccc7 // fmla v7, v6, v11
+	WORD $0x6e24dce7 // fmul v7, v7, v4
+	FMOVQ 1600(R13), F4
+	WORD $0x4e24d564 // fadd v4, v11, v4
 	FMOVQ 1616(R13), F6
-	WORD $0x4e2bcc26 // fmla v6, v1, v11
-	FMOVQ 1632(R13), F1
-	WORD $0x4e2bccc1 // fmla v1, v6, v11
+	WORD $0x4e2bcc86 // fmla v6, v4, v11
+	FMOVQ 1632(R13), F4
+	WORD $0x4e2bccc4 // fmla v4, v6, v11
 	FMOVQ 1648(R13), F6
-	WORD $0x4e2bcc26 // fmla v6, v1, v11
-	WORD $0x6e26fd08 // fdiv v8, v8, v6
-	WORD $0x4e28cce2 // fmla v2, v7, v8
-	VMOV V28.B16, V1.B16
-	WORD $0x4ebd879c // add v28, v28, v29
-	VUSHR $16, V1.S4, V6.S4
-	WORD $0x6e261c21 // eor v1, v1, v6
-	WORD $0x4ea39c21 // mul v1, v1, v3
-	VUSHR $15, V1.S4, V3.S4
-	WORD $0x6e231c21 // eor v1, v1, v3
-	WORD $0x4ea59c21 // mul v1, v1, v5
-	VUSHR $9, V1.S4, V1.S4
-	WORD $0x4eba1c21 // orr v1, v1, v26
-	WORD $0x4ea0d421 // fsub v1, v1, v0
+	WORD $0x4e2bcc86 // fmla v6, v4, v11
+	WORD $0x6e26fce7 // fdiv v7, v7, v6
+	WORD $0x4e27cd03 // fmla v3, v8, v7
+	VUSHR $15, V2.S4, V4.S4
+	WORD $0x6e241c42 // eor v2, v2, v4
+	FMOVQ 1712(R13), F4
+	WORD $0x4ea49c42 // mul v2, v2, v4
+	VUSHR $9, V2.S4, V2.S4
+	WORD $0x4ea11c42 // orr v2, v2, v1
+	WORD $0x4ea0d442 // fsub v2, v2, v0
 	ADD R0, R9, R12
+	MOVD $0(R12), R12
+	VST1.P V3.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part316
+	VST1.P V3.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part316
+	VST1.P V3.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part316
+	VST1.P V3.S[3], 4(R12)
+part316:
+	WORD $0x6ea2e4a2 // fcmgt v2, v5, v2
+	VBSL V29.B16, V3.B16, V2.B16
+	ADD R0, R8, R12
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part316
+	BEQ part317
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part316
+	BEQ part317
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part316
+	BEQ part317
 	VST1.P V2.S[3], 4(R12)
-part316:
-	WORD $0x6ea1e481 // fcmgt v1, v4, v1
-	VBSL V27.B16, V2.B16, V1.B16
-	ADD R0, R8, R12
-	MOVD $0(R12), R12
-	VST1.P V1.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part317
-	VST1.P V1.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part317
-	VST1.P V1.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part317
-	VST1.P V1.S[3], 4(R12)
 part317:
 
 done:
@@ -30200,4 +30092,6 @@ DATA pool<>+1680(SB)/8, $0x219392ef219392ef
 DATA pool<>+1688(SB)/8, $0x219392ef219392ef
 DATA pool<>+1696(SB)/8, $0x179abe15179abe15
 DATA pool<>+1704(SB)/8, $0x179abe15179abe15
-GLOBL pool<>(SB), RODATA|NOPTR, $1712
+DATA pool<>+1712(SB)/8, $0x9e3779b19e3779b1
+DATA pool<>+1720(SB)/8, $0x9e3779b19e3779b1
+GLOBL pool<>(SB), RODATA|NOPTR, $1728

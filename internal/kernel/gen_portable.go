@@ -751,7 +751,7 @@ func adamGo(x, xFirst, xSecond, grad []float32, rate, limit, beta1, beta2 float3
 	}
 }
 
-func leavesLocalGo(mean, logSD, logit, variance, gate, value, spread []float32, slabKey, gateKey uint64, offset int) {
+func leavesLocalGo(mean, logSD, logit, variance, gate, value, spread []float32, key uint64, offset int) {
 	for i := range mean {
 		_0 := logSD[i]
 		_1 := max(_0, -87.3)
@@ -794,7 +794,7 @@ func gradientLocalGo(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, 
 	}
 }
 
-func stepLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKey, gateKey uint64, offset int) {
+func stepLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, key uint64, offset int) {
 	for i := range mean {
 		_0 := dSpread[i]
 		_1 := variance[i]
@@ -858,8 +858,8 @@ func stepLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpr
 	}
 }
 
-func leavesDrawnGo(mean, logSD, logit, variance, gate, value, spread []float32, slabKey, gateKey uint64, offset int) {
-	slabKeyStart, slabKeyStep := counters(slabKey, offset)
+func leavesDrawnGo(mean, logSD, logit, variance, gate, value, spread []float32, key uint64, offset int) {
+	keyStart, keyStep := counters(key, offset)
 	for i := range mean {
 		_0 := logSD[i]
 		_1 := max(_0, -87.3)
@@ -878,7 +878,7 @@ func leavesDrawnGo(mean, logSD, logit, variance, gate, value, spread []float32, 
 		_14 := float32(_13 * math.Float32frombits(_5))
 		_15 := float32(_14 * _14)
 		variance[i] = _15
-		_17 := slabKeyStart + uint32(i)*slabKeyStep
+		_17 := keyStart + uint32(i)*keyStep
 		_18 := _17 >> 16
 		_19 := _17 ^ _18
 		_20 := _19 * 0x21f0aaad
@@ -938,8 +938,8 @@ func gradientDrawnGo(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, 
 	}
 }
 
-func stepDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKey, gateKey uint64, offset int) {
-	slabKeyStart, slabKeyStep := counters(slabKey, offset)
+func stepDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, key uint64, offset int) {
+	keyStart, keyStep := counters(key, offset)
 	for i := range mean {
 		_0 := value[i]
 		_1 := mean[i]
@@ -1000,7 +1000,7 @@ func stepDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpr
 		mean[i] = _55
 		_57 := float32(_54 * _54)
 		variance[i] = _57
-		_59 := slabKeyStart + uint32(i)*slabKeyStep
+		_59 := keyStart + uint32(i)*keyStep
 		_60 := _59 >> 16
 		_61 := _59 ^ _60
 		_62 := _61 * 0x21f0aaad
@@ -1038,7 +1038,7 @@ func stepDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpr
 	}
 }
 
-func leavesGatedLocalGo(mean, logSD, logit, variance, gate, value, spread []float32, slabKey, gateKey uint64, offset int) {
+func leavesGatedLocalGo(mean, logSD, logit, variance, gate, value, spread []float32, key uint64, offset int) {
 	for i := range mean {
 		_0 := logit[i]
 		_1 := math.Float32bits(_0) | 0x80000000
@@ -1131,7 +1131,7 @@ func gradientGatedLocalGo(dMean, dLogSD, dLogit, mean, logSD, logit, variance, g
 	}
 }
 
-func stepGatedLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKey, gateKey uint64, offset int) {
+func stepGatedLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, key uint64, offset int) {
 	for i := range mean {
 		_0 := gate[i]
 		_1 := 1 - _0
@@ -1259,7 +1259,7 @@ func stepGatedLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue,
 	}
 }
 
-func stepSlabsGatedLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKey, gateKey uint64, offset int) {
+func stepSlabsGatedLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, key uint64, offset int) {
 	for i := range mean {
 		_0 := gate[i]
 		_1 := 1 - _0
@@ -1336,9 +1336,8 @@ func stepSlabsGatedLocalGo(mean, logSD, logit, variance, gate, value, spread, dV
 	}
 }
 
-func leavesGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread []float32, slabKey, gateKey uint64, offset int) {
-	slabKeyStart, slabKeyStep := counters(slabKey, offset)
-	gateKeyStart, gateKeyStep := counters(gateKey, offset)
+func leavesGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread []float32, key uint64, offset int) {
+	keyStart, keyStep := counters(key, offset)
 	for i := range mean {
 		_0 := logit[i]
 		_1 := math.Float32bits(_0) | 0x80000000
@@ -1376,7 +1375,7 @@ func leavesGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread []floa
 		_33 := float32(_32 * math.Float32frombits(_24))
 		_34 := float32(_33 * _33)
 		variance[i] = _34
-		_36 := slabKeyStart + uint32(i)*slabKeyStep
+		_36 := keyStart + uint32(i)*keyStep
 		_37 := _36 >> 16
 		_38 := _36 ^ _37
 		_39 := _38 * 0x21f0aaad
@@ -1411,19 +1410,15 @@ func leavesGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread []floa
 		_68 := _63 / _67
 		_69 := mean[i]
 		_70 := fma(_33, _68, _69)
-		_71 := gateKeyStart + uint32(i)*gateKeyStep
-		_72 := _71 >> 16
-		_73 := _71 ^ _72
-		_74 := _73 * 0x21f0aaad
-		_75 := _74 >> 15
-		_76 := _74 ^ _75
-		_77 := _76 * 0x735a2d97
-		_78 := _77 >> 9
-		_79 := _78 | 0x3f800000
-		_80 := math.Float32frombits(_79) - 0.99999994
+		_71 := _42 >> 15
+		_72 := _42 ^ _71
+		_73 := _72 * 0x9e3779b1
+		_74 := _73 >> 9
+		_75 := _74 | 0x3f800000
+		_76 := math.Float32frombits(_75) - 0.99999994
 		spread[i] = _70
-		_82 := choose(_80 < _17, _70, 0)
-		value[i] = _82
+		_78 := choose(_76 < _17, _70, 0)
+		value[i] = _78
 	}
 }
 
@@ -1469,9 +1464,8 @@ func gradientGatedDrawnGo(dMean, dLogSD, dLogit, mean, logSD, logit, variance, g
 	}
 }
 
-func stepGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKey, gateKey uint64, offset int) {
-	slabKeyStart, slabKeyStep := counters(slabKey, offset)
-	gateKeyStart, gateKeyStep := counters(gateKey, offset)
+func stepGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, key uint64, offset int) {
+	keyStart, keyStep := counters(key, offset)
 	for i := range mean {
 		_0 := value[i]
 		_1 := choose(_0 == 0, 0, 1)
@@ -1587,7 +1581,7 @@ func stepGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue,
 		mean[i] = _110
 		_112 := float32(_109 * _109)
 		variance[i] = _112
-		_114 := slabKeyStart + uint32(i)*slabKeyStep
+		_114 := keyStart + uint32(i)*keyStep
 		_115 := _114 >> 16
 		_116 := _114 ^ _115
 		_117 := _116 * 0x21f0aaad
@@ -1621,25 +1615,20 @@ func stepGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue,
 		_145 := fma(_144, _135, 23271.9)
 		_146 := _141 / _145
 		_147 := fma(_109, _146, _110)
-		_148 := gateKeyStart + uint32(i)*gateKeyStep
-		_149 := _148 >> 16
-		_150 := _148 ^ _149
-		_151 := _150 * 0x21f0aaad
-		_152 := _151 >> 15
-		_153 := _151 ^ _152
-		_154 := _153 * 0x735a2d97
-		_155 := _154 >> 9
-		_156 := _155 | 0x3f800000
-		_157 := math.Float32frombits(_156) - 0.99999994
+		_148 := _120 >> 15
+		_149 := _120 ^ _148
+		_150 := _149 * 0x9e3779b1
+		_151 := _150 >> 9
+		_152 := _151 | 0x3f800000
+		_153 := math.Float32frombits(_152) - 0.99999994
 		spread[i] = _147
-		_159 := choose(_157 < _91, _147, 0)
-		value[i] = _159
+		_155 := choose(_153 < _91, _147, 0)
+		value[i] = _155
 	}
 }
 
-func stepSlabsGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKey, gateKey uint64, offset int) {
-	slabKeyStart, slabKeyStep := counters(slabKey, offset)
-	gateKeyStart, gateKeyStep := counters(gateKey, offset)
+func stepSlabsGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, key uint64, offset int) {
+	keyStart, keyStep := counters(key, offset)
 	for i := range mean {
 		_0 := value[i]
 		_1 := choose(_0 == 0, 0, 1)
@@ -1705,7 +1694,7 @@ func stepSlabsGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread, dV
 		mean[i] = _60
 		_62 := float32(_59 * _59)
 		variance[i] = _62
-		_64 := slabKeyStart + uint32(i)*slabKeyStep
+		_64 := keyStart + uint32(i)*keyStep
 		_65 := _64 >> 16
 		_66 := _64 ^ _65
 		_67 := _66 * 0x21f0aaad
@@ -1739,18 +1728,14 @@ func stepSlabsGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread, dV
 		_95 := fma(_94, _85, 23271.9)
 		_96 := _91 / _95
 		_97 := fma(_59, _96, _60)
-		_98 := gateKeyStart + uint32(i)*gateKeyStep
-		_99 := _98 >> 16
-		_100 := _98 ^ _99
-		_101 := _100 * 0x21f0aaad
-		_102 := _101 >> 15
-		_103 := _101 ^ _102
-		_104 := _103 * 0x735a2d97
-		_105 := _104 >> 9
-		_106 := _105 | 0x3f800000
-		_107 := math.Float32frombits(_106) - 0.99999994
+		_98 := _70 >> 15
+		_99 := _70 ^ _98
+		_100 := _99 * 0x9e3779b1
+		_101 := _100 >> 9
+		_102 := _101 | 0x3f800000
+		_103 := math.Float32frombits(_102) - 0.99999994
 		spread[i] = _97
-		_109 := choose(_107 < _10, _97, 0)
-		value[i] = _109
+		_105 := choose(_103 < _10, _97, 0)
+		value[i] = _105
 	}
 }

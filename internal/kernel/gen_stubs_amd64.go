@@ -152,13 +152,13 @@ func gradientLocalAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, ga
 func stepLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
 
 //go:noescape
-func leavesDrawnAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep uint32)
+func leavesDrawnAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int, keyStart, keyStep uint32)
 
 //go:noescape
 func gradientDrawnAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func stepDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep uint32)
+func stepDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
 
 //go:noescape
 func leavesGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int)
@@ -173,16 +173,16 @@ func stepGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dVa
 func stepSlabsGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
 
 //go:noescape
-func leavesGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
+func leavesGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int, keyStart, keyStep uint32)
 
 //go:noescape
 func gradientGatedDrawnAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func stepGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
+func stepGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
 
 //go:noescape
-func stepSlabsGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
+func stepSlabsGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
 
 //go:noescape
 func panelAVX512(c *float32, cStride int, a *float32, aStride, aStep int, b *float32, bStride int, bias *float32, biasStep, rows, cols, depth int)
@@ -353,13 +353,13 @@ func gradientLocalAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate
 func stepLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
 
 //go:noescape
-func leavesDrawnAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep uint32)
+func leavesDrawnAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int, keyStart, keyStep uint32)
 
 //go:noescape
 func gradientDrawnAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func stepDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep uint32)
+func stepDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
 
 //go:noescape
 func leavesGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int)
@@ -374,16 +374,16 @@ func stepGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValu
 func stepSlabsGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
 
 //go:noescape
-func leavesGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
+func leavesGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int, keyStart, keyStep uint32)
 
 //go:noescape
 func gradientGatedDrawnAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func stepGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
+func stepGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
 
 //go:noescape
-func stepSlabsGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
+func stepSlabsGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
 
 //go:noescape
 func panelAVX2(c *float32, cStride int, a *float32, aStride, aStep int, b *float32, bStride int, bias *float32, biasStep, rows, cols, depth int)
@@ -525,7 +525,7 @@ func stepLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dS
 	panic(absent)
 }
 
-func leavesDrawnNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep uint32) {
+func leavesDrawnNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
@@ -533,7 +533,7 @@ func gradientDrawnNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate
 	panic(absent)
 }
 
-func stepDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep uint32) {
+func stepDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
@@ -553,7 +553,7 @@ func stepSlabsGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, 
 	panic(absent)
 }
 
-func leavesGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32) {
+func leavesGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
@@ -561,11 +561,11 @@ func gradientGatedDrawnNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance,
 	panic(absent)
 }
 
-func stepGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32) {
+func stepGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
-func stepSlabsGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32) {
+func stepSlabsGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 

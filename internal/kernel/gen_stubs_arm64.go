@@ -111,7 +111,7 @@ func stepLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, 
 	panic(absent)
 }
 
-func leavesDrawnAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep uint32) {
+func leavesDrawnAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
@@ -119,7 +119,7 @@ func gradientDrawnAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, ga
 	panic(absent)
 }
 
-func stepDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep uint32) {
+func stepDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
@@ -139,7 +139,7 @@ func stepSlabsGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread
 	panic(absent)
 }
 
-func leavesGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32) {
+func leavesGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
@@ -147,11 +147,11 @@ func gradientGatedDrawnAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, varianc
 	panic(absent)
 }
 
-func stepGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32) {
+func stepGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
-func stepSlabsGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32) {
+func stepSlabsGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
@@ -283,7 +283,7 @@ func stepLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dS
 	panic(absent)
 }
 
-func leavesDrawnAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep uint32) {
+func leavesDrawnAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
@@ -291,7 +291,7 @@ func gradientDrawnAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate
 	panic(absent)
 }
 
-func stepDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep uint32) {
+func stepDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
@@ -311,7 +311,7 @@ func stepSlabsGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread, 
 	panic(absent)
 }
 
-func leavesGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32) {
+func leavesGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
@@ -319,11 +319,11 @@ func gradientGatedDrawnAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance,
 	panic(absent)
 }
 
-func stepGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32) {
+func stepGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
-func stepSlabsGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32) {
+func stepSlabsGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
@@ -508,13 +508,13 @@ func gradientLocalNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate
 func stepLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
 
 //go:noescape
-func leavesDrawnNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep uint32)
+func leavesDrawnNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int, keyStart, keyStep uint32)
 
 //go:noescape
 func gradientDrawnNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func stepDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep uint32)
+func stepDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
 
 //go:noescape
 func leavesGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int)
@@ -529,16 +529,16 @@ func stepGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValu
 func stepSlabsGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
 
 //go:noescape
-func leavesGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
+func leavesGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int, keyStart, keyStep uint32)
 
 //go:noescape
 func gradientGatedDrawnNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func stepGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
+func stepGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
 
 //go:noescape
-func stepSlabsGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, slabKeyStart, slabKeyStep, gateKeyStart, gateKeyStep uint32)
+func stepSlabsGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
 
 //go:noescape
 func panelNEON(c *float32, cStride int, a *float32, aStride, aStep int, b *float32, bStride int, bias *float32, biasStep, rows, cols, depth int)

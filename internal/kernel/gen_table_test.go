@@ -55,7 +55,7 @@ var elementwise = []entry{
 		return 0
 	}},
 	{"LeavesLocal", 0, 7, 0, true, func(s [][]float32, c []float32, offset int) float64 {
-		LeavesLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], 1, 2, offset)
+		LeavesLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], 1, offset)
 		return 0
 	}},
 	{"GradientLocal", 3, 12, 1, false, func(s [][]float32, c []float32, offset int) float64 {
@@ -63,11 +63,11 @@ var elementwise = []entry{
 		return 0
 	}},
 	{"StepLocal", 0, 18, 7, true, func(s [][]float32, c []float32, offset int) float64 {
-		StepLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, 2, offset)
+		StepLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, offset)
 		return 0
 	}},
 	{"LeavesDrawn", 0, 7, 0, true, func(s [][]float32, c []float32, offset int) float64 {
-		LeavesDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], 1, 2, offset)
+		LeavesDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], 1, offset)
 		return 0
 	}},
 	{"GradientDrawn", 3, 12, 1, false, func(s [][]float32, c []float32, offset int) float64 {
@@ -75,11 +75,11 @@ var elementwise = []entry{
 		return 0
 	}},
 	{"StepDrawn", 0, 18, 7, true, func(s [][]float32, c []float32, offset int) float64 {
-		StepDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, 2, offset)
+		StepDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, offset)
 		return 0
 	}},
 	{"LeavesGatedLocal", 0, 7, 0, true, func(s [][]float32, c []float32, offset int) float64 {
-		LeavesGatedLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], 1, 2, offset)
+		LeavesGatedLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], 1, offset)
 		return 0
 	}},
 	{"GradientGatedLocal", 3, 12, 1, false, func(s [][]float32, c []float32, offset int) float64 {
@@ -87,15 +87,15 @@ var elementwise = []entry{
 		return 0
 	}},
 	{"StepGatedLocal", 0, 18, 7, true, func(s [][]float32, c []float32, offset int) float64 {
-		StepGatedLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, 2, offset)
+		StepGatedLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, offset)
 		return 0
 	}},
 	{"StepSlabsGatedLocal", 0, 18, 7, true, func(s [][]float32, c []float32, offset int) float64 {
-		StepSlabsGatedLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, 2, offset)
+		StepSlabsGatedLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, offset)
 		return 0
 	}},
 	{"LeavesGatedDrawn", 0, 7, 0, true, func(s [][]float32, c []float32, offset int) float64 {
-		LeavesGatedDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], 1, 2, offset)
+		LeavesGatedDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], 1, offset)
 		return 0
 	}},
 	{"GradientGatedDrawn", 3, 12, 1, false, func(s [][]float32, c []float32, offset int) float64 {
@@ -103,11 +103,11 @@ var elementwise = []entry{
 		return 0
 	}},
 	{"StepGatedDrawn", 0, 18, 7, true, func(s [][]float32, c []float32, offset int) float64 {
-		StepGatedDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, 2, offset)
+		StepGatedDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, offset)
 		return 0
 	}},
 	{"StepSlabsGatedDrawn", 0, 18, 7, true, func(s [][]float32, c []float32, offset int) float64 {
-		StepSlabsGatedDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, 2, offset)
+		StepSlabsGatedDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, offset)
 		return 0
 	}},
 }

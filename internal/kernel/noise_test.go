@@ -144,3 +144,22 @@ func TestKey(t *testing.T) {
 		t.Error("Key allocates")
 	}
 }
+
+func TestDrawnGatesOweNothingToTheirSlabs(t *testing.T) {
+	const n, bins, chance = 1 << 19, 16, 0.2
+	zeros, logit, value, slab := Alloc(n), Alloc(n), Alloc(n), Alloc(n)
+	Fill(logit, float32(math.Log(chance/(1-chance))))
+	LeavesGatedDrawn(zeros, zeros, logit, Alloc(n), Alloc(n), value, slab, 7, 0)
+	var all, open [bins]float64
+	for i, z := range slab {
+		bin := int(bins * math.Erfc(float64(z)/math.Sqrt2) / 2)
+		if all[bin]++; value[i] != 0 {
+			open[bin]++
+		}
+	}
+	for bin, count := range all {
+		if z := (open[bin] - chance*count) / math.Sqrt(chance*(1-chance)*count); !(math.Abs(z) < 4) {
+			t.Errorf("in bin %d of the slabs, %v gates of %v are open", bin, open[bin], count)
+		}
+	}
+}

@@ -104,7 +104,7 @@ func defineFunctions() {
 
 func defineNoise() {
 	define("Uniform", "sets dst[i] to draw offset+i, from the open interval (0, 1), of the stream that key names.\n"+
-		"A stream repeats after 2³² draws.", func(k *K) { k.Out("dst", uniform(k, "key")) })
+		"A stream repeats after 2³² draws.", func(k *K) { k.Out("dst", uniform(k, randomBits(k, "key"))) })
 	define("Normal", "sets dst[i] to standard normal draw offset+i of the stream that key names. It transforms\n"+
 		"the bits that Uniform uses, so give the two different keys.", func(k *K) { k.Out("dst", normal(k, "key")) })
 	define("Perturb", "sets dst to mean + sqrt(variance)*eps.", func(k *K) {

@@ -160,9 +160,15 @@ func randomBits(k *K, key string) V {
 	return k.MulInt(k.Xor(x, k.ShiftRight(x, 15)), k.Bits(0x735a2d97))
 }
 
-// uniform draws from (0, 1): an odd multiple of 2⁻²⁴.
-func uniform(k *K, key string) V {
-	return k.Sub(k.Or(k.ShiftRight(randomBits(k, key), 9), k.Bits(oneBits)), k.Const(1-0x1p-24))
+// uniform turns random bits into a draw from (0, 1): an odd multiple of 2⁻²⁴.
+func uniform(k *K, bits V) V {
+	return k.Sub(k.Or(k.ShiftRight(bits, 9), k.Bits(oneBits)), k.Const(1-0x1p-24))
+}
+
+// scrambled returns a second word from the one that a normal draw uses. Its high bits
+// depend on that word's low bits, so they tell next to nothing about the draw.
+func scrambled(k *K, bits V) V {
+	return k.MulInt(k.Xor(bits, k.ShiftRight(bits, 15)), k.Bits(0x9e3779b1))
 }
 
 // normal draws from N(0, 1) by inverting its distribution function, to within 1e-5·max(1, |z|).

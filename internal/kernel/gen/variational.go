@@ -96,8 +96,8 @@ func (f form) step(k *K, gates bool) {
 func (f form) leaves(k *K, mean, sd, gate V) {
 	variance := k.Mul(sd, sd)
 	k.Out("variance", variance)
-	slab := k.FMA(sd, normal(k, "slabKey"), mean)
-	open := k.Less(uniform(k, "gateKey"), gate)
+	slab := k.FMA(sd, normal(k, "key"), mean)
+	open := k.Less(uniform(k, scrambled(k, randomBits(k, "key"))), gate)
 	switch {
 	case f.drawn && f.gated:
 		k.Out("spread", slab)
