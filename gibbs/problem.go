@@ -34,6 +34,7 @@ type Settings struct {
 	// Seed fixes the result, to the last bit on one kind of processor, whatever Threads is.
 	Seed uint64
 	// Steps defaults to 200 passes over the rows, but at least 5,000 and at most 50,000.
+	// A linear model that Newton's method can start takes only 256, of 256 rows each.
 	Steps int
 	// Batch is the number of rows in a step. It defaults to 128, and is at most all of them.
 	Batch int

@@ -26,7 +26,7 @@ var heavyTailed = loss.StudentT{Varying: true}
 const maxClimbs = 5
 
 // heats returns the finalists, after short fits that change one thing at a time from
-// the best so far: α and ramps, then the prior, then the likelihood's noise.
+// the best so far: α, ramps and screening, then the prior, then the likelihood's noise, then the depth.
 func (s *search) heats(ctx context.Context, folds func(k int) ([]fold, error)) ([]variant, error) {
 	parts, err := folds(s.sizes.pilots)
 	if err != nil {
