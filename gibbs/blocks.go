@@ -52,14 +52,17 @@ func eachBlock(ctx context.Context, blocks, threads int, newWorker func() func(b
 	return group.Wait()
 }
 
-// spacedRows returns at most n evenly spaced rows of d.
+// spacedRows returns at most n rows of d, one from each of n equal stretches. Its place
+// in the stretch varies, so that rows which take turns are all represented.
 func spacedRows(d datasets.Data, n int) datasets.Data {
 	if d.Len() <= n {
 		return d
 	}
-	index, gap := make([]int32, n), float64(d.Len())/float64(n)
+	const goldenFraction = 0x9e3779b9
+	index, gap, last := make([]int32, n), float64(d.Len())/float64(n), int32(d.Len()-1)
 	for i := range index {
-		if index[i] = int32(float64(i) * gap); d.Index != nil {
+		place := float64(uint32(i)*goldenFraction) / (1 << 32)
+		if index[i] = min(int32((float64(i)+place)*gap), last); d.Index != nil {
 			index[i] = d.Index[index[i]]
 		}
 	}

@@ -53,13 +53,16 @@ func (f *Fitter) Finish(ctx context.Context) (_ *Posterior, err error) {
 const minTravel = 4
 
 // risk estimates the expected risk from the graph, at a small share of the cost of training: on a
-// twentieth of the passes that training made or, if it made less than eight, on evenly spaced rows.
+// twentieth of the passes that training made or, if it made less than eight, on rows from all over the data.
 func (f *Fitter) risk(ctx context.Context) (float64, error) {
 	n, seen := f.posterior.Rows, f.settings.Steps*f.settings.Batch
 	passes := min(max(seen/(20*n), 1), 256)
-	if f.posterior.parametric() { // whose rows share one draw
+	switch {
+	case f.posterior.parametric(): // whose rows share one draw
 		passes = max(passes, min(1<<20/n, 4096))
-	} else {
+	case f.nearlyDone: // whose few steps say nothing of its cost
+		passes = max(passes, min(1<<17/n, 16))
+	default:
 		f.graph.data = spacedRows(f.graph.data, max(seen/8, 1<<16))
 	}
 	var sum, weights float64

@@ -33,7 +33,9 @@ type Fitter struct {
 	reviewed   int // the number of reviews behind it
 	batches    *batches
 	meanWeight float64
-	nearlyDone bool // from the start, which Newton's method found
+	// nearlyDone says that Newton's method found the start. Otherwise the fit takes usualSteps.
+	nearlyDone bool
+	usualSteps int
 
 	// Only while running.
 	team   *kernel.Team
@@ -52,7 +54,7 @@ func NewFitter(ctx context.Context, p Problem, s Settings) (f *Fitter, err error
 	if s, err = s.complete(p.Data.Len()); err != nil {
 		return nil, err
 	}
-	f = &Fitter{problem: p, settings: s, meanWeight: 1, moments: map[string][]float32{}}
+	f = &Fitter{problem: p, settings: s, usualSteps: s.Steps, meanWeight: 1, moments: map[string][]float32{}}
 	if f.posterior, err = newPosterior(p, s); err != nil {
 		return nil, err
 	}
@@ -80,10 +82,10 @@ func (f *Fitter) start(ctx context.Context, given Settings) error {
 	if err := p.Q.Join(f.problem.Family); err != nil {
 		return err
 	}
-	if given.Start == nil && f.regular() {
+	if given.Ramp <= 0 && f.regular() {
 		batch := max(min(cmp.Or(given.Batch, polishBatch), p.Rows), 2)
 		if f.nearlyDone, err = f.startByNewton(ctx, batch); f.nearlyDone {
-			f.settings.Ramp, f.settings.Steps, f.settings.Batch = cmp.Or(given.Ramp, -1), cmp.Or(given.Steps, polishSteps), batch
+			f.settings.Ramp, f.settings.Steps, f.settings.Batch = -1, cmp.Or(given.Steps, polishSteps), batch
 		}
 		return err
 	}
@@ -101,8 +103,14 @@ func (f *Fitter) start(ctx context.Context, given Settings) error {
 // Steps returns the number of steps taken, and the number in the whole fit.
 func (f *Fitter) Steps() (done, total int) { return f.step, f.settings.Steps }
 
-// SetAlpha changes α for the steps to come.
-func (f *Fitter) SetAlpha(alpha float64) { f.posterior.Alpha = alpha }
+// SetAlpha changes α for the steps to come. A fit that Newton's method started then takes the usual number.
+func (f *Fitter) SetAlpha(alpha float64) {
+	if f.nearlyDone && alpha != f.posterior.Alpha {
+		f.nearlyDone, f.settings.Steps = false, f.usualSteps
+		f.posterior.forgetStrides()
+	}
+	f.posterior.Alpha = alpha
+}
 
 // Current returns the posterior as it stands, without its Risk, KL and ELBO. Later steps change it.
 func (f *Fitter) Current() *Posterior {

@@ -38,8 +38,9 @@ func (f *Fitter) regular() bool {
 	_, isLikelihood := p.Loss.(loss.Likelihood)
 	network, isNetwork := p.Model.(nn.Network)
 	_, independent := f.problem.Family.(variational.Gaussian)
+	unusual := func(b *variational.Block) bool { return b.Logit != nil || b.Prior.Kind != "" || b.Prior.Mean != nil }
 	return isLikelihood && isNetwork && len(network.Hidden) == 0 && len(p.Features) > 0 &&
-		(independent || p.Q.Mixing != nil) && p.Q.Blocks[0].Prior.Kind == "" &&
+		(independent || p.Q.Mixing != nil) && !slices.ContainsFunc(p.Q.Blocks, unusual) &&
 		size <= newtonParameters && p.Rows >= max(newtonBatch, rowsPerParameter*size)
 }
 
@@ -65,12 +66,15 @@ func (f *Fitter) startByNewton(ctx context.Context, batch int) (bool, error) {
 		return false, err
 	}
 	n := newton{linearRisk: r, theta: make([]float64, p.Q.Size())}
+	if f.settings.Start != nil {
+		n.theta = p.means()
+	}
 	// On the sample, it is enough to come as near to its mode as that is to the mode of all the rows.
 	if !n.descend(ctx, spacedRows(d, newtonBatch), float64(len(n.theta)*p.Rows)/newtonBatch) || !n.descend(ctx, d, newtonGain) {
 		return false, ctx.Err()
 	}
 	precision := n.precision()
-	if n.outputVariance(precision) > nearlyNormal {
+	if !(n.outputVariance(precision) < nearlyNormal) {
 		return false, nil
 	}
 	// The more rows there are, the less Adam has to correct, and the more a batch's noise would disturb it.
@@ -79,6 +83,13 @@ func (f *Fitter) startByNewton(ctx context.Context, batch int) (bool, error) {
 	}
 	f.posterior.Q = p.Q
 	return true, nil
+}
+
+// forgetStrides undoes the short steps that Newton's start leaves, which would not carry a fit to another posterior.
+func (p *Posterior) forgetStrides() {
+	for _, b := range p.Q.Blocks {
+		b.Stride = nil
+	}
 }
 
 // descend moves θ to within about so many nats of the mode that the rows of d give, and reports whether it could.
@@ -95,6 +106,10 @@ func (n *newton) descend(ctx context.Context, d datasets.Data, enough float64) b
 	for range newtonSteps {
 		if fresh {
 			n.hessian = n.curvature(n.sample, n.theta)
+			// Where a noise level is far too high the risk is not convex in it. This limits its step to about 1.
+			for i := n.posterior.Q.Blocks[0].Size(); i < len(slope); i++ {
+				n.hessian.SetSym(i, i, max(n.hessian.At(i, i), math.Abs(slope[i])))
+			}
 		}
 		if ctx.Err() != nil || fresh && !n.factorise() || whole && !n.learnPrior(slope) {
 			return false
@@ -131,7 +146,7 @@ func (n *newton) advance(d datasets.Data, step []float64, risk float64) (float64
 }
 
 // learnPrior moves any learnt scale of the layer's prior to the one that suits the end of the
-// next step, by MacKay's iteration. It reports whether the energy is still convex.
+// next step, by MacKay's iteration. It reports whether the rows still outweigh the prior, and the energy is convex.
 func (n *newton) learnPrior(slope []float64) bool {
 	layer := n.posterior.Q.Blocks[0]
 	for round, before := 0, 0.0; layer.Prior.LearnSD && round < 50 && math.Abs(before/layer.Prior.SD-1) > 0.01; round++ {
@@ -143,7 +158,7 @@ func (n *newton) learnPrior(slope []float64) bool {
 			squares += end * end
 			determined += 1 - 1/(1+n.hessian.At(i, i)*before*before)
 		}
-		if layer.Prior.SD = max(math.Sqrt(squares/determined), variational.MinSD); !n.factorise() {
+		if layer.Prior.SD = max(math.Sqrt(squares/determined), variational.MinSD); 2*determined < float64(layer.Size()) || !n.factorise() {
 			return false
 		}
 	}
@@ -177,19 +192,18 @@ func (n *newton) direction(riskSlope []float64) (step []float64, gain float64) {
 	blas64.Trsv(blas.Trans, n.factor, vector)
 	gain = floats.Dot(step, step) / 2
 	blas64.Trsv(blas.NoTrans, n.factor, vector)
-	for i := n.posterior.Q.Blocks[0].Size(); i < len(step); i++ {
-		step[i] = min(max(step[i], -1), 1) // a noise level that is far too high has almost no curvature
-	}
 	return step, gain
 }
 
-// outputVariance returns the most variance that independent parameters of these precisions give an output, on average over the rows.
+// outputVariance returns the most variance that independent parameters of these precisions give an output:
+// on average over the rows, or through one feature in the rows where that is large.
 func (n *newton) outputVariance(precision *mat.SymDense) (most float64) {
 	layer := n.posterior.Q.Blocks[0]
 	for unit, i := 0, layer.Units*layer.Inputs; i < len(n.theta); unit, i = unit+1, i+1 {
 		variance := 1 / precision.At(i, i)
 		for j := 0; unit < layer.Units && j < layer.Inputs; j++ {
-			variance += n.squares[j] / precision.At(unit*layer.Inputs+j, unit*layer.Inputs+j)
+			own := precision.At(unit*layer.Inputs+j, unit*layer.Inputs+j)
+			variance, most = variance+n.squares[j]/own, max(most, n.fourths[j]/max(n.seconds[j], math.SmallestNonzeroFloat32)/own)
 		}
 		most = max(most, variance)
 	}

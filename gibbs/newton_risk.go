@@ -17,6 +17,8 @@ type linearRisk struct {
 	rows       []int32
 	bent       []float32
 	multiplier kernel.Multiplier
+	// The sums of each feature's second and fourth powers, over the rows of the latest curvature.
+	seconds, fourths []float64
 }
 
 func newLinearRisk(p *Posterior, d datasets.Data, meanWeight float64) (*linearRisk, error) {
@@ -67,7 +69,12 @@ func (r *linearRisk) curvature(d datasets.Data, theta []float64) *mat.SymDense {
 	inputs, biases := layer.Inputs, layer.Units*layer.Inputs
 	h, bends := mat.NewSymDense(size, nil), kernel.Alloc(layer.Units*newtonBatch)
 	moved, above, below := slices.Clone(theta), make([]float64, size), make([]float64, size)
-	scale := r.eachBlock(d, func(int) {
+	r.seconds, r.fourths = make([]float64, inputs), make([]float64, inputs)
+	scale := r.eachBlock(d, func(rows int) {
+		for j, squares := 0, r.bent[:rows]; j < inputs; j++ {
+			kernel.Square(squares, r.feature(j))
+			r.seconds[j], r.fourths[j] = r.seconds[j]+kernel.Sum(squares), r.fourths[j]+kernel.Dot(squares, squares)
+		}
 		for b := biases; b < size; b++ {
 			moved[b] = theta[b] + shift
 			r.risk(moved, above)

@@ -95,15 +95,64 @@ func TestNewtonLeavesOtherProblemsToAdam(t *testing.T) {
 	class := func(rows int, noisy float64) datasets.Data {
 		return simulate(t, rows, 3, func(x []float64, noise float64) float64 { return max(math.Copysign(1, x[0]+noisy*noise), 0) })
 	}
+	oneSided := simulate(t, 20_000, 3, func(x []float64, noise float64) float64 {
+		x[1] = max(math.Copysign(1, x[1]-3), 0) // a rare input whose rows are all of class 1
+		return max(math.Copysign(1, x[0]+noise), x[1])
+	})
 	for name, p := range map[string]Problem{
 		"few rows":  {Data: class(500, 1), Loss: loss.Bernoulli{}},
 		"separable": {Data: class(3000, 0), Loss: loss.Bernoulli{}},
 		"small α":   {Data: class(3000, 1), Loss: loss.Bernoulli{}, Prior: variational.Normal{SD: 1}, Alpha: 1e-3},
+		"one-sided": {Data: oneSided, Loss: loss.Bernoulli{}},
+		"no signal": {Data: simulate(t, 3000, 8, func(_ []float64, noise float64) float64 { return noise })},
 		"gates":     {Data: class(3000, 1), Loss: loss.Bernoulli{}, Family: variational.SpikeSlab{}},
 		"hinge":     {Data: class(3000, 1), Loss: loss.Hinge{}},
 	} {
 		if _, steps := mustStart(t, p).Steps(); steps == polishSteps {
 			t.Errorf("%s: the fit takes only %d steps", name, steps)
+		}
+	}
+}
+
+func TestNewtonFindsAnyNoiseLevel(t *testing.T) {
+	for _, sd := range []float64{0.003, 0.03, 0.3, 3} {
+		f := mustStart(t, Problem{Data: simulate(t, 5000, 3, func(x []float64, noise float64) float64 { return x[0] + x[1] - x[2] + sd*noise })})
+		post, err := f.Finish(t.Context())
+		if want := math.Log(2*math.Pi*math.E*sd*sd) / 2; err != nil || !f.nearlyDone || math.Abs(post.Risk-want) > 0.03 {
+			t.Errorf("noise %v: started by Newton's method: %v; risk %v, want %v; error %v", sd, f.nearlyDone, post.Risk, want, err)
+		}
+	}
+}
+
+func TestAnotherAlphaAfterNewton(t *testing.T) {
+	p := Problem{Data: simulate(t, 8000, 3, few), Prior: variational.Normal{SD: 1}}
+	f := mustStart(t, p)
+	near := math.Exp(float64(f.Current().Q.Blocks[0].LogSD[0]))
+	f.SetAlpha(0.01)
+	changed, err := f.Finish(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	p.Alpha = 0.25
+	warm := mustFit(t, p, Settings{Start: mustFit(t, Problem{Data: p.Data, Prior: p.Prior}, Settings{}), Steps: 1})
+	for _, post := range []*Posterior{changed, warm} {
+		if sd := math.Exp(float64(post.Q.Blocks[0].LogSD[0])); math.Abs(sd*math.Sqrt(post.Alpha)/near-1) > 0.15 {
+			t.Errorf("at α = %v the sd is %v, and at 1 it is %v", post.Alpha, sd, near)
+		}
+	}
+}
+
+func TestRiskCountsRowsThatTakeTurns(t *testing.T) {
+	const rows = 1 << 17
+	row := 0
+	d := simulate(t, rows, 1, func(x []float64, noise float64) float64 {
+		row++
+		return x[0] + noise*float64(1+row%2*2)
+	})
+	want := math.Log(2*math.Pi*math.E*5) / 2
+	for name, s := range map[string]Settings{"Newton": {}, "Adam": {Ramp: 0.1, Steps: 1000}} {
+		if risk := mustFit(t, Problem{Data: d}, s).Risk; math.Abs(risk-want) > 0.02 {
+			t.Errorf("%s: the risk is %v, want %v", name, risk, want)
 		}
 	}
 }

@@ -61,10 +61,8 @@ func newPosterior(p Problem, s Settings) (*Posterior, error) {
 			return nil, errors.New("the fit to start from has other inputs or outputs")
 		}
 		post.Q, post.Features, post.Outputs = s.Start.Q.Clone(), s.Start.Features, slices.Clone(s.Start.Outputs)
-		for _, b := range post.Q.Blocks {
-			if isNetwork {
-				b.Stride = nil // Newton's start leaves steps that are too short for a new problem
-			}
+		if isNetwork {
+			post.forgetStrides()
 		}
 		for k := range post.Outputs {
 			// The scaling is the start's, and what describes the loss is this loss's.

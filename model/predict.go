@@ -30,8 +30,10 @@ func (n *Network) newForecaster(o PredictOptions) (f *forecaster, err error) {
 	if o.Top > 0 {
 		return nil, optionErrorf("--top goes with a model of ratings, and this is a network")
 	}
-	if weights, _ := n.members[0].Weights(); o.Draws > max(maxDrawnWeights/max(weights, 1), gibbs.DefaultDraws) {
-		return nil, optionErrorf("%d draws of %d weights pass the limit of %d in memory; lower --draws", o.Draws, weights, maxDrawnWeights)
+	for _, m := range n.members {
+		if weights, _ := m.Weights(); o.Draws > max(maxDrawnWeights/max(weights, 1), gibbs.DefaultDraws) {
+			return nil, optionErrorf("%d draws of %d weights pass the limit of %d in memory; lower --draws", o.Draws, weights, maxDrawnWeights)
+		}
 	}
 	f = &forecaster{Network: n, PredictOptions: o, head: &n.head}
 	if h := n.head; o.Randomised { // one draw is taken as it is

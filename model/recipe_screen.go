@@ -42,12 +42,14 @@ func slicesOf(d datasets.Data, classes int) (groups []int) {
 	y := targets(d)
 	sorted := slices.Sorted(slices.Values(y))
 	for _, value := range y {
-		rank, _ := slices.BinarySearch(sorted, value)
 		if classes > 0 {
 			groups = append(groups, int(value))
-		} else {
-			groups = append(groups, rank*targetSlices/len(y))
+			continue
 		}
+		// Ties share their middle rank, so that a value which most rows have still stands apart from the rest.
+		below, _ := slices.BinarySearch(sorted, value)
+		through, _ := slices.BinarySearch(sorted, math.Nextafter(value, math.Inf(1)))
+		groups = append(groups, (below+through-1)*targetSlices/(2*len(y)))
 	}
 	return groups
 }

@@ -74,11 +74,11 @@ func (s *search) heats(ctx context.Context, folds func(k int) ([]fold, error)) (
 	return s.againstLinear(ctx, parts)
 }
 
-// againstLinear returns the finalists, with a linear model among them if it beats the best network by far.
+// againstLinear returns the finalists, with a linear model among them if it is smaller than the best network and beats it by far.
 // That happens where the rows are too few for a hidden layer to learn even to pass its inputs on.
 func (s *search) againstLinear(ctx context.Context, parts []fold) ([]variant, error) {
 	finalists, best := s.finalists(), s.trials[0]
-	if s.Hidden != nil || best.constant {
+	if network := best.fits[0]; s.Hidden != nil || best.constant || (s.data.Inputs+1)*len(network.Outputs) > network.Q.Size() {
 		return finalists, nil
 	}
 	v := variant{loss: best.loss, alpha: cmp.Or(s.Alpha, s.scaled(s.plain, 1).alpha), linear: true, short: true}

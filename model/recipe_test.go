@@ -113,3 +113,13 @@ func TestALinearModelWinsWhereItIsFarAhead(t *testing.T) {
 		t.Errorf("the hidden widths are %v", n.summary.Hidden)
 	}
 }
+
+func TestACommonValueHasASliceOfItsOwn(t *testing.T) {
+	for _, rare := range []float64{-1, 1} {
+		y := make([]float64, 100)
+		y[7] = rare
+		if groups := slicesOf(datasets.Data{Y: y, Targets: 1}, 0); groups[7] == groups[0] {
+			t.Errorf("%v shares slice %d with the zeros", rare, groups[7])
+		}
+	}
+}
