@@ -68,12 +68,11 @@ func (f *Fitter) round() error {
 	var sum float64
 	for range steps {
 		f.graph.load(f.batches.at(f.step), scale)
-		f.graph.Forward()
+		f.graph.Both()
 		sum += kernel.Dot(f.graph.losses, f.graph.weights)
 		if !maths.Finite(sum) {
 			return f.diverged()
 		}
-		f.graph.Backward()
 		f.graph.learner.Update(f.schedule(f.step))
 		f.step++
 	}

@@ -161,14 +161,12 @@ func (s *shards) results(nodes gorgonia.Nodes, seen map[*gorgonia.Node]bool) (li
 	return list
 }
 
-// schedule returns the step, if any, in which the shards do their part of computing
-// the nodes. It gives the adding of their sums to the planner of the rest.
-func (s *shards) schedule(nodes gorgonia.Nodes) []func() {
+// schedule returns each shard's steps towards the nodes. It gives the adding of their sums to the planner of the rest.
+func (s *shards) schedule(nodes gorgonia.Nodes) (steps [][]func()) {
 	if s.planners == nil {
 		return nil
 	}
 	results := s.results(nodes, s.planned)
-	var steps [][]func()
 	for _, p := range s.planners {
 		steps = append(steps, p.schedule(results, func(n *gorgonia.Node) {
 			if all := s.whole.buffers[n]; s.roles[n] == byColumn {
@@ -182,9 +180,20 @@ func (s *shards) schedule(nodes gorgonia.Nodes) []func() {
 			s.addUp(n)
 		}
 	}
-	return []func(){Together(s.whole.team, Task{int64(len(steps)) * partWork, func(part, parts int) {
-		for i := part; i < len(steps); i += parts {
-			run(steps[i])
+	return steps
+}
+
+// step returns the one step, if there are shards, in which each takes its steps of all the schedules.
+func (s *shards) step(schedules ...[][]func()) []func() {
+	if s.planners == nil {
+		return nil
+	}
+	count := len(s.planners)
+	return []func(){Together(s.whole.team, Task{int64(count) * partWork, func(part, parts int) {
+		for i := part; i < count; i += parts {
+			for _, steps := range schedules {
+				run(steps[i])
+			}
 		}
 	}})}
 }

@@ -45,9 +45,9 @@ func networkResults(t *testing.T, threads int, cut, centred bool) (results [][]f
 	if err != nil {
 		t.Fatal(err)
 	}
-	for range 2 { // the second run meets what the first left in the buffers
-		plan.Forward()
-		plan.Backward()
+	plan.Forward()
+	if plan.Backward(); threads > 1 { // this run meets what the first left in the buffers
+		plan.Both()
 	}
 	for _, n := range nodes {
 		results = append(results, plan.Value(n))
