@@ -2,9 +2,6 @@ package variational
 
 import "github.com/temper/temper/internal/kernel"
 
-// Adam's decay rates. The second is short, so that one outlying batch does not freeze a weight for long.
-const beta1, beta2 = 0.9, 0.99
-
 // adam holds the running moments of some parameters' gradients.
 type adam struct{ first, second []float32 }
 
@@ -18,5 +15,5 @@ func (l *Learner) adam(name string, n int) adam {
 // move takes a step on x[lo:], as far as grad reaches, and keeps it within ±limit.
 func (a adam) move(x, grad []float32, lo int, rate float64, limit float32) {
 	hi := lo + len(grad)
-	kernel.Adam(x[lo:hi], a.first[lo:hi], a.second[lo:hi], grad, float32(rate), limit, beta1, beta2)
+	kernel.Adam(x[lo:hi], a.first[lo:hi], a.second[lo:hi], grad, float32(rate), limit)
 }

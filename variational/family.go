@@ -92,7 +92,7 @@ func (q *Distribution) Join(family Family) error {
 		q.Mixing = kernel.Alloc(n * (n - 1) / 2)
 	}
 	if isotropic {
-		widest := float32(-maxLogSD)
+		widest := float32(-kernel.MaxLogSD)
 		for _, b := range q.layers() {
 			widest = max(widest, slices.Max(b.LogSD))
 		}

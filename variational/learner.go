@@ -111,8 +111,8 @@ func (l *Learner) eachTile(work func(f *factor, part, lo, hi int)) func() {
 func (l *Learner) Update(s Step) {
 	l.step, l.next = s, kernel.Key(l.Seed, uint64(s.Number+1), 0)
 	correction := 1.0 // of the bias in Adam's moments
-	if t := float64(s.Number + 1); t < 15/(1-beta2) {
-		correction = math.Sqrt(1-math.Pow(beta2, t)) / (1 - math.Pow(beta1, t))
+	if t := float64(s.Number + 1); t < 15/(1-kernel.Beta2) {
+		correction = math.Sqrt(1-math.Pow(kernel.Beta2, t)) / (1 - math.Pow(kernel.Beta1, t))
 	}
 	l.step.Rate *= correction
 	l.step.GateRate *= correction

@@ -6,12 +6,6 @@ import (
 	"github.com/temper/temper/internal/kernel"
 )
 
-// How far a logit and a log sd may go, so that their exponentials stay well inside float32.
-const (
-	maxLogit = 12
-	maxLogSD = 20
-)
-
 // form holds the kernels of one estimator, with or without gates.
 type form struct {
 	leaves   func(mean, logSD, logit, variance, gate, value, spread []float32, key uint64, offset int)
@@ -19,7 +13,7 @@ type form struct {
 		dValue, dSpread, priorMean, precision, cost []float32, weight float32)
 	step, stepSlabs func(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost,
 		meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32,
-		weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, key uint64, offset int)
+		weight, rate, gateRate float32, key uint64, offset int)
 }
 
 // forms lists, for each estimator, the form without gates and the one with them.
@@ -72,8 +66,7 @@ func (f *factor) stepTile(part, lo, hi int) {
 		f.dValue[lo:], f.from(f.dSpread, lo), prior.mean, prior.precision, prior.cost,
 		f.meanAdam.first[lo:], f.meanAdam.second[lo:], f.sdAdam.first[lo:], f.sdAdam.second[lo:],
 		f.from(f.logitAdam.first, lo), f.from(f.logitAdam.second, lo),
-		float32(l.step.KLWeight), float32(l.step.Rate), float32(l.step.GateRate), maxLogSD, maxLogit, beta1, beta2,
-		f.key(slabStream), lo)
+		float32(l.step.KLWeight), float32(l.step.Rate), float32(l.step.GateRate), f.key(slabStream), lo)
 }
 
 // moveTile takes the step in stages, for parameters whose gradient or rate has more to it than the kernels know.
@@ -91,9 +84,9 @@ func (f *factor) moveTile(part, lo, hi int) {
 			f.meanAdam.move(f.Mean, grad.mean[i:i+1], lo+i, step.Rate*float64(stride), math.MaxFloat32)
 		}
 	}
-	f.sdAdam.move(f.LogSD, grad.logSD, lo, step.Rate, maxLogSD)
+	f.sdAdam.move(f.LogSD, grad.logSD, lo, step.Rate, kernel.MaxLogSD)
 	if f.Logit != nil && step.GateRate > 0 {
-		f.logitAdam.move(f.Logit, grad.logit, lo, step.GateRate, maxLogit)
+		f.logitAdam.move(f.Logit, grad.logit, lo, step.GateRate, kernel.MaxLogit)
 	}
 }
 

@@ -2,6 +2,9 @@
 
 package kernel
 
+// Adam's moments keep the shares Beta1 and Beta2 of their past. A step leaves a log sd within ±MaxLogSD, and a logit within ±MaxLogit.
+const Beta1, Beta2, MaxLogSD, MaxLogit = 0.9, 0.99, 20, 12
+
 // Add sets dst to a + b.
 func Add(dst, a, b []float32) {
 	n := len(dst)
@@ -794,22 +797,22 @@ func PerturbGrad(dst, variance, eps, dy []float32) {
 	}
 }
 
-// Adam takes one step of Adam on x and clamps it to ±limit. The running means of the gradient
-// and of its square keep the shares beta1 and beta2 of their past. The step is free of the gradient's scale.
-func Adam(x, xFirst, xSecond, grad []float32, rate, limit, beta1, beta2 float32) {
+// Adam takes one step of Adam on x and clamps it to ±limit. The step is free of the gradient's scale.
+// Its length may be off by 0.4%, since it uses the processor's estimate of a root.
+func Adam(x, xFirst, xSecond, grad []float32, rate, limit float32) {
 	n := len(x)
 	if len(xFirst) < n || len(xSecond) < n || len(grad) < n {
 		panic("kernel: an argument of Adam is shorter than x")
 	}
 	switch active {
 	case avx512:
-		adamAVX512(first(x), first(xFirst), first(xSecond), first(grad), n, rate, limit, beta1, beta2)
+		adamAVX512(first(x), first(xFirst), first(xSecond), first(grad), n, rate, limit)
 	case avx2:
-		adamAVX2(first(x), first(xFirst), first(xSecond), first(grad), n, rate, limit, beta1, beta2)
+		adamAVX2(first(x), first(xFirst), first(xSecond), first(grad), n, rate, limit)
 	case neon:
-		adamNEON(first(x), first(xFirst), first(xSecond), first(grad), n, rate, limit, beta1, beta2)
+		adamNEON(first(x), first(xFirst), first(xSecond), first(grad), n, rate, limit)
 	default:
-		adamGo(x, xFirst, xSecond, grad, rate, limit, beta1, beta2)
+		adamGo(x, xFirst, xSecond, grad, rate, limit)
 	}
 }
 
@@ -851,20 +854,20 @@ func GradientLocal(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, va
 }
 
 // StepLocal is GradientLocal, Adam and LeavesLocal in one pass.
-func StepLocal(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, key uint64, offset int) {
+func StepLocal(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate float32, key uint64, offset int) {
 	n := len(mean)
 	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n || len(dValue) < n || len(dSpread) < n || len(priorMean) < n || len(precision) < n || len(cost) < n || len(meanFirst) < n || len(meanSecond) < n || len(logSDFirst) < n || len(logSDSecond) < n || len(logitFirst) < n || len(logitSecond) < n {
 		panic("kernel: an argument of StepLocal is shorter than mean")
 	}
 	switch active {
 	case avx512:
-		stepLocalAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2)
+		stepLocalAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate)
 	case avx2:
-		stepLocalAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2)
+		stepLocalAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate)
 	case neon:
-		stepLocalNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2)
+		stepLocalNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate)
 	default:
-		stepLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, key, offset)
+		stepLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, key, offset)
 	}
 }
 
@@ -907,7 +910,7 @@ func GradientDrawn(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, va
 }
 
 // StepDrawn is GradientDrawn, Adam and LeavesDrawn in one pass.
-func StepDrawn(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, key uint64, offset int) {
+func StepDrawn(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate float32, key uint64, offset int) {
 	n := len(mean)
 	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n || len(dValue) < n || len(dSpread) < n || len(priorMean) < n || len(precision) < n || len(cost) < n || len(meanFirst) < n || len(meanSecond) < n || len(logSDFirst) < n || len(logSDSecond) < n || len(logitFirst) < n || len(logitSecond) < n {
 		panic("kernel: an argument of StepDrawn is shorter than mean")
@@ -915,13 +918,13 @@ func StepDrawn(mean, logSD, logit, variance, gate, value, spread, dValue, dSprea
 	keyStart, keyStep := counters(key, offset)
 	switch active {
 	case avx512:
-		stepDrawnAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, keyStart, keyStep)
+		stepDrawnAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, keyStart, keyStep)
 	case avx2:
-		stepDrawnAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, keyStart, keyStep)
+		stepDrawnAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, keyStart, keyStep)
 	case neon:
-		stepDrawnNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, keyStart, keyStep)
+		stepDrawnNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, keyStart, keyStep)
 	default:
-		stepDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, key, offset)
+		stepDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, key, offset)
 	}
 }
 
@@ -963,38 +966,38 @@ func GradientGatedLocal(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gat
 }
 
 // StepGatedLocal is GradientGatedLocal, Adam and LeavesGatedLocal in one pass.
-func StepGatedLocal(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, key uint64, offset int) {
+func StepGatedLocal(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate float32, key uint64, offset int) {
 	n := len(mean)
 	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n || len(dValue) < n || len(dSpread) < n || len(priorMean) < n || len(precision) < n || len(cost) < n || len(meanFirst) < n || len(meanSecond) < n || len(logSDFirst) < n || len(logSDSecond) < n || len(logitFirst) < n || len(logitSecond) < n {
 		panic("kernel: an argument of StepGatedLocal is shorter than mean")
 	}
 	switch active {
 	case avx512:
-		stepGatedLocalAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2)
+		stepGatedLocalAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate)
 	case avx2:
-		stepGatedLocalAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2)
+		stepGatedLocalAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate)
 	case neon:
-		stepGatedLocalNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2)
+		stepGatedLocalNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate)
 	default:
-		stepGatedLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, key, offset)
+		stepGatedLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, key, offset)
 	}
 }
 
 // StepSlabsGatedLocal is StepGatedLocal with the gates left as they are.
-func StepSlabsGatedLocal(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, key uint64, offset int) {
+func StepSlabsGatedLocal(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate float32, key uint64, offset int) {
 	n := len(mean)
 	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n || len(dValue) < n || len(dSpread) < n || len(priorMean) < n || len(precision) < n || len(cost) < n || len(meanFirst) < n || len(meanSecond) < n || len(logSDFirst) < n || len(logSDSecond) < n || len(logitFirst) < n || len(logitSecond) < n {
 		panic("kernel: an argument of StepSlabsGatedLocal is shorter than mean")
 	}
 	switch active {
 	case avx512:
-		stepSlabsGatedLocalAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2)
+		stepSlabsGatedLocalAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate)
 	case avx2:
-		stepSlabsGatedLocalAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2)
+		stepSlabsGatedLocalAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate)
 	case neon:
-		stepSlabsGatedLocalNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2)
+		stepSlabsGatedLocalNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate)
 	default:
-		stepSlabsGatedLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, key, offset)
+		stepSlabsGatedLocalGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, key, offset)
 	}
 }
 
@@ -1037,7 +1040,7 @@ func GradientGatedDrawn(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gat
 }
 
 // StepGatedDrawn is GradientGatedDrawn, Adam and LeavesGatedDrawn in one pass.
-func StepGatedDrawn(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, key uint64, offset int) {
+func StepGatedDrawn(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate float32, key uint64, offset int) {
 	n := len(mean)
 	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n || len(dValue) < n || len(dSpread) < n || len(priorMean) < n || len(precision) < n || len(cost) < n || len(meanFirst) < n || len(meanSecond) < n || len(logSDFirst) < n || len(logSDSecond) < n || len(logitFirst) < n || len(logitSecond) < n {
 		panic("kernel: an argument of StepGatedDrawn is shorter than mean")
@@ -1045,18 +1048,18 @@ func StepGatedDrawn(mean, logSD, logit, variance, gate, value, spread, dValue, d
 	keyStart, keyStep := counters(key, offset)
 	switch active {
 	case avx512:
-		stepGatedDrawnAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, keyStart, keyStep)
+		stepGatedDrawnAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, keyStart, keyStep)
 	case avx2:
-		stepGatedDrawnAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, keyStart, keyStep)
+		stepGatedDrawnAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, keyStart, keyStep)
 	case neon:
-		stepGatedDrawnNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, keyStart, keyStep)
+		stepGatedDrawnNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, keyStart, keyStep)
 	default:
-		stepGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, key, offset)
+		stepGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, key, offset)
 	}
 }
 
 // StepSlabsGatedDrawn is StepGatedDrawn with the gates left as they are.
-func StepSlabsGatedDrawn(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, key uint64, offset int) {
+func StepSlabsGatedDrawn(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond []float32, weight, rate, gateRate float32, key uint64, offset int) {
 	n := len(mean)
 	if len(logSD) < n || len(logit) < n || len(variance) < n || len(gate) < n || len(value) < n || len(spread) < n || len(dValue) < n || len(dSpread) < n || len(priorMean) < n || len(precision) < n || len(cost) < n || len(meanFirst) < n || len(meanSecond) < n || len(logSDFirst) < n || len(logSDSecond) < n || len(logitFirst) < n || len(logitSecond) < n {
 		panic("kernel: an argument of StepSlabsGatedDrawn is shorter than mean")
@@ -1064,12 +1067,12 @@ func StepSlabsGatedDrawn(mean, logSD, logit, variance, gate, value, spread, dVal
 	keyStart, keyStep := counters(key, offset)
 	switch active {
 	case avx512:
-		stepSlabsGatedDrawnAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, keyStart, keyStep)
+		stepSlabsGatedDrawnAVX512(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, keyStart, keyStep)
 	case avx2:
-		stepSlabsGatedDrawnAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, keyStart, keyStep)
+		stepSlabsGatedDrawnAVX2(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, keyStart, keyStep)
 	case neon:
-		stepSlabsGatedDrawnNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, keyStart, keyStep)
+		stepSlabsGatedDrawnNEON(first(mean), first(logSD), first(logit), first(variance), first(gate), first(value), first(spread), first(dValue), first(dSpread), first(priorMean), first(precision), first(cost), first(meanFirst), first(meanSecond), first(logSDFirst), first(logSDSecond), first(logitFirst), first(logitSecond), n, weight, rate, gateRate, keyStart, keyStep)
 	default:
-		stepSlabsGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2, key, offset)
+		stepSlabsGatedDrawnGo(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond, weight, rate, gateRate, key, offset)
 	}
 }

@@ -7550,8 +7550,8 @@ part106:
 done:
 	RET
 
-// func adamNEON(x, xFirst, xSecond, grad *float32, n int, rate, limit, beta1, beta2 float32)
-TEXT ·adamNEON(SB), NOSPLIT, $0-56
+// func adamNEON(x, xFirst, xSecond, grad *float32, n int, rate, limit float32)
+TEXT ·adamNEON(SB), NOSPLIT, $0-48
 	MOVD $0, R0
 	MOVD n+32(FP), R1
 	MOVD x+0(FP), R3
@@ -7561,103 +7561,102 @@ TEXT ·adamNEON(SB), NOSPLIT, $0-56
 	MOVD $pool<>(SB), R13
 	FMOVQ 1680(R13), F31
 	FMOVQ 1696(R13), F30
-	FMOVS beta2+52(FP), F29
-	VDUP V29.S[0], V29.S4
-	FMOVS beta1+48(FP), F28
-	VDUP V28.S[0], V28.S4
-	FMOVS rate+40(FP), F27
-	VDUP V27.S[0], V27.S4
+	FMOVQ 1712(R13), F29
+	FMOVQ 1728(R13), F28
+	FMOVQ 1744(R13), F27
 	FMOVS limit+44(FP), F26
 	VDUP V26.S[0], V26.S4
 	FMOVQ 240(R13), F25
+	FMOVS rate+40(FP), F24
+	VDUP V24.S[0], V24.S4
 	CMP $16, R1
 	BLT manyDone
 
 many:
 	ADD R0, R6, R12
 	FMOVQ 0(R12), F0
-	WORD $0x4e3fd400 // fadd v0, v0, v31
-	FMOVQ 16(R12), F1
-	WORD $0x4e3fd421 // fadd v1, v1, v31
-	FMOVQ 32(R12), F2
-	WORD $0x4e3fd442 // fadd v2, v2, v31
-	FMOVQ 48(R12), F3
-	WORD $0x4e3fd463 // fadd v3, v3, v31
+	VMOV V30.B16, V1.B16
+	WORD $0x4e3fcc01 // fmla v1, v0, v31
+	FMOVQ 16(R12), F0
+	VMOV V30.B16, V2.B16
+	WORD $0x4e3fcc02 // fmla v2, v0, v31
+	FMOVQ 32(R12), F0
+	VMOV V30.B16, V3.B16
+	WORD $0x4e3fcc03 // fmla v3, v0, v31
+	FMOVQ 48(R12), F0
 	VMOV V30.B16, V4.B16
-	WORD $0x4e20cc04 // fmla v4, v0, v0
-	VMOV V30.B16, V5.B16
-	WORD $0x4e21cc25 // fmla v5, v1, v1
-	VMOV V30.B16, V6.B16
-	WORD $0x4e22cc46 // fmla v6, v2, v2
-	VMOV V30.B16, V7.B16
-	WORD $0x4e23cc67 // fmla v7, v3, v3
+	WORD $0x4e3fcc04 // fmla v4, v0, v31
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F0
+	VMOV V1.B16, V5.B16
+	WORD $0x4e3dcc05 // fmla v5, v0, v29
+	FMOVQ 16(R12), F0
+	VMOV V2.B16, V6.B16
+	WORD $0x4e3dcc06 // fmla v6, v0, v29
+	FMOVQ 32(R12), F0
+	VMOV V3.B16, V7.B16
+	WORD $0x4e3dcc07 // fmla v7, v0, v29
+	FMOVQ 48(R12), F0
+	VMOV V4.B16, V8.B16
+	WORD $0x4e3dcc08 // fmla v8, v0, v29
+	FMOVQ F5, 0(R12)
+	FMOVQ F6, 16(R12)
+	FMOVQ F7, 32(R12)
+	FMOVQ F8, 48(R12)
 	ADD R0, R5, R12
-	FMOVQ 0(R12), F8
-	WORD $0x4ea4d508 // fsub v8, v8, v4
-	FMOVQ 16(R12), F9
-	WORD $0x4ea5d529 // fsub v9, v9, v5
-	FMOVQ 32(R12), F10
-	WORD $0x4ea6d54a // fsub v10, v10, v6
-	FMOVQ 48(R12), F11
-	WORD $0x4ea7d56b // fsub v11, v11, v7
-	WORD $0x4e3dcd04 // fmla v4, v8, v29
-	WORD $0x4e3dcd25 // fmla v5, v9, v29
-	WORD $0x4e3dcd46 // fmla v6, v10, v29
-	WORD $0x4e3dcd67 // fmla v7, v11, v29
+	FMOVQ 0(R12), F0
+	VMOV V27.B16, V9.B16
+	WORD $0x4e3ccc09 // fmla v9, v0, v28
+	FMOVQ 16(R12), F0
+	VMOV V27.B16, V10.B16
+	WORD $0x4e3ccc0a // fmla v10, v0, v28
+	FMOVQ 32(R12), F0
+	VMOV V27.B16, V11.B16
+	WORD $0x4e3ccc0b // fmla v11, v0, v28
+	FMOVQ 48(R12), F0
+	VMOV V27.B16, V12.B16
+	WORD $0x4e3ccc0c // fmla v12, v0, v28
+	WORD $0x4e21cc29 // fmla v9, v1, v1
+	WORD $0x4e22cc4a // fmla v10, v2, v2
+	WORD $0x4e23cc6b // fmla v11, v3, v3
+	WORD $0x4e24cc8c // fmla v12, v4, v4
+	FMOVQ F9, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F11, 32(R12)
+	FMOVQ F12, 48(R12)
+	WORD $0x6ea1d929 // frsqrte v9, v9
+	WORD $0x6ea1d94a // frsqrte v10, v10
+	WORD $0x6ea1d96b // frsqrte v11, v11
+	WORD $0x6ea1d98c // frsqrte v12, v12
+	WORD $0x6e29dca5 // fmul v5, v5, v9
+	WORD $0x6e2adcc6 // fmul v6, v6, v10
+	WORD $0x6e2bdce7 // fmul v7, v7, v11
+	WORD $0x6e2cdd08 // fmul v8, v8, v12
+	WORD $0x6e391f40 // eor v0, v26, v25
+	WORD $0x6e391f41 // eor v1, v26, v25
+	WORD $0x6e391f42 // eor v2, v26, v25
+	WORD $0x6e391f43 // eor v3, v26, v25
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F4
+	WORD $0x4eb8cca4 // fmls v4, v5, v24
+	FMOVQ 16(R12), F5
+	WORD $0x4eb8ccc5 // fmls v5, v6, v24
+	FMOVQ 32(R12), F6
+	WORD $0x4eb8cce6 // fmls v6, v7, v24
+	FMOVQ 48(R12), F7
+	WORD $0x4eb8cd07 // fmls v7, v8, v24
+	WORD $0x4e20f484 // fmax v4, v4, v0
+	WORD $0x4e21f4a5 // fmax v5, v5, v1
+	WORD $0x4e22f4c6 // fmax v6, v6, v2
+	WORD $0x4e23f4e7 // fmax v7, v7, v3
+	WORD $0x4ebaf484 // fmin v4, v4, v26
+	WORD $0x4ebaf4a5 // fmin v5, v5, v26
+	WORD $0x4ebaf4c6 // fmin v6, v6, v26
+	WORD $0x4ebaf4e7 // fmin v7, v7, v26
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
-	WORD $0x6ea1f884 // fsqrt v4, v4
-	WORD $0x6ea1f8a5 // fsqrt v5, v5
-	WORD $0x6ea1f8c6 // fsqrt v6, v6
-	WORD $0x6ea1f8e7 // fsqrt v7, v7
-	ADD R0, R4, R12
-	FMOVQ 0(R12), F8
-	WORD $0x4ea0d508 // fsub v8, v8, v0
-	FMOVQ 16(R12), F9
-	WORD $0x4ea1d529 // fsub v9, v9, v1
-	FMOVQ 32(R12), F10
-	WORD $0x4ea2d54a // fsub v10, v10, v2
-	FMOVQ 48(R12), F11
-	WORD $0x4ea3d56b // fsub v11, v11, v3
-	WORD $0x4e3ccd00 // fmla v0, v8, v28
-	WORD $0x4e3ccd21 // fmla v1, v9, v28
-	WORD $0x4e3ccd42 // fmla v2, v10, v28
-	WORD $0x4e3ccd63 // fmla v3, v11, v28
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	WORD $0x6e24fc00 // fdiv v0, v0, v4
-	WORD $0x6e25fc21 // fdiv v1, v1, v5
-	WORD $0x6e26fc42 // fdiv v2, v2, v6
-	WORD $0x6e27fc63 // fdiv v3, v3, v7
-	ADD R0, R3, R12
-	FMOVQ 0(R12), F4
-	WORD $0x4ebbcc04 // fmls v4, v0, v27
-	FMOVQ 16(R12), F0
-	WORD $0x4ebbcc20 // fmls v0, v1, v27
-	FMOVQ 32(R12), F1
-	WORD $0x4ebbcc41 // fmls v1, v2, v27
-	FMOVQ 48(R12), F2
-	WORD $0x4ebbcc62 // fmls v2, v3, v27
-	WORD $0x6e391f43 // eor v3, v26, v25
-	WORD $0x6e391f45 // eor v5, v26, v25
-	WORD $0x6e391f46 // eor v6, v26, v25
-	WORD $0x6e391f47 // eor v7, v26, v25
-	WORD $0x4e23f484 // fmax v4, v4, v3
-	WORD $0x4e25f400 // fmax v0, v0, v5
-	WORD $0x4e26f421 // fmax v1, v1, v6
-	WORD $0x4e27f442 // fmax v2, v2, v7
-	WORD $0x4ebaf484 // fmin v4, v4, v26
-	WORD $0x4ebaf400 // fmin v0, v0, v26
-	WORD $0x4ebaf421 // fmin v1, v1, v26
-	WORD $0x4ebaf442 // fmin v2, v2, v26
-	FMOVQ F4, 0(R12)
-	FMOVQ F0, 16(R12)
-	FMOVQ F1, 32(R12)
-	FMOVQ F2, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -7670,25 +7669,25 @@ manyDone:
 one:
 	ADD R0, R6, R12
 	FMOVQ 0(R12), F0
-	WORD $0x4e3fd400 // fadd v0, v0, v31
 	VMOV V30.B16, V1.B16
-	WORD $0x4e20cc01 // fmla v1, v0, v0
-	ADD R0, R5, R12
-	FMOVQ 0(R12), F2
-	WORD $0x4ea1d442 // fsub v2, v2, v1
-	WORD $0x4e3dcc41 // fmla v1, v2, v29
-	FMOVQ F1, 0(R12)
-	WORD $0x6ea1f821 // fsqrt v1, v1
+	WORD $0x4e3fcc01 // fmla v1, v0, v31
 	ADD R0, R4, R12
-	FMOVQ 0(R12), F2
-	WORD $0x4ea0d442 // fsub v2, v2, v0
-	WORD $0x4e3ccc40 // fmla v0, v2, v28
-	FMOVQ F0, 0(R12)
-	WORD $0x6e21fc00 // fdiv v0, v0, v1
+	FMOVQ 0(R12), F0
+	VMOV V1.B16, V2.B16
+	WORD $0x4e3dcc02 // fmla v2, v0, v29
+	FMOVQ F2, 0(R12)
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F0
+	VMOV V27.B16, V3.B16
+	WORD $0x4e3ccc03 // fmla v3, v0, v28
+	WORD $0x4e21cc23 // fmla v3, v1, v1
+	FMOVQ F3, 0(R12)
+	WORD $0x6ea1d863 // frsqrte v3, v3
+	WORD $0x6e23dc42 // fmul v2, v2, v3
+	WORD $0x6e391f40 // eor v0, v26, v25
 	ADD R0, R3, R12
 	FMOVQ 0(R12), F1
-	WORD $0x4ebbcc01 // fmls v1, v0, v27
-	WORD $0x6e391f40 // eor v0, v26, v25
+	WORD $0x4eb8cc41 // fmls v1, v2, v24
 	WORD $0x4e20f421 // fmax v1, v1, v0
 	WORD $0x4ebaf421 // fmin v1, v1, v26
 	FMOVQ F1, 0(R12)
@@ -7703,7 +7702,7 @@ oneDone:
 	MOVD $pool<>(SB), R13
 	MOVD $128(R13), R12
 	SUB R1<<2, R12
-	FMOVQ (R12), F24
+	FMOVQ (R12), F23
 	VMOVI $0, V0.B16
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
@@ -7718,69 +7717,70 @@ oneDone:
 	BEQ part107
 	VLD1.P 4(R12), V0.S[3]
 part107:
-	WORD $0x4e3fd400 // fadd v0, v0, v31
 	VMOV V30.B16, V1.B16
-	WORD $0x4e20cc01 // fmla v1, v0, v0
-	VMOVI $0, V2.B16
-	ADD R0, R5, R12
+	WORD $0x4e3fcc01 // fmla v1, v0, v31
+	VMOVI $0, V0.B16
+	ADD R0, R4, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V2.S[0]
+	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
 	BEQ part108
-	VLD1.P 4(R12), V2.S[1]
+	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
 	BEQ part108
-	VLD1.P 4(R12), V2.S[2]
+	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
 	BEQ part108
-	VLD1.P 4(R12), V2.S[3]
+	VLD1.P 4(R12), V0.S[3]
 part108:
-	WORD $0x4ea1d442 // fsub v2, v2, v1
-	WORD $0x4e3dcc41 // fmla v1, v2, v29
+	VMOV V1.B16, V2.B16
+	WORD $0x4e3dcc02 // fmla v2, v0, v29
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VST1.P V2.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part109
+	VST1.P V2.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part109
+	VST1.P V2.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part109
+	VST1.P V2.S[3], 4(R12)
+part109:
+	VMOVI $0, V0.B16
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
-	VST1.P V1.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part109
-	VST1.P V1.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part109
-	VST1.P V1.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part109
-	VST1.P V1.S[3], 4(R12)
-part109:
-	WORD $0x6ea1f821 // fsqrt v1, v1
-	VMOVI $0, V2.B16
-	ADD R0, R4, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V2.S[0]
+	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
 	BEQ part110
-	VLD1.P 4(R12), V2.S[1]
+	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
 	BEQ part110
-	VLD1.P 4(R12), V2.S[2]
+	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
 	BEQ part110
-	VLD1.P 4(R12), V2.S[3]
+	VLD1.P 4(R12), V0.S[3]
 part110:
-	WORD $0x4ea0d442 // fsub v2, v2, v0
-	WORD $0x4e3ccc40 // fmla v0, v2, v28
-	ADD R0, R4, R12
+	VMOV V27.B16, V3.B16
+	WORD $0x4e3ccc03 // fmla v3, v0, v28
+	WORD $0x4e21cc23 // fmla v3, v1, v1
+	ADD R0, R5, R12
 	MOVD $0(R12), R12
-	VST1.P V0.S[0], 4(R12)
+	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part111
-	VST1.P V0.S[1], 4(R12)
+	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part111
-	VST1.P V0.S[2], 4(R12)
+	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part111
-	VST1.P V0.S[3], 4(R12)
+	VST1.P V3.S[3], 4(R12)
 part111:
-	WORD $0x6e21fc00 // fdiv v0, v0, v1
+	WORD $0x6ea1d863 // frsqrte v3, v3
+	WORD $0x6e23dc42 // fmul v2, v2, v3
+	WORD $0x6e391f40 // eor v0, v26, v25
 	VMOVI $0, V1.B16
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
@@ -7795,8 +7795,7 @@ part111:
 	BEQ part112
 	VLD1.P 4(R12), V1.S[3]
 part112:
-	WORD $0x4ebbcc01 // fmls v1, v0, v27
-	WORD $0x6e391f40 // eor v0, v26, v25
+	WORD $0x4eb8cc41 // fmls v1, v2, v24
 	WORD $0x4e20f421 // fmax v1, v1, v0
 	WORD $0x4ebaf421 // fmin v1, v1, v26
 	ADD R0, R3, R12
@@ -7829,7 +7828,7 @@ TEXT ·leavesLocalNEON(SB), NOSPLIT, $0-64
 	MOVD spread+48(FP), R9
 	MOVD $pool<>(SB), R13
 	FMOVQ 288(R13), F31
-	FMOVQ 304(R13), F30
+	FMOVQ 1760(R13), F30
 	FMOVQ 320(R13), F29
 	FMOVQ 336(R13), F28
 	FMOVQ 352(R13), F27
@@ -8348,8 +8347,8 @@ part124:
 done:
 	RET
 
-// func stepLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
-TEXT ·stepLocalNEON(SB), NOSPLIT, $0-180
+// func stepLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32)
+TEXT ·stepLocalNEON(SB), NOSPLIT, $0-164
 	MOVD $0, R0
 	MOVD n+144(FP), R1
 	MOVD mean+0(FP), R3
@@ -8366,20 +8365,18 @@ TEXT ·stepLocalNEON(SB), NOSPLIT, $0-180
 	FMOVQ 272(R13), F30
 	FMOVQ 1680(R13), F29
 	FMOVQ 1696(R13), F28
-	FMOVS beta2+176(FP), F27
-	VDUP V27.S[0], V27.S4
-	FMOVS beta1+172(FP), F26
-	VDUP V26.S[0], V26.S4
-	FMOVS rate+156(FP), F25
-	VDUP V25.S[0], V25.S4
-	FMOVS maxLogSD+164(FP), F24
+	FMOVQ 1712(R13), F27
+	FMOVQ 1728(R13), F26
+	FMOVQ 1744(R13), F25
+	FMOVS rate+156(FP), F24
 	VDUP V24.S[0], V24.S4
-	FMOVQ 240(R13), F23
-	FMOVQ 320(R13), F22
-	FMOVQ 336(R13), F21
-	FMOVQ 352(R13), F20
-	FMOVQ 368(R13), F19
-	FMOVQ 384(R13), F18
+	FMOVQ 1776(R13), F23
+	FMOVQ 1792(R13), F22
+	FMOVQ 320(R13), F21
+	FMOVQ 336(R13), F20
+	FMOVQ 352(R13), F19
+	FMOVQ 368(R13), F18
+	FMOVQ 384(R13), F17
 	CMP $16, R1
 	BLT manyDone
 
@@ -8434,15 +8431,15 @@ many:
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F16
 	WORD $0x6e30dd29 // fmul v9, v9, v16
-	FMOVQ 16(R12), F17
-	WORD $0x6e31dd6b // fmul v11, v11, v17
-	FMOVQ 32(R12), F14
-	WORD $0x6e2eddad // fmul v13, v13, v14
-	FMOVQ 48(R12), F12
-	WORD $0x6e2cddef // fmul v15, v15, v12
+	FMOVQ 16(R12), F14
+	WORD $0x6e2edd6b // fmul v11, v11, v14
+	FMOVQ 32(R12), F12
+	WORD $0x6e2cddad // fmul v13, v13, v12
+	FMOVQ 48(R12), F10
+	WORD $0x6e2addef // fmul v15, v15, v10
 	ADD R0, R10, R12
-	FMOVQ 0(R12), F10
-	WORD $0x4e3fcd2a // fmla v10, v9, v31
+	FMOVQ 0(R12), F8
+	WORD $0x4e3fcd28 // fmla v8, v9, v31
 	FMOVQ 16(R12), F9
 	WORD $0x4e3fcd69 // fmla v9, v11, v31
 	FMOVQ 32(R12), F11
@@ -8452,251 +8449,247 @@ many:
 	VMOV V30.B16, V15.B16
 	WORD $0x4e30cc2f // fmla v15, v1, v16
 	VMOV V30.B16, V1.B16
-	WORD $0x4e31cc61 // fmla v1, v3, v17
+	WORD $0x4e2ecc61 // fmla v1, v3, v14
 	VMOV V30.B16, V3.B16
-	WORD $0x4e2ecca3 // fmla v3, v5, v14
+	WORD $0x4e2ccca3 // fmla v3, v5, v12
 	VMOV V30.B16, V5.B16
-	WORD $0x4e2ccce5 // fmla v5, v7, v12
+	WORD $0x4e2acce5 // fmla v5, v7, v10
 	WORD $0x4e3fcde0 // fmla v0, v15, v31
 	WORD $0x4e3fcc22 // fmla v2, v1, v31
 	WORD $0x4e3fcc64 // fmla v4, v3, v31
 	WORD $0x4e3fcca6 // fmla v6, v5, v31
-	WORD $0x4e3dd400 // fadd v0, v0, v29
-	WORD $0x4e3dd442 // fadd v2, v2, v29
-	WORD $0x4e3dd484 // fadd v4, v4, v29
-	WORD $0x4e3dd4c6 // fadd v6, v6, v29
 	VMOV V28.B16, V1.B16
-	WORD $0x4e20cc01 // fmla v1, v0, v0
+	WORD $0x4e3dcc01 // fmla v1, v0, v29
+	VMOV V28.B16, V0.B16
+	WORD $0x4e3dcc40 // fmla v0, v2, v29
+	VMOV V28.B16, V2.B16
+	WORD $0x4e3dcc82 // fmla v2, v4, v29
 	VMOV V28.B16, V3.B16
-	WORD $0x4e22cc43 // fmla v3, v2, v2
-	VMOV V28.B16, V5.B16
-	WORD $0x4e24cc85 // fmla v5, v4, v4
-	VMOV V28.B16, V7.B16
-	WORD $0x4e26ccc7 // fmla v7, v6, v6
-	MOVD logSDSecond+120(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F12
-	WORD $0x4ea1d58c // fsub v12, v12, v1
-	FMOVQ 16(R12), F14
-	WORD $0x4ea3d5ce // fsub v14, v14, v3
-	FMOVQ 32(R12), F15
-	WORD $0x4ea5d5ef // fsub v15, v15, v5
-	FMOVQ 48(R12), F16
-	WORD $0x4ea7d610 // fsub v16, v16, v7
-	WORD $0x4e3bcd81 // fmla v1, v12, v27
-	WORD $0x4e3bcdc3 // fmla v3, v14, v27
-	WORD $0x4e3bcde5 // fmla v5, v15, v27
-	WORD $0x4e3bce07 // fmla v7, v16, v27
-	FMOVQ F1, 0(R12)
-	FMOVQ F3, 16(R12)
-	FMOVQ F5, 32(R12)
-	FMOVQ F7, 48(R12)
-	WORD $0x6ea1f821 // fsqrt v1, v1
-	WORD $0x6ea1f863 // fsqrt v3, v3
-	WORD $0x6ea1f8a5 // fsqrt v5, v5
-	WORD $0x6ea1f8e7 // fsqrt v7, v7
+	WORD $0x4e3dccc3 // fmla v3, v6, v29
 	MOVD logSDFirst+112(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F12
-	WORD $0x4ea0d58c // fsub v12, v12, v0
-	FMOVQ 16(R12), F14
-	WORD $0x4ea2d5ce // fsub v14, v14, v2
-	FMOVQ 32(R12), F15
-	WORD $0x4ea4d5ef // fsub v15, v15, v4
-	FMOVQ 48(R12), F16
-	WORD $0x4ea6d610 // fsub v16, v16, v6
-	WORD $0x4e3acd80 // fmla v0, v12, v26
-	WORD $0x4e3acdc2 // fmla v2, v14, v26
-	WORD $0x4e3acde4 // fmla v4, v15, v26
-	WORD $0x4e3ace06 // fmla v6, v16, v26
-	FMOVQ F0, 0(R12)
-	FMOVQ F2, 16(R12)
-	FMOVQ F4, 32(R12)
-	FMOVQ F6, 48(R12)
-	WORD $0x6e21fc00 // fdiv v0, v0, v1
-	WORD $0x6e23fc42 // fdiv v2, v2, v3
-	WORD $0x6e25fc84 // fdiv v4, v4, v5
-	WORD $0x6e27fcc6 // fdiv v6, v6, v7
-	WORD $0x4e3dd54a // fadd v10, v10, v29
-	WORD $0x4e3dd529 // fadd v9, v9, v29
-	WORD $0x4e3dd56b // fadd v11, v11, v29
-	WORD $0x4e3dd5ad // fadd v13, v13, v29
-	VMOV V28.B16, V1.B16
-	WORD $0x4e2acd41 // fmla v1, v10, v10
-	VMOV V28.B16, V3.B16
-	WORD $0x4e29cd23 // fmla v3, v9, v9
-	VMOV V28.B16, V5.B16
-	WORD $0x4e2bcd65 // fmla v5, v11, v11
-	VMOV V28.B16, V7.B16
-	WORD $0x4e2dcda7 // fmla v7, v13, v13
-	MOVD meanSecond+104(FP), R2
+	FMOVQ 0(R12), F4
+	VMOV V1.B16, V5.B16
+	WORD $0x4e3bcc85 // fmla v5, v4, v27
+	FMOVQ 16(R12), F4
+	VMOV V0.B16, V6.B16
+	WORD $0x4e3bcc86 // fmla v6, v4, v27
+	FMOVQ 32(R12), F4
+	VMOV V2.B16, V7.B16
+	WORD $0x4e3bcc87 // fmla v7, v4, v27
+	FMOVQ 48(R12), F4
+	VMOV V3.B16, V10.B16
+	WORD $0x4e3bcc8a // fmla v10, v4, v27
+	FMOVQ F5, 0(R12)
+	FMOVQ F6, 16(R12)
+	FMOVQ F7, 32(R12)
+	FMOVQ F10, 48(R12)
+	MOVD logSDSecond+120(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F12
-	WORD $0x4ea1d58c // fsub v12, v12, v1
-	FMOVQ 16(R12), F14
-	WORD $0x4ea3d5ce // fsub v14, v14, v3
-	FMOVQ 32(R12), F15
-	WORD $0x4ea5d5ef // fsub v15, v15, v5
-	FMOVQ 48(R12), F16
-	WORD $0x4ea7d610 // fsub v16, v16, v7
-	WORD $0x4e3bcd81 // fmla v1, v12, v27
-	WORD $0x4e3bcdc3 // fmla v3, v14, v27
-	WORD $0x4e3bcde5 // fmla v5, v15, v27
-	WORD $0x4e3bce07 // fmla v7, v16, v27
-	FMOVQ F1, 0(R12)
-	FMOVQ F3, 16(R12)
-	FMOVQ F5, 32(R12)
-	FMOVQ F7, 48(R12)
-	WORD $0x6ea1f821 // fsqrt v1, v1
-	WORD $0x6ea1f863 // fsqrt v3, v3
-	WORD $0x6ea1f8a5 // fsqrt v5, v5
-	WORD $0x6ea1f8e7 // fsqrt v7, v7
-	MOVD meanFirst+96(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F12
-	WORD $0x4eaad58c // fsub v12, v12, v10
-	FMOVQ 16(R12), F14
-	WORD $0x4ea9d5ce // fsub v14, v14, v9
-	FMOVQ 32(R12), F15
-	WORD $0x4eabd5ef // fsub v15, v15, v11
-	FMOVQ 48(R12), F16
-	WORD $0x4eadd610 // fsub v16, v16, v13
-	WORD $0x4e3acd8a // fmla v10, v12, v26
-	WORD $0x4e3acdc9 // fmla v9, v14, v26
-	WORD $0x4e3acdeb // fmla v11, v15, v26
-	WORD $0x4e3ace0d // fmla v13, v16, v26
-	FMOVQ F10, 0(R12)
-	FMOVQ F9, 16(R12)
-	FMOVQ F11, 32(R12)
-	FMOVQ F13, 48(R12)
-	WORD $0x6e21fd4a // fdiv v10, v10, v1
-	WORD $0x6e23fd29 // fdiv v9, v9, v3
-	WORD $0x6e25fd6b // fdiv v11, v11, v5
-	WORD $0x6e27fdad // fdiv v13, v13, v7
+	FMOVQ 0(R12), F4
+	VMOV V25.B16, V12.B16
+	WORD $0x4e3acc8c // fmla v12, v4, v26
+	FMOVQ 16(R12), F4
+	VMOV V25.B16, V14.B16
+	WORD $0x4e3acc8e // fmla v14, v4, v26
+	FMOVQ 32(R12), F4
+	VMOV V25.B16, V15.B16
+	WORD $0x4e3acc8f // fmla v15, v4, v26
+	FMOVQ 48(R12), F4
+	VMOV V25.B16, V16.B16
+	WORD $0x4e3acc90 // fmla v16, v4, v26
+	WORD $0x4e21cc2c // fmla v12, v1, v1
+	WORD $0x4e20cc0e // fmla v14, v0, v0
+	WORD $0x4e22cc4f // fmla v15, v2, v2
+	WORD $0x4e23cc70 // fmla v16, v3, v3
+	FMOVQ F12, 0(R12)
+	FMOVQ F14, 16(R12)
+	FMOVQ F15, 32(R12)
+	FMOVQ F16, 48(R12)
+	WORD $0x6ea1d98c // frsqrte v12, v12
+	WORD $0x6ea1d9ce // frsqrte v14, v14
+	WORD $0x6ea1d9ef // frsqrte v15, v15
+	WORD $0x6ea1da10 // frsqrte v16, v16
+	WORD $0x6e2cdca5 // fmul v5, v5, v12
+	WORD $0x6e2edcc6 // fmul v6, v6, v14
+	WORD $0x6e2fdce7 // fmul v7, v7, v15
+	WORD $0x6e30dd4a // fmul v10, v10, v16
 	ADD R0, R4, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4eb9cc01 // fmls v1, v0, v25
-	FMOVQ 16(R12), F0
-	WORD $0x4eb9cc40 // fmls v0, v2, v25
+	FMOVQ 0(R12), F0
+	WORD $0x4eb8cca0 // fmls v0, v5, v24
+	FMOVQ 16(R12), F1
+	WORD $0x4eb8ccc1 // fmls v1, v6, v24
 	FMOVQ 32(R12), F2
-	WORD $0x4eb9cc82 // fmls v2, v4, v25
+	WORD $0x4eb8cce2 // fmls v2, v7, v24
 	FMOVQ 48(R12), F3
-	WORD $0x4eb9ccc3 // fmls v3, v6, v25
-	WORD $0x6e371f04 // eor v4, v24, v23
-	WORD $0x6e371f05 // eor v5, v24, v23
-	WORD $0x6e371f06 // eor v6, v24, v23
-	WORD $0x6e371f07 // eor v7, v24, v23
-	WORD $0x4e24f421 // fmax v1, v1, v4
-	WORD $0x4e25f400 // fmax v0, v0, v5
-	WORD $0x4e26f442 // fmax v2, v2, v6
-	WORD $0x4e27f463 // fmax v3, v3, v7
-	WORD $0x4eb8f421 // fmin v1, v1, v24
-	WORD $0x4eb8f400 // fmin v0, v0, v24
-	WORD $0x4eb8f442 // fmin v2, v2, v24
-	WORD $0x4eb8f463 // fmin v3, v3, v24
-	FMOVQ F1, 0(R12)
-	FMOVQ F0, 16(R12)
+	WORD $0x4eb8cd43 // fmls v3, v10, v24
+	WORD $0x4e37f400 // fmax v0, v0, v23
+	WORD $0x4e37f421 // fmax v1, v1, v23
+	WORD $0x4e37f442 // fmax v2, v2, v23
+	WORD $0x4e37f463 // fmax v3, v3, v23
+	WORD $0x4eb6f400 // fmin v0, v0, v22
+	WORD $0x4eb6f421 // fmin v1, v1, v22
+	WORD $0x4eb6f442 // fmin v2, v2, v22
+	WORD $0x4eb6f463 // fmin v3, v3, v22
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
-	VMOV V21.B16, V4.B16
-	WORD $0x4e36cc24 // fmla v4, v1, v22
-	VMOV V21.B16, V5.B16
-	WORD $0x4e36cc05 // fmla v5, v0, v22
-	VMOV V21.B16, V6.B16
-	WORD $0x4e36cc46 // fmla v6, v2, v22
-	VMOV V21.B16, V7.B16
-	WORD $0x4e36cc67 // fmla v7, v3, v22
-	WORD $0x4eb5d48c // fsub v12, v4, v21
-	WORD $0x4eb5d4ae // fsub v14, v5, v21
-	WORD $0x4eb5d4cf // fsub v15, v6, v21
-	WORD $0x4eb5d4f0 // fsub v16, v7, v21
+	VMOV V28.B16, V4.B16
+	WORD $0x4e3dcd04 // fmla v4, v8, v29
+	VMOV V28.B16, V5.B16
+	WORD $0x4e3dcd25 // fmla v5, v9, v29
+	VMOV V28.B16, V6.B16
+	WORD $0x4e3dcd66 // fmla v6, v11, v29
+	VMOV V28.B16, V7.B16
+	WORD $0x4e3dcda7 // fmla v7, v13, v29
+	MOVD meanFirst+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F8
+	VMOV V4.B16, V9.B16
+	WORD $0x4e3bcd09 // fmla v9, v8, v27
+	FMOVQ 16(R12), F8
+	VMOV V5.B16, V10.B16
+	WORD $0x4e3bcd0a // fmla v10, v8, v27
+	FMOVQ 32(R12), F8
+	VMOV V6.B16, V11.B16
+	WORD $0x4e3bcd0b // fmla v11, v8, v27
+	FMOVQ 48(R12), F8
+	VMOV V7.B16, V12.B16
+	WORD $0x4e3bcd0c // fmla v12, v8, v27
+	FMOVQ F9, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F11, 32(R12)
+	FMOVQ F12, 48(R12)
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F8
+	VMOV V25.B16, V13.B16
+	WORD $0x4e3acd0d // fmla v13, v8, v26
+	FMOVQ 16(R12), F8
+	VMOV V25.B16, V14.B16
+	WORD $0x4e3acd0e // fmla v14, v8, v26
+	FMOVQ 32(R12), F8
+	VMOV V25.B16, V15.B16
+	WORD $0x4e3acd0f // fmla v15, v8, v26
+	FMOVQ 48(R12), F8
+	VMOV V25.B16, V16.B16
+	WORD $0x4e3acd10 // fmla v16, v8, v26
+	WORD $0x4e24cc8d // fmla v13, v4, v4
+	WORD $0x4e25ccae // fmla v14, v5, v5
+	WORD $0x4e26cccf // fmla v15, v6, v6
+	WORD $0x4e27ccf0 // fmla v16, v7, v7
+	FMOVQ F13, 0(R12)
+	FMOVQ F14, 16(R12)
+	FMOVQ F15, 32(R12)
+	FMOVQ F16, 48(R12)
+	WORD $0x6ea1d9ad // frsqrte v13, v13
+	WORD $0x6ea1d9ce // frsqrte v14, v14
+	WORD $0x6ea1d9ef // frsqrte v15, v15
+	WORD $0x6ea1da10 // frsqrte v16, v16
+	WORD $0x6e2ddd29 // fmul v9, v9, v13
+	WORD $0x6e2edd4a // fmul v10, v10, v14
+	WORD $0x6e2fdd6b // fmul v11, v11, v15
+	WORD $0x6e30dd8c // fmul v12, v12, v16
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F4
+	WORD $0x4eb8cd24 // fmls v4, v9, v24
+	FMOVQ 16(R12), F5
+	WORD $0x4eb8cd45 // fmls v5, v10, v24
+	FMOVQ 32(R12), F6
+	WORD $0x4eb8cd66 // fmls v6, v11, v24
+	FMOVQ 48(R12), F7
+	WORD $0x4eb8cd87 // fmls v7, v12, v24
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
+	VMOV V20.B16, V4.B16
+	WORD $0x4e35cc04 // fmla v4, v0, v21
+	VMOV V20.B16, V5.B16
+	WORD $0x4e35cc25 // fmla v5, v1, v21
+	VMOV V20.B16, V6.B16
+	WORD $0x4e35cc46 // fmla v6, v2, v21
+	VMOV V20.B16, V7.B16
+	WORD $0x4e35cc67 // fmla v7, v3, v21
+	WORD $0x4eb4d488 // fsub v8, v4, v20
+	WORD $0x4eb4d4a9 // fsub v9, v5, v20
+	WORD $0x4eb4d4ca // fsub v10, v6, v20
+	WORD $0x4eb4d4eb // fsub v11, v7, v20
 	VSHL $23, V4.S4, V4.S4
 	VSHL $23, V5.S4, V5.S4
 	VSHL $23, V6.S4, V6.S4
 	VSHL $23, V7.S4, V7.S4
-	WORD $0x4eb4cd81 // fmls v1, v12, v20
-	WORD $0x4eb4cdc0 // fmls v0, v14, v20
-	WORD $0x4eb4cde2 // fmls v2, v15, v20
-	WORD $0x4eb4ce03 // fmls v3, v16, v20
-	WORD $0x4eb3cd81 // fmls v1, v12, v19
-	WORD $0x4eb3cdc0 // fmls v0, v14, v19
-	WORD $0x4eb3cde2 // fmls v2, v15, v19
-	WORD $0x4eb3ce03 // fmls v3, v16, v19
+	WORD $0x4eb3cd00 // fmls v0, v8, v19
+	WORD $0x4eb3cd21 // fmls v1, v9, v19
+	WORD $0x4eb3cd42 // fmls v2, v10, v19
+	WORD $0x4eb3cd63 // fmls v3, v11, v19
+	WORD $0x4eb2cd00 // fmls v0, v8, v18
+	WORD $0x4eb2cd21 // fmls v1, v9, v18
+	WORD $0x4eb2cd42 // fmls v2, v10, v18
+	WORD $0x4eb2cd63 // fmls v3, v11, v18
 	MOVD $pool<>(SB), R13
-	FMOVQ 400(R13), F12
-	VMOV V12.B16, V14.B16
-	WORD $0x4e21ce4e // fmla v14, v18, v1
-	VMOV V12.B16, V15.B16
-	WORD $0x4e20ce4f // fmla v15, v18, v0
-	VMOV V12.B16, V16.B16
-	WORD $0x4e22ce50 // fmla v16, v18, v2
-	WORD $0x4e23ce4c // fmla v12, v18, v3
-	FMOVQ 416(R13), F17
-	VMOV V17.B16, V8.B16
-	WORD $0x4e21cdc8 // fmla v8, v14, v1
-	VMOV V17.B16, V14.B16
-	WORD $0x4e20cdee // fmla v14, v15, v0
-	VMOV V17.B16, V15.B16
-	WORD $0x4e22ce0f // fmla v15, v16, v2
-	WORD $0x4e23cd91 // fmla v17, v12, v3
-	FMOVQ 432(R13), F12
-	VMOV V12.B16, V16.B16
-	WORD $0x4e21cd10 // fmla v16, v8, v1
-	VMOV V12.B16, V8.B16
-	WORD $0x4e20cdc8 // fmla v8, v14, v0
-	VMOV V12.B16, V14.B16
-	WORD $0x4e22cdee // fmla v14, v15, v2
-	WORD $0x4e23ce2c // fmla v12, v17, v3
-	FMOVQ 448(R13), F15
-	VMOV V15.B16, V17.B16
-	WORD $0x4e21ce11 // fmla v17, v16, v1
-	VMOV V15.B16, V16.B16
-	WORD $0x4e20cd10 // fmla v16, v8, v0
-	VMOV V15.B16, V8.B16
-	WORD $0x4e22cdc8 // fmla v8, v14, v2
-	WORD $0x4e23cd8f // fmla v15, v12, v3
-	FMOVQ 464(R13), F12
-	VMOV V12.B16, V14.B16
-	WORD $0x4e21ce2e // fmla v14, v17, v1
-	VMOV V12.B16, V17.B16
-	WORD $0x4e20ce11 // fmla v17, v16, v0
-	VMOV V12.B16, V16.B16
-	WORD $0x4e22cd10 // fmla v16, v8, v2
-	VMOV V12.B16, V8.B16
-	WORD $0x4e23cde8 // fmla v8, v15, v3
-	VMOV V12.B16, V15.B16
-	WORD $0x4e21cdcf // fmla v15, v14, v1
-	VMOV V12.B16, V1.B16
-	WORD $0x4e20ce21 // fmla v1, v17, v0
-	VMOV V12.B16, V0.B16
-	WORD $0x4e22ce00 // fmla v0, v16, v2
+	FMOVQ 400(R13), F8
+	VMOV V8.B16, V9.B16
+	WORD $0x4e20ce29 // fmla v9, v17, v0
+	VMOV V8.B16, V10.B16
+	WORD $0x4e21ce2a // fmla v10, v17, v1
+	VMOV V8.B16, V11.B16
+	WORD $0x4e22ce2b // fmla v11, v17, v2
+	WORD $0x4e23ce28 // fmla v8, v17, v3
+	FMOVQ 416(R13), F12
+	VMOV V12.B16, V13.B16
+	WORD $0x4e20cd2d // fmla v13, v9, v0
+	VMOV V12.B16, V9.B16
+	WORD $0x4e21cd49 // fmla v9, v10, v1
+	VMOV V12.B16, V10.B16
+	WORD $0x4e22cd6a // fmla v10, v11, v2
 	WORD $0x4e23cd0c // fmla v12, v8, v3
-	WORD $0x6e24ddef // fmul v15, v15, v4
-	WORD $0x6e25dc21 // fmul v1, v1, v5
-	WORD $0x6e26dc00 // fmul v0, v0, v6
-	WORD $0x6e27dd8c // fmul v12, v12, v7
-	ADD R0, R3, R12
-	FMOVQ 0(R12), F2
-	WORD $0x4eb9cd42 // fmls v2, v10, v25
-	FMOVQ 16(R12), F3
-	WORD $0x4eb9cd23 // fmls v3, v9, v25
-	FMOVQ 32(R12), F4
-	WORD $0x4eb9cd64 // fmls v4, v11, v25
-	FMOVQ 48(R12), F5
-	WORD $0x4eb9cda5 // fmls v5, v13, v25
-	FMOVQ F2, 0(R12)
-	FMOVQ F3, 16(R12)
-	FMOVQ F4, 32(R12)
-	FMOVQ F5, 48(R12)
-	WORD $0x6e2fddef // fmul v15, v15, v15
-	WORD $0x6e21dc21 // fmul v1, v1, v1
+	FMOVQ 432(R13), F8
+	VMOV V8.B16, V11.B16
+	WORD $0x4e20cdab // fmla v11, v13, v0
+	VMOV V8.B16, V13.B16
+	WORD $0x4e21cd2d // fmla v13, v9, v1
+	VMOV V8.B16, V9.B16
+	WORD $0x4e22cd49 // fmla v9, v10, v2
+	WORD $0x4e23cd88 // fmla v8, v12, v3
+	FMOVQ 448(R13), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e20cd6c // fmla v12, v11, v0
+	VMOV V10.B16, V11.B16
+	WORD $0x4e21cdab // fmla v11, v13, v1
+	VMOV V10.B16, V13.B16
+	WORD $0x4e22cd2d // fmla v13, v9, v2
+	WORD $0x4e23cd0a // fmla v10, v8, v3
+	FMOVQ 464(R13), F8
+	VMOV V8.B16, V9.B16
+	WORD $0x4e20cd89 // fmla v9, v12, v0
+	VMOV V8.B16, V12.B16
+	WORD $0x4e21cd6c // fmla v12, v11, v1
+	VMOV V8.B16, V11.B16
+	WORD $0x4e22cdab // fmla v11, v13, v2
+	VMOV V8.B16, V13.B16
+	WORD $0x4e23cd4d // fmla v13, v10, v3
+	VMOV V8.B16, V10.B16
+	WORD $0x4e20cd2a // fmla v10, v9, v0
+	VMOV V8.B16, V0.B16
+	WORD $0x4e21cd80 // fmla v0, v12, v1
+	VMOV V8.B16, V1.B16
+	WORD $0x4e22cd61 // fmla v1, v11, v2
+	WORD $0x4e23cda8 // fmla v8, v13, v3
+	WORD $0x6e24dd4a // fmul v10, v10, v4
+	WORD $0x6e25dc00 // fmul v0, v0, v5
+	WORD $0x6e26dc21 // fmul v1, v1, v6
+	WORD $0x6e27dd08 // fmul v8, v8, v7
+	WORD $0x6e2add4a // fmul v10, v10, v10
 	WORD $0x6e20dc00 // fmul v0, v0, v0
-	WORD $0x6e2cdd8c // fmul v12, v12, v12
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x6e28dd08 // fmul v8, v8, v8
 	ADD R0, R6, R12
-	FMOVQ F15, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F0, 32(R12)
-	FMOVQ F12, 48(R12)
+	FMOVQ F10, 0(R12)
+	FMOVQ F0, 16(R12)
+	FMOVQ F1, 32(R12)
+	FMOVQ F8, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -8730,73 +8723,72 @@ one:
 	VMOV V30.B16, V3.B16
 	WORD $0x4e24cc23 // fmla v3, v1, v4
 	WORD $0x4e3fcc60 // fmla v0, v3, v31
-	WORD $0x4e3dd400 // fadd v0, v0, v29
 	VMOV V28.B16, V1.B16
-	WORD $0x4e20cc01 // fmla v1, v0, v0
-	MOVD logSDSecond+120(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F3
-	WORD $0x4ea1d463 // fsub v3, v3, v1
-	WORD $0x4e3bcc61 // fmla v1, v3, v27
-	FMOVQ F1, 0(R12)
-	WORD $0x6ea1f821 // fsqrt v1, v1
+	WORD $0x4e3dcc01 // fmla v1, v0, v29
 	MOVD logSDFirst+112(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F3
-	WORD $0x4ea0d463 // fsub v3, v3, v0
-	WORD $0x4e3acc60 // fmla v0, v3, v26
-	FMOVQ F0, 0(R12)
-	WORD $0x6e21fc00 // fdiv v0, v0, v1
-	WORD $0x4e3dd4a5 // fadd v5, v5, v29
-	VMOV V28.B16, V1.B16
-	WORD $0x4e25cca1 // fmla v1, v5, v5
-	MOVD meanSecond+104(FP), R2
+	FMOVQ 0(R12), F0
+	VMOV V1.B16, V3.B16
+	WORD $0x4e3bcc03 // fmla v3, v0, v27
+	FMOVQ F3, 0(R12)
+	MOVD logSDSecond+120(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F3
-	WORD $0x4ea1d463 // fsub v3, v3, v1
-	WORD $0x4e3bcc61 // fmla v1, v3, v27
-	FMOVQ F1, 0(R12)
-	WORD $0x6ea1f821 // fsqrt v1, v1
+	FMOVQ 0(R12), F0
+	VMOV V25.B16, V4.B16
+	WORD $0x4e3acc04 // fmla v4, v0, v26
+	WORD $0x4e21cc24 // fmla v4, v1, v1
+	FMOVQ F4, 0(R12)
+	WORD $0x6ea1d884 // frsqrte v4, v4
+	WORD $0x6e24dc63 // fmul v3, v3, v4
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4eb8cc60 // fmls v0, v3, v24
+	WORD $0x4e37f400 // fmax v0, v0, v23
+	WORD $0x4eb6f400 // fmin v0, v0, v22
+	FMOVQ F0, 0(R12)
+	VMOV V28.B16, V1.B16
+	WORD $0x4e3dcca1 // fmla v1, v5, v29
 	MOVD meanFirst+96(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F3
-	WORD $0x4ea5d463 // fsub v3, v3, v5
+	VMOV V1.B16, V4.B16
+	WORD $0x4e3bcc64 // fmla v4, v3, v27
+	FMOVQ F4, 0(R12)
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F3
+	VMOV V25.B16, V5.B16
 	WORD $0x4e3acc65 // fmla v5, v3, v26
+	WORD $0x4e21cc25 // fmla v5, v1, v1
 	FMOVQ F5, 0(R12)
-	WORD $0x6e21fca5 // fdiv v5, v5, v1
-	ADD R0, R4, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4eb9cc01 // fmls v1, v0, v25
-	WORD $0x6e371f00 // eor v0, v24, v23
-	WORD $0x4e20f421 // fmax v1, v1, v0
-	WORD $0x4eb8f421 // fmin v1, v1, v24
-	FMOVQ F1, 0(R12)
-	VMOV V21.B16, V0.B16
-	WORD $0x4e36cc20 // fmla v0, v1, v22
-	WORD $0x4eb5d403 // fsub v3, v0, v21
-	VSHL $23, V0.S4, V0.S4
-	WORD $0x4eb4cc61 // fmls v1, v3, v20
-	WORD $0x4eb3cc61 // fmls v1, v3, v19
-	MOVD $pool<>(SB), R13
-	FMOVQ 400(R13), F3
-	WORD $0x4e21ce43 // fmla v3, v18, v1
-	FMOVQ 416(R13), F4
-	WORD $0x4e21cc64 // fmla v4, v3, v1
-	FMOVQ 432(R13), F3
-	WORD $0x4e21cc83 // fmla v3, v4, v1
-	FMOVQ 448(R13), F4
-	WORD $0x4e21cc64 // fmla v4, v3, v1
-	FMOVQ 464(R13), F3
-	VMOV V3.B16, V6.B16
-	WORD $0x4e21cc86 // fmla v6, v4, v1
-	WORD $0x4e21ccc3 // fmla v3, v6, v1
-	WORD $0x6e20dc63 // fmul v3, v3, v0
-	WORD $0x4eb9cca2 // fmls v2, v5, v25
+	WORD $0x6ea1d8a5 // frsqrte v5, v5
+	WORD $0x6e25dc84 // fmul v4, v4, v5
+	WORD $0x4eb8cc82 // fmls v2, v4, v24
 	ADD R0, R3, R12
 	FMOVQ F2, 0(R12)
-	WORD $0x6e23dc63 // fmul v3, v3, v3
+	VMOV V20.B16, V1.B16
+	WORD $0x4e35cc01 // fmla v1, v0, v21
+	WORD $0x4eb4d422 // fsub v2, v1, v20
+	VSHL $23, V1.S4, V1.S4
+	WORD $0x4eb3cc40 // fmls v0, v2, v19
+	WORD $0x4eb2cc40 // fmls v0, v2, v18
+	MOVD $pool<>(SB), R13
+	FMOVQ 400(R13), F2
+	WORD $0x4e20ce22 // fmla v2, v17, v0
+	FMOVQ 416(R13), F3
+	WORD $0x4e20cc43 // fmla v3, v2, v0
+	FMOVQ 432(R13), F2
+	WORD $0x4e20cc62 // fmla v2, v3, v0
+	FMOVQ 448(R13), F3
+	WORD $0x4e20cc43 // fmla v3, v2, v0
+	FMOVQ 464(R13), F2
+	VMOV V2.B16, V4.B16
+	WORD $0x4e20cc64 // fmla v4, v3, v0
+	WORD $0x4e20cc82 // fmla v2, v4, v0
+	WORD $0x6e21dc42 // fmul v2, v2, v1
+	WORD $0x6e22dc42 // fmul v2, v2, v2
 	ADD R0, R6, R12
-	FMOVQ F3, 0(R12)
+	FMOVQ F2, 0(R12)
 	ADD $16, R0
 	SUB $4, R1
 	CMP $4, R1
@@ -8808,7 +8800,7 @@ oneDone:
 	MOVD $pool<>(SB), R13
 	MOVD $128(R13), R12
 	SUB R1<<2, R12
-	FMOVQ (R12), F17
+	FMOVQ (R12), F16
 	MOVD dSpread+64(FP), R2
 	VMOVI $0, V0.B16
 	ADD R0, R2, R12
@@ -8904,105 +8896,103 @@ part130:
 	VMOV V30.B16, V3.B16
 	WORD $0x4e24cc23 // fmla v3, v1, v4
 	WORD $0x4e3fcc60 // fmla v0, v3, v31
-	WORD $0x4e3dd400 // fadd v0, v0, v29
 	VMOV V28.B16, V1.B16
-	WORD $0x4e20cc01 // fmla v1, v0, v0
-	MOVD logSDSecond+120(FP), R2
-	VMOVI $0, V3.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V3.S[0]
-	CMP $1, R1
-	BEQ part131
-	VLD1.P 4(R12), V3.S[1]
-	CMP $2, R1
-	BEQ part131
-	VLD1.P 4(R12), V3.S[2]
-	CMP $3, R1
-	BEQ part131
-	VLD1.P 4(R12), V3.S[3]
-part131:
-	WORD $0x4ea1d463 // fsub v3, v3, v1
-	WORD $0x4e3bcc61 // fmla v1, v3, v27
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VST1.P V1.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part132
-	VST1.P V1.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part132
-	VST1.P V1.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part132
-	VST1.P V1.S[3], 4(R12)
-part132:
-	WORD $0x6ea1f821 // fsqrt v1, v1
+	WORD $0x4e3dcc01 // fmla v1, v0, v29
 	MOVD logSDFirst+112(FP), R2
-	VMOVI $0, V3.B16
+	VMOVI $0, V0.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V3.S[0]
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part131
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part131
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part131
+	VLD1.P 4(R12), V0.S[3]
+part131:
+	VMOV V1.B16, V3.B16
+	WORD $0x4e3bcc03 // fmla v3, v0, v27
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V3.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part132
+	VST1.P V3.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part132
+	VST1.P V3.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part132
+	VST1.P V3.S[3], 4(R12)
+part132:
+	MOVD logSDSecond+120(FP), R2
+	VMOVI $0, V0.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
 	BEQ part133
-	VLD1.P 4(R12), V3.S[1]
+	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
 	BEQ part133
-	VLD1.P 4(R12), V3.S[2]
+	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
 	BEQ part133
-	VLD1.P 4(R12), V3.S[3]
+	VLD1.P 4(R12), V0.S[3]
 part133:
-	WORD $0x4ea0d463 // fsub v3, v3, v0
-	WORD $0x4e3acc60 // fmla v0, v3, v26
+	VMOV V25.B16, V4.B16
+	WORD $0x4e3acc04 // fmla v4, v0, v26
+	WORD $0x4e21cc24 // fmla v4, v1, v1
 	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V4.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part134
+	VST1.P V4.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part134
+	VST1.P V4.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part134
+	VST1.P V4.S[3], 4(R12)
+part134:
+	WORD $0x6ea1d884 // frsqrte v4, v4
+	WORD $0x6e24dc63 // fmul v3, v3, v4
+	VMOVI $0, V0.B16
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part135
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part135
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part135
+	VLD1.P 4(R12), V0.S[3]
+part135:
+	WORD $0x4eb8cc60 // fmls v0, v3, v24
+	WORD $0x4e37f400 // fmax v0, v0, v23
+	WORD $0x4eb6f400 // fmin v0, v0, v22
+	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part134
+	BEQ part136
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part134
+	BEQ part136
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part134
+	BEQ part136
 	VST1.P V0.S[3], 4(R12)
-part134:
-	WORD $0x6e21fc00 // fdiv v0, v0, v1
-	WORD $0x4e3dd4a5 // fadd v5, v5, v29
-	VMOV V28.B16, V1.B16
-	WORD $0x4e25cca1 // fmla v1, v5, v5
-	MOVD meanSecond+104(FP), R2
-	VMOVI $0, V3.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V3.S[0]
-	CMP $1, R1
-	BEQ part135
-	VLD1.P 4(R12), V3.S[1]
-	CMP $2, R1
-	BEQ part135
-	VLD1.P 4(R12), V3.S[2]
-	CMP $3, R1
-	BEQ part135
-	VLD1.P 4(R12), V3.S[3]
-part135:
-	WORD $0x4ea1d463 // fsub v3, v3, v1
-	WORD $0x4e3bcc61 // fmla v1, v3, v27
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VST1.P V1.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part136
-	VST1.P V1.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part136
-	VST1.P V1.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part136
-	VST1.P V1.S[3], 4(R12)
 part136:
-	WORD $0x6ea1f821 // fsqrt v1, v1
+	VMOV V28.B16, V1.B16
+	WORD $0x4e3dcca1 // fmla v1, v5, v29
 	MOVD meanFirst+96(FP), R2
 	VMOVI $0, V3.B16
 	ADD R0, R2, R12
@@ -9018,73 +9008,55 @@ part136:
 	BEQ part137
 	VLD1.P 4(R12), V3.S[3]
 part137:
-	WORD $0x4ea5d463 // fsub v3, v3, v5
+	VMOV V1.B16, V4.B16
+	WORD $0x4e3bcc64 // fmla v4, v3, v27
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V4.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part138
+	VST1.P V4.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part138
+	VST1.P V4.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part138
+	VST1.P V4.S[3], 4(R12)
+part138:
+	MOVD meanSecond+104(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part139
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part139
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part139
+	VLD1.P 4(R12), V3.S[3]
+part139:
+	VMOV V25.B16, V5.B16
 	WORD $0x4e3acc65 // fmla v5, v3, v26
+	WORD $0x4e21cc25 // fmla v5, v1, v1
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part138
+	BEQ part140
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part138
+	BEQ part140
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part138
+	BEQ part140
 	VST1.P V5.S[3], 4(R12)
-part138:
-	WORD $0x6e21fca5 // fdiv v5, v5, v1
-	VMOVI $0, V1.B16
-	ADD R0, R4, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V1.S[0]
-	CMP $1, R1
-	BEQ part139
-	VLD1.P 4(R12), V1.S[1]
-	CMP $2, R1
-	BEQ part139
-	VLD1.P 4(R12), V1.S[2]
-	CMP $3, R1
-	BEQ part139
-	VLD1.P 4(R12), V1.S[3]
-part139:
-	WORD $0x4eb9cc01 // fmls v1, v0, v25
-	WORD $0x6e371f00 // eor v0, v24, v23
-	WORD $0x4e20f421 // fmax v1, v1, v0
-	WORD $0x4eb8f421 // fmin v1, v1, v24
-	ADD R0, R4, R12
-	MOVD $0(R12), R12
-	VST1.P V1.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part140
-	VST1.P V1.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part140
-	VST1.P V1.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part140
-	VST1.P V1.S[3], 4(R12)
 part140:
-	VMOV V21.B16, V0.B16
-	WORD $0x4e36cc20 // fmla v0, v1, v22
-	WORD $0x4eb5d403 // fsub v3, v0, v21
-	VSHL $23, V0.S4, V0.S4
-	WORD $0x4eb4cc61 // fmls v1, v3, v20
-	WORD $0x4eb3cc61 // fmls v1, v3, v19
-	FMOVQ 400(R13), F3
-	WORD $0x4e21ce43 // fmla v3, v18, v1
-	FMOVQ 416(R13), F4
-	WORD $0x4e21cc64 // fmla v4, v3, v1
-	FMOVQ 432(R13), F3
-	WORD $0x4e21cc83 // fmla v3, v4, v1
-	FMOVQ 448(R13), F4
-	WORD $0x4e21cc64 // fmla v4, v3, v1
-	FMOVQ 464(R13), F3
-	VMOV V3.B16, V6.B16
-	WORD $0x4e21cc86 // fmla v6, v4, v1
-	WORD $0x4e21ccc3 // fmla v3, v6, v1
-	WORD $0x6e20dc63 // fmul v3, v3, v0
-	WORD $0x4eb9cca2 // fmls v2, v5, v25
+	WORD $0x6ea1d8a5 // frsqrte v5, v5
+	WORD $0x6e25dc84 // fmul v4, v4, v5
+	WORD $0x4eb8cc82 // fmls v2, v4, v24
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
@@ -9098,19 +9070,38 @@ part140:
 	BEQ part141
 	VST1.P V2.S[3], 4(R12)
 part141:
-	WORD $0x6e23dc63 // fmul v3, v3, v3
+	VMOV V20.B16, V1.B16
+	WORD $0x4e35cc01 // fmla v1, v0, v21
+	WORD $0x4eb4d422 // fsub v2, v1, v20
+	VSHL $23, V1.S4, V1.S4
+	WORD $0x4eb3cc40 // fmls v0, v2, v19
+	WORD $0x4eb2cc40 // fmls v0, v2, v18
+	FMOVQ 400(R13), F2
+	WORD $0x4e20ce22 // fmla v2, v17, v0
+	FMOVQ 416(R13), F3
+	WORD $0x4e20cc43 // fmla v3, v2, v0
+	FMOVQ 432(R13), F2
+	WORD $0x4e20cc62 // fmla v2, v3, v0
+	FMOVQ 448(R13), F3
+	WORD $0x4e20cc43 // fmla v3, v2, v0
+	FMOVQ 464(R13), F2
+	VMOV V2.B16, V4.B16
+	WORD $0x4e20cc64 // fmla v4, v3, v0
+	WORD $0x4e20cc82 // fmla v2, v4, v0
+	WORD $0x6e21dc42 // fmul v2, v2, v1
+	WORD $0x6e22dc42 // fmul v2, v2, v2
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
-	VST1.P V3.S[0], 4(R12)
+	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part142
-	VST1.P V3.S[1], 4(R12)
+	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part142
-	VST1.P V3.S[2], 4(R12)
+	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part142
-	VST1.P V3.S[3], 4(R12)
+	VST1.P V2.S[3], 4(R12)
 part142:
 
 done:
@@ -9138,14 +9129,14 @@ TEXT ·leavesDrawnNEON(SB), NOSPLIT, $0-72
 	FMOVQ 1360(R13), F0
 	WORD $0x4ea09fff // mul v31, v31, v0
 	FMOVQ 288(R13), F29
-	FMOVQ 304(R13), F28
-	FMOVQ 320(R13), F27
-	FMOVQ 336(R13), F26
-	FMOVQ 352(R13), F25
-	FMOVQ 368(R13), F24
-	FMOVQ 384(R13), F23
-	FMOVQ 400(R13), F22
-	FMOVQ 416(R13), F21
+	FMOVQ 1760(R13), F28
+	FMOVQ 1376(R13), F27
+	FMOVQ 1392(R13), F26
+	FMOVQ 1408(R13), F25
+	FMOVQ 608(R13), F24
+	FMOVQ 208(R13), F23
+	FMOVQ 1424(R13), F22
+	FMOVQ 1440(R13), F21
 	CMP $16, R1
 	BLT manyDone
 
@@ -9163,292 +9154,291 @@ many:
 	WORD $0x4ebcf421 // fmin v1, v1, v28
 	WORD $0x4ebcf442 // fmin v2, v2, v28
 	WORD $0x4ebcf463 // fmin v3, v3, v28
-	VMOV V26.B16, V4.B16
-	WORD $0x4e3bcc04 // fmla v4, v0, v27
-	VMOV V26.B16, V5.B16
-	WORD $0x4e3bcc25 // fmla v5, v1, v27
-	VMOV V26.B16, V6.B16
-	WORD $0x4e3bcc46 // fmla v6, v2, v27
-	VMOV V26.B16, V7.B16
-	WORD $0x4e3bcc67 // fmla v7, v3, v27
-	WORD $0x4ebad488 // fsub v8, v4, v26
-	WORD $0x4ebad4a9 // fsub v9, v5, v26
-	WORD $0x4ebad4ca // fsub v10, v6, v26
-	WORD $0x4ebad4eb // fsub v11, v7, v26
-	VSHL $23, V4.S4, V4.S4
-	VSHL $23, V5.S4, V5.S4
-	VSHL $23, V6.S4, V6.S4
-	VSHL $23, V7.S4, V7.S4
-	WORD $0x4eb9cd00 // fmls v0, v8, v25
-	WORD $0x4eb9cd21 // fmls v1, v9, v25
-	WORD $0x4eb9cd42 // fmls v2, v10, v25
-	WORD $0x4eb9cd63 // fmls v3, v11, v25
-	WORD $0x4eb8cd00 // fmls v0, v8, v24
-	WORD $0x4eb8cd21 // fmls v1, v9, v24
-	WORD $0x4eb8cd42 // fmls v2, v10, v24
-	WORD $0x4eb8cd63 // fmls v3, v11, v24
-	VMOV V22.B16, V8.B16
-	WORD $0x4e20cee8 // fmla v8, v23, v0
-	VMOV V22.B16, V9.B16
-	WORD $0x4e21cee9 // fmla v9, v23, v1
-	VMOV V22.B16, V10.B16
-	WORD $0x4e22ceea // fmla v10, v23, v2
-	VMOV V22.B16, V11.B16
-	WORD $0x4e23ceeb // fmla v11, v23, v3
-	VMOV V21.B16, V12.B16
-	WORD $0x4e20cd0c // fmla v12, v8, v0
-	VMOV V21.B16, V8.B16
-	WORD $0x4e21cd28 // fmla v8, v9, v1
-	VMOV V21.B16, V9.B16
-	WORD $0x4e22cd49 // fmla v9, v10, v2
-	VMOV V21.B16, V10.B16
-	WORD $0x4e23cd6a // fmla v10, v11, v3
-	MOVD $pool<>(SB), R13
-	FMOVQ 432(R13), F11
-	VMOV V11.B16, V13.B16
-	WORD $0x4e20cd8d // fmla v13, v12, v0
-	VMOV V11.B16, V12.B16
-	WORD $0x4e21cd0c // fmla v12, v8, v1
-	VMOV V11.B16, V8.B16
-	WORD $0x4e22cd28 // fmla v8, v9, v2
-	WORD $0x4e23cd4b // fmla v11, v10, v3
-	FMOVQ 448(R13), F9
-	VMOV V9.B16, V10.B16
-	WORD $0x4e20cdaa // fmla v10, v13, v0
-	VMOV V9.B16, V13.B16
-	WORD $0x4e21cd8d // fmla v13, v12, v1
-	VMOV V9.B16, V12.B16
-	WORD $0x4e22cd0c // fmla v12, v8, v2
-	WORD $0x4e23cd69 // fmla v9, v11, v3
-	FMOVQ 464(R13), F8
-	VMOV V8.B16, V11.B16
-	WORD $0x4e20cd4b // fmla v11, v10, v0
-	VMOV V8.B16, V10.B16
-	WORD $0x4e21cdaa // fmla v10, v13, v1
-	VMOV V8.B16, V13.B16
-	WORD $0x4e22cd8d // fmla v13, v12, v2
-	VMOV V8.B16, V12.B16
-	WORD $0x4e23cd2c // fmla v12, v9, v3
-	VMOV V8.B16, V9.B16
-	WORD $0x4e20cd69 // fmla v9, v11, v0
-	VMOV V8.B16, V0.B16
-	WORD $0x4e21cd40 // fmla v0, v10, v1
-	VMOV V8.B16, V1.B16
-	WORD $0x4e22cda1 // fmla v1, v13, v2
-	WORD $0x4e23cd88 // fmla v8, v12, v3
-	WORD $0x6e24dd29 // fmul v9, v9, v4
-	WORD $0x6e25dc00 // fmul v0, v0, v5
-	WORD $0x6e26dc21 // fmul v1, v1, v6
-	WORD $0x6e27dd08 // fmul v8, v8, v7
-	WORD $0x6e29dd22 // fmul v2, v9, v9
-	WORD $0x6e20dc03 // fmul v3, v0, v0
-	WORD $0x6e21dc24 // fmul v4, v1, v1
-	WORD $0x6e28dd05 // fmul v5, v8, v8
-	ADD R0, R6, R12
-	FMOVQ F2, 0(R12)
-	FMOVQ F3, 16(R12)
-	FMOVQ F4, 32(R12)
-	FMOVQ F5, 48(R12)
-	VMOV V30.B16, V2.B16
-	WORD $0x4ebf87de // add v30, v30, v31
-	VMOV V30.B16, V3.B16
-	WORD $0x4ebf87de // add v30, v30, v31
 	VMOV V30.B16, V4.B16
 	WORD $0x4ebf87de // add v30, v30, v31
 	VMOV V30.B16, V5.B16
 	WORD $0x4ebf87de // add v30, v30, v31
-	VUSHR $16, V2.S4, V6.S4
-	VUSHR $16, V3.S4, V7.S4
-	VUSHR $16, V4.S4, V10.S4
-	VUSHR $16, V5.S4, V11.S4
-	WORD $0x6e261c42 // eor v2, v2, v6
-	WORD $0x6e271c63 // eor v3, v3, v7
-	WORD $0x6e2a1c84 // eor v4, v4, v10
-	WORD $0x6e2b1ca5 // eor v5, v5, v11
-	FMOVQ 1376(R13), F6
-	WORD $0x4ea69c42 // mul v2, v2, v6
-	WORD $0x4ea69c63 // mul v3, v3, v6
-	WORD $0x4ea69c84 // mul v4, v4, v6
-	WORD $0x4ea69ca5 // mul v5, v5, v6
-	VUSHR $15, V2.S4, V6.S4
-	VUSHR $15, V3.S4, V7.S4
-	VUSHR $15, V4.S4, V10.S4
-	VUSHR $15, V5.S4, V11.S4
-	WORD $0x6e261c42 // eor v2, v2, v6
-	WORD $0x6e271c63 // eor v3, v3, v7
-	WORD $0x6e2a1c84 // eor v4, v4, v10
-	WORD $0x6e2b1ca5 // eor v5, v5, v11
-	FMOVQ 1392(R13), F6
-	WORD $0x4ea69c42 // mul v2, v2, v6
-	WORD $0x4ea69c63 // mul v3, v3, v6
-	WORD $0x4ea69c84 // mul v4, v4, v6
-	WORD $0x4ea69ca5 // mul v5, v5, v6
-	FMOVQ 1408(R13), F6
-	WORD $0x4ea61c42 // orr v2, v2, v6
-	WORD $0x4ea61c63 // orr v3, v3, v6
-	WORD $0x4ea61c84 // orr v4, v4, v6
-	WORD $0x4ea61ca5 // orr v5, v5, v6
-	WORD $0x4e21d842 // scvtf v2, v2
-	WORD $0x4e21d863 // scvtf v3, v3
+	VMOV V30.B16, V6.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VMOV V30.B16, V7.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VUSHR $16, V4.S4, V8.S4
+	VUSHR $16, V5.S4, V9.S4
+	VUSHR $16, V6.S4, V10.S4
+	VUSHR $16, V7.S4, V11.S4
+	WORD $0x6e281c84 // eor v4, v4, v8
+	WORD $0x6e291ca5 // eor v5, v5, v9
+	WORD $0x6e2a1cc6 // eor v6, v6, v10
+	WORD $0x6e2b1ce7 // eor v7, v7, v11
+	WORD $0x4ebb9c84 // mul v4, v4, v27
+	WORD $0x4ebb9ca5 // mul v5, v5, v27
+	WORD $0x4ebb9cc6 // mul v6, v6, v27
+	WORD $0x4ebb9ce7 // mul v7, v7, v27
+	VUSHR $15, V4.S4, V8.S4
+	VUSHR $15, V5.S4, V9.S4
+	VUSHR $15, V6.S4, V10.S4
+	VUSHR $15, V7.S4, V11.S4
+	WORD $0x6e281c84 // eor v4, v4, v8
+	WORD $0x6e291ca5 // eor v5, v5, v9
+	WORD $0x6e2a1cc6 // eor v6, v6, v10
+	WORD $0x6e2b1ce7 // eor v7, v7, v11
+	WORD $0x4eba9c84 // mul v4, v4, v26
+	WORD $0x4eba9ca5 // mul v5, v5, v26
+	WORD $0x4eba9cc6 // mul v6, v6, v26
+	WORD $0x4eba9ce7 // mul v7, v7, v26
+	WORD $0x4eb91c84 // orr v4, v4, v25
+	WORD $0x4eb91ca5 // orr v5, v5, v25
+	WORD $0x4eb91cc6 // orr v6, v6, v25
+	WORD $0x4eb91ce7 // orr v7, v7, v25
 	WORD $0x4e21d884 // scvtf v4, v4
 	WORD $0x4e21d8a5 // scvtf v5, v5
-	FMOVQ 608(R13), F6
-	WORD $0x4e261c47 // and v7, v2, v6
-	WORD $0x4e261c6a // and v10, v3, v6
-	WORD $0x4e261c8b // and v11, v4, v6
-	WORD $0x4e261ca6 // and v6, v5, v6
-	FMOVQ 208(R13), F12
-	WORD $0x4eac1ce7 // orr v7, v7, v12
-	WORD $0x4eac1d4a // orr v10, v10, v12
-	WORD $0x4eac1d6b // orr v11, v11, v12
-	WORD $0x4eac1cc6 // orr v6, v6, v12
-	WORD $0x4eacd4e7 // fsub v7, v7, v12
-	WORD $0x4eacd54a // fsub v10, v10, v12
-	WORD $0x4eacd56b // fsub v11, v11, v12
-	WORD $0x4eacd4c6 // fsub v6, v6, v12
-	FMOVQ 1424(R13), F12
-	FMOVQ 1440(R13), F13
-	VMOV V13.B16, V14.B16
-	WORD $0x4e27cd8e // fmla v14, v12, v7
+	WORD $0x4e21d8c6 // scvtf v6, v6
+	WORD $0x4e21d8e7 // scvtf v7, v7
+	WORD $0x4e381c88 // and v8, v4, v24
+	WORD $0x4e381ca9 // and v9, v5, v24
+	WORD $0x4e381cca // and v10, v6, v24
+	WORD $0x4e381ceb // and v11, v7, v24
+	WORD $0x4eb71d08 // orr v8, v8, v23
+	WORD $0x4eb71d29 // orr v9, v9, v23
+	WORD $0x4eb71d4a // orr v10, v10, v23
+	WORD $0x4eb71d6b // orr v11, v11, v23
+	WORD $0x4eb7d508 // fsub v8, v8, v23
+	WORD $0x4eb7d529 // fsub v9, v9, v23
+	WORD $0x4eb7d54a // fsub v10, v10, v23
+	WORD $0x4eb7d56b // fsub v11, v11, v23
+	VMOV V21.B16, V12.B16
+	WORD $0x4e28cecc // fmla v12, v22, v8
+	VMOV V21.B16, V13.B16
+	WORD $0x4e29cecd // fmla v13, v22, v9
+	VMOV V21.B16, V14.B16
+	WORD $0x4e2acece // fmla v14, v22, v10
+	VMOV V21.B16, V15.B16
+	WORD $0x4e2bcecf // fmla v15, v22, v11
+	MOVD $pool<>(SB), R13
+	FMOVQ 1456(R13), F16
+	VMOV V16.B16, V17.B16
+	WORD $0x4e28cd91 // fmla v17, v12, v8
+	VMOV V16.B16, V12.B16
+	WORD $0x4e29cdac // fmla v12, v13, v9
+	VMOV V16.B16, V13.B16
+	WORD $0x4e2acdcd // fmla v13, v14, v10
+	WORD $0x4e2bcdf0 // fmla v16, v15, v11
+	FMOVQ 1472(R13), F14
+	VMOV V14.B16, V15.B16
+	WORD $0x4e28ce2f // fmla v15, v17, v8
+	VMOV V14.B16, V17.B16
+	WORD $0x4e29cd91 // fmla v17, v12, v9
+	VMOV V14.B16, V12.B16
+	WORD $0x4e2acdac // fmla v12, v13, v10
+	WORD $0x4e2bce0e // fmla v14, v16, v11
+	FMOVQ 1488(R13), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e28cdf0 // fmla v16, v15, v8
 	VMOV V13.B16, V15.B16
-	WORD $0x4e2acd8f // fmla v15, v12, v10
-	VMOV V13.B16, V16.B16
-	WORD $0x4e2bcd90 // fmla v16, v12, v11
-	WORD $0x4e26cd8d // fmla v13, v12, v6
-	FMOVQ 1456(R13), F12
-	VMOV V12.B16, V17.B16
-	WORD $0x4e27cdd1 // fmla v17, v14, v7
-	VMOV V12.B16, V14.B16
-	WORD $0x4e2acdee // fmla v14, v15, v10
-	VMOV V12.B16, V15.B16
-	WORD $0x4e2bce0f // fmla v15, v16, v11
-	WORD $0x4e26cdac // fmla v12, v13, v6
-	FMOVQ 1472(R13), F13
-	VMOV V13.B16, V16.B16
-	WORD $0x4e27ce30 // fmla v16, v17, v7
+	WORD $0x4e29ce2f // fmla v15, v17, v9
 	VMOV V13.B16, V17.B16
-	WORD $0x4e2acdd1 // fmla v17, v14, v10
-	VMOV V13.B16, V14.B16
-	WORD $0x4e2bcdee // fmla v14, v15, v11
-	WORD $0x4e26cd8d // fmla v13, v12, v6
-	FMOVQ 1488(R13), F12
-	VMOV V12.B16, V15.B16
-	WORD $0x4e27ce0f // fmla v15, v16, v7
+	WORD $0x4e2acd91 // fmla v17, v12, v10
+	WORD $0x4e2bcdcd // fmla v13, v14, v11
+	FMOVQ 1504(R13), F12
+	VMOV V12.B16, V14.B16
+	WORD $0x4e28ce0e // fmla v14, v16, v8
 	VMOV V12.B16, V16.B16
-	WORD $0x4e2ace30 // fmla v16, v17, v10
-	VMOV V12.B16, V17.B16
-	WORD $0x4e2bcdd1 // fmla v17, v14, v11
-	WORD $0x4e26cdac // fmla v12, v13, v6
-	FMOVQ 1504(R13), F13
-	VMOV V13.B16, V14.B16
-	WORD $0x4e27cdee // fmla v14, v15, v7
-	VMOV V13.B16, V15.B16
-	WORD $0x4e2ace0f // fmla v15, v16, v10
-	VMOV V13.B16, V16.B16
-	WORD $0x4e2bce30 // fmla v16, v17, v11
-	WORD $0x4e26cd8d // fmla v13, v12, v6
-	FMOVQ 256(R13), F12
-	WORD $0x4e2c1c51 // and v17, v2, v12
-	WORD $0x4e2c1c72 // and v18, v3, v12
-	WORD $0x4e2c1c93 // and v19, v4, v12
-	WORD $0x4e2c1cac // and v12, v5, v12
+	WORD $0x4e29cdf0 // fmla v16, v15, v9
+	VMOV V12.B16, V15.B16
+	WORD $0x4e2ace2f // fmla v15, v17, v10
+	WORD $0x4e2bcdac // fmla v12, v13, v11
+	FMOVQ 256(R13), F13
+	WORD $0x4e2d1c91 // and v17, v4, v13
+	WORD $0x4e2d1cb2 // and v18, v5, v13
+	WORD $0x4e2d1cd3 // and v19, v6, v13
+	WORD $0x4e2d1ced // and v13, v7, v13
 	VUSHR $23, V17.S4, V17.S4
 	VUSHR $23, V18.S4, V18.S4
 	VUSHR $23, V19.S4, V19.S4
-	VUSHR $23, V12.S4, V12.S4
+	VUSHR $23, V13.S4, V13.S4
 	WORD $0x4e21da31 // scvtf v17, v17
 	WORD $0x4e21da52 // scvtf v18, v18
 	WORD $0x4e21da73 // scvtf v19, v19
-	WORD $0x4e21d98c // scvtf v12, v12
+	WORD $0x4e21d9ad // scvtf v13, v13
 	FMOVQ 1520(R13), F20
 	WORD $0x4eb1d691 // fsub v17, v20, v17
 	WORD $0x4eb2d692 // fsub v18, v20, v18
 	WORD $0x4eb3d693 // fsub v19, v20, v19
-	WORD $0x4eacd694 // fsub v20, v20, v12
-	WORD $0x4eaeccf1 // fmls v17, v7, v14
-	WORD $0x4eafcd52 // fmls v18, v10, v15
-	WORD $0x4eb0cd73 // fmls v19, v11, v16
-	WORD $0x4eadccd4 // fmls v20, v6, v13
-	FMOVQ 240(R13), F6
-	WORD $0x4e261c42 // and v2, v2, v6
-	WORD $0x4e261c63 // and v3, v3, v6
-	WORD $0x4e261c84 // and v4, v4, v6
-	WORD $0x4e261ca5 // and v5, v5, v6
-	WORD $0x6e221e22 // eor v2, v17, v2
-	WORD $0x6e231e43 // eor v3, v18, v3
-	WORD $0x6e241e64 // eor v4, v19, v4
-	WORD $0x6e251e85 // eor v5, v20, v5
-	FMOVQ 1536(R13), F6
-	FMOVQ 1552(R13), F7
-	VMOV V7.B16, V10.B16
-	WORD $0x4e31ccca // fmla v10, v6, v17
-	VMOV V7.B16, V11.B16
-	WORD $0x4e32cccb // fmla v11, v6, v18
-	VMOV V7.B16, V12.B16
-	WORD $0x4e33cccc // fmla v12, v6, v19
-	WORD $0x4e34ccc7 // fmla v7, v6, v20
-	FMOVQ 1568(R13), F6
-	VMOV V6.B16, V13.B16
+	WORD $0x4eadd694 // fsub v20, v20, v13
+	WORD $0x4eaecd11 // fmls v17, v8, v14
+	WORD $0x4eb0cd32 // fmls v18, v9, v16
+	WORD $0x4eafcd53 // fmls v19, v10, v15
+	WORD $0x4eaccd74 // fmls v20, v11, v12
+	FMOVQ 240(R13), F8
+	WORD $0x4e281c84 // and v4, v4, v8
+	WORD $0x4e281ca5 // and v5, v5, v8
+	WORD $0x4e281cc6 // and v6, v6, v8
+	WORD $0x4e281ce7 // and v7, v7, v8
+	WORD $0x6e241e24 // eor v4, v17, v4
+	WORD $0x6e251e45 // eor v5, v18, v5
+	WORD $0x6e261e66 // eor v6, v19, v6
+	WORD $0x6e271e87 // eor v7, v20, v7
+	FMOVQ 1536(R13), F8
+	FMOVQ 1552(R13), F9
+	VMOV V9.B16, V10.B16
+	WORD $0x4e31cd0a // fmla v10, v8, v17
+	VMOV V9.B16, V11.B16
+	WORD $0x4e32cd0b // fmla v11, v8, v18
+	VMOV V9.B16, V12.B16
+	WORD $0x4e33cd0c // fmla v12, v8, v19
+	WORD $0x4e34cd09 // fmla v9, v8, v20
+	FMOVQ 1568(R13), F8
+	VMOV V8.B16, V13.B16
 	WORD $0x4e31cd4d // fmla v13, v10, v17
-	VMOV V6.B16, V10.B16
+	VMOV V8.B16, V10.B16
 	WORD $0x4e32cd6a // fmla v10, v11, v18
-	VMOV V6.B16, V11.B16
+	VMOV V8.B16, V11.B16
 	WORD $0x4e33cd8b // fmla v11, v12, v19
-	WORD $0x4e34cce6 // fmla v6, v7, v20
-	FMOVQ 1584(R13), F7
-	VMOV V7.B16, V12.B16
+	WORD $0x4e34cd28 // fmla v8, v9, v20
+	FMOVQ 1584(R13), F9
+	VMOV V9.B16, V12.B16
 	WORD $0x4e31cdac // fmla v12, v13, v17
-	VMOV V7.B16, V13.B16
+	VMOV V9.B16, V13.B16
 	WORD $0x4e32cd4d // fmla v13, v10, v18
-	VMOV V7.B16, V10.B16
+	VMOV V9.B16, V10.B16
 	WORD $0x4e33cd6a // fmla v10, v11, v19
-	WORD $0x4e34ccc7 // fmla v7, v6, v20
-	WORD $0x6e22dd8c // fmul v12, v12, v2
-	WORD $0x6e23ddad // fmul v13, v13, v3
-	WORD $0x6e24dd4a // fmul v10, v10, v4
-	WORD $0x6e25dce7 // fmul v7, v7, v5
-	FMOVQ 1600(R13), F2
-	WORD $0x4e22d623 // fadd v3, v17, v2
-	WORD $0x4e22d644 // fadd v4, v18, v2
-	WORD $0x4e22d665 // fadd v5, v19, v2
-	WORD $0x4e22d682 // fadd v2, v20, v2
-	FMOVQ 1616(R13), F6
-	VMOV V6.B16, V11.B16
-	WORD $0x4e31cc6b // fmla v11, v3, v17
-	VMOV V6.B16, V3.B16
-	WORD $0x4e32cc83 // fmla v3, v4, v18
-	VMOV V6.B16, V4.B16
-	WORD $0x4e33cca4 // fmla v4, v5, v19
-	WORD $0x4e34cc46 // fmla v6, v2, v20
-	FMOVQ 1632(R13), F2
-	VMOV V2.B16, V5.B16
-	WORD $0x4e31cd65 // fmla v5, v11, v17
-	VMOV V2.B16, V11.B16
-	WORD $0x4e32cc6b // fmla v11, v3, v18
-	VMOV V2.B16, V3.B16
-	WORD $0x4e33cc83 // fmla v3, v4, v19
-	WORD $0x4e34ccc2 // fmla v2, v6, v20
-	FMOVQ 1648(R13), F4
-	VMOV V4.B16, V6.B16
-	WORD $0x4e31cca6 // fmla v6, v5, v17
-	VMOV V4.B16, V5.B16
-	WORD $0x4e32cd65 // fmla v5, v11, v18
+	WORD $0x4e34cd09 // fmla v9, v8, v20
+	WORD $0x6e24dd8c // fmul v12, v12, v4
+	WORD $0x6e25ddad // fmul v13, v13, v5
+	WORD $0x6e26dd4a // fmul v10, v10, v6
+	WORD $0x6e27dd29 // fmul v9, v9, v7
+	FMOVQ 1600(R13), F4
+	WORD $0x4e24d625 // fadd v5, v17, v4
+	WORD $0x4e24d646 // fadd v6, v18, v4
+	WORD $0x4e24d667 // fadd v7, v19, v4
+	WORD $0x4e24d684 // fadd v4, v20, v4
+	FMOVQ 1616(R13), F8
+	VMOV V8.B16, V11.B16
+	WORD $0x4e31ccab // fmla v11, v5, v17
+	VMOV V8.B16, V5.B16
+	WORD $0x4e32ccc5 // fmla v5, v6, v18
+	VMOV V8.B16, V6.B16
+	WORD $0x4e33cce6 // fmla v6, v7, v19
+	WORD $0x4e34cc88 // fmla v8, v4, v20
+	FMOVQ 1632(R13), F4
+	VMOV V4.B16, V7.B16
+	WORD $0x4e31cd67 // fmla v7, v11, v17
 	VMOV V4.B16, V11.B16
-	WORD $0x4e33cc6b // fmla v11, v3, v19
-	WORD $0x4e34cc44 // fmla v4, v2, v20
-	WORD $0x6e26fd8c // fdiv v12, v12, v6
-	WORD $0x6e25fdad // fdiv v13, v13, v5
+	WORD $0x4e32ccab // fmla v11, v5, v18
+	VMOV V4.B16, V5.B16
+	WORD $0x4e33ccc5 // fmla v5, v6, v19
+	WORD $0x4e34cd04 // fmla v4, v8, v20
+	FMOVQ 1648(R13), F6
+	VMOV V6.B16, V8.B16
+	WORD $0x4e31cce8 // fmla v8, v7, v17
+	VMOV V6.B16, V7.B16
+	WORD $0x4e32cd67 // fmla v7, v11, v18
+	VMOV V6.B16, V11.B16
+	WORD $0x4e33ccab // fmla v11, v5, v19
+	WORD $0x4e34cc86 // fmla v6, v4, v20
+	WORD $0x6e28fd8c // fdiv v12, v12, v8
+	WORD $0x6e27fdad // fdiv v13, v13, v7
 	WORD $0x6e2bfd4a // fdiv v10, v10, v11
-	WORD $0x6e24fce7 // fdiv v7, v7, v4
+	WORD $0x6e26fd29 // fdiv v9, v9, v6
+	FMOVQ 320(R13), F4
+	FMOVQ 336(R13), F5
+	VMOV V5.B16, V6.B16
+	WORD $0x4e24cc06 // fmla v6, v0, v4
+	VMOV V5.B16, V7.B16
+	WORD $0x4e24cc27 // fmla v7, v1, v4
+	VMOV V5.B16, V8.B16
+	WORD $0x4e24cc48 // fmla v8, v2, v4
+	VMOV V5.B16, V11.B16
+	WORD $0x4e24cc6b // fmla v11, v3, v4
+	WORD $0x4ea5d4c4 // fsub v4, v6, v5
+	WORD $0x4ea5d4ee // fsub v14, v7, v5
+	WORD $0x4ea5d50f // fsub v15, v8, v5
+	WORD $0x4ea5d565 // fsub v5, v11, v5
+	VSHL $23, V6.S4, V6.S4
+	VSHL $23, V7.S4, V7.S4
+	VSHL $23, V8.S4, V8.S4
+	VSHL $23, V11.S4, V11.S4
+	FMOVQ 352(R13), F16
+	WORD $0x4eb0cc80 // fmls v0, v4, v16
+	WORD $0x4eb0cdc1 // fmls v1, v14, v16
+	WORD $0x4eb0cde2 // fmls v2, v15, v16
+	WORD $0x4eb0cca3 // fmls v3, v5, v16
+	FMOVQ 368(R13), F16
+	WORD $0x4eb0cc80 // fmls v0, v4, v16
+	WORD $0x4eb0cdc1 // fmls v1, v14, v16
+	WORD $0x4eb0cde2 // fmls v2, v15, v16
+	WORD $0x4eb0cca3 // fmls v3, v5, v16
+	FMOVQ 384(R13), F4
+	FMOVQ 400(R13), F5
+	VMOV V5.B16, V14.B16
+	WORD $0x4e20cc8e // fmla v14, v4, v0
+	VMOV V5.B16, V15.B16
+	WORD $0x4e21cc8f // fmla v15, v4, v1
+	VMOV V5.B16, V16.B16
+	WORD $0x4e22cc90 // fmla v16, v4, v2
+	WORD $0x4e23cc85 // fmla v5, v4, v3
+	FMOVQ 416(R13), F4
+	VMOV V4.B16, V17.B16
+	WORD $0x4e20cdd1 // fmla v17, v14, v0
+	VMOV V4.B16, V14.B16
+	WORD $0x4e21cdee // fmla v14, v15, v1
+	VMOV V4.B16, V15.B16
+	WORD $0x4e22ce0f // fmla v15, v16, v2
+	WORD $0x4e23cca4 // fmla v4, v5, v3
+	FMOVQ 432(R13), F5
+	VMOV V5.B16, V16.B16
+	WORD $0x4e20ce30 // fmla v16, v17, v0
+	VMOV V5.B16, V17.B16
+	WORD $0x4e21cdd1 // fmla v17, v14, v1
+	VMOV V5.B16, V14.B16
+	WORD $0x4e22cdee // fmla v14, v15, v2
+	WORD $0x4e23cc85 // fmla v5, v4, v3
+	FMOVQ 448(R13), F4
+	VMOV V4.B16, V15.B16
+	WORD $0x4e20ce0f // fmla v15, v16, v0
+	VMOV V4.B16, V16.B16
+	WORD $0x4e21ce30 // fmla v16, v17, v1
+	VMOV V4.B16, V17.B16
+	WORD $0x4e22cdd1 // fmla v17, v14, v2
+	WORD $0x4e23cca4 // fmla v4, v5, v3
+	FMOVQ 464(R13), F5
+	VMOV V5.B16, V14.B16
+	WORD $0x4e20cdee // fmla v14, v15, v0
+	VMOV V5.B16, V15.B16
+	WORD $0x4e21ce0f // fmla v15, v16, v1
+	VMOV V5.B16, V16.B16
+	WORD $0x4e22ce30 // fmla v16, v17, v2
+	VMOV V5.B16, V17.B16
+	WORD $0x4e23cc91 // fmla v17, v4, v3
+	VMOV V5.B16, V4.B16
+	WORD $0x4e20cdc4 // fmla v4, v14, v0
+	VMOV V5.B16, V0.B16
+	WORD $0x4e21cde0 // fmla v0, v15, v1
+	VMOV V5.B16, V1.B16
+	WORD $0x4e22ce01 // fmla v1, v16, v2
+	WORD $0x4e23ce25 // fmla v5, v17, v3
+	WORD $0x6e26dc84 // fmul v4, v4, v6
+	WORD $0x6e27dc00 // fmul v0, v0, v7
+	WORD $0x6e28dc21 // fmul v1, v1, v8
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e24dc82 // fmul v2, v4, v4
+	WORD $0x6e20dc03 // fmul v3, v0, v0
+	WORD $0x6e21dc26 // fmul v6, v1, v1
+	WORD $0x6e25dca7 // fmul v7, v5, v5
+	ADD R0, R6, R12
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
 	ADD R0, R3, R12
 	FMOVQ 0(R12), F2
-	WORD $0x4e2ccd22 // fmla v2, v9, v12
+	WORD $0x4e2ccc82 // fmla v2, v4, v12
 	FMOVQ 16(R12), F3
 	WORD $0x4e2dcc03 // fmla v3, v0, v13
 	FMOVQ 32(R12), F0
 	WORD $0x4e2acc20 // fmla v0, v1, v10
 	FMOVQ 48(R12), F1
-	WORD $0x4e27cd01 // fmla v1, v8, v7
+	WORD $0x4e29cca1 // fmla v1, v5, v9
 	ADD R0, R8, R12
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
@@ -9468,85 +9458,84 @@ one:
 	FMOVQ 0(R12), F0
 	WORD $0x4e3df400 // fmax v0, v0, v29
 	WORD $0x4ebcf400 // fmin v0, v0, v28
-	VMOV V26.B16, V1.B16
-	WORD $0x4e3bcc01 // fmla v1, v0, v27
-	WORD $0x4ebad422 // fsub v2, v1, v26
-	VSHL $23, V1.S4, V1.S4
-	WORD $0x4eb9cc40 // fmls v0, v2, v25
-	WORD $0x4eb8cc40 // fmls v0, v2, v24
-	VMOV V22.B16, V2.B16
-	WORD $0x4e20cee2 // fmla v2, v23, v0
+	VMOV V30.B16, V1.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VUSHR $16, V1.S4, V2.S4
+	WORD $0x6e221c21 // eor v1, v1, v2
+	WORD $0x4ebb9c21 // mul v1, v1, v27
+	VUSHR $15, V1.S4, V2.S4
+	WORD $0x6e221c21 // eor v1, v1, v2
+	WORD $0x4eba9c21 // mul v1, v1, v26
+	WORD $0x4eb91c21 // orr v1, v1, v25
+	WORD $0x4e21d821 // scvtf v1, v1
+	WORD $0x4e381c22 // and v2, v1, v24
+	WORD $0x4eb71c42 // orr v2, v2, v23
+	WORD $0x4eb7d442 // fsub v2, v2, v23
 	VMOV V21.B16, V3.B16
-	WORD $0x4e20cc43 // fmla v3, v2, v0
+	WORD $0x4e22cec3 // fmla v3, v22, v2
 	MOVD $pool<>(SB), R13
-	FMOVQ 432(R13), F2
-	WORD $0x4e20cc62 // fmla v2, v3, v0
-	FMOVQ 448(R13), F3
-	WORD $0x4e20cc43 // fmla v3, v2, v0
-	FMOVQ 464(R13), F2
+	FMOVQ 1456(R13), F4
+	WORD $0x4e22cc64 // fmla v4, v3, v2
+	FMOVQ 1472(R13), F3
+	WORD $0x4e22cc83 // fmla v3, v4, v2
+	FMOVQ 1488(R13), F4
+	WORD $0x4e22cc64 // fmla v4, v3, v2
+	FMOVQ 1504(R13), F3
+	WORD $0x4e22cc83 // fmla v3, v4, v2
+	FMOVQ 256(R13), F4
+	WORD $0x4e241c24 // and v4, v1, v4
+	VUSHR $23, V4.S4, V4.S4
+	WORD $0x4e21d884 // scvtf v4, v4
+	FMOVQ 1520(R13), F5
+	WORD $0x4ea4d4a5 // fsub v5, v5, v4
+	WORD $0x4ea3cc45 // fmls v5, v2, v3
+	FMOVQ 240(R13), F2
+	WORD $0x4e221c21 // and v1, v1, v2
+	WORD $0x6e211ca1 // eor v1, v5, v1
+	FMOVQ 1536(R13), F2
+	FMOVQ 1552(R13), F3
+	WORD $0x4e25cc43 // fmla v3, v2, v5
+	FMOVQ 1568(R13), F2
+	WORD $0x4e25cc62 // fmla v2, v3, v5
+	FMOVQ 1584(R13), F3
+	WORD $0x4e25cc43 // fmla v3, v2, v5
+	WORD $0x6e21dc63 // fmul v3, v3, v1
+	FMOVQ 1600(R13), F1
+	WORD $0x4e21d4a1 // fadd v1, v5, v1
+	FMOVQ 1616(R13), F2
+	WORD $0x4e25cc22 // fmla v2, v1, v5
+	FMOVQ 1632(R13), F1
+	WORD $0x4e25cc41 // fmla v1, v2, v5
+	FMOVQ 1648(R13), F2
+	WORD $0x4e25cc22 // fmla v2, v1, v5
+	WORD $0x6e22fc63 // fdiv v3, v3, v2
+	FMOVQ 320(R13), F1
+	FMOVQ 336(R13), F2
 	VMOV V2.B16, V4.B16
-	WORD $0x4e20cc64 // fmla v4, v3, v0
-	WORD $0x4e20cc82 // fmla v2, v4, v0
-	WORD $0x6e21dc42 // fmul v2, v2, v1
+	WORD $0x4e21cc04 // fmla v4, v0, v1
+	WORD $0x4ea2d482 // fsub v2, v4, v2
+	VSHL $23, V4.S4, V4.S4
+	FMOVQ 352(R13), F1
+	WORD $0x4ea1cc40 // fmls v0, v2, v1
+	FMOVQ 368(R13), F1
+	WORD $0x4ea1cc40 // fmls v0, v2, v1
+	FMOVQ 384(R13), F1
+	FMOVQ 400(R13), F2
+	WORD $0x4e20cc22 // fmla v2, v1, v0
+	FMOVQ 416(R13), F1
+	WORD $0x4e20cc41 // fmla v1, v2, v0
+	FMOVQ 432(R13), F2
+	WORD $0x4e20cc22 // fmla v2, v1, v0
+	FMOVQ 448(R13), F1
+	WORD $0x4e20cc41 // fmla v1, v2, v0
+	FMOVQ 464(R13), F2
+	VMOV V2.B16, V5.B16
+	WORD $0x4e20cc25 // fmla v5, v1, v0
+	WORD $0x4e20cca2 // fmla v2, v5, v0
+	WORD $0x6e24dc42 // fmul v2, v2, v4
 	WORD $0x6e22dc40 // fmul v0, v2, v2
 	ADD R0, R6, R12
 	FMOVQ F0, 0(R12)
-	VMOV V30.B16, V0.B16
-	WORD $0x4ebf87de // add v30, v30, v31
-	VUSHR $16, V0.S4, V1.S4
-	WORD $0x6e211c00 // eor v0, v0, v1
-	FMOVQ 1376(R13), F1
-	WORD $0x4ea19c00 // mul v0, v0, v1
-	VUSHR $15, V0.S4, V1.S4
-	WORD $0x6e211c00 // eor v0, v0, v1
-	FMOVQ 1392(R13), F1
-	WORD $0x4ea19c00 // mul v0, v0, v1
-	FMOVQ 1408(R13), F1
-	WORD $0x4ea11c00 // orr v0, v0, v1
-	WORD $0x4e21d800 // scvtf v0, v0
-	FMOVQ 608(R13), F1
-	WORD $0x4e211c01 // and v1, v0, v1
-	FMOVQ 208(R13), F3
-	WORD $0x4ea31c21 // orr v1, v1, v3
-	WORD $0x4ea3d421 // fsub v1, v1, v3
-	FMOVQ 1424(R13), F3
-	FMOVQ 1440(R13), F4
-	WORD $0x4e21cc64 // fmla v4, v3, v1
-	FMOVQ 1456(R13), F3
-	WORD $0x4e21cc83 // fmla v3, v4, v1
-	FMOVQ 1472(R13), F4
-	WORD $0x4e21cc64 // fmla v4, v3, v1
-	FMOVQ 1488(R13), F3
-	WORD $0x4e21cc83 // fmla v3, v4, v1
-	FMOVQ 1504(R13), F4
-	WORD $0x4e21cc64 // fmla v4, v3, v1
-	FMOVQ 256(R13), F3
-	WORD $0x4e231c03 // and v3, v0, v3
-	VUSHR $23, V3.S4, V3.S4
-	WORD $0x4e21d863 // scvtf v3, v3
-	FMOVQ 1520(R13), F5
-	WORD $0x4ea3d4a5 // fsub v5, v5, v3
-	WORD $0x4ea4cc25 // fmls v5, v1, v4
-	FMOVQ 240(R13), F1
-	WORD $0x4e211c00 // and v0, v0, v1
-	WORD $0x6e201ca0 // eor v0, v5, v0
-	FMOVQ 1536(R13), F1
-	FMOVQ 1552(R13), F3
-	WORD $0x4e25cc23 // fmla v3, v1, v5
-	FMOVQ 1568(R13), F1
-	WORD $0x4e25cc61 // fmla v1, v3, v5
-	FMOVQ 1584(R13), F3
-	WORD $0x4e25cc23 // fmla v3, v1, v5
-	WORD $0x6e20dc63 // fmul v3, v3, v0
-	FMOVQ 1600(R13), F0
-	WORD $0x4e20d4a0 // fadd v0, v5, v0
-	FMOVQ 1616(R13), F1
-	WORD $0x4e25cc01 // fmla v1, v0, v5
-	FMOVQ 1632(R13), F0
-	WORD $0x4e25cc20 // fmla v0, v1, v5
-	FMOVQ 1648(R13), F1
-	WORD $0x4e25cc01 // fmla v1, v0, v5
-	WORD $0x6e21fc63 // fdiv v3, v3, v1
 	ADD R0, R3, R12
 	FMOVQ 0(R12), F0
 	WORD $0x4e23cc40 // fmla v0, v2, v3
@@ -9580,25 +9569,80 @@ oneDone:
 part143:
 	WORD $0x4e3df400 // fmax v0, v0, v29
 	WORD $0x4ebcf400 // fmin v0, v0, v28
-	VMOV V26.B16, V1.B16
-	WORD $0x4e3bcc01 // fmla v1, v0, v27
-	WORD $0x4ebad422 // fsub v2, v1, v26
-	VSHL $23, V1.S4, V1.S4
-	WORD $0x4eb9cc40 // fmls v0, v2, v25
-	WORD $0x4eb8cc40 // fmls v0, v2, v24
-	VMOV V22.B16, V2.B16
-	WORD $0x4e20cee2 // fmla v2, v23, v0
+	VMOV V30.B16, V1.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VUSHR $16, V1.S4, V2.S4
+	WORD $0x6e221c21 // eor v1, v1, v2
+	WORD $0x4ebb9c21 // mul v1, v1, v27
+	VUSHR $15, V1.S4, V2.S4
+	WORD $0x6e221c21 // eor v1, v1, v2
+	WORD $0x4eba9c21 // mul v1, v1, v26
+	WORD $0x4eb91c21 // orr v1, v1, v25
+	WORD $0x4e21d821 // scvtf v1, v1
+	WORD $0x4e381c22 // and v2, v1, v24
+	WORD $0x4eb71c42 // orr v2, v2, v23
+	WORD $0x4eb7d442 // fsub v2, v2, v23
 	VMOV V21.B16, V3.B16
-	WORD $0x4e20cc43 // fmla v3, v2, v0
-	FMOVQ 432(R13), F2
-	WORD $0x4e20cc62 // fmla v2, v3, v0
-	FMOVQ 448(R13), F3
-	WORD $0x4e20cc43 // fmla v3, v2, v0
-	FMOVQ 464(R13), F2
+	WORD $0x4e22cec3 // fmla v3, v22, v2
+	FMOVQ 1456(R13), F4
+	WORD $0x4e22cc64 // fmla v4, v3, v2
+	FMOVQ 1472(R13), F3
+	WORD $0x4e22cc83 // fmla v3, v4, v2
+	FMOVQ 1488(R13), F4
+	WORD $0x4e22cc64 // fmla v4, v3, v2
+	FMOVQ 1504(R13), F3
+	WORD $0x4e22cc83 // fmla v3, v4, v2
+	FMOVQ 256(R13), F4
+	WORD $0x4e241c24 // and v4, v1, v4
+	VUSHR $23, V4.S4, V4.S4
+	WORD $0x4e21d884 // scvtf v4, v4
+	FMOVQ 1520(R13), F5
+	WORD $0x4ea4d4a5 // fsub v5, v5, v4
+	WORD $0x4ea3cc45 // fmls v5, v2, v3
+	FMOVQ 240(R13), F2
+	WORD $0x4e221c21 // and v1, v1, v2
+	WORD $0x6e211ca1 // eor v1, v5, v1
+	FMOVQ 1536(R13), F2
+	FMOVQ 1552(R13), F3
+	WORD $0x4e25cc43 // fmla v3, v2, v5
+	FMOVQ 1568(R13), F2
+	WORD $0x4e25cc62 // fmla v2, v3, v5
+	FMOVQ 1584(R13), F3
+	WORD $0x4e25cc43 // fmla v3, v2, v5
+	WORD $0x6e21dc63 // fmul v3, v3, v1
+	FMOVQ 1600(R13), F1
+	WORD $0x4e21d4a1 // fadd v1, v5, v1
+	FMOVQ 1616(R13), F2
+	WORD $0x4e25cc22 // fmla v2, v1, v5
+	FMOVQ 1632(R13), F1
+	WORD $0x4e25cc41 // fmla v1, v2, v5
+	FMOVQ 1648(R13), F2
+	WORD $0x4e25cc22 // fmla v2, v1, v5
+	WORD $0x6e22fc63 // fdiv v3, v3, v2
+	FMOVQ 320(R13), F1
+	FMOVQ 336(R13), F2
 	VMOV V2.B16, V4.B16
-	WORD $0x4e20cc64 // fmla v4, v3, v0
-	WORD $0x4e20cc82 // fmla v2, v4, v0
-	WORD $0x6e21dc42 // fmul v2, v2, v1
+	WORD $0x4e21cc04 // fmla v4, v0, v1
+	WORD $0x4ea2d482 // fsub v2, v4, v2
+	VSHL $23, V4.S4, V4.S4
+	FMOVQ 352(R13), F1
+	WORD $0x4ea1cc40 // fmls v0, v2, v1
+	FMOVQ 368(R13), F1
+	WORD $0x4ea1cc40 // fmls v0, v2, v1
+	FMOVQ 384(R13), F1
+	FMOVQ 400(R13), F2
+	WORD $0x4e20cc22 // fmla v2, v1, v0
+	FMOVQ 416(R13), F1
+	WORD $0x4e20cc41 // fmla v1, v2, v0
+	FMOVQ 432(R13), F2
+	WORD $0x4e20cc22 // fmla v2, v1, v0
+	FMOVQ 448(R13), F1
+	WORD $0x4e20cc41 // fmla v1, v2, v0
+	FMOVQ 464(R13), F2
+	VMOV V2.B16, V5.B16
+	WORD $0x4e20cc25 // fmla v5, v1, v0
+	WORD $0x4e20cca2 // fmla v2, v5, v0
+	WORD $0x6e24dc42 // fmul v2, v2, v4
 	WORD $0x6e22dc40 // fmul v0, v2, v2
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
@@ -9613,62 +9657,6 @@ part143:
 	BEQ part144
 	VST1.P V0.S[3], 4(R12)
 part144:
-	VMOV V30.B16, V0.B16
-	WORD $0x4ebf87de // add v30, v30, v31
-	VUSHR $16, V0.S4, V1.S4
-	WORD $0x6e211c00 // eor v0, v0, v1
-	FMOVQ 1376(R13), F1
-	WORD $0x4ea19c00 // mul v0, v0, v1
-	VUSHR $15, V0.S4, V1.S4
-	WORD $0x6e211c00 // eor v0, v0, v1
-	FMOVQ 1392(R13), F1
-	WORD $0x4ea19c00 // mul v0, v0, v1
-	FMOVQ 1408(R13), F1
-	WORD $0x4ea11c00 // orr v0, v0, v1
-	WORD $0x4e21d800 // scvtf v0, v0
-	FMOVQ 608(R13), F1
-	WORD $0x4e211c01 // and v1, v0, v1
-	FMOVQ 208(R13), F3
-	WORD $0x4ea31c21 // orr v1, v1, v3
-	WORD $0x4ea3d421 // fsub v1, v1, v3
-	FMOVQ 1424(R13), F3
-	FMOVQ 1440(R13), F4
-	WORD $0x4e21cc64 // fmla v4, v3, v1
-	FMOVQ 1456(R13), F3
-	WORD $0x4e21cc83 // fmla v3, v4, v1
-	FMOVQ 1472(R13), F4
-	WORD $0x4e21cc64 // fmla v4, v3, v1
-	FMOVQ 1488(R13), F3
-	WORD $0x4e21cc83 // fmla v3, v4, v1
-	FMOVQ 1504(R13), F4
-	WORD $0x4e21cc64 // fmla v4, v3, v1
-	FMOVQ 256(R13), F3
-	WORD $0x4e231c03 // and v3, v0, v3
-	VUSHR $23, V3.S4, V3.S4
-	WORD $0x4e21d863 // scvtf v3, v3
-	FMOVQ 1520(R13), F5
-	WORD $0x4ea3d4a5 // fsub v5, v5, v3
-	WORD $0x4ea4cc25 // fmls v5, v1, v4
-	FMOVQ 240(R13), F1
-	WORD $0x4e211c00 // and v0, v0, v1
-	WORD $0x6e201ca0 // eor v0, v5, v0
-	FMOVQ 1536(R13), F1
-	FMOVQ 1552(R13), F3
-	WORD $0x4e25cc23 // fmla v3, v1, v5
-	FMOVQ 1568(R13), F1
-	WORD $0x4e25cc61 // fmla v1, v3, v5
-	FMOVQ 1584(R13), F3
-	WORD $0x4e25cc23 // fmla v3, v1, v5
-	WORD $0x6e20dc63 // fmul v3, v3, v0
-	FMOVQ 1600(R13), F0
-	WORD $0x4e20d4a0 // fadd v0, v5, v0
-	FMOVQ 1616(R13), F1
-	WORD $0x4e25cc01 // fmla v1, v0, v5
-	FMOVQ 1632(R13), F0
-	WORD $0x4e25cc20 // fmla v0, v1, v5
-	FMOVQ 1648(R13), F1
-	WORD $0x4e25cc01 // fmla v1, v0, v5
-	WORD $0x6e21fc63 // fdiv v3, v3, v1
 	VMOVI $0, V0.B16
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
@@ -10000,8 +9988,8 @@ part155:
 done:
 	RET
 
-// func stepDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
-TEXT ·stepDrawnNEON(SB), NOSPLIT, $0-188
+// func stepDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32)
+TEXT ·stepDrawnNEON(SB), NOSPLIT, $0-172
 	MOVD $0, R0
 	MOVD n+144(FP), R1
 	MOVD mean+0(FP), R3
@@ -10012,9 +10000,9 @@ TEXT ·stepDrawnNEON(SB), NOSPLIT, $0-188
 	MOVD value+40(FP), R8
 	MOVD spread+48(FP), R9
 	MOVD dValue+56(FP), R10
-	FMOVS keyStep+184(FP), F31
+	FMOVS keyStep+168(FP), F31
 	VDUP V31.S[0], V31.S4
-	FMOVS keyStart+180(FP), F30
+	FMOVS keyStart+164(FP), F30
 	VDUP V30.S[0], V30.S4
 	MOVD $pool<>(SB), R13
 	FMOVQ 0(R13), F0
@@ -10027,8 +10015,7 @@ TEXT ·stepDrawnNEON(SB), NOSPLIT, $0-188
 	FMOVQ 272(R13), F28
 	FMOVQ 1680(R13), F27
 	FMOVQ 1696(R13), F26
-	FMOVS beta2+176(FP), F25
-	VDUP V25.S[0], V25.S4
+	FMOVQ 1712(R13), F25
 	CMP $16, R1
 	BLT manyDone
 
@@ -10103,445 +10090,439 @@ many:
 	WORD $0x4e3dcdc2 // fmla v2, v14, v29
 	WORD $0x4e3dcde4 // fmla v4, v15, v29
 	WORD $0x4e3dce06 // fmla v6, v16, v29
-	WORD $0x4e3bd400 // fadd v0, v0, v27
-	WORD $0x4e3bd442 // fadd v2, v2, v27
-	WORD $0x4e3bd484 // fadd v4, v4, v27
-	WORD $0x4e3bd4c6 // fadd v6, v6, v27
 	VMOV V26.B16, V12.B16
-	WORD $0x4e20cc0c // fmla v12, v0, v0
-	VMOV V26.B16, V13.B16
-	WORD $0x4e22cc4d // fmla v13, v2, v2
-	VMOV V26.B16, V14.B16
-	WORD $0x4e24cc8e // fmla v14, v4, v4
-	VMOV V26.B16, V15.B16
-	WORD $0x4e26cccf // fmla v15, v6, v6
-	MOVD logSDSecond+120(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F16
-	WORD $0x4eacd610 // fsub v16, v16, v12
-	FMOVQ 16(R12), F17
-	WORD $0x4eadd631 // fsub v17, v17, v13
-	FMOVQ 32(R12), F18
-	WORD $0x4eaed652 // fsub v18, v18, v14
-	FMOVQ 48(R12), F19
-	WORD $0x4eafd673 // fsub v19, v19, v15
-	WORD $0x4e39ce0c // fmla v12, v16, v25
-	WORD $0x4e39ce2d // fmla v13, v17, v25
-	WORD $0x4e39ce4e // fmla v14, v18, v25
-	WORD $0x4e39ce6f // fmla v15, v19, v25
-	FMOVQ F12, 0(R12)
-	FMOVQ F13, 16(R12)
-	FMOVQ F14, 32(R12)
-	FMOVQ F15, 48(R12)
-	WORD $0x6ea1f98c // fsqrt v12, v12
-	WORD $0x6ea1f9ad // fsqrt v13, v13
-	WORD $0x6ea1f9ce // fsqrt v14, v14
-	WORD $0x6ea1f9ef // fsqrt v15, v15
+	WORD $0x4e3bcc0c // fmla v12, v0, v27
+	VMOV V26.B16, V0.B16
+	WORD $0x4e3bcc40 // fmla v0, v2, v27
+	VMOV V26.B16, V2.B16
+	WORD $0x4e3bcc82 // fmla v2, v4, v27
+	VMOV V26.B16, V4.B16
+	WORD $0x4e3bccc4 // fmla v4, v6, v27
 	MOVD logSDFirst+112(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F16
-	WORD $0x4ea0d610 // fsub v16, v16, v0
-	FMOVQ 16(R12), F17
-	WORD $0x4ea2d631 // fsub v17, v17, v2
-	FMOVQ 32(R12), F18
-	WORD $0x4ea4d652 // fsub v18, v18, v4
-	FMOVQ 48(R12), F19
-	WORD $0x4ea6d673 // fsub v19, v19, v6
-	FMOVS beta1+172(FP), F20
-	VDUP V20.S[0], V20.S4
-	WORD $0x4e34ce00 // fmla v0, v16, v20
-	WORD $0x4e34ce22 // fmla v2, v17, v20
-	WORD $0x4e34ce44 // fmla v4, v18, v20
-	WORD $0x4e34ce66 // fmla v6, v19, v20
-	FMOVQ F0, 0(R12)
-	FMOVQ F2, 16(R12)
-	FMOVQ F4, 32(R12)
-	FMOVQ F6, 48(R12)
-	WORD $0x6e2cfc00 // fdiv v0, v0, v12
-	WORD $0x6e2dfc42 // fdiv v2, v2, v13
-	WORD $0x6e2efc84 // fdiv v4, v4, v14
-	WORD $0x6e2ffcc6 // fdiv v6, v6, v15
-	WORD $0x4e3bd508 // fadd v8, v8, v27
-	WORD $0x4e3bd529 // fadd v9, v9, v27
-	WORD $0x4e3bd54a // fadd v10, v10, v27
-	WORD $0x4e3bd56b // fadd v11, v11, v27
-	VMOV V26.B16, V12.B16
-	WORD $0x4e28cd0c // fmla v12, v8, v8
-	VMOV V26.B16, V13.B16
-	WORD $0x4e29cd2d // fmla v13, v9, v9
-	VMOV V26.B16, V14.B16
-	WORD $0x4e2acd4e // fmla v14, v10, v10
-	VMOV V26.B16, V15.B16
-	WORD $0x4e2bcd6f // fmla v15, v11, v11
-	MOVD meanSecond+104(FP), R2
+	FMOVQ 0(R12), F6
+	VMOV V12.B16, V13.B16
+	WORD $0x4e39cccd // fmla v13, v6, v25
+	FMOVQ 16(R12), F6
+	VMOV V0.B16, V14.B16
+	WORD $0x4e39ccce // fmla v14, v6, v25
+	FMOVQ 32(R12), F6
+	VMOV V2.B16, V15.B16
+	WORD $0x4e39cccf // fmla v15, v6, v25
+	FMOVQ 48(R12), F6
+	VMOV V4.B16, V16.B16
+	WORD $0x4e39ccd0 // fmla v16, v6, v25
+	FMOVQ F13, 0(R12)
+	FMOVQ F14, 16(R12)
+	FMOVQ F15, 32(R12)
+	FMOVQ F16, 48(R12)
+	MOVD logSDSecond+120(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F16
-	WORD $0x4eacd610 // fsub v16, v16, v12
-	FMOVQ 16(R12), F17
-	WORD $0x4eadd631 // fsub v17, v17, v13
-	FMOVQ 32(R12), F18
-	WORD $0x4eaed652 // fsub v18, v18, v14
-	FMOVQ 48(R12), F19
-	WORD $0x4eafd673 // fsub v19, v19, v15
-	WORD $0x4e39ce0c // fmla v12, v16, v25
-	WORD $0x4e39ce2d // fmla v13, v17, v25
-	WORD $0x4e39ce4e // fmla v14, v18, v25
-	WORD $0x4e39ce6f // fmla v15, v19, v25
-	FMOVQ F12, 0(R12)
-	FMOVQ F13, 16(R12)
-	FMOVQ F14, 32(R12)
-	FMOVQ F15, 48(R12)
-	WORD $0x6ea1f98c // fsqrt v12, v12
-	WORD $0x6ea1f9ad // fsqrt v13, v13
-	WORD $0x6ea1f9ce // fsqrt v14, v14
-	WORD $0x6ea1f9ef // fsqrt v15, v15
+	FMOVQ 0(R12), F6
+	MOVD $pool<>(SB), R13
+	FMOVQ 1728(R13), F17
+	FMOVQ 1744(R13), F18
+	VMOV V18.B16, V19.B16
+	WORD $0x4e31ccd3 // fmla v19, v6, v17
+	FMOVQ 16(R12), F6
+	VMOV V18.B16, V20.B16
+	WORD $0x4e31ccd4 // fmla v20, v6, v17
+	FMOVQ 32(R12), F6
+	VMOV V18.B16, V21.B16
+	WORD $0x4e31ccd5 // fmla v21, v6, v17
+	FMOVQ 48(R12), F6
+	VMOV V18.B16, V22.B16
+	WORD $0x4e31ccd6 // fmla v22, v6, v17
+	WORD $0x4e2ccd93 // fmla v19, v12, v12
+	WORD $0x4e20cc14 // fmla v20, v0, v0
+	WORD $0x4e22cc55 // fmla v21, v2, v2
+	WORD $0x4e24cc96 // fmla v22, v4, v4
+	FMOVQ F19, 0(R12)
+	FMOVQ F20, 16(R12)
+	FMOVQ F21, 32(R12)
+	FMOVQ F22, 48(R12)
+	WORD $0x6ea1da73 // frsqrte v19, v19
+	WORD $0x6ea1da94 // frsqrte v20, v20
+	WORD $0x6ea1dab5 // frsqrte v21, v21
+	WORD $0x6ea1dad6 // frsqrte v22, v22
+	WORD $0x6e33ddad // fmul v13, v13, v19
+	WORD $0x6e34ddce // fmul v14, v14, v20
+	WORD $0x6e35ddef // fmul v15, v15, v21
+	WORD $0x6e36de10 // fmul v16, v16, v22
+	FMOVS rate+156(FP), F0
+	VDUP V0.S[0], V0.S4
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F2
+	WORD $0x4ea0cda2 // fmls v2, v13, v0
+	FMOVQ 16(R12), F4
+	WORD $0x4ea0cdc4 // fmls v4, v14, v0
+	FMOVQ 32(R12), F6
+	WORD $0x4ea0cde6 // fmls v6, v15, v0
+	FMOVQ 48(R12), F12
+	WORD $0x4ea0ce0c // fmls v12, v16, v0
+	FMOVQ 1776(R13), F13
+	WORD $0x4e2df442 // fmax v2, v2, v13
+	WORD $0x4e2df484 // fmax v4, v4, v13
+	WORD $0x4e2df4c6 // fmax v6, v6, v13
+	WORD $0x4e2df58c // fmax v12, v12, v13
+	FMOVQ 1792(R13), F13
+	WORD $0x4eadf442 // fmin v2, v2, v13
+	WORD $0x4eadf484 // fmin v4, v4, v13
+	WORD $0x4eadf4c6 // fmin v6, v6, v13
+	WORD $0x4eadf58c // fmin v12, v12, v13
+	FMOVQ F2, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F12, 48(R12)
+	VMOV V26.B16, V13.B16
+	WORD $0x4e3bcd0d // fmla v13, v8, v27
+	VMOV V26.B16, V8.B16
+	WORD $0x4e3bcd28 // fmla v8, v9, v27
+	VMOV V26.B16, V9.B16
+	WORD $0x4e3bcd49 // fmla v9, v10, v27
+	VMOV V26.B16, V10.B16
+	WORD $0x4e3bcd6a // fmla v10, v11, v27
 	MOVD meanFirst+96(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F16
-	WORD $0x4ea8d610 // fsub v16, v16, v8
-	FMOVQ 16(R12), F17
-	WORD $0x4ea9d631 // fsub v17, v17, v9
-	FMOVQ 32(R12), F18
-	WORD $0x4eaad652 // fsub v18, v18, v10
-	FMOVQ 48(R12), F19
-	WORD $0x4eabd673 // fsub v19, v19, v11
-	WORD $0x4e34ce08 // fmla v8, v16, v20
-	WORD $0x4e34ce29 // fmla v9, v17, v20
-	WORD $0x4e34ce4a // fmla v10, v18, v20
-	WORD $0x4e34ce6b // fmla v11, v19, v20
-	FMOVQ F8, 0(R12)
-	FMOVQ F9, 16(R12)
-	FMOVQ F10, 32(R12)
-	FMOVQ F11, 48(R12)
-	WORD $0x6e2cfd08 // fdiv v8, v8, v12
-	WORD $0x6e2dfd29 // fdiv v9, v9, v13
-	WORD $0x6e2efd4a // fdiv v10, v10, v14
-	WORD $0x6e2ffd6b // fdiv v11, v11, v15
-	FMOVS rate+156(FP), F12
-	VDUP V12.S[0], V12.S4
-	ADD R0, R4, R12
-	FMOVQ 0(R12), F13
-	WORD $0x4eaccc0d // fmls v13, v0, v12
-	FMOVQ 16(R12), F0
-	WORD $0x4eaccc40 // fmls v0, v2, v12
-	FMOVQ 32(R12), F2
-	WORD $0x4eaccc82 // fmls v2, v4, v12
-	FMOVQ 48(R12), F4
-	WORD $0x4eacccc4 // fmls v4, v6, v12
-	FMOVS maxLogSD+164(FP), F6
-	VDUP V6.S[0], V6.S4
-	MOVD $pool<>(SB), R13
-	FMOVQ 240(R13), F14
-	WORD $0x6e2e1ccf // eor v15, v6, v14
-	WORD $0x6e2e1cd0 // eor v16, v6, v14
-	WORD $0x6e2e1cd1 // eor v17, v6, v14
-	WORD $0x6e2e1cd2 // eor v18, v6, v14
-	WORD $0x4e2ff5ad // fmax v13, v13, v15
-	WORD $0x4e30f400 // fmax v0, v0, v16
-	WORD $0x4e31f442 // fmax v2, v2, v17
-	WORD $0x4e32f484 // fmax v4, v4, v18
-	WORD $0x4ea6f5ad // fmin v13, v13, v6
-	WORD $0x4ea6f400 // fmin v0, v0, v6
-	WORD $0x4ea6f442 // fmin v2, v2, v6
-	WORD $0x4ea6f484 // fmin v4, v4, v6
-	FMOVQ F13, 0(R12)
-	FMOVQ F0, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F4, 48(R12)
-	FMOVQ 320(R13), F6
-	FMOVQ 336(R13), F15
-	VMOV V15.B16, V16.B16
-	WORD $0x4e26cdb0 // fmla v16, v13, v6
-	VMOV V15.B16, V17.B16
-	WORD $0x4e26cc11 // fmla v17, v0, v6
-	VMOV V15.B16, V18.B16
-	WORD $0x4e26cc52 // fmla v18, v2, v6
-	VMOV V15.B16, V19.B16
-	WORD $0x4e26cc93 // fmla v19, v4, v6
-	WORD $0x4eafd606 // fsub v6, v16, v15
-	WORD $0x4eafd634 // fsub v20, v17, v15
-	WORD $0x4eafd655 // fsub v21, v18, v15
-	WORD $0x4eafd66f // fsub v15, v19, v15
-	VSHL $23, V16.S4, V16.S4
-	VSHL $23, V17.S4, V17.S4
-	VSHL $23, V18.S4, V18.S4
-	VSHL $23, V19.S4, V19.S4
-	FMOVQ 352(R13), F22
-	WORD $0x4eb6cccd // fmls v13, v6, v22
-	WORD $0x4eb6ce80 // fmls v0, v20, v22
-	WORD $0x4eb6cea2 // fmls v2, v21, v22
-	WORD $0x4eb6cde4 // fmls v4, v15, v22
-	FMOVQ 368(R13), F22
-	WORD $0x4eb6cccd // fmls v13, v6, v22
-	WORD $0x4eb6ce80 // fmls v0, v20, v22
-	WORD $0x4eb6cea2 // fmls v2, v21, v22
-	WORD $0x4eb6cde4 // fmls v4, v15, v22
-	FMOVQ 384(R13), F6
-	FMOVQ 400(R13), F15
-	VMOV V15.B16, V20.B16
-	WORD $0x4e2dccd4 // fmla v20, v6, v13
-	VMOV V15.B16, V21.B16
-	WORD $0x4e20ccd5 // fmla v21, v6, v0
-	VMOV V15.B16, V22.B16
-	WORD $0x4e22ccd6 // fmla v22, v6, v2
-	WORD $0x4e24cccf // fmla v15, v6, v4
-	FMOVQ 416(R13), F6
-	VMOV V6.B16, V23.B16
-	WORD $0x4e2dce97 // fmla v23, v20, v13
-	VMOV V6.B16, V20.B16
-	WORD $0x4e20ceb4 // fmla v20, v21, v0
-	VMOV V6.B16, V21.B16
-	WORD $0x4e22ced5 // fmla v21, v22, v2
-	WORD $0x4e24cde6 // fmla v6, v15, v4
-	FMOVQ 432(R13), F15
-	VMOV V15.B16, V22.B16
-	WORD $0x4e2dcef6 // fmla v22, v23, v13
-	VMOV V15.B16, V23.B16
-	WORD $0x4e20ce97 // fmla v23, v20, v0
-	VMOV V15.B16, V20.B16
-	WORD $0x4e22ceb4 // fmla v20, v21, v2
-	WORD $0x4e24cccf // fmla v15, v6, v4
-	FMOVQ 448(R13), F6
-	VMOV V6.B16, V21.B16
-	WORD $0x4e2dced5 // fmla v21, v22, v13
-	VMOV V6.B16, V22.B16
-	WORD $0x4e20cef6 // fmla v22, v23, v0
-	VMOV V6.B16, V23.B16
-	WORD $0x4e22ce97 // fmla v23, v20, v2
-	WORD $0x4e24cde6 // fmla v6, v15, v4
-	FMOVQ 464(R13), F15
-	VMOV V15.B16, V20.B16
-	WORD $0x4e2dceb4 // fmla v20, v21, v13
-	VMOV V15.B16, V21.B16
-	WORD $0x4e20ced5 // fmla v21, v22, v0
-	VMOV V15.B16, V22.B16
-	WORD $0x4e22cef6 // fmla v22, v23, v2
-	VMOV V15.B16, V23.B16
-	WORD $0x4e24ccd7 // fmla v23, v6, v4
-	VMOV V15.B16, V6.B16
-	WORD $0x4e2dce86 // fmla v6, v20, v13
-	VMOV V15.B16, V13.B16
-	WORD $0x4e20cead // fmla v13, v21, v0
-	VMOV V15.B16, V0.B16
-	WORD $0x4e22cec0 // fmla v0, v22, v2
-	WORD $0x4e24ceef // fmla v15, v23, v4
-	WORD $0x6e30dcc6 // fmul v6, v6, v16
-	WORD $0x6e31ddad // fmul v13, v13, v17
-	WORD $0x6e32dc00 // fmul v0, v0, v18
-	WORD $0x6e33ddef // fmul v15, v15, v19
-	WORD $0x4eaccd01 // fmls v1, v8, v12
-	WORD $0x4eaccd23 // fmls v3, v9, v12
-	WORD $0x4eaccd45 // fmls v5, v10, v12
-	WORD $0x4eaccd67 // fmls v7, v11, v12
+	FMOVQ 0(R12), F11
+	VMOV V13.B16, V14.B16
+	WORD $0x4e39cd6e // fmla v14, v11, v25
+	FMOVQ 16(R12), F11
+	VMOV V8.B16, V15.B16
+	WORD $0x4e39cd6f // fmla v15, v11, v25
+	FMOVQ 32(R12), F11
+	VMOV V9.B16, V16.B16
+	WORD $0x4e39cd70 // fmla v16, v11, v25
+	FMOVQ 48(R12), F11
+	VMOV V10.B16, V19.B16
+	WORD $0x4e39cd73 // fmla v19, v11, v25
+	FMOVQ F14, 0(R12)
+	FMOVQ F15, 16(R12)
+	FMOVQ F16, 32(R12)
+	FMOVQ F19, 48(R12)
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F11
+	VMOV V18.B16, V20.B16
+	WORD $0x4e31cd74 // fmla v20, v11, v17
+	FMOVQ 16(R12), F11
+	VMOV V18.B16, V21.B16
+	WORD $0x4e31cd75 // fmla v21, v11, v17
+	FMOVQ 32(R12), F11
+	VMOV V18.B16, V22.B16
+	WORD $0x4e31cd76 // fmla v22, v11, v17
+	FMOVQ 48(R12), F11
+	WORD $0x4e31cd72 // fmla v18, v11, v17
+	WORD $0x4e2dcdb4 // fmla v20, v13, v13
+	WORD $0x4e28cd15 // fmla v21, v8, v8
+	WORD $0x4e29cd36 // fmla v22, v9, v9
+	WORD $0x4e2acd52 // fmla v18, v10, v10
+	FMOVQ F20, 0(R12)
+	FMOVQ F21, 16(R12)
+	FMOVQ F22, 32(R12)
+	FMOVQ F18, 48(R12)
+	WORD $0x6ea1da94 // frsqrte v20, v20
+	WORD $0x6ea1dab5 // frsqrte v21, v21
+	WORD $0x6ea1dad6 // frsqrte v22, v22
+	WORD $0x6ea1da52 // frsqrte v18, v18
+	WORD $0x6e34ddce // fmul v14, v14, v20
+	WORD $0x6e35ddef // fmul v15, v15, v21
+	WORD $0x6e36de10 // fmul v16, v16, v22
+	WORD $0x6e32de73 // fmul v19, v19, v18
+	WORD $0x4ea0cdc1 // fmls v1, v14, v0
+	WORD $0x4ea0cde3 // fmls v3, v15, v0
+	WORD $0x4ea0ce05 // fmls v5, v16, v0
+	WORD $0x4ea0ce67 // fmls v7, v19, v0
 	ADD R0, R3, R12
 	FMOVQ F1, 0(R12)
 	FMOVQ F3, 16(R12)
 	FMOVQ F5, 32(R12)
 	FMOVQ F7, 48(R12)
-	WORD $0x6e26dcc2 // fmul v2, v6, v6
-	WORD $0x6e2ddda4 // fmul v4, v13, v13
-	WORD $0x6e20dc08 // fmul v8, v0, v0
-	WORD $0x6e2fdde9 // fmul v9, v15, v15
-	ADD R0, R6, R12
-	FMOVQ F2, 0(R12)
-	FMOVQ F4, 16(R12)
-	FMOVQ F8, 32(R12)
-	FMOVQ F9, 48(R12)
-	VMOV V30.B16, V2.B16
-	WORD $0x4ebf87de // add v30, v30, v31
-	VMOV V30.B16, V4.B16
+	VMOV V30.B16, V0.B16
 	WORD $0x4ebf87de // add v30, v30, v31
 	VMOV V30.B16, V8.B16
 	WORD $0x4ebf87de // add v30, v30, v31
 	VMOV V30.B16, V9.B16
 	WORD $0x4ebf87de // add v30, v30, v31
-	VUSHR $16, V2.S4, V10.S4
-	VUSHR $16, V4.S4, V11.S4
-	VUSHR $16, V8.S4, V12.S4
-	VUSHR $16, V9.S4, V16.S4
-	WORD $0x6e2a1c42 // eor v2, v2, v10
-	WORD $0x6e2b1c84 // eor v4, v4, v11
-	WORD $0x6e2c1d08 // eor v8, v8, v12
-	WORD $0x6e301d29 // eor v9, v9, v16
-	FMOVQ 1376(R13), F10
-	WORD $0x4eaa9c42 // mul v2, v2, v10
-	WORD $0x4eaa9c84 // mul v4, v4, v10
-	WORD $0x4eaa9d08 // mul v8, v8, v10
-	WORD $0x4eaa9d29 // mul v9, v9, v10
-	VUSHR $15, V2.S4, V10.S4
-	VUSHR $15, V4.S4, V11.S4
-	VUSHR $15, V8.S4, V12.S4
-	VUSHR $15, V9.S4, V16.S4
-	WORD $0x6e2a1c42 // eor v2, v2, v10
-	WORD $0x6e2b1c84 // eor v4, v4, v11
-	WORD $0x6e2c1d08 // eor v8, v8, v12
-	WORD $0x6e301d29 // eor v9, v9, v16
-	FMOVQ 1392(R13), F10
-	WORD $0x4eaa9c42 // mul v2, v2, v10
-	WORD $0x4eaa9c84 // mul v4, v4, v10
-	WORD $0x4eaa9d08 // mul v8, v8, v10
-	WORD $0x4eaa9d29 // mul v9, v9, v10
-	FMOVQ 1408(R13), F10
-	WORD $0x4eaa1c42 // orr v2, v2, v10
-	WORD $0x4eaa1c84 // orr v4, v4, v10
-	WORD $0x4eaa1d08 // orr v8, v8, v10
-	WORD $0x4eaa1d29 // orr v9, v9, v10
-	WORD $0x4e21d842 // scvtf v2, v2
-	WORD $0x4e21d884 // scvtf v4, v4
+	VMOV V30.B16, V10.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VUSHR $16, V0.S4, V11.S4
+	VUSHR $16, V8.S4, V13.S4
+	VUSHR $16, V9.S4, V14.S4
+	VUSHR $16, V10.S4, V15.S4
+	WORD $0x6e2b1c00 // eor v0, v0, v11
+	WORD $0x6e2d1d08 // eor v8, v8, v13
+	WORD $0x6e2e1d29 // eor v9, v9, v14
+	WORD $0x6e2f1d4a // eor v10, v10, v15
+	FMOVQ 1376(R13), F11
+	WORD $0x4eab9c00 // mul v0, v0, v11
+	WORD $0x4eab9d08 // mul v8, v8, v11
+	WORD $0x4eab9d29 // mul v9, v9, v11
+	WORD $0x4eab9d4a // mul v10, v10, v11
+	VUSHR $15, V0.S4, V11.S4
+	VUSHR $15, V8.S4, V13.S4
+	VUSHR $15, V9.S4, V14.S4
+	VUSHR $15, V10.S4, V15.S4
+	WORD $0x6e2b1c00 // eor v0, v0, v11
+	WORD $0x6e2d1d08 // eor v8, v8, v13
+	WORD $0x6e2e1d29 // eor v9, v9, v14
+	WORD $0x6e2f1d4a // eor v10, v10, v15
+	FMOVQ 1392(R13), F11
+	WORD $0x4eab9c00 // mul v0, v0, v11
+	WORD $0x4eab9d08 // mul v8, v8, v11
+	WORD $0x4eab9d29 // mul v9, v9, v11
+	WORD $0x4eab9d4a // mul v10, v10, v11
+	FMOVQ 1408(R13), F11
+	WORD $0x4eab1c00 // orr v0, v0, v11
+	WORD $0x4eab1d08 // orr v8, v8, v11
+	WORD $0x4eab1d29 // orr v9, v9, v11
+	WORD $0x4eab1d4a // orr v10, v10, v11
+	WORD $0x4e21d800 // scvtf v0, v0
 	WORD $0x4e21d908 // scvtf v8, v8
 	WORD $0x4e21d929 // scvtf v9, v9
-	FMOVQ 608(R13), F10
-	WORD $0x4e2a1c4b // and v11, v2, v10
-	WORD $0x4e2a1c8c // and v12, v4, v10
-	WORD $0x4e2a1d10 // and v16, v8, v10
-	WORD $0x4e2a1d2a // and v10, v9, v10
-	FMOVQ 208(R13), F17
-	WORD $0x4eb11d6b // orr v11, v11, v17
-	WORD $0x4eb11d8c // orr v12, v12, v17
-	WORD $0x4eb11e10 // orr v16, v16, v17
-	WORD $0x4eb11d4a // orr v10, v10, v17
-	WORD $0x4eb1d56b // fsub v11, v11, v17
-	WORD $0x4eb1d58c // fsub v12, v12, v17
-	WORD $0x4eb1d610 // fsub v16, v16, v17
-	WORD $0x4eb1d54a // fsub v10, v10, v17
-	FMOVQ 1424(R13), F17
-	FMOVQ 1440(R13), F18
-	VMOV V18.B16, V19.B16
-	WORD $0x4e2bce33 // fmla v19, v17, v11
-	VMOV V18.B16, V20.B16
-	WORD $0x4e2cce34 // fmla v20, v17, v12
-	VMOV V18.B16, V21.B16
-	WORD $0x4e30ce35 // fmla v21, v17, v16
-	WORD $0x4e2ace32 // fmla v18, v17, v10
-	FMOVQ 1456(R13), F17
-	VMOV V17.B16, V22.B16
-	WORD $0x4e2bce76 // fmla v22, v19, v11
+	WORD $0x4e21d94a // scvtf v10, v10
+	FMOVQ 608(R13), F11
+	WORD $0x4e2b1c0d // and v13, v0, v11
+	WORD $0x4e2b1d0e // and v14, v8, v11
+	WORD $0x4e2b1d2f // and v15, v9, v11
+	WORD $0x4e2b1d4b // and v11, v10, v11
+	FMOVQ 208(R13), F16
+	WORD $0x4eb01dad // orr v13, v13, v16
+	WORD $0x4eb01dce // orr v14, v14, v16
+	WORD $0x4eb01def // orr v15, v15, v16
+	WORD $0x4eb01d6b // orr v11, v11, v16
+	WORD $0x4eb0d5ad // fsub v13, v13, v16
+	WORD $0x4eb0d5ce // fsub v14, v14, v16
+	WORD $0x4eb0d5ef // fsub v15, v15, v16
+	WORD $0x4eb0d56b // fsub v11, v11, v16
+	FMOVQ 1424(R13), F16
+	FMOVQ 1440(R13), F17
+	VMOV V17.B16, V18.B16
+	WORD $0x4e2dce12 // fmla v18, v16, v13
 	VMOV V17.B16, V19.B16
-	WORD $0x4e2cce93 // fmla v19, v20, v12
+	WORD $0x4e2ece13 // fmla v19, v16, v14
 	VMOV V17.B16, V20.B16
-	WORD $0x4e30ceb4 // fmla v20, v21, v16
-	WORD $0x4e2ace51 // fmla v17, v18, v10
-	FMOVQ 1472(R13), F18
-	VMOV V18.B16, V21.B16
-	WORD $0x4e2bced5 // fmla v21, v22, v11
-	VMOV V18.B16, V22.B16
-	WORD $0x4e2cce76 // fmla v22, v19, v12
-	VMOV V18.B16, V19.B16
-	WORD $0x4e30ce93 // fmla v19, v20, v16
-	WORD $0x4e2ace32 // fmla v18, v17, v10
-	FMOVQ 1488(R13), F17
+	WORD $0x4e2fce14 // fmla v20, v16, v15
+	WORD $0x4e2bce11 // fmla v17, v16, v11
+	FMOVQ 1456(R13), F16
+	VMOV V16.B16, V21.B16
+	WORD $0x4e2dce55 // fmla v21, v18, v13
+	VMOV V16.B16, V18.B16
+	WORD $0x4e2ece72 // fmla v18, v19, v14
+	VMOV V16.B16, V19.B16
+	WORD $0x4e2fce93 // fmla v19, v20, v15
+	WORD $0x4e2bce30 // fmla v16, v17, v11
+	FMOVQ 1472(R13), F17
 	VMOV V17.B16, V20.B16
-	WORD $0x4e2bceb4 // fmla v20, v21, v11
+	WORD $0x4e2dceb4 // fmla v20, v21, v13
 	VMOV V17.B16, V21.B16
-	WORD $0x4e2cced5 // fmla v21, v22, v12
-	VMOV V17.B16, V22.B16
-	WORD $0x4e30ce76 // fmla v22, v19, v16
-	WORD $0x4e2ace51 // fmla v17, v18, v10
-	FMOVQ 1504(R13), F18
-	VMOV V18.B16, V19.B16
-	WORD $0x4e2bce93 // fmla v19, v20, v11
-	VMOV V18.B16, V20.B16
-	WORD $0x4e2cceb4 // fmla v20, v21, v12
-	VMOV V18.B16, V21.B16
-	WORD $0x4e30ced5 // fmla v21, v22, v16
-	WORD $0x4e2ace32 // fmla v18, v17, v10
-	FMOVQ 256(R13), F17
-	WORD $0x4e311c56 // and v22, v2, v17
-	WORD $0x4e311c97 // and v23, v4, v17
-	WORD $0x4e311d18 // and v24, v8, v17
-	WORD $0x4e311d31 // and v17, v9, v17
+	WORD $0x4e2ece55 // fmla v21, v18, v14
+	VMOV V17.B16, V18.B16
+	WORD $0x4e2fce72 // fmla v18, v19, v15
+	WORD $0x4e2bce11 // fmla v17, v16, v11
+	FMOVQ 1488(R13), F16
+	VMOV V16.B16, V19.B16
+	WORD $0x4e2dce93 // fmla v19, v20, v13
+	VMOV V16.B16, V20.B16
+	WORD $0x4e2eceb4 // fmla v20, v21, v14
+	VMOV V16.B16, V21.B16
+	WORD $0x4e2fce55 // fmla v21, v18, v15
+	WORD $0x4e2bce30 // fmla v16, v17, v11
+	FMOVQ 1504(R13), F17
+	VMOV V17.B16, V18.B16
+	WORD $0x4e2dce72 // fmla v18, v19, v13
+	VMOV V17.B16, V19.B16
+	WORD $0x4e2ece93 // fmla v19, v20, v14
+	VMOV V17.B16, V20.B16
+	WORD $0x4e2fceb4 // fmla v20, v21, v15
+	WORD $0x4e2bce11 // fmla v17, v16, v11
+	FMOVQ 256(R13), F16
+	WORD $0x4e301c15 // and v21, v0, v16
+	WORD $0x4e301d16 // and v22, v8, v16
+	WORD $0x4e301d37 // and v23, v9, v16
+	WORD $0x4e301d50 // and v16, v10, v16
+	VUSHR $23, V21.S4, V21.S4
 	VUSHR $23, V22.S4, V22.S4
 	VUSHR $23, V23.S4, V23.S4
-	VUSHR $23, V24.S4, V24.S4
-	VUSHR $23, V17.S4, V17.S4
+	VUSHR $23, V16.S4, V16.S4
+	WORD $0x4e21dab5 // scvtf v21, v21
 	WORD $0x4e21dad6 // scvtf v22, v22
 	WORD $0x4e21daf7 // scvtf v23, v23
-	WORD $0x4e21db18 // scvtf v24, v24
-	WORD $0x4e21da31 // scvtf v17, v17
-	FMOVQ 1520(R13), F14
-	WORD $0x4eb6d5d6 // fsub v22, v14, v22
-	WORD $0x4eb7d5d7 // fsub v23, v14, v23
-	WORD $0x4eb8d5d8 // fsub v24, v14, v24
-	WORD $0x4eb1d5ce // fsub v14, v14, v17
-	WORD $0x4eb3cd76 // fmls v22, v11, v19
-	WORD $0x4eb4cd97 // fmls v23, v12, v20
-	WORD $0x4eb5ce18 // fmls v24, v16, v21
-	WORD $0x4eb2cd4e // fmls v14, v10, v18
-	FMOVQ 240(R13), F10
-	WORD $0x4e2a1c42 // and v2, v2, v10
-	WORD $0x4e2a1c84 // and v4, v4, v10
-	WORD $0x4e2a1d08 // and v8, v8, v10
-	WORD $0x4e2a1d29 // and v9, v9, v10
-	WORD $0x6e221ec2 // eor v2, v22, v2
-	WORD $0x6e241ee4 // eor v4, v23, v4
-	WORD $0x6e281f08 // eor v8, v24, v8
-	WORD $0x6e291dc9 // eor v9, v14, v9
-	FMOVQ 1536(R13), F10
-	FMOVQ 1552(R13), F11
-	VMOV V11.B16, V12.B16
-	WORD $0x4e36cd4c // fmla v12, v10, v22
-	VMOV V11.B16, V16.B16
-	WORD $0x4e37cd50 // fmla v16, v10, v23
+	WORD $0x4e21da10 // scvtf v16, v16
+	FMOVQ 1520(R13), F24
+	WORD $0x4eb5d715 // fsub v21, v24, v21
+	WORD $0x4eb6d716 // fsub v22, v24, v22
+	WORD $0x4eb7d717 // fsub v23, v24, v23
+	WORD $0x4eb0d718 // fsub v24, v24, v16
+	WORD $0x4eb2cdb5 // fmls v21, v13, v18
+	WORD $0x4eb3cdd6 // fmls v22, v14, v19
+	WORD $0x4eb4cdf7 // fmls v23, v15, v20
+	WORD $0x4eb1cd78 // fmls v24, v11, v17
+	FMOVQ 240(R13), F11
+	WORD $0x4e2b1c00 // and v0, v0, v11
+	WORD $0x4e2b1d08 // and v8, v8, v11
+	WORD $0x4e2b1d29 // and v9, v9, v11
+	WORD $0x4e2b1d4a // and v10, v10, v11
+	WORD $0x6e201ea0 // eor v0, v21, v0
+	WORD $0x6e281ec8 // eor v8, v22, v8
+	WORD $0x6e291ee9 // eor v9, v23, v9
+	WORD $0x6e2a1f0a // eor v10, v24, v10
+	FMOVQ 1536(R13), F11
+	FMOVQ 1552(R13), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e35cd6e // fmla v14, v11, v21
+	VMOV V13.B16, V15.B16
+	WORD $0x4e36cd6f // fmla v15, v11, v22
+	VMOV V13.B16, V16.B16
+	WORD $0x4e37cd70 // fmla v16, v11, v23
+	WORD $0x4e38cd6d // fmla v13, v11, v24
+	FMOVQ 1568(R13), F11
 	VMOV V11.B16, V17.B16
-	WORD $0x4e38cd51 // fmla v17, v10, v24
-	WORD $0x4e2ecd4b // fmla v11, v10, v14
-	FMOVQ 1568(R13), F10
-	VMOV V10.B16, V18.B16
-	WORD $0x4e36cd92 // fmla v18, v12, v22
-	VMOV V10.B16, V12.B16
-	WORD $0x4e37ce0c // fmla v12, v16, v23
-	VMOV V10.B16, V16.B16
-	WORD $0x4e38ce30 // fmla v16, v17, v24
-	WORD $0x4e2ecd6a // fmla v10, v11, v14
-	FMOVQ 1584(R13), F11
-	VMOV V11.B16, V17.B16
-	WORD $0x4e36ce51 // fmla v17, v18, v22
-	VMOV V11.B16, V18.B16
-	WORD $0x4e37cd92 // fmla v18, v12, v23
-	VMOV V11.B16, V12.B16
-	WORD $0x4e38ce0c // fmla v12, v16, v24
-	WORD $0x4e2ecd4b // fmla v11, v10, v14
-	WORD $0x6e22de31 // fmul v17, v17, v2
-	WORD $0x6e24de52 // fmul v18, v18, v4
-	WORD $0x6e28dd8c // fmul v12, v12, v8
-	WORD $0x6e29dd6b // fmul v11, v11, v9
-	FMOVQ 1600(R13), F2
-	WORD $0x4e22d6c4 // fadd v4, v22, v2
-	WORD $0x4e22d6e8 // fadd v8, v23, v2
-	WORD $0x4e22d709 // fadd v9, v24, v2
-	WORD $0x4e22d5c2 // fadd v2, v14, v2
-	FMOVQ 1616(R13), F10
-	VMOV V10.B16, V16.B16
-	WORD $0x4e36cc90 // fmla v16, v4, v22
-	VMOV V10.B16, V4.B16
-	WORD $0x4e37cd04 // fmla v4, v8, v23
-	VMOV V10.B16, V8.B16
-	WORD $0x4e38cd28 // fmla v8, v9, v24
-	WORD $0x4e2ecc4a // fmla v10, v2, v14
-	FMOVQ 1632(R13), F2
-	VMOV V2.B16, V9.B16
-	WORD $0x4e36ce09 // fmla v9, v16, v22
-	VMOV V2.B16, V16.B16
-	WORD $0x4e37cc90 // fmla v16, v4, v23
-	VMOV V2.B16, V4.B16
-	WORD $0x4e38cd04 // fmla v4, v8, v24
-	WORD $0x4e2ecd42 // fmla v2, v10, v14
-	FMOVQ 1648(R13), F8
-	VMOV V8.B16, V10.B16
-	WORD $0x4e36cd2a // fmla v10, v9, v22
-	VMOV V8.B16, V9.B16
-	WORD $0x4e37ce09 // fmla v9, v16, v23
-	VMOV V8.B16, V16.B16
-	WORD $0x4e38cc90 // fmla v16, v4, v24
-	WORD $0x4e2ecc48 // fmla v8, v2, v14
+	WORD $0x4e35cdd1 // fmla v17, v14, v21
+	VMOV V11.B16, V14.B16
+	WORD $0x4e36cdee // fmla v14, v15, v22
+	VMOV V11.B16, V15.B16
+	WORD $0x4e37ce0f // fmla v15, v16, v23
+	WORD $0x4e38cdab // fmla v11, v13, v24
+	FMOVQ 1584(R13), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e35ce30 // fmla v16, v17, v21
+	VMOV V13.B16, V17.B16
+	WORD $0x4e36cdd1 // fmla v17, v14, v22
+	VMOV V13.B16, V14.B16
+	WORD $0x4e37cdee // fmla v14, v15, v23
+	WORD $0x4e38cd6d // fmla v13, v11, v24
+	WORD $0x6e20de10 // fmul v16, v16, v0
+	WORD $0x6e28de31 // fmul v17, v17, v8
+	WORD $0x6e29ddce // fmul v14, v14, v9
+	WORD $0x6e2addad // fmul v13, v13, v10
+	FMOVQ 1600(R13), F0
+	WORD $0x4e20d6a8 // fadd v8, v21, v0
+	WORD $0x4e20d6c9 // fadd v9, v22, v0
+	WORD $0x4e20d6ea // fadd v10, v23, v0
+	WORD $0x4e20d700 // fadd v0, v24, v0
+	FMOVQ 1616(R13), F11
+	VMOV V11.B16, V15.B16
+	WORD $0x4e35cd0f // fmla v15, v8, v21
+	VMOV V11.B16, V8.B16
+	WORD $0x4e36cd28 // fmla v8, v9, v22
+	VMOV V11.B16, V9.B16
+	WORD $0x4e37cd49 // fmla v9, v10, v23
+	WORD $0x4e38cc0b // fmla v11, v0, v24
+	FMOVQ 1632(R13), F0
+	VMOV V0.B16, V10.B16
+	WORD $0x4e35cdea // fmla v10, v15, v21
+	VMOV V0.B16, V15.B16
+	WORD $0x4e36cd0f // fmla v15, v8, v22
+	VMOV V0.B16, V8.B16
+	WORD $0x4e37cd28 // fmla v8, v9, v23
+	WORD $0x4e38cd60 // fmla v0, v11, v24
+	FMOVQ 1648(R13), F9
+	VMOV V9.B16, V11.B16
+	WORD $0x4e35cd4b // fmla v11, v10, v21
+	VMOV V9.B16, V10.B16
+	WORD $0x4e36cdea // fmla v10, v15, v22
+	VMOV V9.B16, V15.B16
+	WORD $0x4e37cd0f // fmla v15, v8, v23
+	WORD $0x4e38cc09 // fmla v9, v0, v24
+	WORD $0x6e2bfe10 // fdiv v16, v16, v11
 	WORD $0x6e2afe31 // fdiv v17, v17, v10
-	WORD $0x6e29fe52 // fdiv v18, v18, v9
-	WORD $0x6e30fd8c // fdiv v12, v12, v16
-	WORD $0x6e28fd6b // fdiv v11, v11, v8
-	WORD $0x4e31ccc1 // fmla v1, v6, v17
-	WORD $0x4e32cda3 // fmla v3, v13, v18
-	WORD $0x4e2ccc05 // fmla v5, v0, v12
-	WORD $0x4e2bcde7 // fmla v7, v15, v11
+	WORD $0x6e2ffdce // fdiv v14, v14, v15
+	WORD $0x6e29fdad // fdiv v13, v13, v9
+	FMOVQ 320(R13), F0
+	FMOVQ 336(R13), F8
+	VMOV V8.B16, V9.B16
+	WORD $0x4e20cc49 // fmla v9, v2, v0
+	VMOV V8.B16, V10.B16
+	WORD $0x4e20cc8a // fmla v10, v4, v0
+	VMOV V8.B16, V11.B16
+	WORD $0x4e20cccb // fmla v11, v6, v0
+	VMOV V8.B16, V15.B16
+	WORD $0x4e20cd8f // fmla v15, v12, v0
+	WORD $0x4ea8d520 // fsub v0, v9, v8
+	WORD $0x4ea8d552 // fsub v18, v10, v8
+	WORD $0x4ea8d573 // fsub v19, v11, v8
+	WORD $0x4ea8d5e8 // fsub v8, v15, v8
+	VSHL $23, V9.S4, V9.S4
+	VSHL $23, V10.S4, V10.S4
+	VSHL $23, V11.S4, V11.S4
+	VSHL $23, V15.S4, V15.S4
+	FMOVQ 352(R13), F20
+	WORD $0x4eb4cc02 // fmls v2, v0, v20
+	WORD $0x4eb4ce44 // fmls v4, v18, v20
+	WORD $0x4eb4ce66 // fmls v6, v19, v20
+	WORD $0x4eb4cd0c // fmls v12, v8, v20
+	FMOVQ 368(R13), F20
+	WORD $0x4eb4cc02 // fmls v2, v0, v20
+	WORD $0x4eb4ce44 // fmls v4, v18, v20
+	WORD $0x4eb4ce66 // fmls v6, v19, v20
+	WORD $0x4eb4cd0c // fmls v12, v8, v20
+	FMOVQ 384(R13), F0
+	FMOVQ 400(R13), F8
+	VMOV V8.B16, V18.B16
+	WORD $0x4e22cc12 // fmla v18, v0, v2
+	VMOV V8.B16, V19.B16
+	WORD $0x4e24cc13 // fmla v19, v0, v4
+	VMOV V8.B16, V20.B16
+	WORD $0x4e26cc14 // fmla v20, v0, v6
+	WORD $0x4e2ccc08 // fmla v8, v0, v12
+	FMOVQ 416(R13), F0
+	VMOV V0.B16, V21.B16
+	WORD $0x4e22ce55 // fmla v21, v18, v2
+	VMOV V0.B16, V18.B16
+	WORD $0x4e24ce72 // fmla v18, v19, v4
+	VMOV V0.B16, V19.B16
+	WORD $0x4e26ce93 // fmla v19, v20, v6
+	WORD $0x4e2ccd00 // fmla v0, v8, v12
+	FMOVQ 432(R13), F8
+	VMOV V8.B16, V20.B16
+	WORD $0x4e22ceb4 // fmla v20, v21, v2
+	VMOV V8.B16, V21.B16
+	WORD $0x4e24ce55 // fmla v21, v18, v4
+	VMOV V8.B16, V18.B16
+	WORD $0x4e26ce72 // fmla v18, v19, v6
+	WORD $0x4e2ccc08 // fmla v8, v0, v12
+	FMOVQ 448(R13), F0
+	VMOV V0.B16, V19.B16
+	WORD $0x4e22ce93 // fmla v19, v20, v2
+	VMOV V0.B16, V20.B16
+	WORD $0x4e24ceb4 // fmla v20, v21, v4
+	VMOV V0.B16, V21.B16
+	WORD $0x4e26ce55 // fmla v21, v18, v6
+	WORD $0x4e2ccd00 // fmla v0, v8, v12
+	FMOVQ 464(R13), F8
+	VMOV V8.B16, V18.B16
+	WORD $0x4e22ce72 // fmla v18, v19, v2
+	VMOV V8.B16, V19.B16
+	WORD $0x4e24ce93 // fmla v19, v20, v4
+	VMOV V8.B16, V20.B16
+	WORD $0x4e26ceb4 // fmla v20, v21, v6
+	VMOV V8.B16, V21.B16
+	WORD $0x4e2ccc15 // fmla v21, v0, v12
+	VMOV V8.B16, V0.B16
+	WORD $0x4e22ce40 // fmla v0, v18, v2
+	VMOV V8.B16, V2.B16
+	WORD $0x4e24ce62 // fmla v2, v19, v4
+	VMOV V8.B16, V4.B16
+	WORD $0x4e26ce84 // fmla v4, v20, v6
+	WORD $0x4e2ccea8 // fmla v8, v21, v12
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2bdc84 // fmul v4, v4, v11
+	WORD $0x6e2fdd08 // fmul v8, v8, v15
+	WORD $0x6e20dc06 // fmul v6, v0, v0
+	WORD $0x6e22dc49 // fmul v9, v2, v2
+	WORD $0x6e24dc8a // fmul v10, v4, v4
+	WORD $0x6e28dd0b // fmul v11, v8, v8
+	ADD R0, R6, R12
+	FMOVQ F6, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F11, 48(R12)
+	WORD $0x4e30cc01 // fmla v1, v0, v16
+	WORD $0x4e31cc43 // fmla v3, v2, v17
+	WORD $0x4e2ecc85 // fmla v5, v4, v14
+	WORD $0x4e2dcd07 // fmla v7, v8, v13
 	ADD R0, R8, R12
 	FMOVQ F1, 0(R12)
 	FMOVQ F3, 16(R12)
@@ -10579,85 +10560,55 @@ one:
 	VMOV V28.B16, V5.B16
 	WORD $0x4e24cc65 // fmla v5, v3, v4
 	WORD $0x4e3dcca0 // fmla v0, v5, v29
-	WORD $0x4e3bd400 // fadd v0, v0, v27
 	VMOV V26.B16, V3.B16
-	WORD $0x4e20cc03 // fmla v3, v0, v0
-	MOVD logSDSecond+120(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F4
-	WORD $0x4ea3d484 // fsub v4, v4, v3
-	WORD $0x4e39cc83 // fmla v3, v4, v25
-	FMOVQ F3, 0(R12)
-	WORD $0x6ea1f863 // fsqrt v3, v3
+	WORD $0x4e3bcc03 // fmla v3, v0, v27
 	MOVD logSDFirst+112(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F4
-	WORD $0x4ea0d484 // fsub v4, v4, v0
-	FMOVS beta1+172(FP), F5
-	VDUP V5.S[0], V5.S4
-	WORD $0x4e25cc80 // fmla v0, v4, v5
-	FMOVQ F0, 0(R12)
-	WORD $0x6e23fc00 // fdiv v0, v0, v3
-	WORD $0x4e3bd442 // fadd v2, v2, v27
-	VMOV V26.B16, V3.B16
-	WORD $0x4e22cc43 // fmla v3, v2, v2
-	MOVD meanSecond+104(FP), R2
+	FMOVQ 0(R12), F0
+	VMOV V3.B16, V4.B16
+	WORD $0x4e39cc04 // fmla v4, v0, v25
+	FMOVQ F4, 0(R12)
+	MOVD logSDSecond+120(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F4
-	WORD $0x4ea3d484 // fsub v4, v4, v3
-	WORD $0x4e39cc83 // fmla v3, v4, v25
+	FMOVQ 0(R12), F0
+	MOVD $pool<>(SB), R13
+	FMOVQ 1728(R13), F5
+	FMOVQ 1744(R13), F6
+	VMOV V6.B16, V7.B16
+	WORD $0x4e25cc07 // fmla v7, v0, v5
+	WORD $0x4e23cc67 // fmla v7, v3, v3
+	FMOVQ F7, 0(R12)
+	WORD $0x6ea1d8e7 // frsqrte v7, v7
+	WORD $0x6e27dc84 // fmul v4, v4, v7
+	FMOVS rate+156(FP), F0
+	VDUP V0.S[0], V0.S4
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F3
+	WORD $0x4ea0cc83 // fmls v3, v4, v0
+	FMOVQ 1776(R13), F4
+	WORD $0x4e24f463 // fmax v3, v3, v4
+	FMOVQ 1792(R13), F4
+	WORD $0x4ea4f463 // fmin v3, v3, v4
 	FMOVQ F3, 0(R12)
-	WORD $0x6ea1f863 // fsqrt v3, v3
+	VMOV V26.B16, V4.B16
+	WORD $0x4e3bcc44 // fmla v4, v2, v27
 	MOVD meanFirst+96(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F4
-	WORD $0x4ea2d484 // fsub v4, v4, v2
-	WORD $0x4e25cc82 // fmla v2, v4, v5
-	FMOVQ F2, 0(R12)
-	WORD $0x6e23fc42 // fdiv v2, v2, v3
-	FMOVS rate+156(FP), F3
-	VDUP V3.S[0], V3.S4
-	ADD R0, R4, R12
-	FMOVQ 0(R12), F4
-	WORD $0x4ea3cc04 // fmls v4, v0, v3
-	FMOVS maxLogSD+164(FP), F0
-	VDUP V0.S[0], V0.S4
-	MOVD $pool<>(SB), R13
-	FMOVQ 240(R13), F5
-	WORD $0x6e251c06 // eor v6, v0, v5
-	WORD $0x4e26f484 // fmax v4, v4, v6
-	WORD $0x4ea0f484 // fmin v4, v4, v0
-	FMOVQ F4, 0(R12)
-	FMOVQ 320(R13), F0
-	FMOVQ 336(R13), F6
-	VMOV V6.B16, V7.B16
-	WORD $0x4e20cc87 // fmla v7, v4, v0
-	WORD $0x4ea6d4e6 // fsub v6, v7, v6
-	VSHL $23, V7.S4, V7.S4
-	FMOVQ 352(R13), F0
-	WORD $0x4ea0ccc4 // fmls v4, v6, v0
-	FMOVQ 368(R13), F0
-	WORD $0x4ea0ccc4 // fmls v4, v6, v0
-	FMOVQ 384(R13), F0
-	FMOVQ 400(R13), F6
-	WORD $0x4e24cc06 // fmla v6, v0, v4
-	FMOVQ 416(R13), F0
-	WORD $0x4e24ccc0 // fmla v0, v6, v4
-	FMOVQ 432(R13), F6
-	WORD $0x4e24cc06 // fmla v6, v0, v4
-	FMOVQ 448(R13), F0
-	WORD $0x4e24ccc0 // fmla v0, v6, v4
-	FMOVQ 464(R13), F6
-	VMOV V6.B16, V8.B16
-	WORD $0x4e24cc08 // fmla v8, v0, v4
-	WORD $0x4e24cd06 // fmla v6, v8, v4
-	WORD $0x6e27dcc6 // fmul v6, v6, v7
-	WORD $0x4ea3cc41 // fmls v1, v2, v3
+	FMOVQ 0(R12), F2
+	VMOV V4.B16, V7.B16
+	WORD $0x4e39cc47 // fmla v7, v2, v25
+	FMOVQ F7, 0(R12)
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F2
+	WORD $0x4e25cc46 // fmla v6, v2, v5
+	WORD $0x4e24cc86 // fmla v6, v4, v4
+	FMOVQ F6, 0(R12)
+	WORD $0x6ea1d8c6 // frsqrte v6, v6
+	WORD $0x6e26dce7 // fmul v7, v7, v6
+	WORD $0x4ea0cce1 // fmls v1, v7, v0
 	ADD R0, R3, R12
 	FMOVQ F1, 0(R12)
-	WORD $0x6e26dcc0 // fmul v0, v6, v6
-	ADD R0, R6, R12
-	FMOVQ F0, 0(R12)
 	VMOV V30.B16, V0.B16
 	WORD $0x4ebf87de // add v30, v30, v31
 	VUSHR $16, V0.S4, V2.S4
@@ -10673,47 +10624,75 @@ one:
 	WORD $0x4e21d800 // scvtf v0, v0
 	FMOVQ 608(R13), F2
 	WORD $0x4e221c02 // and v2, v0, v2
-	FMOVQ 208(R13), F3
-	WORD $0x4ea31c42 // orr v2, v2, v3
-	WORD $0x4ea3d442 // fsub v2, v2, v3
-	FMOVQ 1424(R13), F3
-	FMOVQ 1440(R13), F4
-	WORD $0x4e22cc64 // fmla v4, v3, v2
-	FMOVQ 1456(R13), F3
-	WORD $0x4e22cc83 // fmla v3, v4, v2
-	FMOVQ 1472(R13), F4
-	WORD $0x4e22cc64 // fmla v4, v3, v2
-	FMOVQ 1488(R13), F3
-	WORD $0x4e22cc83 // fmla v3, v4, v2
-	FMOVQ 1504(R13), F4
-	WORD $0x4e22cc64 // fmla v4, v3, v2
-	FMOVQ 256(R13), F3
-	WORD $0x4e231c03 // and v3, v0, v3
-	VUSHR $23, V3.S4, V3.S4
-	WORD $0x4e21d863 // scvtf v3, v3
-	FMOVQ 1520(R13), F7
-	WORD $0x4ea3d4e7 // fsub v7, v7, v3
-	WORD $0x4ea4cc47 // fmls v7, v2, v4
-	WORD $0x4e251c00 // and v0, v0, v5
-	WORD $0x6e201ce0 // eor v0, v7, v0
+	FMOVQ 208(R13), F4
+	WORD $0x4ea41c42 // orr v2, v2, v4
+	WORD $0x4ea4d442 // fsub v2, v2, v4
+	FMOVQ 1424(R13), F4
+	FMOVQ 1440(R13), F5
+	WORD $0x4e22cc85 // fmla v5, v4, v2
+	FMOVQ 1456(R13), F4
+	WORD $0x4e22cca4 // fmla v4, v5, v2
+	FMOVQ 1472(R13), F5
+	WORD $0x4e22cc85 // fmla v5, v4, v2
+	FMOVQ 1488(R13), F4
+	WORD $0x4e22cca4 // fmla v4, v5, v2
+	FMOVQ 1504(R13), F5
+	WORD $0x4e22cc85 // fmla v5, v4, v2
+	FMOVQ 256(R13), F4
+	WORD $0x4e241c04 // and v4, v0, v4
+	VUSHR $23, V4.S4, V4.S4
+	WORD $0x4e21d884 // scvtf v4, v4
+	FMOVQ 1520(R13), F6
+	WORD $0x4ea4d4c6 // fsub v6, v6, v4
+	WORD $0x4ea5cc46 // fmls v6, v2, v5
+	FMOVQ 240(R13), F2
+	WORD $0x4e221c00 // and v0, v0, v2
+	WORD $0x6e201cc0 // eor v0, v6, v0
 	FMOVQ 1536(R13), F2
-	FMOVQ 1552(R13), F3
-	WORD $0x4e27cc43 // fmla v3, v2, v7
+	FMOVQ 1552(R13), F4
+	WORD $0x4e26cc44 // fmla v4, v2, v6
 	FMOVQ 1568(R13), F2
-	WORD $0x4e27cc62 // fmla v2, v3, v7
-	FMOVQ 1584(R13), F3
-	WORD $0x4e27cc43 // fmla v3, v2, v7
-	WORD $0x6e20dc63 // fmul v3, v3, v0
+	WORD $0x4e26cc82 // fmla v2, v4, v6
+	FMOVQ 1584(R13), F4
+	WORD $0x4e26cc44 // fmla v4, v2, v6
+	WORD $0x6e20dc84 // fmul v4, v4, v0
 	FMOVQ 1600(R13), F0
-	WORD $0x4e20d4e0 // fadd v0, v7, v0
+	WORD $0x4e20d4c0 // fadd v0, v6, v0
 	FMOVQ 1616(R13), F2
-	WORD $0x4e27cc02 // fmla v2, v0, v7
+	WORD $0x4e26cc02 // fmla v2, v0, v6
 	FMOVQ 1632(R13), F0
-	WORD $0x4e27cc40 // fmla v0, v2, v7
+	WORD $0x4e26cc40 // fmla v0, v2, v6
 	FMOVQ 1648(R13), F2
-	WORD $0x4e27cc02 // fmla v2, v0, v7
-	WORD $0x6e22fc63 // fdiv v3, v3, v2
-	WORD $0x4e23ccc1 // fmla v1, v6, v3
+	WORD $0x4e26cc02 // fmla v2, v0, v6
+	WORD $0x6e22fc84 // fdiv v4, v4, v2
+	FMOVQ 320(R13), F0
+	FMOVQ 336(R13), F2
+	VMOV V2.B16, V5.B16
+	WORD $0x4e20cc65 // fmla v5, v3, v0
+	WORD $0x4ea2d4a2 // fsub v2, v5, v2
+	VSHL $23, V5.S4, V5.S4
+	FMOVQ 352(R13), F0
+	WORD $0x4ea0cc43 // fmls v3, v2, v0
+	FMOVQ 368(R13), F0
+	WORD $0x4ea0cc43 // fmls v3, v2, v0
+	FMOVQ 384(R13), F0
+	FMOVQ 400(R13), F2
+	WORD $0x4e23cc02 // fmla v2, v0, v3
+	FMOVQ 416(R13), F0
+	WORD $0x4e23cc40 // fmla v0, v2, v3
+	FMOVQ 432(R13), F2
+	WORD $0x4e23cc02 // fmla v2, v0, v3
+	FMOVQ 448(R13), F0
+	WORD $0x4e23cc40 // fmla v0, v2, v3
+	FMOVQ 464(R13), F2
+	VMOV V2.B16, V6.B16
+	WORD $0x4e23cc06 // fmla v6, v0, v3
+	WORD $0x4e23ccc2 // fmla v2, v6, v3
+	WORD $0x6e25dc42 // fmul v2, v2, v5
+	WORD $0x6e22dc40 // fmul v0, v2, v2
+	ADD R0, R6, R12
+	FMOVQ F0, 0(R12)
+	WORD $0x4e24cc41 // fmla v1, v2, v4
 	ADD R0, R8, R12
 	FMOVQ F1, 0(R12)
 	ADD $16, R0
@@ -10822,94 +10801,95 @@ part161:
 	VMOV V28.B16, V5.B16
 	WORD $0x4e24cc65 // fmla v5, v3, v4
 	WORD $0x4e3dcca0 // fmla v0, v5, v29
-	WORD $0x4e3bd400 // fadd v0, v0, v27
 	VMOV V26.B16, V3.B16
-	WORD $0x4e20cc03 // fmla v3, v0, v0
-	MOVD logSDSecond+120(FP), R2
-	VMOVI $0, V4.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V4.S[0]
-	CMP $1, R1
-	BEQ part162
-	VLD1.P 4(R12), V4.S[1]
-	CMP $2, R1
-	BEQ part162
-	VLD1.P 4(R12), V4.S[2]
-	CMP $3, R1
-	BEQ part162
-	VLD1.P 4(R12), V4.S[3]
-part162:
-	WORD $0x4ea3d484 // fsub v4, v4, v3
-	WORD $0x4e39cc83 // fmla v3, v4, v25
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VST1.P V3.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part163
-	VST1.P V3.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part163
-	VST1.P V3.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part163
-	VST1.P V3.S[3], 4(R12)
-part163:
-	WORD $0x6ea1f863 // fsqrt v3, v3
+	WORD $0x4e3bcc03 // fmla v3, v0, v27
 	MOVD logSDFirst+112(FP), R2
-	VMOVI $0, V4.B16
+	VMOVI $0, V0.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V4.S[0]
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part162
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part162
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part162
+	VLD1.P 4(R12), V0.S[3]
+part162:
+	VMOV V3.B16, V4.B16
+	WORD $0x4e39cc04 // fmla v4, v0, v25
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V4.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part163
+	VST1.P V4.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part163
+	VST1.P V4.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part163
+	VST1.P V4.S[3], 4(R12)
+part163:
+	MOVD logSDSecond+120(FP), R2
+	VMOVI $0, V0.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
 	BEQ part164
-	VLD1.P 4(R12), V4.S[1]
+	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
 	BEQ part164
-	VLD1.P 4(R12), V4.S[2]
+	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
 	BEQ part164
-	VLD1.P 4(R12), V4.S[3]
+	VLD1.P 4(R12), V0.S[3]
 part164:
-	WORD $0x4ea0d484 // fsub v4, v4, v0
-	FMOVS beta1+172(FP), F5
-	VDUP V5.S[0], V5.S4
-	WORD $0x4e25cc80 // fmla v0, v4, v5
+	FMOVQ 1728(R13), F5
+	FMOVQ 1744(R13), F6
+	VMOV V6.B16, V7.B16
+	WORD $0x4e25cc07 // fmla v7, v0, v5
+	WORD $0x4e23cc67 // fmla v7, v3, v3
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VST1.P V0.S[0], 4(R12)
+	VST1.P V7.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part165
-	VST1.P V0.S[1], 4(R12)
+	VST1.P V7.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part165
-	VST1.P V0.S[2], 4(R12)
+	VST1.P V7.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part165
-	VST1.P V0.S[3], 4(R12)
+	VST1.P V7.S[3], 4(R12)
 part165:
-	WORD $0x6e23fc00 // fdiv v0, v0, v3
-	WORD $0x4e3bd442 // fadd v2, v2, v27
-	VMOV V26.B16, V3.B16
-	WORD $0x4e22cc43 // fmla v3, v2, v2
-	MOVD meanSecond+104(FP), R2
-	VMOVI $0, V4.B16
-	ADD R0, R2, R12
+	WORD $0x6ea1d8e7 // frsqrte v7, v7
+	WORD $0x6e27dc84 // fmul v4, v4, v7
+	FMOVS rate+156(FP), F0
+	VDUP V0.S[0], V0.S4
+	VMOVI $0, V3.B16
+	ADD R0, R4, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V4.S[0]
+	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
 	BEQ part166
-	VLD1.P 4(R12), V4.S[1]
+	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
 	BEQ part166
-	VLD1.P 4(R12), V4.S[2]
+	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
 	BEQ part166
-	VLD1.P 4(R12), V4.S[3]
+	VLD1.P 4(R12), V3.S[3]
 part166:
-	WORD $0x4ea3d484 // fsub v4, v4, v3
-	WORD $0x4e39cc83 // fmla v3, v4, v25
-	ADD R0, R2, R12
+	WORD $0x4ea0cc83 // fmls v3, v4, v0
+	FMOVQ 1776(R13), F4
+	WORD $0x4e24f463 // fmax v3, v3, v4
+	FMOVQ 1792(R13), F4
+	WORD $0x4ea4f463 // fmin v3, v3, v4
+	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
@@ -10922,99 +10902,71 @@ part166:
 	BEQ part167
 	VST1.P V3.S[3], 4(R12)
 part167:
-	WORD $0x6ea1f863 // fsqrt v3, v3
+	VMOV V26.B16, V4.B16
+	WORD $0x4e3bcc44 // fmla v4, v2, v27
 	MOVD meanFirst+96(FP), R2
-	VMOVI $0, V4.B16
+	VMOVI $0, V2.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V4.S[0]
+	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
 	BEQ part168
-	VLD1.P 4(R12), V4.S[1]
+	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
 	BEQ part168
-	VLD1.P 4(R12), V4.S[2]
+	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
 	BEQ part168
-	VLD1.P 4(R12), V4.S[3]
+	VLD1.P 4(R12), V2.S[3]
 part168:
-	WORD $0x4ea2d484 // fsub v4, v4, v2
-	WORD $0x4e25cc82 // fmla v2, v4, v5
+	VMOV V4.B16, V7.B16
+	WORD $0x4e39cc47 // fmla v7, v2, v25
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VST1.P V2.S[0], 4(R12)
+	VST1.P V7.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part169
-	VST1.P V2.S[1], 4(R12)
+	VST1.P V7.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part169
-	VST1.P V2.S[2], 4(R12)
+	VST1.P V7.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part169
-	VST1.P V2.S[3], 4(R12)
+	VST1.P V7.S[3], 4(R12)
 part169:
-	WORD $0x6e23fc42 // fdiv v2, v2, v3
-	FMOVS rate+156(FP), F3
-	VDUP V3.S[0], V3.S4
-	VMOVI $0, V4.B16
-	ADD R0, R4, R12
+	MOVD meanSecond+104(FP), R2
+	VMOVI $0, V2.B16
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V4.S[0]
+	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
 	BEQ part170
-	VLD1.P 4(R12), V4.S[1]
+	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
 	BEQ part170
-	VLD1.P 4(R12), V4.S[2]
+	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
 	BEQ part170
-	VLD1.P 4(R12), V4.S[3]
+	VLD1.P 4(R12), V2.S[3]
 part170:
-	WORD $0x4ea3cc04 // fmls v4, v0, v3
-	FMOVS maxLogSD+164(FP), F0
-	VDUP V0.S[0], V0.S4
-	FMOVQ 240(R13), F5
-	WORD $0x6e251c06 // eor v6, v0, v5
-	WORD $0x4e26f484 // fmax v4, v4, v6
-	WORD $0x4ea0f484 // fmin v4, v4, v0
-	ADD R0, R4, R12
+	WORD $0x4e25cc46 // fmla v6, v2, v5
+	WORD $0x4e24cc86 // fmla v6, v4, v4
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VST1.P V4.S[0], 4(R12)
+	VST1.P V6.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part171
-	VST1.P V4.S[1], 4(R12)
+	VST1.P V6.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part171
-	VST1.P V4.S[2], 4(R12)
+	VST1.P V6.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part171
-	VST1.P V4.S[3], 4(R12)
+	VST1.P V6.S[3], 4(R12)
 part171:
-	FMOVQ 320(R13), F0
-	FMOVQ 336(R13), F6
-	VMOV V6.B16, V7.B16
-	WORD $0x4e20cc87 // fmla v7, v4, v0
-	WORD $0x4ea6d4e6 // fsub v6, v7, v6
-	VSHL $23, V7.S4, V7.S4
-	FMOVQ 352(R13), F0
-	WORD $0x4ea0ccc4 // fmls v4, v6, v0
-	FMOVQ 368(R13), F0
-	WORD $0x4ea0ccc4 // fmls v4, v6, v0
-	FMOVQ 384(R13), F0
-	FMOVQ 400(R13), F6
-	WORD $0x4e24cc06 // fmla v6, v0, v4
-	FMOVQ 416(R13), F0
-	WORD $0x4e24ccc0 // fmla v0, v6, v4
-	FMOVQ 432(R13), F6
-	WORD $0x4e24cc06 // fmla v6, v0, v4
-	FMOVQ 448(R13), F0
-	WORD $0x4e24ccc0 // fmla v0, v6, v4
-	FMOVQ 464(R13), F6
-	VMOV V6.B16, V8.B16
-	WORD $0x4e24cc08 // fmla v8, v0, v4
-	WORD $0x4e24cd06 // fmla v6, v8, v4
-	WORD $0x6e27dcc6 // fmul v6, v6, v7
-	WORD $0x4ea3cc41 // fmls v1, v2, v3
+	WORD $0x6ea1d8c6 // frsqrte v6, v6
+	WORD $0x6e26dce7 // fmul v7, v7, v6
+	WORD $0x4ea0cce1 // fmls v1, v7, v0
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
@@ -11028,20 +10980,6 @@ part171:
 	BEQ part172
 	VST1.P V1.S[3], 4(R12)
 part172:
-	WORD $0x6e26dcc0 // fmul v0, v6, v6
-	ADD R0, R6, R12
-	MOVD $0(R12), R12
-	VST1.P V0.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part173
-	VST1.P V0.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part173
-	VST1.P V0.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part173
-	VST1.P V0.S[3], 4(R12)
-part173:
 	VMOV V30.B16, V0.B16
 	WORD $0x4ebf87de // add v30, v30, v31
 	VUSHR $16, V0.S4, V2.S4
@@ -11057,47 +10995,86 @@ part173:
 	WORD $0x4e21d800 // scvtf v0, v0
 	FMOVQ 608(R13), F2
 	WORD $0x4e221c02 // and v2, v0, v2
-	FMOVQ 208(R13), F3
-	WORD $0x4ea31c42 // orr v2, v2, v3
-	WORD $0x4ea3d442 // fsub v2, v2, v3
-	FMOVQ 1424(R13), F3
-	FMOVQ 1440(R13), F4
-	WORD $0x4e22cc64 // fmla v4, v3, v2
-	FMOVQ 1456(R13), F3
-	WORD $0x4e22cc83 // fmla v3, v4, v2
-	FMOVQ 1472(R13), F4
-	WORD $0x4e22cc64 // fmla v4, v3, v2
-	FMOVQ 1488(R13), F3
-	WORD $0x4e22cc83 // fmla v3, v4, v2
-	FMOVQ 1504(R13), F4
-	WORD $0x4e22cc64 // fmla v4, v3, v2
-	FMOVQ 256(R13), F3
-	WORD $0x4e231c03 // and v3, v0, v3
-	VUSHR $23, V3.S4, V3.S4
-	WORD $0x4e21d863 // scvtf v3, v3
-	FMOVQ 1520(R13), F7
-	WORD $0x4ea3d4e7 // fsub v7, v7, v3
-	WORD $0x4ea4cc47 // fmls v7, v2, v4
-	WORD $0x4e251c00 // and v0, v0, v5
-	WORD $0x6e201ce0 // eor v0, v7, v0
+	FMOVQ 208(R13), F4
+	WORD $0x4ea41c42 // orr v2, v2, v4
+	WORD $0x4ea4d442 // fsub v2, v2, v4
+	FMOVQ 1424(R13), F4
+	FMOVQ 1440(R13), F5
+	WORD $0x4e22cc85 // fmla v5, v4, v2
+	FMOVQ 1456(R13), F4
+	WORD $0x4e22cca4 // fmla v4, v5, v2
+	FMOVQ 1472(R13), F5
+	WORD $0x4e22cc85 // fmla v5, v4, v2
+	FMOVQ 1488(R13), F4
+	WORD $0x4e22cca4 // fmla v4, v5, v2
+	FMOVQ 1504(R13), F5
+	WORD $0x4e22cc85 // fmla v5, v4, v2
+	FMOVQ 256(R13), F4
+	WORD $0x4e241c04 // and v4, v0, v4
+	VUSHR $23, V4.S4, V4.S4
+	WORD $0x4e21d884 // scvtf v4, v4
+	FMOVQ 1520(R13), F6
+	WORD $0x4ea4d4c6 // fsub v6, v6, v4
+	WORD $0x4ea5cc46 // fmls v6, v2, v5
+	FMOVQ 240(R13), F2
+	WORD $0x4e221c00 // and v0, v0, v2
+	WORD $0x6e201cc0 // eor v0, v6, v0
 	FMOVQ 1536(R13), F2
-	FMOVQ 1552(R13), F3
-	WORD $0x4e27cc43 // fmla v3, v2, v7
+	FMOVQ 1552(R13), F4
+	WORD $0x4e26cc44 // fmla v4, v2, v6
 	FMOVQ 1568(R13), F2
-	WORD $0x4e27cc62 // fmla v2, v3, v7
-	FMOVQ 1584(R13), F3
-	WORD $0x4e27cc43 // fmla v3, v2, v7
-	WORD $0x6e20dc63 // fmul v3, v3, v0
+	WORD $0x4e26cc82 // fmla v2, v4, v6
+	FMOVQ 1584(R13), F4
+	WORD $0x4e26cc44 // fmla v4, v2, v6
+	WORD $0x6e20dc84 // fmul v4, v4, v0
 	FMOVQ 1600(R13), F0
-	WORD $0x4e20d4e0 // fadd v0, v7, v0
+	WORD $0x4e20d4c0 // fadd v0, v6, v0
 	FMOVQ 1616(R13), F2
-	WORD $0x4e27cc02 // fmla v2, v0, v7
+	WORD $0x4e26cc02 // fmla v2, v0, v6
 	FMOVQ 1632(R13), F0
-	WORD $0x4e27cc40 // fmla v0, v2, v7
+	WORD $0x4e26cc40 // fmla v0, v2, v6
 	FMOVQ 1648(R13), F2
-	WORD $0x4e27cc02 // fmla v2, v0, v7
-	WORD $0x6e22fc63 // fdiv v3, v3, v2
-	WORD $0x4e23ccc1 // fmla v1, v6, v3
+	WORD $0x4e26cc02 // fmla v2, v0, v6
+	WORD $0x6e22fc84 // fdiv v4, v4, v2
+	FMOVQ 320(R13), F0
+	FMOVQ 336(R13), F2
+	VMOV V2.B16, V5.B16
+	WORD $0x4e20cc65 // fmla v5, v3, v0
+	WORD $0x4ea2d4a2 // fsub v2, v5, v2
+	VSHL $23, V5.S4, V5.S4
+	FMOVQ 352(R13), F0
+	WORD $0x4ea0cc43 // fmls v3, v2, v0
+	FMOVQ 368(R13), F0
+	WORD $0x4ea0cc43 // fmls v3, v2, v0
+	FMOVQ 384(R13), F0
+	FMOVQ 400(R13), F2
+	WORD $0x4e23cc02 // fmla v2, v0, v3
+	FMOVQ 416(R13), F0
+	WORD $0x4e23cc40 // fmla v0, v2, v3
+	FMOVQ 432(R13), F2
+	WORD $0x4e23cc02 // fmla v2, v0, v3
+	FMOVQ 448(R13), F0
+	WORD $0x4e23cc40 // fmla v0, v2, v3
+	FMOVQ 464(R13), F2
+	VMOV V2.B16, V6.B16
+	WORD $0x4e23cc06 // fmla v6, v0, v3
+	WORD $0x4e23ccc2 // fmla v2, v6, v3
+	WORD $0x6e25dc42 // fmul v2, v2, v5
+	WORD $0x6e22dc40 // fmul v0, v2, v2
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part173
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part173
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part173
+	VST1.P V0.S[3], 4(R12)
+part173:
+	WORD $0x4e24cc41 // fmla v1, v2, v4
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
@@ -11127,8 +11104,8 @@ TEXT ·leavesGatedLocalNEON(SB), NOSPLIT, $0-64
 	MOVD value+40(FP), R8
 	MOVD spread+48(FP), R9
 	MOVD $pool<>(SB), R13
-	FMOVQ 240(R13), F31
-	FMOVQ 288(R13), F30
+	FMOVQ 288(R13), F31
+	FMOVQ 1760(R13), F30
 	FMOVQ 320(R13), F29
 	FMOVQ 336(R13), F28
 	FMOVQ 352(R13), F27
@@ -11139,142 +11116,43 @@ TEXT ·leavesGatedLocalNEON(SB), NOSPLIT, $0-64
 	FMOVQ 432(R13), F22
 	FMOVQ 448(R13), F21
 	FMOVQ 464(R13), F20
-	FMOVQ 224(R13), F19
-	FMOVQ 208(R13), F18
-	FMOVQ 304(R13), F17
+	FMOVQ 208(R13), F19
 	CMP $16, R1
 	BLT manyDone
 
 many:
-	ADD R0, R5, R12
-	FMOVQ 0(R12), F0
-	WORD $0x4ebf1c01 // orr v1, v0, v31
-	FMOVQ 16(R12), F2
-	WORD $0x4ebf1c43 // orr v3, v2, v31
-	FMOVQ 32(R12), F4
-	WORD $0x4ebf1c85 // orr v5, v4, v31
-	FMOVQ 48(R12), F6
-	WORD $0x4ebf1cc7 // orr v7, v6, v31
-	WORD $0x4e3ef421 // fmax v1, v1, v30
-	WORD $0x4e3ef463 // fmax v3, v3, v30
-	WORD $0x4e3ef4a5 // fmax v5, v5, v30
-	WORD $0x4e3ef4e7 // fmax v7, v7, v30
-	VMOV V28.B16, V8.B16
-	WORD $0x4e3dcc28 // fmla v8, v1, v29
-	VMOV V28.B16, V9.B16
-	WORD $0x4e3dcc69 // fmla v9, v3, v29
-	VMOV V28.B16, V10.B16
-	WORD $0x4e3dccaa // fmla v10, v5, v29
-	VMOV V28.B16, V11.B16
-	WORD $0x4e3dcceb // fmla v11, v7, v29
-	WORD $0x4ebcd50c // fsub v12, v8, v28
-	WORD $0x4ebcd52d // fsub v13, v9, v28
-	WORD $0x4ebcd54e // fsub v14, v10, v28
-	WORD $0x4ebcd56f // fsub v15, v11, v28
-	VSHL $23, V8.S4, V8.S4
-	VSHL $23, V9.S4, V9.S4
-	VSHL $23, V10.S4, V10.S4
-	VSHL $23, V11.S4, V11.S4
-	WORD $0x4ebbcd81 // fmls v1, v12, v27
-	WORD $0x4ebbcda3 // fmls v3, v13, v27
-	WORD $0x4ebbcdc5 // fmls v5, v14, v27
-	WORD $0x4ebbcde7 // fmls v7, v15, v27
-	WORD $0x4ebacd81 // fmls v1, v12, v26
-	WORD $0x4ebacda3 // fmls v3, v13, v26
-	WORD $0x4ebacdc5 // fmls v5, v14, v26
-	WORD $0x4ebacde7 // fmls v7, v15, v26
-	VMOV V24.B16, V12.B16
-	WORD $0x4e21cf2c // fmla v12, v25, v1
-	VMOV V24.B16, V13.B16
-	WORD $0x4e23cf2d // fmla v13, v25, v3
-	VMOV V24.B16, V14.B16
-	WORD $0x4e25cf2e // fmla v14, v25, v5
-	VMOV V24.B16, V15.B16
-	WORD $0x4e27cf2f // fmla v15, v25, v7
-	VMOV V23.B16, V16.B16
-	WORD $0x4e21cd90 // fmla v16, v12, v1
-	VMOV V23.B16, V12.B16
-	WORD $0x4e23cdac // fmla v12, v13, v3
-	VMOV V23.B16, V13.B16
-	WORD $0x4e25cdcd // fmla v13, v14, v5
-	VMOV V23.B16, V14.B16
-	WORD $0x4e27cdee // fmla v14, v15, v7
-	VMOV V22.B16, V15.B16
-	WORD $0x4e21ce0f // fmla v15, v16, v1
-	VMOV V22.B16, V16.B16
-	WORD $0x4e23cd90 // fmla v16, v12, v3
-	VMOV V22.B16, V12.B16
-	WORD $0x4e25cdac // fmla v12, v13, v5
-	VMOV V22.B16, V13.B16
-	WORD $0x4e27cdcd // fmla v13, v14, v7
-	VMOV V21.B16, V14.B16
-	WORD $0x4e21cdee // fmla v14, v15, v1
-	VMOV V21.B16, V15.B16
-	WORD $0x4e23ce0f // fmla v15, v16, v3
-	VMOV V21.B16, V16.B16
-	WORD $0x4e25cd90 // fmla v16, v12, v5
-	VMOV V21.B16, V12.B16
-	WORD $0x4e27cdac // fmla v12, v13, v7
-	VMOV V20.B16, V13.B16
-	WORD $0x4e21cdcd // fmla v13, v14, v1
-	VMOV V20.B16, V14.B16
-	WORD $0x4e23cdee // fmla v14, v15, v3
-	VMOV V20.B16, V15.B16
-	WORD $0x4e25ce0f // fmla v15, v16, v5
-	VMOV V20.B16, V16.B16
-	WORD $0x4e27cd90 // fmla v16, v12, v7
-	VMOV V20.B16, V12.B16
-	WORD $0x4e21cdac // fmla v12, v13, v1
-	VMOV V20.B16, V1.B16
-	WORD $0x4e23cdc1 // fmla v1, v14, v3
-	VMOV V20.B16, V3.B16
-	WORD $0x4e25cde3 // fmla v3, v15, v5
-	VMOV V20.B16, V5.B16
-	WORD $0x4e27ce05 // fmla v5, v16, v7
-	WORD $0x6e28dd8c // fmul v12, v12, v8
-	WORD $0x6e29dc21 // fmul v1, v1, v9
-	WORD $0x6e2adc63 // fmul v3, v3, v10
-	WORD $0x6e2bdca5 // fmul v5, v5, v11
-	WORD $0x6ea0e660 // fcmgt v0, v19, v0
-	VBSL V18.B16, V12.B16, V0.B16
-	WORD $0x6ea2e662 // fcmgt v2, v19, v2
-	VBSL V18.B16, V1.B16, V2.B16
-	WORD $0x6ea4e664 // fcmgt v4, v19, v4
-	VBSL V18.B16, V3.B16, V4.B16
-	WORD $0x6ea6e666 // fcmgt v6, v19, v6
-	VBSL V18.B16, V5.B16, V6.B16
-	WORD $0x4e32d58c // fadd v12, v12, v18
-	WORD $0x4e32d421 // fadd v1, v1, v18
-	WORD $0x4e32d463 // fadd v3, v3, v18
-	WORD $0x4e32d4a5 // fadd v5, v5, v18
-	WORD $0x6e2cfc00 // fdiv v0, v0, v12
-	WORD $0x6e21fc42 // fdiv v2, v2, v1
-	WORD $0x6e23fc84 // fdiv v4, v4, v3
-	WORD $0x6e25fcc6 // fdiv v6, v6, v5
-	ADD R0, R7, R12
-	FMOVQ F0, 0(R12)
-	FMOVQ F2, 16(R12)
-	FMOVQ F4, 32(R12)
-	FMOVQ F6, 48(R12)
 	ADD R0, R4, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4e3ef421 // fmax v1, v1, v30
-	FMOVQ 16(R12), F3
-	WORD $0x4e3ef463 // fmax v3, v3, v30
-	FMOVQ 32(R12), F5
-	WORD $0x4e3ef4a5 // fmax v5, v5, v30
+	FMOVQ 0(R12), F0
+	WORD $0x4e3ff400 // fmax v0, v0, v31
+	FMOVQ 16(R12), F1
+	WORD $0x4e3ff421 // fmax v1, v1, v31
+	FMOVQ 32(R12), F2
+	WORD $0x4e3ff442 // fmax v2, v2, v31
+	FMOVQ 48(R12), F3
+	WORD $0x4e3ff463 // fmax v3, v3, v31
+	WORD $0x4ebef400 // fmin v0, v0, v30
+	WORD $0x4ebef421 // fmin v1, v1, v30
+	WORD $0x4ebef442 // fmin v2, v2, v30
+	WORD $0x4ebef463 // fmin v3, v3, v30
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F4
+	WORD $0x4e3ff484 // fmax v4, v4, v31
+	FMOVQ 16(R12), F5
+	WORD $0x4e3ff4a5 // fmax v5, v5, v31
+	FMOVQ 32(R12), F6
+	WORD $0x4e3ff4c6 // fmax v6, v6, v31
 	FMOVQ 48(R12), F7
-	WORD $0x4e3ef4e7 // fmax v7, v7, v30
-	WORD $0x4eb1f421 // fmin v1, v1, v17
-	WORD $0x4eb1f463 // fmin v3, v3, v17
-	WORD $0x4eb1f4a5 // fmin v5, v5, v17
-	WORD $0x4eb1f4e7 // fmin v7, v7, v17
+	WORD $0x4e3ff4e7 // fmax v7, v7, v31
+	WORD $0x4ebef484 // fmin v4, v4, v30
+	WORD $0x4ebef4a5 // fmin v5, v5, v30
+	WORD $0x4ebef4c6 // fmin v6, v6, v30
+	WORD $0x4ebef4e7 // fmin v7, v7, v30
 	VMOV V28.B16, V8.B16
-	WORD $0x4e3dcc28 // fmla v8, v1, v29
+	WORD $0x4e3dcc88 // fmla v8, v4, v29
 	VMOV V28.B16, V9.B16
-	WORD $0x4e3dcc69 // fmla v9, v3, v29
+	WORD $0x4e3dcca9 // fmla v9, v5, v29
 	VMOV V28.B16, V10.B16
-	WORD $0x4e3dccaa // fmla v10, v5, v29
+	WORD $0x4e3dccca // fmla v10, v6, v29
 	VMOV V28.B16, V11.B16
 	WORD $0x4e3dcceb // fmla v11, v7, v29
 	WORD $0x4ebcd50c // fsub v12, v8, v28
@@ -11285,105 +11163,194 @@ many:
 	VSHL $23, V9.S4, V9.S4
 	VSHL $23, V10.S4, V10.S4
 	VSHL $23, V11.S4, V11.S4
-	WORD $0x4ebbcd81 // fmls v1, v12, v27
-	WORD $0x4ebbcda3 // fmls v3, v13, v27
-	WORD $0x4ebbcdc5 // fmls v5, v14, v27
+	WORD $0x4ebbcd84 // fmls v4, v12, v27
+	WORD $0x4ebbcda5 // fmls v5, v13, v27
+	WORD $0x4ebbcdc6 // fmls v6, v14, v27
 	WORD $0x4ebbcde7 // fmls v7, v15, v27
-	WORD $0x4ebacd81 // fmls v1, v12, v26
-	WORD $0x4ebacda3 // fmls v3, v13, v26
-	WORD $0x4ebacdc5 // fmls v5, v14, v26
+	WORD $0x4ebacd84 // fmls v4, v12, v26
+	WORD $0x4ebacda5 // fmls v5, v13, v26
+	WORD $0x4ebacdc6 // fmls v6, v14, v26
 	WORD $0x4ebacde7 // fmls v7, v15, v26
 	VMOV V24.B16, V12.B16
-	WORD $0x4e21cf2c // fmla v12, v25, v1
+	WORD $0x4e24cf2c // fmla v12, v25, v4
 	VMOV V24.B16, V13.B16
-	WORD $0x4e23cf2d // fmla v13, v25, v3
+	WORD $0x4e25cf2d // fmla v13, v25, v5
 	VMOV V24.B16, V14.B16
-	WORD $0x4e25cf2e // fmla v14, v25, v5
+	WORD $0x4e26cf2e // fmla v14, v25, v6
 	VMOV V24.B16, V15.B16
 	WORD $0x4e27cf2f // fmla v15, v25, v7
 	VMOV V23.B16, V16.B16
-	WORD $0x4e21cd90 // fmla v16, v12, v1
+	WORD $0x4e24cd90 // fmla v16, v12, v4
 	VMOV V23.B16, V12.B16
-	WORD $0x4e23cdac // fmla v12, v13, v3
+	WORD $0x4e25cdac // fmla v12, v13, v5
 	VMOV V23.B16, V13.B16
-	WORD $0x4e25cdcd // fmla v13, v14, v5
+	WORD $0x4e26cdcd // fmla v13, v14, v6
 	VMOV V23.B16, V14.B16
 	WORD $0x4e27cdee // fmla v14, v15, v7
 	VMOV V22.B16, V15.B16
-	WORD $0x4e21ce0f // fmla v15, v16, v1
+	WORD $0x4e24ce0f // fmla v15, v16, v4
 	VMOV V22.B16, V16.B16
-	WORD $0x4e23cd90 // fmla v16, v12, v3
+	WORD $0x4e25cd90 // fmla v16, v12, v5
 	VMOV V22.B16, V12.B16
-	WORD $0x4e25cdac // fmla v12, v13, v5
+	WORD $0x4e26cdac // fmla v12, v13, v6
 	VMOV V22.B16, V13.B16
 	WORD $0x4e27cdcd // fmla v13, v14, v7
 	VMOV V21.B16, V14.B16
-	WORD $0x4e21cdee // fmla v14, v15, v1
+	WORD $0x4e24cdee // fmla v14, v15, v4
 	VMOV V21.B16, V15.B16
-	WORD $0x4e23ce0f // fmla v15, v16, v3
+	WORD $0x4e25ce0f // fmla v15, v16, v5
 	VMOV V21.B16, V16.B16
-	WORD $0x4e25cd90 // fmla v16, v12, v5
+	WORD $0x4e26cd90 // fmla v16, v12, v6
 	VMOV V21.B16, V12.B16
 	WORD $0x4e27cdac // fmla v12, v13, v7
 	VMOV V20.B16, V13.B16
-	WORD $0x4e21cdcd // fmla v13, v14, v1
+	WORD $0x4e24cdcd // fmla v13, v14, v4
 	VMOV V20.B16, V14.B16
-	WORD $0x4e23cdee // fmla v14, v15, v3
+	WORD $0x4e25cdee // fmla v14, v15, v5
 	VMOV V20.B16, V15.B16
-	WORD $0x4e25ce0f // fmla v15, v16, v5
+	WORD $0x4e26ce0f // fmla v15, v16, v6
 	VMOV V20.B16, V16.B16
 	WORD $0x4e27cd90 // fmla v16, v12, v7
 	VMOV V20.B16, V12.B16
-	WORD $0x4e21cdac // fmla v12, v13, v1
-	VMOV V20.B16, V1.B16
-	WORD $0x4e23cdc1 // fmla v1, v14, v3
-	VMOV V20.B16, V3.B16
-	WORD $0x4e25cde3 // fmla v3, v15, v5
+	WORD $0x4e24cdac // fmla v12, v13, v4
+	VMOV V20.B16, V4.B16
+	WORD $0x4e25cdc4 // fmla v4, v14, v5
 	VMOV V20.B16, V5.B16
-	WORD $0x4e27ce05 // fmla v5, v16, v7
+	WORD $0x4e26cde5 // fmla v5, v15, v6
+	VMOV V20.B16, V6.B16
+	WORD $0x4e27ce06 // fmla v6, v16, v7
 	WORD $0x6e28dd8c // fmul v12, v12, v8
-	WORD $0x6e29dc21 // fmul v1, v1, v9
-	WORD $0x6e2adc63 // fmul v3, v3, v10
-	WORD $0x6e2bdca5 // fmul v5, v5, v11
-	WORD $0x6e2cdd8c // fmul v12, v12, v12
-	WORD $0x6e21dc21 // fmul v1, v1, v1
-	WORD $0x6e23dc63 // fmul v3, v3, v3
-	WORD $0x6e25dca5 // fmul v5, v5, v5
-	ADD R0, R6, R12
+	WORD $0x6e29dc84 // fmul v4, v4, v9
+	WORD $0x6e2adca5 // fmul v5, v5, v10
+	WORD $0x6e2bdcc6 // fmul v6, v6, v11
+	WORD $0x4e33d587 // fadd v7, v12, v19
+	WORD $0x4e33d488 // fadd v8, v4, v19
+	WORD $0x4e33d4a9 // fadd v9, v5, v19
+	WORD $0x4e33d4ca // fadd v10, v6, v19
+	WORD $0x6e27fd8c // fdiv v12, v12, v7
+	WORD $0x6e28fc84 // fdiv v4, v4, v8
+	WORD $0x6e29fca5 // fdiv v5, v5, v9
+	WORD $0x6e2afcc6 // fdiv v6, v6, v10
+	ADD R0, R7, R12
 	FMOVQ F12, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F3, 32(R12)
-	FMOVQ F5, 48(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F5, 32(R12)
+	FMOVQ F6, 48(R12)
+	VMOV V28.B16, V7.B16
+	WORD $0x4e3dcc07 // fmla v7, v0, v29
+	VMOV V28.B16, V8.B16
+	WORD $0x4e3dcc28 // fmla v8, v1, v29
+	VMOV V28.B16, V9.B16
+	WORD $0x4e3dcc49 // fmla v9, v2, v29
+	VMOV V28.B16, V10.B16
+	WORD $0x4e3dcc6a // fmla v10, v3, v29
+	WORD $0x4ebcd4eb // fsub v11, v7, v28
+	WORD $0x4ebcd50d // fsub v13, v8, v28
+	WORD $0x4ebcd52e // fsub v14, v9, v28
+	WORD $0x4ebcd54f // fsub v15, v10, v28
+	VSHL $23, V7.S4, V7.S4
+	VSHL $23, V8.S4, V8.S4
+	VSHL $23, V9.S4, V9.S4
+	VSHL $23, V10.S4, V10.S4
+	WORD $0x4ebbcd60 // fmls v0, v11, v27
+	WORD $0x4ebbcda1 // fmls v1, v13, v27
+	WORD $0x4ebbcdc2 // fmls v2, v14, v27
+	WORD $0x4ebbcde3 // fmls v3, v15, v27
+	WORD $0x4ebacd60 // fmls v0, v11, v26
+	WORD $0x4ebacda1 // fmls v1, v13, v26
+	WORD $0x4ebacdc2 // fmls v2, v14, v26
+	WORD $0x4ebacde3 // fmls v3, v15, v26
+	VMOV V24.B16, V11.B16
+	WORD $0x4e20cf2b // fmla v11, v25, v0
+	VMOV V24.B16, V13.B16
+	WORD $0x4e21cf2d // fmla v13, v25, v1
+	VMOV V24.B16, V14.B16
+	WORD $0x4e22cf2e // fmla v14, v25, v2
+	VMOV V24.B16, V15.B16
+	WORD $0x4e23cf2f // fmla v15, v25, v3
+	VMOV V23.B16, V16.B16
+	WORD $0x4e20cd70 // fmla v16, v11, v0
+	VMOV V23.B16, V11.B16
+	WORD $0x4e21cdab // fmla v11, v13, v1
+	VMOV V23.B16, V13.B16
+	WORD $0x4e22cdcd // fmla v13, v14, v2
+	VMOV V23.B16, V14.B16
+	WORD $0x4e23cdee // fmla v14, v15, v3
+	VMOV V22.B16, V15.B16
+	WORD $0x4e20ce0f // fmla v15, v16, v0
+	VMOV V22.B16, V16.B16
+	WORD $0x4e21cd70 // fmla v16, v11, v1
+	VMOV V22.B16, V11.B16
+	WORD $0x4e22cdab // fmla v11, v13, v2
+	VMOV V22.B16, V13.B16
+	WORD $0x4e23cdcd // fmla v13, v14, v3
+	VMOV V21.B16, V14.B16
+	WORD $0x4e20cdee // fmla v14, v15, v0
+	VMOV V21.B16, V15.B16
+	WORD $0x4e21ce0f // fmla v15, v16, v1
+	VMOV V21.B16, V16.B16
+	WORD $0x4e22cd70 // fmla v16, v11, v2
+	VMOV V21.B16, V11.B16
+	WORD $0x4e23cdab // fmla v11, v13, v3
+	VMOV V20.B16, V13.B16
+	WORD $0x4e20cdcd // fmla v13, v14, v0
+	VMOV V20.B16, V14.B16
+	WORD $0x4e21cdee // fmla v14, v15, v1
+	VMOV V20.B16, V15.B16
+	WORD $0x4e22ce0f // fmla v15, v16, v2
+	VMOV V20.B16, V16.B16
+	WORD $0x4e23cd70 // fmla v16, v11, v3
+	VMOV V20.B16, V11.B16
+	WORD $0x4e20cdab // fmla v11, v13, v0
+	VMOV V20.B16, V0.B16
+	WORD $0x4e21cdc0 // fmla v0, v14, v1
+	VMOV V20.B16, V1.B16
+	WORD $0x4e22cde1 // fmla v1, v15, v2
+	VMOV V20.B16, V2.B16
+	WORD $0x4e23ce02 // fmla v2, v16, v3
+	WORD $0x6e27dd6b // fmul v11, v11, v7
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2bdd6b // fmul v11, v11, v11
+	WORD $0x6e20dc00 // fmul v0, v0, v0
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x6e22dc42 // fmul v2, v2, v2
+	ADD R0, R6, R12
+	FMOVQ F11, 0(R12)
+	FMOVQ F0, 16(R12)
+	FMOVQ F1, 32(R12)
+	FMOVQ F2, 48(R12)
 	ADD R0, R3, R12
-	FMOVQ 0(R12), F7
-	WORD $0x6e27dc08 // fmul v8, v0, v7
-	FMOVQ 16(R12), F9
-	WORD $0x6e29dc4a // fmul v10, v2, v9
-	FMOVQ 32(R12), F11
-	WORD $0x6e2bdc8d // fmul v13, v4, v11
+	FMOVQ 0(R12), F3
+	WORD $0x6e23dd87 // fmul v7, v12, v3
+	FMOVQ 16(R12), F8
+	WORD $0x6e28dc89 // fmul v9, v4, v8
+	FMOVQ 32(R12), F10
+	WORD $0x6e2adcad // fmul v13, v5, v10
 	FMOVQ 48(R12), F14
 	WORD $0x6e2edccf // fmul v15, v6, v14
 	ADD R0, R8, R12
-	FMOVQ F8, 0(R12)
-	FMOVQ F10, 16(R12)
+	FMOVQ F7, 0(R12)
+	FMOVQ F9, 16(R12)
 	FMOVQ F13, 32(R12)
 	FMOVQ F15, 48(R12)
-	WORD $0x4ea8d4e8 // fsub v8, v7, v8
-	WORD $0x4eaad52a // fsub v10, v9, v10
-	WORD $0x4eadd56d // fsub v13, v11, v13
+	WORD $0x4ea7d467 // fsub v7, v3, v7
+	WORD $0x4ea9d509 // fsub v9, v8, v9
+	WORD $0x4eadd54d // fsub v13, v10, v13
 	WORD $0x4eafd5cf // fsub v15, v14, v15
-	WORD $0x4e27cd0c // fmla v12, v8, v7
-	WORD $0x4e29cd41 // fmla v1, v10, v9
-	WORD $0x4e2bcda3 // fmla v3, v13, v11
-	WORD $0x4e2ecde5 // fmla v5, v15, v14
-	WORD $0x6e2cdc00 // fmul v0, v0, v12
-	WORD $0x6e21dc42 // fmul v2, v2, v1
-	WORD $0x6e23dc84 // fmul v4, v4, v3
-	WORD $0x6e25dcc6 // fmul v6, v6, v5
+	WORD $0x4e23cceb // fmla v11, v7, v3
+	WORD $0x4e28cd20 // fmla v0, v9, v8
+	WORD $0x4e2acda1 // fmla v1, v13, v10
+	WORD $0x4e2ecde2 // fmla v2, v15, v14
+	WORD $0x6e2bdd8c // fmul v12, v12, v11
+	WORD $0x6e20dc84 // fmul v4, v4, v0
+	WORD $0x6e21dca5 // fmul v5, v5, v1
+	WORD $0x6e22dcc6 // fmul v6, v6, v2
 	ADD R0, R9, R12
-	FMOVQ F0, 0(R12)
-	FMOVQ F2, 16(R12)
-	FMOVQ F4, 32(R12)
+	FMOVQ F12, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F5, 32(R12)
 	FMOVQ F6, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
@@ -11395,39 +11362,14 @@ manyDone:
 	BLT oneDone
 
 one:
-	ADD R0, R5, R12
-	FMOVQ 0(R12), F0
-	WORD $0x4ebf1c01 // orr v1, v0, v31
-	WORD $0x4e3ef421 // fmax v1, v1, v30
-	VMOV V28.B16, V2.B16
-	WORD $0x4e3dcc22 // fmla v2, v1, v29
-	WORD $0x4ebcd443 // fsub v3, v2, v28
-	VSHL $23, V2.S4, V2.S4
-	WORD $0x4ebbcc61 // fmls v1, v3, v27
-	WORD $0x4ebacc61 // fmls v1, v3, v26
-	VMOV V24.B16, V3.B16
-	WORD $0x4e21cf23 // fmla v3, v25, v1
-	VMOV V23.B16, V4.B16
-	WORD $0x4e21cc64 // fmla v4, v3, v1
-	VMOV V22.B16, V3.B16
-	WORD $0x4e21cc83 // fmla v3, v4, v1
-	VMOV V21.B16, V4.B16
-	WORD $0x4e21cc64 // fmla v4, v3, v1
-	VMOV V20.B16, V3.B16
-	WORD $0x4e21cc83 // fmla v3, v4, v1
-	VMOV V20.B16, V4.B16
-	WORD $0x4e21cc64 // fmla v4, v3, v1
-	WORD $0x6e22dc84 // fmul v4, v4, v2
-	WORD $0x6ea0e660 // fcmgt v0, v19, v0
-	VBSL V18.B16, V4.B16, V0.B16
-	WORD $0x4e32d484 // fadd v4, v4, v18
-	WORD $0x6e24fc00 // fdiv v0, v0, v4
-	ADD R0, R7, R12
-	FMOVQ F0, 0(R12)
 	ADD R0, R4, R12
+	FMOVQ 0(R12), F0
+	WORD $0x4e3ff400 // fmax v0, v0, v31
+	WORD $0x4ebef400 // fmin v0, v0, v30
+	ADD R0, R5, R12
 	FMOVQ 0(R12), F1
-	WORD $0x4e3ef421 // fmax v1, v1, v30
-	WORD $0x4eb1f421 // fmin v1, v1, v17
+	WORD $0x4e3ff421 // fmax v1, v1, v31
+	WORD $0x4ebef421 // fmin v1, v1, v30
 	VMOV V28.B16, V2.B16
 	WORD $0x4e3dcc22 // fmla v2, v1, v29
 	WORD $0x4ebcd443 // fsub v3, v2, v28
@@ -11447,19 +11389,42 @@ one:
 	VMOV V20.B16, V4.B16
 	WORD $0x4e21cc64 // fmla v4, v3, v1
 	WORD $0x6e22dc84 // fmul v4, v4, v2
-	WORD $0x6e24dc84 // fmul v4, v4, v4
-	ADD R0, R6, R12
+	WORD $0x4e33d481 // fadd v1, v4, v19
+	WORD $0x6e21fc84 // fdiv v4, v4, v1
+	ADD R0, R7, R12
 	FMOVQ F4, 0(R12)
+	VMOV V28.B16, V1.B16
+	WORD $0x4e3dcc01 // fmla v1, v0, v29
+	WORD $0x4ebcd422 // fsub v2, v1, v28
+	VSHL $23, V1.S4, V1.S4
+	WORD $0x4ebbcc40 // fmls v0, v2, v27
+	WORD $0x4ebacc40 // fmls v0, v2, v26
+	VMOV V24.B16, V2.B16
+	WORD $0x4e20cf22 // fmla v2, v25, v0
+	VMOV V23.B16, V3.B16
+	WORD $0x4e20cc43 // fmla v3, v2, v0
+	VMOV V22.B16, V2.B16
+	WORD $0x4e20cc62 // fmla v2, v3, v0
+	VMOV V21.B16, V3.B16
+	WORD $0x4e20cc43 // fmla v3, v2, v0
+	VMOV V20.B16, V2.B16
+	WORD $0x4e20cc62 // fmla v2, v3, v0
+	VMOV V20.B16, V3.B16
+	WORD $0x4e20cc43 // fmla v3, v2, v0
+	WORD $0x6e21dc63 // fmul v3, v3, v1
+	WORD $0x6e23dc63 // fmul v3, v3, v3
+	ADD R0, R6, R12
+	FMOVQ F3, 0(R12)
 	ADD R0, R3, R12
-	FMOVQ 0(R12), F1
-	WORD $0x6e21dc02 // fmul v2, v0, v1
+	FMOVQ 0(R12), F0
+	WORD $0x6e20dc81 // fmul v1, v4, v0
 	ADD R0, R8, R12
-	FMOVQ F2, 0(R12)
-	WORD $0x4ea2d422 // fsub v2, v1, v2
-	WORD $0x4e21cc44 // fmla v4, v2, v1
-	WORD $0x6e24dc00 // fmul v0, v0, v4
+	FMOVQ F1, 0(R12)
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4e20cc23 // fmla v3, v1, v0
+	WORD $0x6e23dc84 // fmul v4, v4, v3
 	ADD R0, R9, R12
-	FMOVQ F0, 0(R12)
+	FMOVQ F4, 0(R12)
 	ADD $16, R0
 	SUB $4, R1
 	CMP $4, R1
@@ -11471,9 +11436,9 @@ oneDone:
 	MOVD $pool<>(SB), R13
 	MOVD $128(R13), R12
 	SUB R1<<2, R12
-	FMOVQ (R12), F16
+	FMOVQ (R12), F18
 	VMOVI $0, V0.B16
-	ADD R0, R5, R12
+	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
@@ -11486,60 +11451,24 @@ oneDone:
 	BEQ part175
 	VLD1.P 4(R12), V0.S[3]
 part175:
-	WORD $0x4ebf1c01 // orr v1, v0, v31
-	WORD $0x4e3ef421 // fmax v1, v1, v30
-	VMOV V28.B16, V2.B16
-	WORD $0x4e3dcc22 // fmla v2, v1, v29
-	WORD $0x4ebcd443 // fsub v3, v2, v28
-	VSHL $23, V2.S4, V2.S4
-	WORD $0x4ebbcc61 // fmls v1, v3, v27
-	WORD $0x4ebacc61 // fmls v1, v3, v26
-	VMOV V24.B16, V3.B16
-	WORD $0x4e21cf23 // fmla v3, v25, v1
-	VMOV V23.B16, V4.B16
-	WORD $0x4e21cc64 // fmla v4, v3, v1
-	VMOV V22.B16, V3.B16
-	WORD $0x4e21cc83 // fmla v3, v4, v1
-	VMOV V21.B16, V4.B16
-	WORD $0x4e21cc64 // fmla v4, v3, v1
-	VMOV V20.B16, V3.B16
-	WORD $0x4e21cc83 // fmla v3, v4, v1
-	VMOV V20.B16, V4.B16
-	WORD $0x4e21cc64 // fmla v4, v3, v1
-	WORD $0x6e22dc84 // fmul v4, v4, v2
-	WORD $0x6ea0e660 // fcmgt v0, v19, v0
-	VBSL V18.B16, V4.B16, V0.B16
-	WORD $0x4e32d484 // fadd v4, v4, v18
-	WORD $0x6e24fc00 // fdiv v0, v0, v4
-	ADD R0, R7, R12
-	MOVD $0(R12), R12
-	VST1.P V0.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part176
-	VST1.P V0.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part176
-	VST1.P V0.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part176
-	VST1.P V0.S[3], 4(R12)
-part176:
+	WORD $0x4e3ff400 // fmax v0, v0, v31
+	WORD $0x4ebef400 // fmin v0, v0, v30
 	VMOVI $0, V1.B16
-	ADD R0, R4, R12
+	ADD R0, R5, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part177
+	BEQ part176
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part177
+	BEQ part176
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part177
+	BEQ part176
 	VLD1.P 4(R12), V1.S[3]
-part177:
-	WORD $0x4e3ef421 // fmax v1, v1, v30
-	WORD $0x4eb1f421 // fmin v1, v1, v17
+part176:
+	WORD $0x4e3ff421 // fmax v1, v1, v31
+	WORD $0x4ebef421 // fmin v1, v1, v30
 	VMOV V28.B16, V2.B16
 	WORD $0x4e3dcc22 // fmla v2, v1, v29
 	WORD $0x4ebcd443 // fsub v3, v2, v28
@@ -11559,63 +11488,97 @@ part177:
 	VMOV V20.B16, V4.B16
 	WORD $0x4e21cc64 // fmla v4, v3, v1
 	WORD $0x6e22dc84 // fmul v4, v4, v2
-	WORD $0x6e24dc84 // fmul v4, v4, v4
-	ADD R0, R6, R12
+	WORD $0x4e33d481 // fadd v1, v4, v19
+	WORD $0x6e21fc84 // fdiv v4, v4, v1
+	ADD R0, R7, R12
 	MOVD $0(R12), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part178
+	BEQ part177
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part178
+	BEQ part177
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part178
+	BEQ part177
 	VST1.P V4.S[3], 4(R12)
+part177:
+	VMOV V28.B16, V1.B16
+	WORD $0x4e3dcc01 // fmla v1, v0, v29
+	WORD $0x4ebcd422 // fsub v2, v1, v28
+	VSHL $23, V1.S4, V1.S4
+	WORD $0x4ebbcc40 // fmls v0, v2, v27
+	WORD $0x4ebacc40 // fmls v0, v2, v26
+	VMOV V24.B16, V2.B16
+	WORD $0x4e20cf22 // fmla v2, v25, v0
+	VMOV V23.B16, V3.B16
+	WORD $0x4e20cc43 // fmla v3, v2, v0
+	VMOV V22.B16, V2.B16
+	WORD $0x4e20cc62 // fmla v2, v3, v0
+	VMOV V21.B16, V3.B16
+	WORD $0x4e20cc43 // fmla v3, v2, v0
+	VMOV V20.B16, V2.B16
+	WORD $0x4e20cc62 // fmla v2, v3, v0
+	VMOV V20.B16, V3.B16
+	WORD $0x4e20cc43 // fmla v3, v2, v0
+	WORD $0x6e21dc63 // fmul v3, v3, v1
+	WORD $0x6e23dc63 // fmul v3, v3, v3
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VST1.P V3.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part178
+	VST1.P V3.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part178
+	VST1.P V3.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part178
+	VST1.P V3.S[3], 4(R12)
 part178:
-	VMOVI $0, V1.B16
+	VMOVI $0, V0.B16
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V1.S[0]
+	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
 	BEQ part179
-	VLD1.P 4(R12), V1.S[1]
+	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
 	BEQ part179
-	VLD1.P 4(R12), V1.S[2]
+	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
 	BEQ part179
-	VLD1.P 4(R12), V1.S[3]
+	VLD1.P 4(R12), V0.S[3]
 part179:
-	WORD $0x6e21dc02 // fmul v2, v0, v1
+	WORD $0x6e20dc81 // fmul v1, v4, v0
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
-	VST1.P V2.S[0], 4(R12)
+	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part180
-	VST1.P V2.S[1], 4(R12)
+	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part180
-	VST1.P V2.S[2], 4(R12)
+	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part180
-	VST1.P V2.S[3], 4(R12)
+	VST1.P V1.S[3], 4(R12)
 part180:
-	WORD $0x4ea2d422 // fsub v2, v1, v2
-	WORD $0x4e21cc44 // fmla v4, v2, v1
-	WORD $0x6e24dc00 // fmul v0, v0, v4
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	WORD $0x4e20cc23 // fmla v3, v1, v0
+	WORD $0x6e23dc84 // fmul v4, v4, v3
 	ADD R0, R9, R12
 	MOVD $0(R12), R12
-	VST1.P V0.S[0], 4(R12)
+	VST1.P V4.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part181
-	VST1.P V0.S[1], 4(R12)
+	VST1.P V4.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part181
-	VST1.P V0.S[2], 4(R12)
+	VST1.P V4.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part181
-	VST1.P V0.S[3], 4(R12)
+	VST1.P V4.S[3], 4(R12)
 part181:
 
 done:
@@ -12168,8 +12131,8 @@ part194:
 done:
 	RET
 
-// func stepGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
-TEXT ·stepGatedLocalNEON(SB), $32-180
+// func stepGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32)
+TEXT ·stepGatedLocalNEON(SB), $32-164
 	ADD $16, RSP, R11
 	MOVD $0, R0
 	MOVD n+144(FP), R1
@@ -12390,474 +12353,441 @@ many:
 	FMOVQ 0(R11), F1
 	WORD $0x4e34cd01 // fmla v1, v8, v20
 	FMOVQ 1680(R13), F2
-	WORD $0x4e22d4a5 // fadd v5, v5, v2
-	WORD $0x4e22d56b // fadd v11, v11, v2
-	WORD $0x4e22d5ef // fadd v15, v15, v2
-	WORD $0x4e22d718 // fadd v24, v24, v2
 	FMOVQ 1696(R13), F3
 	VMOV V3.B16, V4.B16
-	WORD $0x4e25cca4 // fmla v4, v5, v5
+	WORD $0x4e22cca4 // fmla v4, v5, v2
+	VMOV V3.B16, V5.B16
+	WORD $0x4e22cd65 // fmla v5, v11, v2
 	VMOV V3.B16, V6.B16
-	WORD $0x4e2bcd66 // fmla v6, v11, v11
+	WORD $0x4e22cde6 // fmla v6, v15, v2
 	VMOV V3.B16, V7.B16
-	WORD $0x4e2fcde7 // fmla v7, v15, v15
-	VMOV V3.B16, V8.B16
-	WORD $0x4e38cf08 // fmla v8, v24, v24
-	MOVD logitSecond+136(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F9
-	WORD $0x4ea4d529 // fsub v9, v9, v4
-	FMOVQ 16(R12), F13
-	WORD $0x4ea6d5ad // fsub v13, v13, v6
-	FMOVQ 32(R12), F18
-	WORD $0x4ea7d652 // fsub v18, v18, v7
-	FMOVQ 48(R12), F20
-	WORD $0x4ea8d694 // fsub v20, v20, v8
-	FMOVS beta2+176(FP), F22
-	VDUP V22.S[0], V22.S4
-	WORD $0x4e36cd24 // fmla v4, v9, v22
-	WORD $0x4e36cda6 // fmla v6, v13, v22
-	WORD $0x4e36ce47 // fmla v7, v18, v22
-	WORD $0x4e36ce88 // fmla v8, v20, v22
-	FMOVQ F4, 0(R12)
-	FMOVQ F6, 16(R12)
-	FMOVQ F7, 32(R12)
-	FMOVQ F8, 48(R12)
-	WORD $0x6ea1f884 // fsqrt v4, v4
-	WORD $0x6ea1f8c6 // fsqrt v6, v6
-	WORD $0x6ea1f8e7 // fsqrt v7, v7
-	WORD $0x6ea1f908 // fsqrt v8, v8
+	WORD $0x4e22cf07 // fmla v7, v24, v2
 	MOVD logitFirst+128(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F9
-	WORD $0x4ea5d529 // fsub v9, v9, v5
-	FMOVQ 16(R12), F13
-	WORD $0x4eabd5ad // fsub v13, v13, v11
-	FMOVQ 32(R12), F18
-	WORD $0x4eafd652 // fsub v18, v18, v15
-	FMOVQ 48(R12), F20
-	WORD $0x4eb8d694 // fsub v20, v20, v24
-	FMOVS beta1+172(FP), F23
-	VDUP V23.S[0], V23.S4
-	WORD $0x4e37cd25 // fmla v5, v9, v23
-	WORD $0x4e37cdab // fmla v11, v13, v23
-	WORD $0x4e37ce4f // fmla v15, v18, v23
-	WORD $0x4e37ce98 // fmla v24, v20, v23
-	FMOVQ F5, 0(R12)
-	FMOVQ F11, 16(R12)
+	FMOVQ 0(R12), F8
+	FMOVQ 1712(R13), F9
+	VMOV V4.B16, V11.B16
+	WORD $0x4e29cd0b // fmla v11, v8, v9
+	FMOVQ 16(R12), F8
+	VMOV V5.B16, V13.B16
+	WORD $0x4e29cd0d // fmla v13, v8, v9
+	FMOVQ 32(R12), F8
+	VMOV V6.B16, V15.B16
+	WORD $0x4e29cd0f // fmla v15, v8, v9
+	FMOVQ 48(R12), F8
+	VMOV V7.B16, V18.B16
+	WORD $0x4e29cd12 // fmla v18, v8, v9
+	FMOVQ F11, 0(R12)
+	FMOVQ F13, 16(R12)
 	FMOVQ F15, 32(R12)
-	FMOVQ F24, 48(R12)
-	WORD $0x6e24fca5 // fdiv v5, v5, v4
-	WORD $0x6e26fd6b // fdiv v11, v11, v6
-	WORD $0x6e27fdef // fdiv v15, v15, v7
-	WORD $0x6e28ff18 // fdiv v24, v24, v8
-	WORD $0x4e22d54a // fadd v10, v10, v2
-	WORD $0x4e22d58c // fadd v12, v12, v2
-	WORD $0x4e22d5ce // fadd v14, v14, v2
-	WORD $0x4e22d421 // fadd v1, v1, v2
-	VMOV V3.B16, V4.B16
-	WORD $0x4e2acd44 // fmla v4, v10, v10
-	VMOV V3.B16, V6.B16
-	WORD $0x4e2ccd86 // fmla v6, v12, v12
-	VMOV V3.B16, V7.B16
-	WORD $0x4e2ecdc7 // fmla v7, v14, v14
-	VMOV V3.B16, V8.B16
-	WORD $0x4e21cc28 // fmla v8, v1, v1
-	MOVD logSDSecond+120(FP), R2
+	FMOVQ F18, 48(R12)
+	MOVD logitSecond+136(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F9
-	WORD $0x4ea4d529 // fsub v9, v9, v4
-	FMOVQ 16(R12), F13
-	WORD $0x4ea6d5ad // fsub v13, v13, v6
-	FMOVQ 32(R12), F18
-	WORD $0x4ea7d652 // fsub v18, v18, v7
-	FMOVQ 48(R12), F20
-	WORD $0x4ea8d694 // fsub v20, v20, v8
-	WORD $0x4e36cd24 // fmla v4, v9, v22
-	WORD $0x4e36cda6 // fmla v6, v13, v22
-	WORD $0x4e36ce47 // fmla v7, v18, v22
-	WORD $0x4e36ce88 // fmla v8, v20, v22
-	FMOVQ F4, 0(R12)
-	FMOVQ F6, 16(R12)
-	FMOVQ F7, 32(R12)
-	FMOVQ F8, 48(R12)
-	WORD $0x6ea1f884 // fsqrt v4, v4
-	WORD $0x6ea1f8c6 // fsqrt v6, v6
-	WORD $0x6ea1f8e7 // fsqrt v7, v7
-	WORD $0x6ea1f908 // fsqrt v8, v8
-	MOVD logSDFirst+112(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F9
-	WORD $0x4eaad529 // fsub v9, v9, v10
-	FMOVQ 16(R12), F13
-	WORD $0x4eacd5ad // fsub v13, v13, v12
-	FMOVQ 32(R12), F18
-	WORD $0x4eaed652 // fsub v18, v18, v14
-	FMOVQ 48(R12), F20
-	WORD $0x4ea1d694 // fsub v20, v20, v1
-	WORD $0x4e37cd2a // fmla v10, v9, v23
-	WORD $0x4e37cdac // fmla v12, v13, v23
-	WORD $0x4e37ce4e // fmla v14, v18, v23
-	WORD $0x4e37ce81 // fmla v1, v20, v23
-	FMOVQ F10, 0(R12)
-	FMOVQ F12, 16(R12)
-	FMOVQ F14, 32(R12)
-	FMOVQ F1, 48(R12)
-	WORD $0x6e24fd4a // fdiv v10, v10, v4
-	WORD $0x6e26fd8c // fdiv v12, v12, v6
-	WORD $0x6e27fdce // fdiv v14, v14, v7
-	WORD $0x6e28fc21 // fdiv v1, v1, v8
-	WORD $0x4e22d75a // fadd v26, v26, v2
-	WORD $0x4e22d79c // fadd v28, v28, v2
-	WORD $0x4e22d7de // fadd v30, v30, v2
-	WORD $0x4e22d400 // fadd v0, v0, v2
-	VMOV V3.B16, V2.B16
-	WORD $0x4e3acf42 // fmla v2, v26, v26
-	VMOV V3.B16, V4.B16
-	WORD $0x4e3ccf84 // fmla v4, v28, v28
-	VMOV V3.B16, V6.B16
-	WORD $0x4e3ecfc6 // fmla v6, v30, v30
-	WORD $0x4e20cc03 // fmla v3, v0, v0
-	MOVD meanSecond+104(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F7
-	WORD $0x4ea2d4e7 // fsub v7, v7, v2
+	FMOVQ 0(R12), F8
+	FMOVQ 1728(R13), F20
+	FMOVQ 1744(R13), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e34cd17 // fmla v23, v8, v20
 	FMOVQ 16(R12), F8
-	WORD $0x4ea4d508 // fsub v8, v8, v4
-	FMOVQ 32(R12), F9
-	WORD $0x4ea6d529 // fsub v9, v9, v6
-	FMOVQ 48(R12), F13
-	WORD $0x4ea3d5ad // fsub v13, v13, v3
-	WORD $0x4e36cce2 // fmla v2, v7, v22
-	WORD $0x4e36cd04 // fmla v4, v8, v22
-	WORD $0x4e36cd26 // fmla v6, v9, v22
-	WORD $0x4e36cda3 // fmla v3, v13, v22
-	FMOVQ F2, 0(R12)
-	FMOVQ F4, 16(R12)
-	FMOVQ F6, 32(R12)
-	FMOVQ F3, 48(R12)
-	WORD $0x6ea1f842 // fsqrt v2, v2
-	WORD $0x6ea1f884 // fsqrt v4, v4
-	WORD $0x6ea1f8c6 // fsqrt v6, v6
-	WORD $0x6ea1f863 // fsqrt v3, v3
-	MOVD meanFirst+96(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F7
-	WORD $0x4ebad4e7 // fsub v7, v7, v26
-	FMOVQ 16(R12), F8
-	WORD $0x4ebcd508 // fsub v8, v8, v28
-	FMOVQ 32(R12), F9
-	WORD $0x4ebed529 // fsub v9, v9, v30
-	FMOVQ 48(R12), F13
-	WORD $0x4ea0d5ad // fsub v13, v13, v0
-	WORD $0x4e37ccfa // fmla v26, v7, v23
-	WORD $0x4e37cd1c // fmla v28, v8, v23
-	WORD $0x4e37cd3e // fmla v30, v9, v23
-	WORD $0x4e37cda0 // fmla v0, v13, v23
-	FMOVQ F26, 0(R12)
-	FMOVQ F28, 16(R12)
-	FMOVQ F30, 32(R12)
-	FMOVQ F0, 48(R12)
-	WORD $0x6e22ff5a // fdiv v26, v26, v2
-	WORD $0x6e24ff9c // fdiv v28, v28, v4
-	WORD $0x6e26ffde // fdiv v30, v30, v6
-	WORD $0x6e23fc00 // fdiv v0, v0, v3
-	FMOVS gateRate+160(FP), F2
-	VDUP V2.S[0], V2.S4
-	WORD $0x4ea2ccb0 // fmls v16, v5, v2
-	WORD $0x4ea2cd71 // fmls v17, v11, v2
-	WORD $0x4ea2cdf3 // fmls v19, v15, v2
-	WORD $0x4ea2cf15 // fmls v21, v24, v2
-	FMOVS maxLogit+168(FP), F2
-	VDUP V2.S[0], V2.S4
-	FMOVQ 240(R13), F3
-	WORD $0x6e231c44 // eor v4, v2, v3
-	WORD $0x6e231c45 // eor v5, v2, v3
-	WORD $0x6e231c46 // eor v6, v2, v3
-	WORD $0x6e231c47 // eor v7, v2, v3
+	VMOV V22.B16, V24.B16
+	WORD $0x4e34cd18 // fmla v24, v8, v20
+	FMOVQ 32(R12), F8
+	VMOV V22.B16, V25.B16
+	WORD $0x4e34cd19 // fmla v25, v8, v20
+	FMOVQ 48(R12), F8
+	VMOV V22.B16, V27.B16
+	WORD $0x4e34cd1b // fmla v27, v8, v20
+	WORD $0x4e24cc97 // fmla v23, v4, v4
+	WORD $0x4e25ccb8 // fmla v24, v5, v5
+	WORD $0x4e26ccd9 // fmla v25, v6, v6
+	WORD $0x4e27ccfb // fmla v27, v7, v7
+	FMOVQ F23, 0(R12)
+	FMOVQ F24, 16(R12)
+	FMOVQ F25, 32(R12)
+	FMOVQ F27, 48(R12)
+	WORD $0x6ea1daf7 // frsqrte v23, v23
+	WORD $0x6ea1db18 // frsqrte v24, v24
+	WORD $0x6ea1db39 // frsqrte v25, v25
+	WORD $0x6ea1db7b // frsqrte v27, v27
+	WORD $0x6e37dd6b // fmul v11, v11, v23
+	WORD $0x6e38ddad // fmul v13, v13, v24
+	WORD $0x6e39ddef // fmul v15, v15, v25
+	WORD $0x6e3bde52 // fmul v18, v18, v27
+	FMOVS gateRate+160(FP), F4
+	VDUP V4.S[0], V4.S4
+	WORD $0x4ea4cd70 // fmls v16, v11, v4
+	WORD $0x4ea4cdb1 // fmls v17, v13, v4
+	WORD $0x4ea4cdf3 // fmls v19, v15, v4
+	WORD $0x4ea4ce55 // fmls v21, v18, v4
+	FMOVQ 1808(R13), F4
 	WORD $0x4e24f610 // fmax v16, v16, v4
-	WORD $0x4e25f631 // fmax v17, v17, v5
-	WORD $0x4e26f673 // fmax v19, v19, v6
-	WORD $0x4e27f6b5 // fmax v21, v21, v7
-	WORD $0x4ea2f610 // fmin v16, v16, v2
-	WORD $0x4ea2f631 // fmin v17, v17, v2
-	WORD $0x4ea2f673 // fmin v19, v19, v2
-	WORD $0x4ea2f6b5 // fmin v21, v21, v2
+	WORD $0x4e24f631 // fmax v17, v17, v4
+	WORD $0x4e24f673 // fmax v19, v19, v4
+	WORD $0x4e24f6b5 // fmax v21, v21, v4
+	FMOVQ 1824(R13), F4
+	WORD $0x4ea4f610 // fmin v16, v16, v4
+	WORD $0x4ea4f631 // fmin v17, v17, v4
+	WORD $0x4ea4f673 // fmin v19, v19, v4
+	WORD $0x4ea4f6b5 // fmin v21, v21, v4
 	ADD R0, R5, R12
 	FMOVQ F16, 0(R12)
 	FMOVQ F17, 16(R12)
 	FMOVQ F19, 32(R12)
 	FMOVQ F21, 48(R12)
-	WORD $0x4ea31e02 // orr v2, v16, v3
-	WORD $0x4ea31e24 // orr v4, v17, v3
-	WORD $0x4ea31e65 // orr v5, v19, v3
-	WORD $0x4ea31ea6 // orr v6, v21, v3
-	FMOVQ 288(R13), F7
-	WORD $0x4e27f442 // fmax v2, v2, v7
-	WORD $0x4e27f484 // fmax v4, v4, v7
-	WORD $0x4e27f4a5 // fmax v5, v5, v7
-	WORD $0x4e27f4c6 // fmax v6, v6, v7
-	FMOVQ 320(R13), F7
-	FMOVQ 336(R13), F8
-	VMOV V8.B16, V9.B16
-	WORD $0x4e27cc49 // fmla v9, v2, v7
-	VMOV V8.B16, V11.B16
-	WORD $0x4e27cc8b // fmla v11, v4, v7
-	VMOV V8.B16, V13.B16
-	WORD $0x4e27ccad // fmla v13, v5, v7
-	VMOV V8.B16, V15.B16
-	WORD $0x4e27cccf // fmla v15, v6, v7
-	WORD $0x4ea8d532 // fsub v18, v9, v8
-	WORD $0x4ea8d574 // fsub v20, v11, v8
-	WORD $0x4ea8d5b6 // fsub v22, v13, v8
-	WORD $0x4ea8d5f7 // fsub v23, v15, v8
-	VSHL $23, V9.S4, V9.S4
-	VSHL $23, V11.S4, V11.S4
-	VSHL $23, V13.S4, V13.S4
-	VSHL $23, V15.S4, V15.S4
-	FMOVQ 352(R13), F24
-	WORD $0x4eb8ce42 // fmls v2, v18, v24
-	WORD $0x4eb8ce84 // fmls v4, v20, v24
-	WORD $0x4eb8cec5 // fmls v5, v22, v24
-	WORD $0x4eb8cee6 // fmls v6, v23, v24
-	FMOVQ 368(R13), F25
-	WORD $0x4eb9ce42 // fmls v2, v18, v25
-	WORD $0x4eb9ce84 // fmls v4, v20, v25
-	WORD $0x4eb9cec5 // fmls v5, v22, v25
-	WORD $0x4eb9cee6 // fmls v6, v23, v25
-	FMOVQ 384(R13), F18
-	FMOVQ 400(R13), F20
-	VMOV V20.B16, V22.B16
-	WORD $0x4e22ce56 // fmla v22, v18, v2
-	VMOV V20.B16, V23.B16
-	WORD $0x4e24ce57 // fmla v23, v18, v4
-	VMOV V20.B16, V27.B16
-	WORD $0x4e25ce5b // fmla v27, v18, v5
-	VMOV V20.B16, V29.B16
-	WORD $0x4e26ce5d // fmla v29, v18, v6
-	FMOVQ 416(R13), F31
-	VMOV V31.B16, V18.B16
-	WORD $0x4e22ced2 // fmla v18, v22, v2
-	VMOV V31.B16, V22.B16
-	WORD $0x4e24cef6 // fmla v22, v23, v4
-	VMOV V31.B16, V23.B16
-	WORD $0x4e25cf77 // fmla v23, v27, v5
-	VMOV V31.B16, V27.B16
-	WORD $0x4e26cfbb // fmla v27, v29, v6
-	FMOVQ 432(R13), F29
-	VMOV V29.B16, V31.B16
-	WORD $0x4e22ce5f // fmla v31, v18, v2
-	VMOV V29.B16, V18.B16
-	WORD $0x4e24ced2 // fmla v18, v22, v4
-	VMOV V29.B16, V22.B16
-	WORD $0x4e25cef6 // fmla v22, v23, v5
-	VMOV V29.B16, V23.B16
-	WORD $0x4e26cf77 // fmla v23, v27, v6
-	FMOVQ 448(R13), F27
-	VMOV V27.B16, V29.B16
-	WORD $0x4e22cffd // fmla v29, v31, v2
-	VMOV V27.B16, V31.B16
-	WORD $0x4e24ce5f // fmla v31, v18, v4
-	VMOV V27.B16, V18.B16
-	WORD $0x4e25ced2 // fmla v18, v22, v5
-	VMOV V27.B16, V22.B16
-	WORD $0x4e26cef6 // fmla v22, v23, v6
-	FMOVQ 464(R13), F23
-	VMOV V23.B16, V27.B16
-	WORD $0x4e22cfbb // fmla v27, v29, v2
-	VMOV V23.B16, V29.B16
-	WORD $0x4e24cffd // fmla v29, v31, v4
-	VMOV V23.B16, V31.B16
-	WORD $0x4e25ce5f // fmla v31, v18, v5
-	VMOV V23.B16, V18.B16
-	WORD $0x4e26ced2 // fmla v18, v22, v6
-	VMOV V23.B16, V22.B16
-	WORD $0x4e22cf76 // fmla v22, v27, v2
-	VMOV V23.B16, V2.B16
-	WORD $0x4e24cfa2 // fmla v2, v29, v4
-	VMOV V23.B16, V4.B16
-	WORD $0x4e25cfe4 // fmla v4, v31, v5
-	VMOV V23.B16, V5.B16
-	WORD $0x4e26ce45 // fmla v5, v18, v6
-	WORD $0x6e29ded6 // fmul v22, v22, v9
-	WORD $0x6e2bdc42 // fmul v2, v2, v11
-	WORD $0x6e2ddc84 // fmul v4, v4, v13
-	WORD $0x6e2fdca5 // fmul v5, v5, v15
-	FMOVQ 224(R13), F6
-	FMOVQ 208(R13), F9
-	WORD $0x6eb0e4d0 // fcmgt v16, v6, v16
-	VBSL V9.B16, V22.B16, V16.B16
-	WORD $0x6eb1e4d1 // fcmgt v17, v6, v17
-	VBSL V9.B16, V2.B16, V17.B16
-	WORD $0x6eb3e4d3 // fcmgt v19, v6, v19
-	VBSL V9.B16, V4.B16, V19.B16
-	WORD $0x6eb5e4d5 // fcmgt v21, v6, v21
-	VBSL V9.B16, V5.B16, V21.B16
-	WORD $0x4e29d6d6 // fadd v22, v22, v9
-	WORD $0x4e29d442 // fadd v2, v2, v9
-	WORD $0x4e29d484 // fadd v4, v4, v9
-	WORD $0x4e29d4a5 // fadd v5, v5, v9
-	WORD $0x6e36fe10 // fdiv v16, v16, v22
-	WORD $0x6e22fe31 // fdiv v17, v17, v2
-	WORD $0x6e24fe73 // fdiv v19, v19, v4
-	WORD $0x6e25feb5 // fdiv v21, v21, v5
-	ADD R0, R7, R12
-	FMOVQ F16, 0(R12)
-	FMOVQ F17, 16(R12)
-	FMOVQ F19, 32(R12)
-	FMOVQ F21, 48(R12)
-	FMOVS rate+156(FP), F2
-	VDUP V2.S[0], V2.S4
+	VMOV V3.B16, V4.B16
+	WORD $0x4e22cd44 // fmla v4, v10, v2
+	VMOV V3.B16, V5.B16
+	WORD $0x4e22cd85 // fmla v5, v12, v2
+	VMOV V3.B16, V6.B16
+	WORD $0x4e22cdc6 // fmla v6, v14, v2
+	VMOV V3.B16, V7.B16
+	WORD $0x4e22cc27 // fmla v7, v1, v2
+	MOVD logSDFirst+112(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F1
+	VMOV V4.B16, V8.B16
+	WORD $0x4e29cc28 // fmla v8, v1, v9
+	FMOVQ 16(R12), F1
+	VMOV V5.B16, V10.B16
+	WORD $0x4e29cc2a // fmla v10, v1, v9
+	FMOVQ 32(R12), F1
+	VMOV V6.B16, V11.B16
+	WORD $0x4e29cc2b // fmla v11, v1, v9
+	FMOVQ 48(R12), F1
+	VMOV V7.B16, V12.B16
+	WORD $0x4e29cc2c // fmla v12, v1, v9
+	FMOVQ F8, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F11, 32(R12)
+	FMOVQ F12, 48(R12)
+	MOVD logSDSecond+120(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F1
+	VMOV V22.B16, V13.B16
+	WORD $0x4e34cc2d // fmla v13, v1, v20
+	FMOVQ 16(R12), F1
+	VMOV V22.B16, V14.B16
+	WORD $0x4e34cc2e // fmla v14, v1, v20
+	FMOVQ 32(R12), F1
+	VMOV V22.B16, V15.B16
+	WORD $0x4e34cc2f // fmla v15, v1, v20
+	FMOVQ 48(R12), F1
+	VMOV V22.B16, V18.B16
+	WORD $0x4e34cc32 // fmla v18, v1, v20
+	WORD $0x4e24cc8d // fmla v13, v4, v4
+	WORD $0x4e25ccae // fmla v14, v5, v5
+	WORD $0x4e26cccf // fmla v15, v6, v6
+	WORD $0x4e27ccf2 // fmla v18, v7, v7
+	FMOVQ F13, 0(R12)
+	FMOVQ F14, 16(R12)
+	FMOVQ F15, 32(R12)
+	FMOVQ F18, 48(R12)
+	WORD $0x6ea1d9ad // frsqrte v13, v13
+	WORD $0x6ea1d9ce // frsqrte v14, v14
+	WORD $0x6ea1d9ef // frsqrte v15, v15
+	WORD $0x6ea1da52 // frsqrte v18, v18
+	WORD $0x6e2ddd08 // fmul v8, v8, v13
+	WORD $0x6e2edd4a // fmul v10, v10, v14
+	WORD $0x6e2fdd6b // fmul v11, v11, v15
+	WORD $0x6e32dd8c // fmul v12, v12, v18
+	FMOVS rate+156(FP), F1
+	VDUP V1.S[0], V1.S4
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F4
-	WORD $0x4ea2cd44 // fmls v4, v10, v2
+	WORD $0x4ea1cd04 // fmls v4, v8, v1
 	FMOVQ 16(R12), F5
-	WORD $0x4ea2cd85 // fmls v5, v12, v2
+	WORD $0x4ea1cd45 // fmls v5, v10, v1
 	FMOVQ 32(R12), F6
-	WORD $0x4ea2cdc6 // fmls v6, v14, v2
-	FMOVQ 48(R12), F9
-	WORD $0x4ea2cc29 // fmls v9, v1, v2
-	FMOVS maxLogSD+164(FP), F1
-	VDUP V1.S[0], V1.S4
-	WORD $0x6e231c2a // eor v10, v1, v3
-	WORD $0x6e231c2b // eor v11, v1, v3
-	WORD $0x6e231c2c // eor v12, v1, v3
-	WORD $0x6e231c23 // eor v3, v1, v3
-	WORD $0x4e2af484 // fmax v4, v4, v10
-	WORD $0x4e2bf4a5 // fmax v5, v5, v11
-	WORD $0x4e2cf4c6 // fmax v6, v6, v12
-	WORD $0x4e23f529 // fmax v9, v9, v3
-	WORD $0x4ea1f484 // fmin v4, v4, v1
-	WORD $0x4ea1f4a5 // fmin v5, v5, v1
-	WORD $0x4ea1f4c6 // fmin v6, v6, v1
-	WORD $0x4ea1f529 // fmin v9, v9, v1
+	WORD $0x4ea1cd66 // fmls v6, v11, v1
+	FMOVQ 48(R12), F7
+	WORD $0x4ea1cd87 // fmls v7, v12, v1
+	FMOVQ 1776(R13), F8
+	WORD $0x4e28f484 // fmax v4, v4, v8
+	WORD $0x4e28f4a5 // fmax v5, v5, v8
+	WORD $0x4e28f4c6 // fmax v6, v6, v8
+	WORD $0x4e28f4e7 // fmax v7, v7, v8
+	FMOVQ 1792(R13), F8
+	WORD $0x4ea8f484 // fmin v4, v4, v8
+	WORD $0x4ea8f4a5 // fmin v5, v5, v8
+	WORD $0x4ea8f4c6 // fmin v6, v6, v8
+	WORD $0x4ea8f4e7 // fmin v7, v7, v8
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
-	FMOVQ F9, 48(R12)
-	VMOV V8.B16, V1.B16
-	WORD $0x4e27cc81 // fmla v1, v4, v7
-	VMOV V8.B16, V3.B16
-	WORD $0x4e27cca3 // fmla v3, v5, v7
-	VMOV V8.B16, V10.B16
-	WORD $0x4e27ccca // fmla v10, v6, v7
-	VMOV V8.B16, V11.B16
-	WORD $0x4e27cd2b // fmla v11, v9, v7
-	WORD $0x4ea8d427 // fsub v7, v1, v8
-	WORD $0x4ea8d46c // fsub v12, v3, v8
-	WORD $0x4ea8d54d // fsub v13, v10, v8
-	WORD $0x4ea8d568 // fsub v8, v11, v8
-	VSHL $23, V1.S4, V1.S4
-	VSHL $23, V3.S4, V3.S4
-	VSHL $23, V10.S4, V10.S4
-	VSHL $23, V11.S4, V11.S4
-	WORD $0x4eb8cce4 // fmls v4, v7, v24
-	WORD $0x4eb8cd85 // fmls v5, v12, v24
-	WORD $0x4eb8cda6 // fmls v6, v13, v24
-	WORD $0x4eb8cd09 // fmls v9, v8, v24
-	WORD $0x4eb9cce4 // fmls v4, v7, v25
-	WORD $0x4eb9cd85 // fmls v5, v12, v25
-	WORD $0x4eb9cda6 // fmls v6, v13, v25
-	WORD $0x4eb9cd09 // fmls v9, v8, v25
-	FMOVQ 384(R13), F7
-	VMOV V20.B16, V8.B16
-	WORD $0x4e24cce8 // fmla v8, v7, v4
-	VMOV V20.B16, V12.B16
-	WORD $0x4e25ccec // fmla v12, v7, v5
-	VMOV V20.B16, V13.B16
-	WORD $0x4e26cced // fmla v13, v7, v6
-	WORD $0x4e29ccf4 // fmla v20, v7, v9
-	FMOVQ 416(R13), F7
-	VMOV V7.B16, V14.B16
-	WORD $0x4e24cd0e // fmla v14, v8, v4
-	VMOV V7.B16, V8.B16
-	WORD $0x4e25cd88 // fmla v8, v12, v5
-	VMOV V7.B16, V12.B16
-	WORD $0x4e26cdac // fmla v12, v13, v6
-	WORD $0x4e29ce87 // fmla v7, v20, v9
-	FMOVQ 432(R13), F13
-	VMOV V13.B16, V15.B16
-	WORD $0x4e24cdcf // fmla v15, v14, v4
-	VMOV V13.B16, V14.B16
-	WORD $0x4e25cd0e // fmla v14, v8, v5
-	VMOV V13.B16, V8.B16
-	WORD $0x4e26cd88 // fmla v8, v12, v6
-	WORD $0x4e29cced // fmla v13, v7, v9
-	FMOVQ 448(R13), F7
-	VMOV V7.B16, V12.B16
-	WORD $0x4e24cdec // fmla v12, v15, v4
-	VMOV V7.B16, V15.B16
-	WORD $0x4e25cdcf // fmla v15, v14, v5
-	VMOV V7.B16, V14.B16
-	WORD $0x4e26cd0e // fmla v14, v8, v6
-	WORD $0x4e29cda7 // fmla v7, v13, v9
-	VMOV V23.B16, V8.B16
-	WORD $0x4e24cd88 // fmla v8, v12, v4
-	VMOV V23.B16, V12.B16
-	WORD $0x4e25cdec // fmla v12, v15, v5
-	VMOV V23.B16, V13.B16
-	WORD $0x4e26cdcd // fmla v13, v14, v6
-	VMOV V23.B16, V14.B16
-	WORD $0x4e29ccee // fmla v14, v7, v9
-	VMOV V23.B16, V7.B16
-	WORD $0x4e24cd07 // fmla v7, v8, v4
-	VMOV V23.B16, V4.B16
-	WORD $0x4e25cd84 // fmla v4, v12, v5
-	VMOV V23.B16, V5.B16
-	WORD $0x4e26cda5 // fmla v5, v13, v6
-	WORD $0x4e29cdd7 // fmla v23, v14, v9
-	WORD $0x6e21dce7 // fmul v7, v7, v1
-	WORD $0x6e23dc84 // fmul v4, v4, v3
-	WORD $0x6e2adca5 // fmul v5, v5, v10
-	WORD $0x6e2bdef7 // fmul v23, v23, v11
+	FMOVQ F7, 48(R12)
+	VMOV V3.B16, V8.B16
+	WORD $0x4e22cf48 // fmla v8, v26, v2
+	VMOV V3.B16, V10.B16
+	WORD $0x4e22cf8a // fmla v10, v28, v2
+	VMOV V3.B16, V11.B16
+	WORD $0x4e22cfcb // fmla v11, v30, v2
+	WORD $0x4e22cc03 // fmla v3, v0, v2
+	MOVD meanFirst+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F0
+	VMOV V8.B16, V2.B16
+	WORD $0x4e29cc02 // fmla v2, v0, v9
+	FMOVQ 16(R12), F0
+	VMOV V10.B16, V12.B16
+	WORD $0x4e29cc0c // fmla v12, v0, v9
+	FMOVQ 32(R12), F0
+	VMOV V11.B16, V13.B16
+	WORD $0x4e29cc0d // fmla v13, v0, v9
+	FMOVQ 48(R12), F0
+	VMOV V3.B16, V14.B16
+	WORD $0x4e29cc0e // fmla v14, v0, v9
+	FMOVQ F2, 0(R12)
+	FMOVQ F12, 16(R12)
+	FMOVQ F13, 32(R12)
+	FMOVQ F14, 48(R12)
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F0
+	VMOV V22.B16, V9.B16
+	WORD $0x4e34cc09 // fmla v9, v0, v20
+	FMOVQ 16(R12), F0
+	VMOV V22.B16, V15.B16
+	WORD $0x4e34cc0f // fmla v15, v0, v20
+	FMOVQ 32(R12), F0
+	VMOV V22.B16, V18.B16
+	WORD $0x4e34cc12 // fmla v18, v0, v20
+	FMOVQ 48(R12), F0
+	WORD $0x4e34cc16 // fmla v22, v0, v20
+	WORD $0x4e28cd09 // fmla v9, v8, v8
+	WORD $0x4e2acd4f // fmla v15, v10, v10
+	WORD $0x4e2bcd72 // fmla v18, v11, v11
+	WORD $0x4e23cc76 // fmla v22, v3, v3
+	FMOVQ F9, 0(R12)
+	FMOVQ F15, 16(R12)
+	FMOVQ F18, 32(R12)
+	FMOVQ F22, 48(R12)
+	WORD $0x6ea1d929 // frsqrte v9, v9
+	WORD $0x6ea1d9ef // frsqrte v15, v15
+	WORD $0x6ea1da52 // frsqrte v18, v18
+	WORD $0x6ea1dad6 // frsqrte v22, v22
+	WORD $0x6e29dc42 // fmul v2, v2, v9
+	WORD $0x6e2fdd8c // fmul v12, v12, v15
+	WORD $0x6e32ddad // fmul v13, v13, v18
+	WORD $0x6e36ddce // fmul v14, v14, v22
 	ADD R0, R3, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4ea2cf41 // fmls v1, v26, v2
-	FMOVQ 16(R12), F3
-	WORD $0x4ea2cf83 // fmls v3, v28, v2
-	FMOVQ 32(R12), F6
-	WORD $0x4ea2cfc6 // fmls v6, v30, v2
+	FMOVQ 0(R12), F0
+	WORD $0x4ea1cc40 // fmls v0, v2, v1
+	FMOVQ 16(R12), F2
+	WORD $0x4ea1cd82 // fmls v2, v12, v1
+	FMOVQ 32(R12), F3
+	WORD $0x4ea1cda3 // fmls v3, v13, v1
 	FMOVQ 48(R12), F8
-	WORD $0x4ea2cc08 // fmls v8, v0, v2
-	FMOVQ F1, 0(R12)
-	FMOVQ F3, 16(R12)
-	FMOVQ F6, 32(R12)
-	FMOVQ F8, 48(R12)
-	WORD $0x6e27dce7 // fmul v7, v7, v7
-	WORD $0x6e24dc84 // fmul v4, v4, v4
-	WORD $0x6e25dca5 // fmul v5, v5, v5
-	WORD $0x6e37def7 // fmul v23, v23, v23
-	ADD R0, R6, R12
-	FMOVQ F7, 0(R12)
-	FMOVQ F4, 16(R12)
-	FMOVQ F5, 32(R12)
-	FMOVQ F23, 48(R12)
-	WORD $0x6e21de00 // fmul v0, v16, v1
-	WORD $0x6e23de22 // fmul v2, v17, v3
-	WORD $0x6e26de69 // fmul v9, v19, v6
-	WORD $0x6e28deaa // fmul v10, v21, v8
-	ADD R0, R8, R12
+	WORD $0x4ea1cdc8 // fmls v8, v14, v1
 	FMOVQ F0, 0(R12)
 	FMOVQ F2, 16(R12)
-	FMOVQ F9, 32(R12)
-	FMOVQ F10, 48(R12)
-	WORD $0x4ea0d420 // fsub v0, v1, v0
-	WORD $0x4ea2d462 // fsub v2, v3, v2
-	WORD $0x4ea9d4c9 // fsub v9, v6, v9
-	WORD $0x4eaad50a // fsub v10, v8, v10
-	WORD $0x4e21cc07 // fmla v7, v0, v1
-	WORD $0x4e23cc44 // fmla v4, v2, v3
-	WORD $0x4e26cd25 // fmla v5, v9, v6
-	WORD $0x4e28cd57 // fmla v23, v10, v8
-	WORD $0x6e27de10 // fmul v16, v16, v7
+	FMOVQ F3, 32(R12)
+	FMOVQ F8, 48(R12)
+	FMOVQ 320(R13), F1
+	FMOVQ 336(R13), F9
+	VMOV V9.B16, V10.B16
+	WORD $0x4e21ce0a // fmla v10, v16, v1
+	VMOV V9.B16, V11.B16
+	WORD $0x4e21ce2b // fmla v11, v17, v1
+	VMOV V9.B16, V12.B16
+	WORD $0x4e21ce6c // fmla v12, v19, v1
+	VMOV V9.B16, V13.B16
+	WORD $0x4e21cead // fmla v13, v21, v1
+	WORD $0x4ea9d54e // fsub v14, v10, v9
+	WORD $0x4ea9d56f // fsub v15, v11, v9
+	WORD $0x4ea9d592 // fsub v18, v12, v9
+	WORD $0x4ea9d5b4 // fsub v20, v13, v9
+	VSHL $23, V10.S4, V10.S4
+	VSHL $23, V11.S4, V11.S4
+	VSHL $23, V12.S4, V12.S4
+	VSHL $23, V13.S4, V13.S4
+	FMOVQ 352(R13), F22
+	WORD $0x4eb6cdd0 // fmls v16, v14, v22
+	WORD $0x4eb6cdf1 // fmls v17, v15, v22
+	WORD $0x4eb6ce53 // fmls v19, v18, v22
+	WORD $0x4eb6ce95 // fmls v21, v20, v22
+	FMOVQ 368(R13), F23
+	WORD $0x4eb7cdd0 // fmls v16, v14, v23
+	WORD $0x4eb7cdf1 // fmls v17, v15, v23
+	WORD $0x4eb7ce53 // fmls v19, v18, v23
+	WORD $0x4eb7ce95 // fmls v21, v20, v23
+	FMOVQ 384(R13), F14
+	FMOVQ 400(R13), F15
+	VMOV V15.B16, V18.B16
+	WORD $0x4e30cdd2 // fmla v18, v14, v16
+	VMOV V15.B16, V20.B16
+	WORD $0x4e31cdd4 // fmla v20, v14, v17
+	VMOV V15.B16, V24.B16
+	WORD $0x4e33cdd8 // fmla v24, v14, v19
+	VMOV V15.B16, V25.B16
+	WORD $0x4e35cdd9 // fmla v25, v14, v21
+	FMOVQ 416(R13), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e30ce5b // fmla v27, v18, v16
+	VMOV V26.B16, V18.B16
+	WORD $0x4e31ce92 // fmla v18, v20, v17
+	VMOV V26.B16, V20.B16
+	WORD $0x4e33cf14 // fmla v20, v24, v19
+	VMOV V26.B16, V24.B16
+	WORD $0x4e35cf38 // fmla v24, v25, v21
+	FMOVQ 432(R13), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e30cf7c // fmla v28, v27, v16
+	VMOV V25.B16, V27.B16
+	WORD $0x4e31ce5b // fmla v27, v18, v17
+	VMOV V25.B16, V18.B16
+	WORD $0x4e33ce92 // fmla v18, v20, v19
+	VMOV V25.B16, V20.B16
+	WORD $0x4e35cf14 // fmla v20, v24, v21
+	FMOVQ 448(R13), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e30cf9d // fmla v29, v28, v16
+	VMOV V24.B16, V28.B16
+	WORD $0x4e31cf7c // fmla v28, v27, v17
+	VMOV V24.B16, V27.B16
+	WORD $0x4e33ce5b // fmla v27, v18, v19
+	VMOV V24.B16, V18.B16
+	WORD $0x4e35ce92 // fmla v18, v20, v21
+	FMOVQ 464(R13), F20
+	VMOV V20.B16, V30.B16
+	WORD $0x4e30cfbe // fmla v30, v29, v16
+	VMOV V20.B16, V29.B16
+	WORD $0x4e31cf9d // fmla v29, v28, v17
+	VMOV V20.B16, V28.B16
+	WORD $0x4e33cf7c // fmla v28, v27, v19
+	VMOV V20.B16, V27.B16
+	WORD $0x4e35ce5b // fmla v27, v18, v21
+	VMOV V20.B16, V18.B16
+	WORD $0x4e30cfd2 // fmla v18, v30, v16
+	VMOV V20.B16, V16.B16
+	WORD $0x4e31cfb0 // fmla v16, v29, v17
+	VMOV V20.B16, V17.B16
+	WORD $0x4e33cf91 // fmla v17, v28, v19
+	VMOV V20.B16, V19.B16
+	WORD $0x4e35cf73 // fmla v19, v27, v21
+	WORD $0x6e2ade52 // fmul v18, v18, v10
+	WORD $0x6e2bde10 // fmul v16, v16, v11
+	WORD $0x6e2cde31 // fmul v17, v17, v12
+	WORD $0x6e2dde73 // fmul v19, v19, v13
+	FMOVQ 208(R13), F10
+	WORD $0x4e2ad64b // fadd v11, v18, v10
+	WORD $0x4e2ad60c // fadd v12, v16, v10
+	WORD $0x4e2ad62d // fadd v13, v17, v10
+	WORD $0x4e2ad66a // fadd v10, v19, v10
+	WORD $0x6e2bfe52 // fdiv v18, v18, v11
+	WORD $0x6e2cfe10 // fdiv v16, v16, v12
+	WORD $0x6e2dfe31 // fdiv v17, v17, v13
+	WORD $0x6e2afe73 // fdiv v19, v19, v10
+	ADD R0, R7, R12
+	FMOVQ F18, 0(R12)
+	FMOVQ F16, 16(R12)
+	FMOVQ F17, 32(R12)
+	FMOVQ F19, 48(R12)
+	VMOV V9.B16, V10.B16
+	WORD $0x4e21cc8a // fmla v10, v4, v1
+	VMOV V9.B16, V11.B16
+	WORD $0x4e21ccab // fmla v11, v5, v1
+	VMOV V9.B16, V12.B16
+	WORD $0x4e21cccc // fmla v12, v6, v1
+	VMOV V9.B16, V13.B16
+	WORD $0x4e21cced // fmla v13, v7, v1
+	WORD $0x4ea9d541 // fsub v1, v10, v9
+	WORD $0x4ea9d575 // fsub v21, v11, v9
+	WORD $0x4ea9d59b // fsub v27, v12, v9
+	WORD $0x4ea9d5a9 // fsub v9, v13, v9
+	VSHL $23, V10.S4, V10.S4
+	VSHL $23, V11.S4, V11.S4
+	VSHL $23, V12.S4, V12.S4
+	VSHL $23, V13.S4, V13.S4
+	WORD $0x4eb6cc24 // fmls v4, v1, v22
+	WORD $0x4eb6cea5 // fmls v5, v21, v22
+	WORD $0x4eb6cf66 // fmls v6, v27, v22
+	WORD $0x4eb6cd27 // fmls v7, v9, v22
+	WORD $0x4eb7cc24 // fmls v4, v1, v23
+	WORD $0x4eb7cea5 // fmls v5, v21, v23
+	WORD $0x4eb7cf66 // fmls v6, v27, v23
+	WORD $0x4eb7cd27 // fmls v7, v9, v23
+	VMOV V15.B16, V1.B16
+	WORD $0x4e24cdc1 // fmla v1, v14, v4
+	VMOV V15.B16, V9.B16
+	WORD $0x4e25cdc9 // fmla v9, v14, v5
+	VMOV V15.B16, V21.B16
+	WORD $0x4e26cdd5 // fmla v21, v14, v6
+	WORD $0x4e27cdcf // fmla v15, v14, v7
+	VMOV V26.B16, V14.B16
+	WORD $0x4e24cc2e // fmla v14, v1, v4
+	VMOV V26.B16, V1.B16
+	WORD $0x4e25cd21 // fmla v1, v9, v5
+	VMOV V26.B16, V9.B16
+	WORD $0x4e26cea9 // fmla v9, v21, v6
+	WORD $0x4e27cdfa // fmla v26, v15, v7
+	VMOV V25.B16, V15.B16
+	WORD $0x4e24cdcf // fmla v15, v14, v4
+	VMOV V25.B16, V14.B16
+	WORD $0x4e25cc2e // fmla v14, v1, v5
+	VMOV V25.B16, V1.B16
+	WORD $0x4e26cd21 // fmla v1, v9, v6
+	WORD $0x4e27cf59 // fmla v25, v26, v7
+	VMOV V24.B16, V9.B16
+	WORD $0x4e24cde9 // fmla v9, v15, v4
+	VMOV V24.B16, V15.B16
+	WORD $0x4e25cdcf // fmla v15, v14, v5
+	VMOV V24.B16, V14.B16
+	WORD $0x4e26cc2e // fmla v14, v1, v6
+	WORD $0x4e27cf38 // fmla v24, v25, v7
+	VMOV V20.B16, V1.B16
+	WORD $0x4e24cd21 // fmla v1, v9, v4
+	VMOV V20.B16, V9.B16
+	WORD $0x4e25cde9 // fmla v9, v15, v5
+	VMOV V20.B16, V15.B16
+	WORD $0x4e26cdcf // fmla v15, v14, v6
+	VMOV V20.B16, V14.B16
+	WORD $0x4e27cf0e // fmla v14, v24, v7
+	VMOV V20.B16, V21.B16
+	WORD $0x4e24cc35 // fmla v21, v1, v4
+	VMOV V20.B16, V1.B16
+	WORD $0x4e25cd21 // fmla v1, v9, v5
+	VMOV V20.B16, V4.B16
+	WORD $0x4e26cde4 // fmla v4, v15, v6
+	WORD $0x4e27cdd4 // fmla v20, v14, v7
+	WORD $0x6e2adeb5 // fmul v21, v21, v10
+	WORD $0x6e2bdc21 // fmul v1, v1, v11
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2dde94 // fmul v20, v20, v13
+	WORD $0x6e35deb5 // fmul v21, v21, v21
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x6e24dc84 // fmul v4, v4, v4
+	WORD $0x6e34de94 // fmul v20, v20, v20
+	ADD R0, R6, R12
+	FMOVQ F21, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F4, 32(R12)
+	FMOVQ F20, 48(R12)
+	WORD $0x6e20de45 // fmul v5, v18, v0
+	WORD $0x6e22de06 // fmul v6, v16, v2
+	WORD $0x6e23de27 // fmul v7, v17, v3
+	WORD $0x6e28de69 // fmul v9, v19, v8
+	ADD R0, R8, R12
+	FMOVQ F5, 0(R12)
+	FMOVQ F6, 16(R12)
+	FMOVQ F7, 32(R12)
+	FMOVQ F9, 48(R12)
+	WORD $0x4ea5d405 // fsub v5, v0, v5
+	WORD $0x4ea6d446 // fsub v6, v2, v6
+	WORD $0x4ea7d467 // fsub v7, v3, v7
+	WORD $0x4ea9d509 // fsub v9, v8, v9
+	WORD $0x4e20ccb5 // fmla v21, v5, v0
+	WORD $0x4e22ccc1 // fmla v1, v6, v2
+	WORD $0x4e23cce4 // fmla v4, v7, v3
+	WORD $0x4e28cd34 // fmla v20, v9, v8
+	WORD $0x6e35de52 // fmul v18, v18, v21
+	WORD $0x6e21de10 // fmul v16, v16, v1
 	WORD $0x6e24de31 // fmul v17, v17, v4
-	WORD $0x6e25de73 // fmul v19, v19, v5
-	WORD $0x6e37deb5 // fmul v21, v21, v23
+	WORD $0x6e34de73 // fmul v19, v19, v20
 	ADD R0, R9, R12
-	FMOVQ F16, 0(R12)
-	FMOVQ F17, 16(R12)
-	FMOVQ F19, 32(R12)
-	FMOVQ F21, 48(R12)
+	FMOVQ F18, 0(R12)
+	FMOVQ F16, 16(R12)
+	FMOVQ F17, 32(R12)
+	FMOVQ F19, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -12928,149 +12858,138 @@ one:
 	WORD $0x4e2acd22 // fmla v2, v9, v10
 	WORD $0x4e21cc44 // fmla v4, v2, v1
 	FMOVQ 1680(R13), F1
-	WORD $0x4e21d463 // fadd v3, v3, v1
 	FMOVQ 1696(R13), F2
 	VMOV V2.B16, V6.B16
-	WORD $0x4e23cc66 // fmla v6, v3, v3
-	MOVD logitSecond+136(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F9
-	WORD $0x4ea6d529 // fsub v9, v9, v6
-	FMOVS beta2+176(FP), F10
-	VDUP V10.S[0], V10.S4
-	WORD $0x4e2acd26 // fmla v6, v9, v10
-	FMOVQ F6, 0(R12)
-	WORD $0x6ea1f8c6 // fsqrt v6, v6
+	WORD $0x4e21cc66 // fmla v6, v3, v1
 	MOVD logitFirst+128(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F9
-	WORD $0x4ea3d529 // fsub v9, v9, v3
-	FMOVS beta1+172(FP), F11
-	VDUP V11.S[0], V11.S4
-	WORD $0x4e2bcd23 // fmla v3, v9, v11
-	FMOVQ F3, 0(R12)
-	WORD $0x6e26fc63 // fdiv v3, v3, v6
-	WORD $0x4e21d484 // fadd v4, v4, v1
-	VMOV V2.B16, V6.B16
-	WORD $0x4e24cc86 // fmla v6, v4, v4
-	MOVD logSDSecond+120(FP), R2
+	FMOVQ 0(R12), F3
+	FMOVQ 1712(R13), F9
+	VMOV V6.B16, V10.B16
+	WORD $0x4e29cc6a // fmla v10, v3, v9
+	FMOVQ F10, 0(R12)
+	MOVD logitSecond+136(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F9
-	WORD $0x4ea6d529 // fsub v9, v9, v6
-	WORD $0x4e2acd26 // fmla v6, v9, v10
-	FMOVQ F6, 0(R12)
-	WORD $0x6ea1f8c6 // fsqrt v6, v6
+	FMOVQ 0(R12), F3
+	FMOVQ 1728(R13), F11
+	FMOVQ 1744(R13), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e2bcc6e // fmla v14, v3, v11
+	WORD $0x4e26ccce // fmla v14, v6, v6
+	FMOVQ F14, 0(R12)
+	WORD $0x6ea1d9ce // frsqrte v14, v14
+	WORD $0x6e2edd4a // fmul v10, v10, v14
+	FMOVS gateRate+160(FP), F3
+	VDUP V3.S[0], V3.S4
+	WORD $0x4ea3cd47 // fmls v7, v10, v3
+	FMOVQ 1808(R13), F3
+	WORD $0x4e23f4e7 // fmax v7, v7, v3
+	FMOVQ 1824(R13), F3
+	WORD $0x4ea3f4e7 // fmin v7, v7, v3
+	ADD R0, R5, R12
+	FMOVQ F7, 0(R12)
+	VMOV V2.B16, V3.B16
+	WORD $0x4e21cc83 // fmla v3, v4, v1
 	MOVD logSDFirst+112(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F9
-	WORD $0x4ea4d529 // fsub v9, v9, v4
-	WORD $0x4e2bcd24 // fmla v4, v9, v11
-	FMOVQ F4, 0(R12)
-	WORD $0x6e26fc84 // fdiv v4, v4, v6
-	WORD $0x4e21d508 // fadd v8, v8, v1
-	WORD $0x4e28cd02 // fmla v2, v8, v8
-	MOVD meanSecond+104(FP), R2
+	FMOVQ 0(R12), F4
+	VMOV V3.B16, V6.B16
+	WORD $0x4e29cc86 // fmla v6, v4, v9
+	FMOVQ F6, 0(R12)
+	MOVD logSDSecond+120(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4ea2d421 // fsub v1, v1, v2
-	WORD $0x4e2acc22 // fmla v2, v1, v10
-	FMOVQ F2, 0(R12)
-	WORD $0x6ea1f842 // fsqrt v2, v2
+	FMOVQ 0(R12), F4
+	VMOV V13.B16, V10.B16
+	WORD $0x4e2bcc8a // fmla v10, v4, v11
+	WORD $0x4e23cc6a // fmla v10, v3, v3
+	FMOVQ F10, 0(R12)
+	WORD $0x6ea1d94a // frsqrte v10, v10
+	WORD $0x6e2adcc6 // fmul v6, v6, v10
+	FMOVS rate+156(FP), F3
+	VDUP V3.S[0], V3.S4
+	WORD $0x4ea3cccc // fmls v12, v6, v3
+	FMOVQ 1776(R13), F4
+	WORD $0x4e24f58c // fmax v12, v12, v4
+	FMOVQ 1792(R13), F4
+	WORD $0x4ea4f58c // fmin v12, v12, v4
+	ADD R0, R4, R12
+	FMOVQ F12, 0(R12)
+	WORD $0x4e21cd02 // fmla v2, v8, v1
 	MOVD meanFirst+96(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F1
-	WORD $0x4ea8d421 // fsub v1, v1, v8
-	WORD $0x4e2bcc28 // fmla v8, v1, v11
-	FMOVQ F8, 0(R12)
-	WORD $0x6e22fd08 // fdiv v8, v8, v2
-	FMOVS gateRate+160(FP), F1
-	VDUP V1.S[0], V1.S4
-	WORD $0x4ea1cc67 // fmls v7, v3, v1
-	FMOVS maxLogit+168(FP), F1
-	VDUP V1.S[0], V1.S4
-	FMOVQ 240(R13), F2
-	WORD $0x6e221c23 // eor v3, v1, v2
-	WORD $0x4e23f4e7 // fmax v7, v7, v3
-	WORD $0x4ea1f4e7 // fmin v7, v7, v1
-	ADD R0, R5, R12
-	FMOVQ F7, 0(R12)
-	WORD $0x4ea21ce1 // orr v1, v7, v2
-	FMOVQ 288(R13), F3
-	WORD $0x4e23f421 // fmax v1, v1, v3
-	FMOVQ 320(R13), F3
-	FMOVQ 336(R13), F6
-	VMOV V6.B16, V9.B16
-	WORD $0x4e23cc29 // fmla v9, v1, v3
-	WORD $0x4ea6d52a // fsub v10, v9, v6
-	VSHL $23, V9.S4, V9.S4
-	FMOVQ 352(R13), F11
-	WORD $0x4eabcd41 // fmls v1, v10, v11
-	FMOVQ 368(R13), F13
-	WORD $0x4eadcd41 // fmls v1, v10, v13
-	FMOVQ 384(R13), F10
-	FMOVQ 400(R13), F14
-	VMOV V14.B16, V15.B16
-	WORD $0x4e21cd4f // fmla v15, v10, v1
-	FMOVQ 416(R13), F16
-	VMOV V16.B16, V17.B16
-	WORD $0x4e21cdf1 // fmla v17, v15, v1
-	FMOVQ 432(R13), F15
-	VMOV V15.B16, V18.B16
-	WORD $0x4e21ce32 // fmla v18, v17, v1
-	FMOVQ 448(R13), F17
-	VMOV V17.B16, V19.B16
-	WORD $0x4e21ce53 // fmla v19, v18, v1
-	FMOVQ 464(R13), F18
-	VMOV V18.B16, V20.B16
-	WORD $0x4e21ce74 // fmla v20, v19, v1
-	VMOV V18.B16, V19.B16
-	WORD $0x4e21ce93 // fmla v19, v20, v1
-	WORD $0x6e29de73 // fmul v19, v19, v9
-	FMOVQ 224(R13), F1
-	WORD $0x6ea7e427 // fcmgt v7, v1, v7
-	VBSL V0.B16, V19.B16, V7.B16
-	WORD $0x4e20d673 // fadd v19, v19, v0
-	WORD $0x6e33fce7 // fdiv v7, v7, v19
-	ADD R0, R7, R12
-	FMOVQ F7, 0(R12)
-	FMOVS rate+156(FP), F0
-	VDUP V0.S[0], V0.S4
-	WORD $0x4ea0cc8c // fmls v12, v4, v0
-	FMOVS maxLogSD+164(FP), F1
-	VDUP V1.S[0], V1.S4
-	WORD $0x6e221c22 // eor v2, v1, v2
-	WORD $0x4e22f58c // fmax v12, v12, v2
-	WORD $0x4ea1f58c // fmin v12, v12, v1
-	ADD R0, R4, R12
-	FMOVQ F12, 0(R12)
-	VMOV V6.B16, V1.B16
-	WORD $0x4e23cd81 // fmla v1, v12, v3
-	WORD $0x4ea6d426 // fsub v6, v1, v6
-	VSHL $23, V1.S4, V1.S4
-	WORD $0x4eabcccc // fmls v12, v6, v11
-	WORD $0x4eadcccc // fmls v12, v6, v13
-	WORD $0x4e2ccd4e // fmla v14, v10, v12
-	WORD $0x4e2ccdd0 // fmla v16, v14, v12
-	WORD $0x4e2cce0f // fmla v15, v16, v12
-	WORD $0x4e2ccdf1 // fmla v17, v15, v12
-	VMOV V18.B16, V2.B16
-	WORD $0x4e2cce22 // fmla v2, v17, v12
-	WORD $0x4e2ccc52 // fmla v18, v2, v12
-	WORD $0x6e21de52 // fmul v18, v18, v1
-	WORD $0x4ea0cd05 // fmls v5, v8, v0
+	VMOV V2.B16, V4.B16
+	WORD $0x4e29cc24 // fmla v4, v1, v9
+	FMOVQ F4, 0(R12)
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4e2bcc2d // fmla v13, v1, v11
+	WORD $0x4e22cc4d // fmla v13, v2, v2
+	FMOVQ F13, 0(R12)
+	WORD $0x6ea1d9ad // frsqrte v13, v13
+	WORD $0x6e2ddc84 // fmul v4, v4, v13
+	WORD $0x4ea3cc85 // fmls v5, v4, v3
 	ADD R0, R3, R12
 	FMOVQ F5, 0(R12)
-	WORD $0x6e32de52 // fmul v18, v18, v18
+	FMOVQ 320(R13), F1
+	FMOVQ 336(R13), F2
+	VMOV V2.B16, V3.B16
+	WORD $0x4e21cce3 // fmla v3, v7, v1
+	WORD $0x4ea2d464 // fsub v4, v3, v2
+	VSHL $23, V3.S4, V3.S4
+	FMOVQ 352(R13), F6
+	WORD $0x4ea6cc87 // fmls v7, v4, v6
+	FMOVQ 368(R13), F8
+	WORD $0x4ea8cc87 // fmls v7, v4, v8
+	FMOVQ 384(R13), F4
+	FMOVQ 400(R13), F9
+	VMOV V9.B16, V10.B16
+	WORD $0x4e27cc8a // fmla v10, v4, v7
+	FMOVQ 416(R13), F11
+	VMOV V11.B16, V13.B16
+	WORD $0x4e27cd4d // fmla v13, v10, v7
+	FMOVQ 432(R13), F10
+	VMOV V10.B16, V14.B16
+	WORD $0x4e27cdae // fmla v14, v13, v7
+	FMOVQ 448(R13), F13
+	VMOV V13.B16, V15.B16
+	WORD $0x4e27cdcf // fmla v15, v14, v7
+	FMOVQ 464(R13), F14
+	VMOV V14.B16, V16.B16
+	WORD $0x4e27cdf0 // fmla v16, v15, v7
+	VMOV V14.B16, V15.B16
+	WORD $0x4e27ce0f // fmla v15, v16, v7
+	WORD $0x6e23ddef // fmul v15, v15, v3
+	WORD $0x4e20d5e0 // fadd v0, v15, v0
+	WORD $0x6e20fdef // fdiv v15, v15, v0
+	ADD R0, R7, R12
+	FMOVQ F15, 0(R12)
+	VMOV V2.B16, V0.B16
+	WORD $0x4e21cd80 // fmla v0, v12, v1
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	VSHL $23, V0.S4, V0.S4
+	WORD $0x4ea6cc4c // fmls v12, v2, v6
+	WORD $0x4ea8cc4c // fmls v12, v2, v8
+	WORD $0x4e2ccc89 // fmla v9, v4, v12
+	WORD $0x4e2ccd2b // fmla v11, v9, v12
+	WORD $0x4e2ccd6a // fmla v10, v11, v12
+	WORD $0x4e2ccd4d // fmla v13, v10, v12
+	VMOV V14.B16, V1.B16
+	WORD $0x4e2ccda1 // fmla v1, v13, v12
+	WORD $0x4e2ccc2e // fmla v14, v1, v12
+	WORD $0x6e20ddce // fmul v14, v14, v0
+	WORD $0x6e2eddce // fmul v14, v14, v14
 	ADD R0, R6, R12
-	FMOVQ F18, 0(R12)
-	WORD $0x6e25dce0 // fmul v0, v7, v5
+	FMOVQ F14, 0(R12)
+	WORD $0x6e25dde0 // fmul v0, v15, v5
 	ADD R0, R8, R12
 	FMOVQ F0, 0(R12)
 	WORD $0x4ea0d4a0 // fsub v0, v5, v0
-	WORD $0x4e25cc12 // fmla v18, v0, v5
-	WORD $0x6e32dce7 // fmul v7, v7, v18
+	WORD $0x4e25cc0e // fmla v14, v0, v5
+	WORD $0x6e2eddef // fmul v15, v15, v14
 	ADD R0, R9, R12
-	FMOVQ F7, 0(R12)
+	FMOVQ F15, 0(R12)
 	ADD $16, R0
 	SUB $4, R1
 	CMP $4, R1
@@ -13262,174 +13181,181 @@ part204:
 	WORD $0x4e2acd22 // fmla v2, v9, v10
 	WORD $0x4e21cc44 // fmla v4, v2, v1
 	FMOVQ 1680(R13), F1
-	WORD $0x4e21d463 // fadd v3, v3, v1
 	FMOVQ 1696(R13), F2
 	VMOV V2.B16, V6.B16
-	WORD $0x4e23cc66 // fmla v6, v3, v3
-	MOVD logitSecond+136(FP), R2
-	VMOVI $0, V9.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V9.S[0]
-	CMP $1, R1
-	BEQ part205
-	VLD1.P 4(R12), V9.S[1]
-	CMP $2, R1
-	BEQ part205
-	VLD1.P 4(R12), V9.S[2]
-	CMP $3, R1
-	BEQ part205
-	VLD1.P 4(R12), V9.S[3]
-part205:
-	WORD $0x4ea6d529 // fsub v9, v9, v6
-	FMOVS beta2+176(FP), F10
-	VDUP V10.S[0], V10.S4
-	WORD $0x4e2acd26 // fmla v6, v9, v10
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VST1.P V6.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part206
-	VST1.P V6.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part206
-	VST1.P V6.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part206
-	VST1.P V6.S[3], 4(R12)
-part206:
-	WORD $0x6ea1f8c6 // fsqrt v6, v6
+	WORD $0x4e21cc66 // fmla v6, v3, v1
 	MOVD logitFirst+128(FP), R2
-	VMOVI $0, V9.B16
+	VMOVI $0, V3.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V9.S[0]
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part205
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part205
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part205
+	VLD1.P 4(R12), V3.S[3]
+part205:
+	FMOVQ 1712(R13), F9
+	VMOV V6.B16, V10.B16
+	WORD $0x4e29cc6a // fmla v10, v3, v9
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V10.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part206
+	VST1.P V10.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part206
+	VST1.P V10.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part206
+	VST1.P V10.S[3], 4(R12)
+part206:
+	MOVD logitSecond+136(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
 	BEQ part207
-	VLD1.P 4(R12), V9.S[1]
+	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
 	BEQ part207
-	VLD1.P 4(R12), V9.S[2]
+	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
 	BEQ part207
-	VLD1.P 4(R12), V9.S[3]
+	VLD1.P 4(R12), V3.S[3]
 part207:
-	WORD $0x4ea3d529 // fsub v9, v9, v3
-	FMOVS beta1+172(FP), F11
-	VDUP V11.S[0], V11.S4
-	WORD $0x4e2bcd23 // fmla v3, v9, v11
+	FMOVQ 1728(R13), F11
+	FMOVQ 1744(R13), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e2bcc6e // fmla v14, v3, v11
+	WORD $0x4e26ccce // fmla v14, v6, v6
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VST1.P V3.S[0], 4(R12)
+	VST1.P V14.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part208
-	VST1.P V3.S[1], 4(R12)
+	VST1.P V14.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part208
-	VST1.P V3.S[2], 4(R12)
+	VST1.P V14.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part208
-	VST1.P V3.S[3], 4(R12)
+	VST1.P V14.S[3], 4(R12)
 part208:
-	WORD $0x6e26fc63 // fdiv v3, v3, v6
-	WORD $0x4e21d484 // fadd v4, v4, v1
-	VMOV V2.B16, V6.B16
-	WORD $0x4e24cc86 // fmla v6, v4, v4
-	MOVD logSDSecond+120(FP), R2
-	VMOVI $0, V9.B16
-	ADD R0, R2, R12
+	WORD $0x6ea1d9ce // frsqrte v14, v14
+	WORD $0x6e2edd4a // fmul v10, v10, v14
+	FMOVS gateRate+160(FP), F3
+	VDUP V3.S[0], V3.S4
+	WORD $0x4ea3cd47 // fmls v7, v10, v3
+	FMOVQ 1808(R13), F3
+	WORD $0x4e23f4e7 // fmax v7, v7, v3
+	FMOVQ 1824(R13), F3
+	WORD $0x4ea3f4e7 // fmin v7, v7, v3
+	ADD R0, R5, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V9.S[0]
+	VST1.P V7.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part209
-	VLD1.P 4(R12), V9.S[1]
+	VST1.P V7.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part209
-	VLD1.P 4(R12), V9.S[2]
+	VST1.P V7.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part209
-	VLD1.P 4(R12), V9.S[3]
+	VST1.P V7.S[3], 4(R12)
 part209:
-	WORD $0x4ea6d529 // fsub v9, v9, v6
-	WORD $0x4e2acd26 // fmla v6, v9, v10
+	VMOV V2.B16, V3.B16
+	WORD $0x4e21cc83 // fmla v3, v4, v1
+	MOVD logSDFirst+112(FP), R2
+	VMOVI $0, V4.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V4.S[0]
+	CMP $1, R1
+	BEQ part210
+	VLD1.P 4(R12), V4.S[1]
+	CMP $2, R1
+	BEQ part210
+	VLD1.P 4(R12), V4.S[2]
+	CMP $3, R1
+	BEQ part210
+	VLD1.P 4(R12), V4.S[3]
+part210:
+	VMOV V3.B16, V6.B16
+	WORD $0x4e29cc86 // fmla v6, v4, v9
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V6.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part210
+	BEQ part211
 	VST1.P V6.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part210
+	BEQ part211
 	VST1.P V6.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part210
+	BEQ part211
 	VST1.P V6.S[3], 4(R12)
-part210:
-	WORD $0x6ea1f8c6 // fsqrt v6, v6
-	MOVD logSDFirst+112(FP), R2
-	VMOVI $0, V9.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V9.S[0]
-	CMP $1, R1
-	BEQ part211
-	VLD1.P 4(R12), V9.S[1]
-	CMP $2, R1
-	BEQ part211
-	VLD1.P 4(R12), V9.S[2]
-	CMP $3, R1
-	BEQ part211
-	VLD1.P 4(R12), V9.S[3]
 part211:
-	WORD $0x4ea4d529 // fsub v9, v9, v4
-	WORD $0x4e2bcd24 // fmla v4, v9, v11
+	MOVD logSDSecond+120(FP), R2
+	VMOVI $0, V4.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VST1.P V4.S[0], 4(R12)
+	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
 	BEQ part212
-	VST1.P V4.S[1], 4(R12)
+	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
 	BEQ part212
-	VST1.P V4.S[2], 4(R12)
+	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
 	BEQ part212
-	VST1.P V4.S[3], 4(R12)
+	VLD1.P 4(R12), V4.S[3]
 part212:
-	WORD $0x6e26fc84 // fdiv v4, v4, v6
-	WORD $0x4e21d508 // fadd v8, v8, v1
-	WORD $0x4e28cd02 // fmla v2, v8, v8
-	MOVD meanSecond+104(FP), R2
-	VMOVI $0, V1.B16
+	VMOV V13.B16, V10.B16
+	WORD $0x4e2bcc8a // fmla v10, v4, v11
+	WORD $0x4e23cc6a // fmla v10, v3, v3
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V1.S[0]
+	VST1.P V10.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part213
-	VLD1.P 4(R12), V1.S[1]
+	VST1.P V10.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part213
-	VLD1.P 4(R12), V1.S[2]
+	VST1.P V10.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part213
-	VLD1.P 4(R12), V1.S[3]
+	VST1.P V10.S[3], 4(R12)
 part213:
-	WORD $0x4ea2d421 // fsub v1, v1, v2
-	WORD $0x4e2acc22 // fmla v2, v1, v10
-	ADD R0, R2, R12
+	WORD $0x6ea1d94a // frsqrte v10, v10
+	WORD $0x6e2adcc6 // fmul v6, v6, v10
+	FMOVS rate+156(FP), F3
+	VDUP V3.S[0], V3.S4
+	WORD $0x4ea3cccc // fmls v12, v6, v3
+	FMOVQ 1776(R13), F4
+	WORD $0x4e24f58c // fmax v12, v12, v4
+	FMOVQ 1792(R13), F4
+	WORD $0x4ea4f58c // fmin v12, v12, v4
+	ADD R0, R4, R12
 	MOVD $0(R12), R12
-	VST1.P V2.S[0], 4(R12)
+	VST1.P V12.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part214
-	VST1.P V2.S[1], 4(R12)
+	VST1.P V12.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part214
-	VST1.P V2.S[2], 4(R12)
+	VST1.P V12.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part214
-	VST1.P V2.S[3], 4(R12)
+	VST1.P V12.S[3], 4(R12)
 part214:
-	WORD $0x6ea1f842 // fsqrt v2, v2
+	WORD $0x4e21cd02 // fmla v2, v8, v1
 	MOVD meanFirst+96(FP), R2
 	VMOVI $0, V1.B16
 	ADD R0, R2, R12
@@ -13445,158 +13371,140 @@ part214:
 	BEQ part215
 	VLD1.P 4(R12), V1.S[3]
 part215:
-	WORD $0x4ea8d421 // fsub v1, v1, v8
-	WORD $0x4e2bcc28 // fmla v8, v1, v11
+	VMOV V2.B16, V4.B16
+	WORD $0x4e29cc24 // fmla v4, v1, v9
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VST1.P V8.S[0], 4(R12)
+	VST1.P V4.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part216
-	VST1.P V8.S[1], 4(R12)
+	VST1.P V4.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part216
-	VST1.P V8.S[2], 4(R12)
+	VST1.P V4.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part216
-	VST1.P V8.S[3], 4(R12)
+	VST1.P V4.S[3], 4(R12)
 part216:
-	WORD $0x6e22fd08 // fdiv v8, v8, v2
-	FMOVS gateRate+160(FP), F1
-	VDUP V1.S[0], V1.S4
-	WORD $0x4ea1cc67 // fmls v7, v3, v1
-	FMOVS maxLogit+168(FP), F1
-	VDUP V1.S[0], V1.S4
-	FMOVQ 240(R13), F2
-	WORD $0x6e221c23 // eor v3, v1, v2
-	WORD $0x4e23f4e7 // fmax v7, v7, v3
-	WORD $0x4ea1f4e7 // fmin v7, v7, v1
-	ADD R0, R5, R12
+	MOVD meanSecond+104(FP), R2
+	VMOVI $0, V1.B16
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VST1.P V7.S[0], 4(R12)
+	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
 	BEQ part217
-	VST1.P V7.S[1], 4(R12)
+	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
 	BEQ part217
-	VST1.P V7.S[2], 4(R12)
+	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
 	BEQ part217
-	VST1.P V7.S[3], 4(R12)
+	VLD1.P 4(R12), V1.S[3]
 part217:
-	WORD $0x4ea21ce1 // orr v1, v7, v2
-	FMOVQ 288(R13), F3
-	WORD $0x4e23f421 // fmax v1, v1, v3
-	FMOVQ 320(R13), F3
-	FMOVQ 336(R13), F6
-	VMOV V6.B16, V9.B16
-	WORD $0x4e23cc29 // fmla v9, v1, v3
-	WORD $0x4ea6d52a // fsub v10, v9, v6
-	VSHL $23, V9.S4, V9.S4
-	FMOVQ 352(R13), F11
-	WORD $0x4eabcd41 // fmls v1, v10, v11
-	FMOVQ 368(R13), F13
-	WORD $0x4eadcd41 // fmls v1, v10, v13
-	FMOVQ 384(R13), F10
-	FMOVQ 400(R13), F14
-	VMOV V14.B16, V15.B16
-	WORD $0x4e21cd4f // fmla v15, v10, v1
-	FMOVQ 416(R13), F16
-	VMOV V16.B16, V17.B16
-	WORD $0x4e21cdf1 // fmla v17, v15, v1
-	FMOVQ 432(R13), F15
-	VMOV V15.B16, V18.B16
-	WORD $0x4e21ce32 // fmla v18, v17, v1
-	FMOVQ 448(R13), F17
-	VMOV V17.B16, V19.B16
-	WORD $0x4e21ce53 // fmla v19, v18, v1
-	FMOVQ 464(R13), F18
-	VMOV V18.B16, V20.B16
-	WORD $0x4e21ce74 // fmla v20, v19, v1
-	VMOV V18.B16, V19.B16
-	WORD $0x4e21ce93 // fmla v19, v20, v1
-	WORD $0x6e29de73 // fmul v19, v19, v9
-	FMOVQ 224(R13), F1
-	WORD $0x6ea7e427 // fcmgt v7, v1, v7
-	VBSL V0.B16, V19.B16, V7.B16
-	WORD $0x4e20d673 // fadd v19, v19, v0
-	WORD $0x6e33fce7 // fdiv v7, v7, v19
-	ADD R0, R7, R12
+	WORD $0x4e2bcc2d // fmla v13, v1, v11
+	WORD $0x4e22cc4d // fmla v13, v2, v2
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VST1.P V7.S[0], 4(R12)
+	VST1.P V13.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part218
-	VST1.P V7.S[1], 4(R12)
+	VST1.P V13.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part218
-	VST1.P V7.S[2], 4(R12)
+	VST1.P V13.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part218
-	VST1.P V7.S[3], 4(R12)
+	VST1.P V13.S[3], 4(R12)
 part218:
-	FMOVS rate+156(FP), F0
-	VDUP V0.S[0], V0.S4
-	WORD $0x4ea0cc8c // fmls v12, v4, v0
-	FMOVS maxLogSD+164(FP), F1
-	VDUP V1.S[0], V1.S4
-	WORD $0x6e221c22 // eor v2, v1, v2
-	WORD $0x4e22f58c // fmax v12, v12, v2
-	WORD $0x4ea1f58c // fmin v12, v12, v1
-	ADD R0, R4, R12
-	MOVD $0(R12), R12
-	VST1.P V12.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part219
-	VST1.P V12.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part219
-	VST1.P V12.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part219
-	VST1.P V12.S[3], 4(R12)
-part219:
-	VMOV V6.B16, V1.B16
-	WORD $0x4e23cd81 // fmla v1, v12, v3
-	WORD $0x4ea6d426 // fsub v6, v1, v6
-	VSHL $23, V1.S4, V1.S4
-	WORD $0x4eabcccc // fmls v12, v6, v11
-	WORD $0x4eadcccc // fmls v12, v6, v13
-	WORD $0x4e2ccd4e // fmla v14, v10, v12
-	WORD $0x4e2ccdd0 // fmla v16, v14, v12
-	WORD $0x4e2cce0f // fmla v15, v16, v12
-	WORD $0x4e2ccdf1 // fmla v17, v15, v12
-	VMOV V18.B16, V2.B16
-	WORD $0x4e2cce22 // fmla v2, v17, v12
-	WORD $0x4e2ccc52 // fmla v18, v2, v12
-	WORD $0x6e21de52 // fmul v18, v18, v1
-	WORD $0x4ea0cd05 // fmls v5, v8, v0
+	WORD $0x6ea1d9ad // frsqrte v13, v13
+	WORD $0x6e2ddc84 // fmul v4, v4, v13
+	WORD $0x4ea3cc85 // fmls v5, v4, v3
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part220
+	BEQ part219
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part220
+	BEQ part219
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part220
+	BEQ part219
 	VST1.P V5.S[3], 4(R12)
+part219:
+	FMOVQ 320(R13), F1
+	FMOVQ 336(R13), F2
+	VMOV V2.B16, V3.B16
+	WORD $0x4e21cce3 // fmla v3, v7, v1
+	WORD $0x4ea2d464 // fsub v4, v3, v2
+	VSHL $23, V3.S4, V3.S4
+	FMOVQ 352(R13), F6
+	WORD $0x4ea6cc87 // fmls v7, v4, v6
+	FMOVQ 368(R13), F8
+	WORD $0x4ea8cc87 // fmls v7, v4, v8
+	FMOVQ 384(R13), F4
+	FMOVQ 400(R13), F9
+	VMOV V9.B16, V10.B16
+	WORD $0x4e27cc8a // fmla v10, v4, v7
+	FMOVQ 416(R13), F11
+	VMOV V11.B16, V13.B16
+	WORD $0x4e27cd4d // fmla v13, v10, v7
+	FMOVQ 432(R13), F10
+	VMOV V10.B16, V14.B16
+	WORD $0x4e27cdae // fmla v14, v13, v7
+	FMOVQ 448(R13), F13
+	VMOV V13.B16, V15.B16
+	WORD $0x4e27cdcf // fmla v15, v14, v7
+	FMOVQ 464(R13), F14
+	VMOV V14.B16, V16.B16
+	WORD $0x4e27cdf0 // fmla v16, v15, v7
+	VMOV V14.B16, V15.B16
+	WORD $0x4e27ce0f // fmla v15, v16, v7
+	WORD $0x6e23ddef // fmul v15, v15, v3
+	WORD $0x4e20d5e0 // fadd v0, v15, v0
+	WORD $0x6e20fdef // fdiv v15, v15, v0
+	ADD R0, R7, R12
+	MOVD $0(R12), R12
+	VST1.P V15.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part220
+	VST1.P V15.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part220
+	VST1.P V15.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part220
+	VST1.P V15.S[3], 4(R12)
 part220:
-	WORD $0x6e32de52 // fmul v18, v18, v18
+	VMOV V2.B16, V0.B16
+	WORD $0x4e21cd80 // fmla v0, v12, v1
+	WORD $0x4ea2d402 // fsub v2, v0, v2
+	VSHL $23, V0.S4, V0.S4
+	WORD $0x4ea6cc4c // fmls v12, v2, v6
+	WORD $0x4ea8cc4c // fmls v12, v2, v8
+	WORD $0x4e2ccc89 // fmla v9, v4, v12
+	WORD $0x4e2ccd2b // fmla v11, v9, v12
+	WORD $0x4e2ccd6a // fmla v10, v11, v12
+	WORD $0x4e2ccd4d // fmla v13, v10, v12
+	VMOV V14.B16, V1.B16
+	WORD $0x4e2ccda1 // fmla v1, v13, v12
+	WORD $0x4e2ccc2e // fmla v14, v1, v12
+	WORD $0x6e20ddce // fmul v14, v14, v0
+	WORD $0x6e2eddce // fmul v14, v14, v14
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
-	VST1.P V18.S[0], 4(R12)
+	VST1.P V14.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part221
-	VST1.P V18.S[1], 4(R12)
+	VST1.P V14.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part221
-	VST1.P V18.S[2], 4(R12)
+	VST1.P V14.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part221
-	VST1.P V18.S[3], 4(R12)
+	VST1.P V14.S[3], 4(R12)
 part221:
-	WORD $0x6e25dce0 // fmul v0, v7, v5
+	WORD $0x6e25dde0 // fmul v0, v15, v5
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
@@ -13611,27 +13519,27 @@ part221:
 	VST1.P V0.S[3], 4(R12)
 part222:
 	WORD $0x4ea0d4a0 // fsub v0, v5, v0
-	WORD $0x4e25cc12 // fmla v18, v0, v5
-	WORD $0x6e32dce7 // fmul v7, v7, v18
+	WORD $0x4e25cc0e // fmla v14, v0, v5
+	WORD $0x6e2eddef // fmul v15, v15, v14
 	ADD R0, R9, R12
 	MOVD $0(R12), R12
-	VST1.P V7.S[0], 4(R12)
+	VST1.P V15.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part223
-	VST1.P V7.S[1], 4(R12)
+	VST1.P V15.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part223
-	VST1.P V7.S[2], 4(R12)
+	VST1.P V15.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part223
-	VST1.P V7.S[3], 4(R12)
+	VST1.P V15.S[3], 4(R12)
 part223:
 
 done:
 	RET
 
-// func stepSlabsGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
-TEXT ·stepSlabsGatedLocalNEON(SB), NOSPLIT, $0-180
+// func stepSlabsGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32)
+TEXT ·stepSlabsGatedLocalNEON(SB), NOSPLIT, $0-164
 	MOVD $0, R0
 	MOVD n+144(FP), R1
 	MOVD mean+0(FP), R3
@@ -13649,19 +13557,16 @@ TEXT ·stepSlabsGatedLocalNEON(SB), NOSPLIT, $0-180
 	FMOVQ 272(R13), F29
 	FMOVQ 1680(R13), F28
 	FMOVQ 1696(R13), F27
-	FMOVS beta2+176(FP), F26
-	VDUP V26.S[0], V26.S4
-	FMOVS beta1+172(FP), F25
-	VDUP V25.S[0], V25.S4
-	FMOVS rate+156(FP), F24
-	VDUP V24.S[0], V24.S4
-	FMOVS maxLogSD+164(FP), F23
+	FMOVQ 1712(R13), F26
+	FMOVQ 1728(R13), F25
+	FMOVQ 1744(R13), F24
+	FMOVS rate+156(FP), F23
 	VDUP V23.S[0], V23.S4
-	FMOVQ 240(R13), F22
-	FMOVQ 320(R13), F21
-	FMOVQ 336(R13), F20
-	FMOVQ 352(R13), F19
-	FMOVQ 368(R13), F18
+	FMOVQ 1776(R13), F22
+	FMOVQ 1792(R13), F21
+	FMOVQ 320(R13), F20
+	FMOVQ 336(R13), F19
+	FMOVQ 352(R13), F18
 	CMP $16, R1
 	BLT manyDone
 
@@ -13774,273 +13679,270 @@ many:
 	WORD $0x4e25cda9 // fmla v9, v13, v5
 	WORD $0x4e23cdca // fmla v10, v14, v3
 	WORD $0x4e20cceb // fmla v11, v7, v0
-	WORD $0x4e3cd508 // fadd v8, v8, v28
-	WORD $0x4e3cd529 // fadd v9, v9, v28
-	WORD $0x4e3cd54a // fadd v10, v10, v28
-	WORD $0x4e3cd56b // fadd v11, v11, v28
 	VMOV V27.B16, V0.B16
-	WORD $0x4e28cd00 // fmla v0, v8, v8
+	WORD $0x4e3ccd00 // fmla v0, v8, v28
 	VMOV V27.B16, V1.B16
-	WORD $0x4e29cd21 // fmla v1, v9, v9
+	WORD $0x4e3ccd21 // fmla v1, v9, v28
 	VMOV V27.B16, V3.B16
-	WORD $0x4e2acd43 // fmla v3, v10, v10
+	WORD $0x4e3ccd43 // fmla v3, v10, v28
 	VMOV V27.B16, V5.B16
-	WORD $0x4e2bcd65 // fmla v5, v11, v11
-	MOVD logSDSecond+120(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F6
-	WORD $0x4ea0d4c6 // fsub v6, v6, v0
-	FMOVQ 16(R12), F7
-	WORD $0x4ea1d4e7 // fsub v7, v7, v1
-	FMOVQ 32(R12), F12
-	WORD $0x4ea3d58c // fsub v12, v12, v3
-	FMOVQ 48(R12), F13
-	WORD $0x4ea5d5ad // fsub v13, v13, v5
-	WORD $0x4e3accc0 // fmla v0, v6, v26
-	WORD $0x4e3acce1 // fmla v1, v7, v26
-	WORD $0x4e3acd83 // fmla v3, v12, v26
-	WORD $0x4e3acda5 // fmla v5, v13, v26
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F3, 32(R12)
-	FMOVQ F5, 48(R12)
-	WORD $0x6ea1f800 // fsqrt v0, v0
-	WORD $0x6ea1f821 // fsqrt v1, v1
-	WORD $0x6ea1f863 // fsqrt v3, v3
-	WORD $0x6ea1f8a5 // fsqrt v5, v5
+	WORD $0x4e3ccd65 // fmla v5, v11, v28
 	MOVD logSDFirst+112(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F6
-	WORD $0x4ea8d4c6 // fsub v6, v6, v8
-	FMOVQ 16(R12), F7
-	WORD $0x4ea9d4e7 // fsub v7, v7, v9
-	FMOVQ 32(R12), F12
-	WORD $0x4eaad58c // fsub v12, v12, v10
-	FMOVQ 48(R12), F13
-	WORD $0x4eabd5ad // fsub v13, v13, v11
-	WORD $0x4e39ccc8 // fmla v8, v6, v25
-	WORD $0x4e39cce9 // fmla v9, v7, v25
-	WORD $0x4e39cd8a // fmla v10, v12, v25
-	WORD $0x4e39cdab // fmla v11, v13, v25
-	FMOVQ F8, 0(R12)
-	FMOVQ F9, 16(R12)
-	FMOVQ F10, 32(R12)
-	FMOVQ F11, 48(R12)
-	WORD $0x6e20fd08 // fdiv v8, v8, v0
-	WORD $0x6e21fd29 // fdiv v9, v9, v1
-	WORD $0x6e23fd4a // fdiv v10, v10, v3
-	WORD $0x6e25fd6b // fdiv v11, v11, v5
-	WORD $0x4e3cd610 // fadd v16, v16, v28
-	WORD $0x4e3cd631 // fadd v17, v17, v28
-	WORD $0x4e3cd442 // fadd v2, v2, v28
-	WORD $0x4e3cd484 // fadd v4, v4, v28
-	VMOV V27.B16, V0.B16
-	WORD $0x4e30ce00 // fmla v0, v16, v16
-	VMOV V27.B16, V1.B16
-	WORD $0x4e31ce21 // fmla v1, v17, v17
-	VMOV V27.B16, V3.B16
-	WORD $0x4e22cc43 // fmla v3, v2, v2
-	VMOV V27.B16, V5.B16
-	WORD $0x4e24cc85 // fmla v5, v4, v4
-	MOVD meanSecond+104(FP), R2
+	VMOV V0.B16, V7.B16
+	WORD $0x4e3accc7 // fmla v7, v6, v26
+	FMOVQ 16(R12), F6
+	VMOV V1.B16, V8.B16
+	WORD $0x4e3accc8 // fmla v8, v6, v26
+	FMOVQ 32(R12), F6
+	VMOV V3.B16, V9.B16
+	WORD $0x4e3accc9 // fmla v9, v6, v26
+	FMOVQ 48(R12), F6
+	VMOV V5.B16, V10.B16
+	WORD $0x4e3accca // fmla v10, v6, v26
+	FMOVQ F7, 0(R12)
+	FMOVQ F8, 16(R12)
+	FMOVQ F9, 32(R12)
+	FMOVQ F10, 48(R12)
+	MOVD logSDSecond+120(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F6
-	WORD $0x4ea0d4c6 // fsub v6, v6, v0
-	FMOVQ 16(R12), F7
-	WORD $0x4ea1d4e7 // fsub v7, v7, v1
-	FMOVQ 32(R12), F12
-	WORD $0x4ea3d58c // fsub v12, v12, v3
-	FMOVQ 48(R12), F13
-	WORD $0x4ea5d5ad // fsub v13, v13, v5
-	WORD $0x4e3accc0 // fmla v0, v6, v26
-	WORD $0x4e3acce1 // fmla v1, v7, v26
-	WORD $0x4e3acd83 // fmla v3, v12, v26
-	WORD $0x4e3acda5 // fmla v5, v13, v26
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F3, 32(R12)
-	FMOVQ F5, 48(R12)
-	WORD $0x6ea1f800 // fsqrt v0, v0
-	WORD $0x6ea1f821 // fsqrt v1, v1
-	WORD $0x6ea1f863 // fsqrt v3, v3
-	WORD $0x6ea1f8a5 // fsqrt v5, v5
-	MOVD meanFirst+96(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F6
-	WORD $0x4eb0d4c6 // fsub v6, v6, v16
-	FMOVQ 16(R12), F7
-	WORD $0x4eb1d4e7 // fsub v7, v7, v17
-	FMOVQ 32(R12), F12
-	WORD $0x4ea2d58c // fsub v12, v12, v2
-	FMOVQ 48(R12), F13
-	WORD $0x4ea4d5ad // fsub v13, v13, v4
-	WORD $0x4e39ccd0 // fmla v16, v6, v25
-	WORD $0x4e39ccf1 // fmla v17, v7, v25
-	WORD $0x4e39cd82 // fmla v2, v12, v25
-	WORD $0x4e39cda4 // fmla v4, v13, v25
-	FMOVQ F16, 0(R12)
-	FMOVQ F17, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F4, 48(R12)
-	WORD $0x6e20fe10 // fdiv v16, v16, v0
-	WORD $0x6e21fe31 // fdiv v17, v17, v1
-	WORD $0x6e23fc42 // fdiv v2, v2, v3
-	WORD $0x6e25fc84 // fdiv v4, v4, v5
+	VMOV V24.B16, V11.B16
+	WORD $0x4e39cccb // fmla v11, v6, v25
+	FMOVQ 16(R12), F6
+	VMOV V24.B16, V12.B16
+	WORD $0x4e39cccc // fmla v12, v6, v25
+	FMOVQ 32(R12), F6
+	VMOV V24.B16, V13.B16
+	WORD $0x4e39cccd // fmla v13, v6, v25
+	FMOVQ 48(R12), F6
+	VMOV V24.B16, V14.B16
+	WORD $0x4e39ccce // fmla v14, v6, v25
+	WORD $0x4e20cc0b // fmla v11, v0, v0
+	WORD $0x4e21cc2c // fmla v12, v1, v1
+	WORD $0x4e23cc6d // fmla v13, v3, v3
+	WORD $0x4e25ccae // fmla v14, v5, v5
+	FMOVQ F11, 0(R12)
+	FMOVQ F12, 16(R12)
+	FMOVQ F13, 32(R12)
+	FMOVQ F14, 48(R12)
+	WORD $0x6ea1d96b // frsqrte v11, v11
+	WORD $0x6ea1d98c // frsqrte v12, v12
+	WORD $0x6ea1d9ad // frsqrte v13, v13
+	WORD $0x6ea1d9ce // frsqrte v14, v14
+	WORD $0x6e2bdce7 // fmul v7, v7, v11
+	WORD $0x6e2cdd08 // fmul v8, v8, v12
+	WORD $0x6e2ddd29 // fmul v9, v9, v13
+	WORD $0x6e2edd4a // fmul v10, v10, v14
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F0
-	WORD $0x4eb8cd00 // fmls v0, v8, v24
+	WORD $0x4eb7cce0 // fmls v0, v7, v23
 	FMOVQ 16(R12), F1
-	WORD $0x4eb8cd21 // fmls v1, v9, v24
+	WORD $0x4eb7cd01 // fmls v1, v8, v23
 	FMOVQ 32(R12), F3
-	WORD $0x4eb8cd43 // fmls v3, v10, v24
+	WORD $0x4eb7cd23 // fmls v3, v9, v23
 	FMOVQ 48(R12), F5
-	WORD $0x4eb8cd65 // fmls v5, v11, v24
-	WORD $0x6e361ee6 // eor v6, v23, v22
-	WORD $0x6e361ee7 // eor v7, v23, v22
-	WORD $0x6e361ee8 // eor v8, v23, v22
-	WORD $0x6e361ee9 // eor v9, v23, v22
-	WORD $0x4e26f400 // fmax v0, v0, v6
-	WORD $0x4e27f421 // fmax v1, v1, v7
-	WORD $0x4e28f463 // fmax v3, v3, v8
-	WORD $0x4e29f4a5 // fmax v5, v5, v9
-	WORD $0x4eb7f400 // fmin v0, v0, v23
-	WORD $0x4eb7f421 // fmin v1, v1, v23
-	WORD $0x4eb7f463 // fmin v3, v3, v23
-	WORD $0x4eb7f4a5 // fmin v5, v5, v23
+	WORD $0x4eb7cd45 // fmls v5, v10, v23
+	WORD $0x4e36f400 // fmax v0, v0, v22
+	WORD $0x4e36f421 // fmax v1, v1, v22
+	WORD $0x4e36f463 // fmax v3, v3, v22
+	WORD $0x4e36f4a5 // fmax v5, v5, v22
+	WORD $0x4eb5f400 // fmin v0, v0, v21
+	WORD $0x4eb5f421 // fmin v1, v1, v21
+	WORD $0x4eb5f463 // fmin v3, v3, v21
+	WORD $0x4eb5f4a5 // fmin v5, v5, v21
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F3, 32(R12)
 	FMOVQ F5, 48(R12)
-	VMOV V20.B16, V6.B16
-	WORD $0x4e35cc06 // fmla v6, v0, v21
-	VMOV V20.B16, V7.B16
-	WORD $0x4e35cc27 // fmla v7, v1, v21
-	VMOV V20.B16, V8.B16
-	WORD $0x4e35cc68 // fmla v8, v3, v21
-	VMOV V20.B16, V9.B16
-	WORD $0x4e35cca9 // fmla v9, v5, v21
-	WORD $0x4eb4d4ca // fsub v10, v6, v20
-	WORD $0x4eb4d4eb // fsub v11, v7, v20
-	WORD $0x4eb4d50c // fsub v12, v8, v20
-	WORD $0x4eb4d52d // fsub v13, v9, v20
-	VSHL $23, V6.S4, V6.S4
-	VSHL $23, V7.S4, V7.S4
+	VMOV V27.B16, V6.B16
+	WORD $0x4e3cce06 // fmla v6, v16, v28
+	VMOV V27.B16, V7.B16
+	WORD $0x4e3cce27 // fmla v7, v17, v28
+	VMOV V27.B16, V8.B16
+	WORD $0x4e3ccc48 // fmla v8, v2, v28
+	VMOV V27.B16, V2.B16
+	WORD $0x4e3ccc82 // fmla v2, v4, v28
+	MOVD meanFirst+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F4
+	VMOV V6.B16, V9.B16
+	WORD $0x4e3acc89 // fmla v9, v4, v26
+	FMOVQ 16(R12), F4
+	VMOV V7.B16, V10.B16
+	WORD $0x4e3acc8a // fmla v10, v4, v26
+	FMOVQ 32(R12), F4
+	VMOV V8.B16, V11.B16
+	WORD $0x4e3acc8b // fmla v11, v4, v26
+	FMOVQ 48(R12), F4
+	VMOV V2.B16, V12.B16
+	WORD $0x4e3acc8c // fmla v12, v4, v26
+	FMOVQ F9, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F11, 32(R12)
+	FMOVQ F12, 48(R12)
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F4
+	VMOV V24.B16, V13.B16
+	WORD $0x4e39cc8d // fmla v13, v4, v25
+	FMOVQ 16(R12), F4
+	VMOV V24.B16, V14.B16
+	WORD $0x4e39cc8e // fmla v14, v4, v25
+	FMOVQ 32(R12), F4
+	VMOV V24.B16, V15.B16
+	WORD $0x4e39cc8f // fmla v15, v4, v25
+	FMOVQ 48(R12), F4
+	VMOV V24.B16, V16.B16
+	WORD $0x4e39cc90 // fmla v16, v4, v25
+	WORD $0x4e26cccd // fmla v13, v6, v6
+	WORD $0x4e27ccee // fmla v14, v7, v7
+	WORD $0x4e28cd0f // fmla v15, v8, v8
+	WORD $0x4e22cc50 // fmla v16, v2, v2
+	FMOVQ F13, 0(R12)
+	FMOVQ F14, 16(R12)
+	FMOVQ F15, 32(R12)
+	FMOVQ F16, 48(R12)
+	WORD $0x6ea1d9ad // frsqrte v13, v13
+	WORD $0x6ea1d9ce // frsqrte v14, v14
+	WORD $0x6ea1d9ef // frsqrte v15, v15
+	WORD $0x6ea1da10 // frsqrte v16, v16
+	WORD $0x6e2ddd29 // fmul v9, v9, v13
+	WORD $0x6e2edd4a // fmul v10, v10, v14
+	WORD $0x6e2fdd6b // fmul v11, v11, v15
+	WORD $0x6e30dd8c // fmul v12, v12, v16
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F2
+	WORD $0x4eb7cd22 // fmls v2, v9, v23
+	FMOVQ 16(R12), F4
+	WORD $0x4eb7cd44 // fmls v4, v10, v23
+	FMOVQ 32(R12), F6
+	WORD $0x4eb7cd66 // fmls v6, v11, v23
+	FMOVQ 48(R12), F7
+	WORD $0x4eb7cd87 // fmls v7, v12, v23
+	FMOVQ F2, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
+	VMOV V19.B16, V8.B16
+	WORD $0x4e34cc08 // fmla v8, v0, v20
+	VMOV V19.B16, V9.B16
+	WORD $0x4e34cc29 // fmla v9, v1, v20
+	VMOV V19.B16, V10.B16
+	WORD $0x4e34cc6a // fmla v10, v3, v20
+	VMOV V19.B16, V11.B16
+	WORD $0x4e34ccab // fmla v11, v5, v20
+	WORD $0x4eb3d50c // fsub v12, v8, v19
+	WORD $0x4eb3d52d // fsub v13, v9, v19
+	WORD $0x4eb3d54e // fsub v14, v10, v19
+	WORD $0x4eb3d56f // fsub v15, v11, v19
 	VSHL $23, V8.S4, V8.S4
 	VSHL $23, V9.S4, V9.S4
-	WORD $0x4eb3cd40 // fmls v0, v10, v19
-	WORD $0x4eb3cd61 // fmls v1, v11, v19
-	WORD $0x4eb3cd83 // fmls v3, v12, v19
-	WORD $0x4eb3cda5 // fmls v5, v13, v19
-	WORD $0x4eb2cd40 // fmls v0, v10, v18
-	WORD $0x4eb2cd61 // fmls v1, v11, v18
-	WORD $0x4eb2cd83 // fmls v3, v12, v18
-	WORD $0x4eb2cda5 // fmls v5, v13, v18
+	VSHL $23, V10.S4, V10.S4
+	VSHL $23, V11.S4, V11.S4
+	WORD $0x4eb2cd80 // fmls v0, v12, v18
+	WORD $0x4eb2cda1 // fmls v1, v13, v18
+	WORD $0x4eb2cdc3 // fmls v3, v14, v18
+	WORD $0x4eb2cde5 // fmls v5, v15, v18
 	MOVD $pool<>(SB), R13
-	FMOVQ 384(R13), F10
-	FMOVQ 400(R13), F11
-	VMOV V11.B16, V12.B16
-	WORD $0x4e20cd4c // fmla v12, v10, v0
-	VMOV V11.B16, V13.B16
-	WORD $0x4e21cd4d // fmla v13, v10, v1
-	VMOV V11.B16, V14.B16
-	WORD $0x4e23cd4e // fmla v14, v10, v3
-	WORD $0x4e25cd4b // fmla v11, v10, v5
-	FMOVQ 416(R13), F10
-	VMOV V10.B16, V15.B16
-	WORD $0x4e20cd8f // fmla v15, v12, v0
-	VMOV V10.B16, V12.B16
-	WORD $0x4e21cdac // fmla v12, v13, v1
-	VMOV V10.B16, V13.B16
-	WORD $0x4e23cdcd // fmla v13, v14, v3
-	WORD $0x4e25cd6a // fmla v10, v11, v5
-	FMOVQ 432(R13), F11
-	VMOV V11.B16, V14.B16
-	WORD $0x4e20cdee // fmla v14, v15, v0
-	VMOV V11.B16, V15.B16
+	FMOVQ 368(R13), F16
+	WORD $0x4eb0cd80 // fmls v0, v12, v16
+	WORD $0x4eb0cda1 // fmls v1, v13, v16
+	WORD $0x4eb0cdc3 // fmls v3, v14, v16
+	WORD $0x4eb0cde5 // fmls v5, v15, v16
+	FMOVQ 384(R13), F12
+	FMOVQ 400(R13), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e20cd8e // fmla v14, v12, v0
+	VMOV V13.B16, V15.B16
 	WORD $0x4e21cd8f // fmla v15, v12, v1
-	VMOV V11.B16, V12.B16
-	WORD $0x4e23cdac // fmla v12, v13, v3
-	WORD $0x4e25cd4b // fmla v11, v10, v5
-	FMOVQ 448(R13), F10
-	VMOV V10.B16, V13.B16
-	WORD $0x4e20cdcd // fmla v13, v14, v0
-	VMOV V10.B16, V14.B16
+	VMOV V13.B16, V16.B16
+	WORD $0x4e23cd90 // fmla v16, v12, v3
+	WORD $0x4e25cd8d // fmla v13, v12, v5
+	FMOVQ 416(R13), F12
+	VMOV V12.B16, V17.B16
+	WORD $0x4e20cdd1 // fmla v17, v14, v0
+	VMOV V12.B16, V14.B16
 	WORD $0x4e21cdee // fmla v14, v15, v1
-	VMOV V10.B16, V15.B16
-	WORD $0x4e23cd8f // fmla v15, v12, v3
-	WORD $0x4e25cd6a // fmla v10, v11, v5
-	FMOVQ 464(R13), F11
-	VMOV V11.B16, V12.B16
-	WORD $0x4e20cdac // fmla v12, v13, v0
-	VMOV V11.B16, V13.B16
-	WORD $0x4e21cdcd // fmla v13, v14, v1
-	VMOV V11.B16, V14.B16
+	VMOV V12.B16, V15.B16
+	WORD $0x4e23ce0f // fmla v15, v16, v3
+	WORD $0x4e25cdac // fmla v12, v13, v5
+	FMOVQ 432(R13), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e20ce30 // fmla v16, v17, v0
+	VMOV V13.B16, V17.B16
+	WORD $0x4e21cdd1 // fmla v17, v14, v1
+	VMOV V13.B16, V14.B16
 	WORD $0x4e23cdee // fmla v14, v15, v3
-	VMOV V11.B16, V15.B16
-	WORD $0x4e25cd4f // fmla v15, v10, v5
-	VMOV V11.B16, V10.B16
-	WORD $0x4e20cd8a // fmla v10, v12, v0
-	VMOV V11.B16, V0.B16
-	WORD $0x4e21cda0 // fmla v0, v13, v1
-	VMOV V11.B16, V1.B16
-	WORD $0x4e23cdc1 // fmla v1, v14, v3
-	WORD $0x4e25cdeb // fmla v11, v15, v5
-	WORD $0x6e26dd4a // fmul v10, v10, v6
-	WORD $0x6e27dc00 // fmul v0, v0, v7
-	WORD $0x6e28dc21 // fmul v1, v1, v8
-	WORD $0x6e29dd6b // fmul v11, v11, v9
-	ADD R0, R3, R12
-	FMOVQ 0(R12), F3
-	WORD $0x4eb8ce03 // fmls v3, v16, v24
-	FMOVQ 16(R12), F5
-	WORD $0x4eb8ce25 // fmls v5, v17, v24
-	FMOVQ 32(R12), F6
-	WORD $0x4eb8cc46 // fmls v6, v2, v24
-	FMOVQ 48(R12), F2
-	WORD $0x4eb8cc82 // fmls v2, v4, v24
-	FMOVQ F3, 0(R12)
-	FMOVQ F5, 16(R12)
-	FMOVQ F6, 32(R12)
-	FMOVQ F2, 48(R12)
-	WORD $0x6e2add4a // fmul v10, v10, v10
+	WORD $0x4e25cd8d // fmla v13, v12, v5
+	FMOVQ 448(R13), F12
+	VMOV V12.B16, V15.B16
+	WORD $0x4e20ce0f // fmla v15, v16, v0
+	VMOV V12.B16, V16.B16
+	WORD $0x4e21ce30 // fmla v16, v17, v1
+	VMOV V12.B16, V17.B16
+	WORD $0x4e23cdd1 // fmla v17, v14, v3
+	WORD $0x4e25cdac // fmla v12, v13, v5
+	FMOVQ 464(R13), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e20cdee // fmla v14, v15, v0
+	VMOV V13.B16, V15.B16
+	WORD $0x4e21ce0f // fmla v15, v16, v1
+	VMOV V13.B16, V16.B16
+	WORD $0x4e23ce30 // fmla v16, v17, v3
+	VMOV V13.B16, V17.B16
+	WORD $0x4e25cd91 // fmla v17, v12, v5
+	VMOV V13.B16, V12.B16
+	WORD $0x4e20cdcc // fmla v12, v14, v0
+	VMOV V13.B16, V0.B16
+	WORD $0x4e21cde0 // fmla v0, v15, v1
+	VMOV V13.B16, V1.B16
+	WORD $0x4e23ce01 // fmla v1, v16, v3
+	WORD $0x4e25ce2d // fmla v13, v17, v5
+	WORD $0x6e28dd8c // fmul v12, v12, v8
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e2adc21 // fmul v1, v1, v10
+	WORD $0x6e2bddad // fmul v13, v13, v11
+	WORD $0x6e2cdd8c // fmul v12, v12, v12
 	WORD $0x6e20dc00 // fmul v0, v0, v0
 	WORD $0x6e21dc21 // fmul v1, v1, v1
-	WORD $0x6e2bdd6b // fmul v11, v11, v11
+	WORD $0x6e2dddad // fmul v13, v13, v13
 	ADD R0, R6, R12
-	FMOVQ F10, 0(R12)
+	FMOVQ F12, 0(R12)
 	FMOVQ F0, 16(R12)
 	FMOVQ F1, 32(R12)
-	FMOVQ F11, 48(R12)
+	FMOVQ F13, 48(R12)
 	ADD R0, R7, R12
-	FMOVQ 0(R12), F4
-	WORD $0x6e23dc87 // fmul v7, v4, v3
+	FMOVQ 0(R12), F3
+	WORD $0x6e22dc65 // fmul v5, v3, v2
 	FMOVQ 16(R12), F8
-	WORD $0x6e25dd09 // fmul v9, v8, v5
-	FMOVQ 32(R12), F12
-	WORD $0x6e26dd8d // fmul v13, v12, v6
+	WORD $0x6e24dd09 // fmul v9, v8, v4
+	FMOVQ 32(R12), F10
+	WORD $0x6e26dd4b // fmul v11, v10, v6
 	FMOVQ 48(R12), F14
-	WORD $0x6e22ddcf // fmul v15, v14, v2
+	WORD $0x6e27ddcf // fmul v15, v14, v7
 	ADD R0, R8, R12
-	FMOVQ F7, 0(R12)
+	FMOVQ F5, 0(R12)
 	FMOVQ F9, 16(R12)
-	FMOVQ F13, 32(R12)
+	FMOVQ F11, 32(R12)
 	FMOVQ F15, 48(R12)
-	WORD $0x4ea7d467 // fsub v7, v3, v7
-	WORD $0x4ea9d4a9 // fsub v9, v5, v9
-	WORD $0x4eadd4cd // fsub v13, v6, v13
-	WORD $0x4eafd44f // fsub v15, v2, v15
-	WORD $0x4e23ccea // fmla v10, v7, v3
-	WORD $0x4e25cd20 // fmla v0, v9, v5
-	WORD $0x4e26cda1 // fmla v1, v13, v6
-	WORD $0x4e22cdeb // fmla v11, v15, v2
-	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x4ea5d445 // fsub v5, v2, v5
+	WORD $0x4ea9d489 // fsub v9, v4, v9
+	WORD $0x4eabd4cb // fsub v11, v6, v11
+	WORD $0x4eafd4ef // fsub v15, v7, v15
+	WORD $0x4e22ccac // fmla v12, v5, v2
+	WORD $0x4e24cd20 // fmla v0, v9, v4
+	WORD $0x4e26cd61 // fmla v1, v11, v6
+	WORD $0x4e27cded // fmla v13, v15, v7
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
 	WORD $0x6e20dd08 // fmul v8, v8, v0
-	WORD $0x6e21dd8c // fmul v12, v12, v1
-	WORD $0x6e2bddce // fmul v14, v14, v11
+	WORD $0x6e21dd4a // fmul v10, v10, v1
+	WORD $0x6e2dddce // fmul v14, v14, v13
 	ADD R0, R9, R12
-	FMOVQ F4, 0(R12)
+	FMOVQ F3, 0(R12)
 	FMOVQ F8, 16(R12)
-	FMOVQ F12, 32(R12)
+	FMOVQ F10, 32(R12)
 	FMOVQ F14, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
@@ -14083,80 +13985,80 @@ one:
 	VMOV V29.B16, V5.B16
 	WORD $0x4e27cc25 // fmla v5, v1, v7
 	WORD $0x4e26cca2 // fmla v2, v5, v6
-	WORD $0x4e3cd442 // fadd v2, v2, v28
 	VMOV V27.B16, V1.B16
-	WORD $0x4e22cc41 // fmla v1, v2, v2
-	MOVD logSDSecond+120(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F5
-	WORD $0x4ea1d4a5 // fsub v5, v5, v1
-	WORD $0x4e3acca1 // fmla v1, v5, v26
-	FMOVQ F1, 0(R12)
-	WORD $0x6ea1f821 // fsqrt v1, v1
+	WORD $0x4e3ccc41 // fmla v1, v2, v28
 	MOVD logSDFirst+112(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F5
-	WORD $0x4ea2d4a5 // fsub v5, v5, v2
-	WORD $0x4e39cca2 // fmla v2, v5, v25
-	FMOVQ F2, 0(R12)
-	WORD $0x6e21fc42 // fdiv v2, v2, v1
-	WORD $0x4e3cd484 // fadd v4, v4, v28
-	VMOV V27.B16, V1.B16
-	WORD $0x4e24cc81 // fmla v1, v4, v4
-	MOVD meanSecond+104(FP), R2
+	FMOVQ 0(R12), F2
+	VMOV V1.B16, V5.B16
+	WORD $0x4e3acc45 // fmla v5, v2, v26
+	FMOVQ F5, 0(R12)
+	MOVD logSDSecond+120(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F5
-	WORD $0x4ea1d4a5 // fsub v5, v5, v1
-	WORD $0x4e3acca1 // fmla v1, v5, v26
-	FMOVQ F1, 0(R12)
-	WORD $0x6ea1f821 // fsqrt v1, v1
-	MOVD meanFirst+96(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F5
-	WORD $0x4ea4d4a5 // fsub v5, v5, v4
-	WORD $0x4e39cca4 // fmla v4, v5, v25
-	FMOVQ F4, 0(R12)
-	WORD $0x6e21fc84 // fdiv v4, v4, v1
+	FMOVQ 0(R12), F2
+	VMOV V24.B16, V6.B16
+	WORD $0x4e39cc46 // fmla v6, v2, v25
+	WORD $0x4e21cc26 // fmla v6, v1, v1
+	FMOVQ F6, 0(R12)
+	WORD $0x6ea1d8c6 // frsqrte v6, v6
+	WORD $0x6e26dca5 // fmul v5, v5, v6
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F1
-	WORD $0x4eb8cc41 // fmls v1, v2, v24
-	WORD $0x6e361ee2 // eor v2, v23, v22
-	WORD $0x4e22f421 // fmax v1, v1, v2
-	WORD $0x4eb7f421 // fmin v1, v1, v23
+	WORD $0x4eb7cca1 // fmls v1, v5, v23
+	WORD $0x4e36f421 // fmax v1, v1, v22
+	WORD $0x4eb5f421 // fmin v1, v1, v21
 	FMOVQ F1, 0(R12)
-	VMOV V20.B16, V2.B16
-	WORD $0x4e35cc22 // fmla v2, v1, v21
-	WORD $0x4eb4d445 // fsub v5, v2, v20
-	VSHL $23, V2.S4, V2.S4
-	WORD $0x4eb3cca1 // fmls v1, v5, v19
-	WORD $0x4eb2cca1 // fmls v1, v5, v18
-	MOVD $pool<>(SB), R13
-	FMOVQ 384(R13), F5
-	FMOVQ 400(R13), F6
-	WORD $0x4e21cca6 // fmla v6, v5, v1
-	FMOVQ 416(R13), F5
-	WORD $0x4e21ccc5 // fmla v5, v6, v1
-	FMOVQ 432(R13), F6
-	WORD $0x4e21cca6 // fmla v6, v5, v1
-	FMOVQ 448(R13), F5
-	WORD $0x4e21ccc5 // fmla v5, v6, v1
-	FMOVQ 464(R13), F6
-	VMOV V6.B16, V7.B16
-	WORD $0x4e21cca7 // fmla v7, v5, v1
-	WORD $0x4e21cce6 // fmla v6, v7, v1
-	WORD $0x6e22dcc6 // fmul v6, v6, v2
-	WORD $0x4eb8cc83 // fmls v3, v4, v24
+	VMOV V27.B16, V2.B16
+	WORD $0x4e3ccc82 // fmla v2, v4, v28
+	MOVD meanFirst+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4e3acc85 // fmla v5, v4, v26
+	FMOVQ F5, 0(R12)
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F4
+	VMOV V24.B16, V6.B16
+	WORD $0x4e39cc86 // fmla v6, v4, v25
+	WORD $0x4e22cc46 // fmla v6, v2, v2
+	FMOVQ F6, 0(R12)
+	WORD $0x6ea1d8c6 // frsqrte v6, v6
+	WORD $0x6e26dca5 // fmul v5, v5, v6
+	WORD $0x4eb7cca3 // fmls v3, v5, v23
 	ADD R0, R3, R12
 	FMOVQ F3, 0(R12)
-	WORD $0x6e26dcc6 // fmul v6, v6, v6
+	VMOV V19.B16, V2.B16
+	WORD $0x4e34cc22 // fmla v2, v1, v20
+	WORD $0x4eb3d444 // fsub v4, v2, v19
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x4eb2cc81 // fmls v1, v4, v18
+	MOVD $pool<>(SB), R13
+	FMOVQ 368(R13), F5
+	WORD $0x4ea5cc81 // fmls v1, v4, v5
+	FMOVQ 384(R13), F4
+	FMOVQ 400(R13), F5
+	WORD $0x4e21cc85 // fmla v5, v4, v1
+	FMOVQ 416(R13), F4
+	WORD $0x4e21cca4 // fmla v4, v5, v1
+	FMOVQ 432(R13), F5
+	WORD $0x4e21cc85 // fmla v5, v4, v1
+	FMOVQ 448(R13), F4
+	WORD $0x4e21cca4 // fmla v4, v5, v1
+	FMOVQ 464(R13), F5
+	VMOV V5.B16, V6.B16
+	WORD $0x4e21cc86 // fmla v6, v4, v1
+	WORD $0x4e21ccc5 // fmla v5, v6, v1
+	WORD $0x6e22dca5 // fmul v5, v5, v2
+	WORD $0x6e25dca5 // fmul v5, v5, v5
 	ADD R0, R6, R12
-	FMOVQ F6, 0(R12)
+	FMOVQ F5, 0(R12)
 	WORD $0x6e23dc01 // fmul v1, v0, v3
 	ADD R0, R8, R12
 	FMOVQ F1, 0(R12)
 	WORD $0x4ea1d461 // fsub v1, v3, v1
-	WORD $0x4e23cc26 // fmla v6, v1, v3
-	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x4e23cc25 // fmla v5, v1, v3
+	WORD $0x6e25dc00 // fmul v0, v0, v5
 	ADD R0, R9, R12
 	FMOVQ F0, 0(R12)
 	ADD $16, R0
@@ -14286,92 +14188,89 @@ part230:
 	VMOV V29.B16, V5.B16
 	WORD $0x4e27cc25 // fmla v5, v1, v7
 	WORD $0x4e26cca2 // fmla v2, v5, v6
-	WORD $0x4e3cd442 // fadd v2, v2, v28
 	VMOV V27.B16, V1.B16
-	WORD $0x4e22cc41 // fmla v1, v2, v2
-	MOVD logSDSecond+120(FP), R2
-	VMOVI $0, V5.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V5.S[0]
-	CMP $1, R1
-	BEQ part231
-	VLD1.P 4(R12), V5.S[1]
-	CMP $2, R1
-	BEQ part231
-	VLD1.P 4(R12), V5.S[2]
-	CMP $3, R1
-	BEQ part231
-	VLD1.P 4(R12), V5.S[3]
-part231:
-	WORD $0x4ea1d4a5 // fsub v5, v5, v1
-	WORD $0x4e3acca1 // fmla v1, v5, v26
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VST1.P V1.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part232
-	VST1.P V1.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part232
-	VST1.P V1.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part232
-	VST1.P V1.S[3], 4(R12)
-part232:
-	WORD $0x6ea1f821 // fsqrt v1, v1
+	WORD $0x4e3ccc41 // fmla v1, v2, v28
 	MOVD logSDFirst+112(FP), R2
-	VMOVI $0, V5.B16
+	VMOVI $0, V2.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V5.S[0]
+	VLD1.P 4(R12), V2.S[0]
+	CMP $1, R1
+	BEQ part231
+	VLD1.P 4(R12), V2.S[1]
+	CMP $2, R1
+	BEQ part231
+	VLD1.P 4(R12), V2.S[2]
+	CMP $3, R1
+	BEQ part231
+	VLD1.P 4(R12), V2.S[3]
+part231:
+	VMOV V1.B16, V5.B16
+	WORD $0x4e3acc45 // fmla v5, v2, v26
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V5.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part232
+	VST1.P V5.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part232
+	VST1.P V5.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part232
+	VST1.P V5.S[3], 4(R12)
+part232:
+	MOVD logSDSecond+120(FP), R2
+	VMOVI $0, V2.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
 	BEQ part233
-	VLD1.P 4(R12), V5.S[1]
+	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
 	BEQ part233
-	VLD1.P 4(R12), V5.S[2]
+	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
 	BEQ part233
-	VLD1.P 4(R12), V5.S[3]
+	VLD1.P 4(R12), V2.S[3]
 part233:
-	WORD $0x4ea2d4a5 // fsub v5, v5, v2
-	WORD $0x4e39cca2 // fmla v2, v5, v25
+	VMOV V24.B16, V6.B16
+	WORD $0x4e39cc46 // fmla v6, v2, v25
+	WORD $0x4e21cc26 // fmla v6, v1, v1
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VST1.P V2.S[0], 4(R12)
+	VST1.P V6.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part234
-	VST1.P V2.S[1], 4(R12)
+	VST1.P V6.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part234
-	VST1.P V2.S[2], 4(R12)
+	VST1.P V6.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part234
-	VST1.P V2.S[3], 4(R12)
+	VST1.P V6.S[3], 4(R12)
 part234:
-	WORD $0x6e21fc42 // fdiv v2, v2, v1
-	WORD $0x4e3cd484 // fadd v4, v4, v28
-	VMOV V27.B16, V1.B16
-	WORD $0x4e24cc81 // fmla v1, v4, v4
-	MOVD meanSecond+104(FP), R2
-	VMOVI $0, V5.B16
-	ADD R0, R2, R12
+	WORD $0x6ea1d8c6 // frsqrte v6, v6
+	WORD $0x6e26dca5 // fmul v5, v5, v6
+	VMOVI $0, V1.B16
+	ADD R0, R4, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V5.S[0]
+	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
 	BEQ part235
-	VLD1.P 4(R12), V5.S[1]
+	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
 	BEQ part235
-	VLD1.P 4(R12), V5.S[2]
+	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
 	BEQ part235
-	VLD1.P 4(R12), V5.S[3]
+	VLD1.P 4(R12), V1.S[3]
 part235:
-	WORD $0x4ea1d4a5 // fsub v5, v5, v1
-	WORD $0x4e3acca1 // fmla v1, v5, v26
-	ADD R0, R2, R12
+	WORD $0x4eb7cca1 // fmls v1, v5, v23
+	WORD $0x4e36f421 // fmax v1, v1, v22
+	WORD $0x4eb5f421 // fmin v1, v1, v21
+	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
@@ -14384,90 +14283,72 @@ part235:
 	BEQ part236
 	VST1.P V1.S[3], 4(R12)
 part236:
-	WORD $0x6ea1f821 // fsqrt v1, v1
+	VMOV V27.B16, V2.B16
+	WORD $0x4e3ccc82 // fmla v2, v4, v28
 	MOVD meanFirst+96(FP), R2
-	VMOVI $0, V5.B16
+	VMOVI $0, V4.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V5.S[0]
+	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
 	BEQ part237
-	VLD1.P 4(R12), V5.S[1]
+	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
 	BEQ part237
-	VLD1.P 4(R12), V5.S[2]
+	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
 	BEQ part237
-	VLD1.P 4(R12), V5.S[3]
+	VLD1.P 4(R12), V4.S[3]
 part237:
-	WORD $0x4ea4d4a5 // fsub v5, v5, v4
-	WORD $0x4e39cca4 // fmla v4, v5, v25
+	VMOV V2.B16, V5.B16
+	WORD $0x4e3acc85 // fmla v5, v4, v26
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VST1.P V4.S[0], 4(R12)
+	VST1.P V5.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part238
-	VST1.P V4.S[1], 4(R12)
+	VST1.P V5.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part238
-	VST1.P V4.S[2], 4(R12)
+	VST1.P V5.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part238
-	VST1.P V4.S[3], 4(R12)
+	VST1.P V5.S[3], 4(R12)
 part238:
-	WORD $0x6e21fc84 // fdiv v4, v4, v1
-	VMOVI $0, V1.B16
-	ADD R0, R4, R12
+	MOVD meanSecond+104(FP), R2
+	VMOVI $0, V4.B16
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V1.S[0]
+	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
 	BEQ part239
-	VLD1.P 4(R12), V1.S[1]
+	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
 	BEQ part239
-	VLD1.P 4(R12), V1.S[2]
+	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
 	BEQ part239
-	VLD1.P 4(R12), V1.S[3]
+	VLD1.P 4(R12), V4.S[3]
 part239:
-	WORD $0x4eb8cc41 // fmls v1, v2, v24
-	WORD $0x6e361ee2 // eor v2, v23, v22
-	WORD $0x4e22f421 // fmax v1, v1, v2
-	WORD $0x4eb7f421 // fmin v1, v1, v23
-	ADD R0, R4, R12
+	VMOV V24.B16, V6.B16
+	WORD $0x4e39cc86 // fmla v6, v4, v25
+	WORD $0x4e22cc46 // fmla v6, v2, v2
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VST1.P V1.S[0], 4(R12)
+	VST1.P V6.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part240
-	VST1.P V1.S[1], 4(R12)
+	VST1.P V6.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part240
-	VST1.P V1.S[2], 4(R12)
+	VST1.P V6.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part240
-	VST1.P V1.S[3], 4(R12)
+	VST1.P V6.S[3], 4(R12)
 part240:
-	VMOV V20.B16, V2.B16
-	WORD $0x4e35cc22 // fmla v2, v1, v21
-	WORD $0x4eb4d445 // fsub v5, v2, v20
-	VSHL $23, V2.S4, V2.S4
-	WORD $0x4eb3cca1 // fmls v1, v5, v19
-	WORD $0x4eb2cca1 // fmls v1, v5, v18
-	FMOVQ 384(R13), F5
-	FMOVQ 400(R13), F6
-	WORD $0x4e21cca6 // fmla v6, v5, v1
-	FMOVQ 416(R13), F5
-	WORD $0x4e21ccc5 // fmla v5, v6, v1
-	FMOVQ 432(R13), F6
-	WORD $0x4e21cca6 // fmla v6, v5, v1
-	FMOVQ 448(R13), F5
-	WORD $0x4e21ccc5 // fmla v5, v6, v1
-	FMOVQ 464(R13), F6
-	VMOV V6.B16, V7.B16
-	WORD $0x4e21cca7 // fmla v7, v5, v1
-	WORD $0x4e21cce6 // fmla v6, v7, v1
-	WORD $0x6e22dcc6 // fmul v6, v6, v2
-	WORD $0x4eb8cc83 // fmls v3, v4, v24
+	WORD $0x6ea1d8c6 // frsqrte v6, v6
+	WORD $0x6e26dca5 // fmul v5, v5, v6
+	WORD $0x4eb7cca3 // fmls v3, v5, v23
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
@@ -14481,19 +14362,40 @@ part240:
 	BEQ part241
 	VST1.P V3.S[3], 4(R12)
 part241:
-	WORD $0x6e26dcc6 // fmul v6, v6, v6
+	VMOV V19.B16, V2.B16
+	WORD $0x4e34cc22 // fmla v2, v1, v20
+	WORD $0x4eb3d444 // fsub v4, v2, v19
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x4eb2cc81 // fmls v1, v4, v18
+	FMOVQ 368(R13), F5
+	WORD $0x4ea5cc81 // fmls v1, v4, v5
+	FMOVQ 384(R13), F4
+	FMOVQ 400(R13), F5
+	WORD $0x4e21cc85 // fmla v5, v4, v1
+	FMOVQ 416(R13), F4
+	WORD $0x4e21cca4 // fmla v4, v5, v1
+	FMOVQ 432(R13), F5
+	WORD $0x4e21cc85 // fmla v5, v4, v1
+	FMOVQ 448(R13), F4
+	WORD $0x4e21cca4 // fmla v4, v5, v1
+	FMOVQ 464(R13), F5
+	VMOV V5.B16, V6.B16
+	WORD $0x4e21cc86 // fmla v6, v4, v1
+	WORD $0x4e21ccc5 // fmla v5, v6, v1
+	WORD $0x6e22dca5 // fmul v5, v5, v2
+	WORD $0x6e25dca5 // fmul v5, v5, v5
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
-	VST1.P V6.S[0], 4(R12)
+	VST1.P V5.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part242
-	VST1.P V6.S[1], 4(R12)
+	VST1.P V5.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part242
-	VST1.P V6.S[2], 4(R12)
+	VST1.P V5.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part242
-	VST1.P V6.S[3], 4(R12)
+	VST1.P V5.S[3], 4(R12)
 part242:
 	WORD $0x6e23dc01 // fmul v1, v0, v3
 	ADD R0, R8, R12
@@ -14510,8 +14412,8 @@ part242:
 	VST1.P V1.S[3], 4(R12)
 part243:
 	WORD $0x4ea1d461 // fsub v1, v3, v1
-	WORD $0x4e23cc26 // fmla v6, v1, v3
-	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x4e23cc25 // fmla v5, v1, v3
+	WORD $0x6e25dc00 // fmul v0, v0, v5
 	ADD R0, R9, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
@@ -14550,474 +14452,470 @@ TEXT ·leavesGatedDrawnNEON(SB), NOSPLIT, $0-72
 	WORD $0x4ea087de // add v30, v30, v0
 	FMOVQ 1360(R13), F0
 	WORD $0x4ea09fff // mul v31, v31, v0
-	FMOVQ 240(R13), F29
+	FMOVQ 288(R13), F29
 	CMP $16, R1
 	BLT manyDone
 
 many:
-	ADD R0, R5, R12
-	FMOVQ 0(R12), F0
-	WORD $0x4ebd1c01 // orr v1, v0, v29
-	FMOVQ 16(R12), F2
-	WORD $0x4ebd1c43 // orr v3, v2, v29
-	FMOVQ 32(R12), F4
-	WORD $0x4ebd1c85 // orr v5, v4, v29
-	FMOVQ 48(R12), F6
-	WORD $0x4ebd1cc7 // orr v7, v6, v29
-	MOVD $pool<>(SB), R13
-	FMOVQ 288(R13), F8
-	WORD $0x4e28f421 // fmax v1, v1, v8
-	WORD $0x4e28f463 // fmax v3, v3, v8
-	WORD $0x4e28f4a5 // fmax v5, v5, v8
-	WORD $0x4e28f4e7 // fmax v7, v7, v8
-	FMOVQ 320(R13), F9
-	FMOVQ 336(R13), F10
-	VMOV V10.B16, V11.B16
-	WORD $0x4e29cc2b // fmla v11, v1, v9
-	VMOV V10.B16, V12.B16
-	WORD $0x4e29cc6c // fmla v12, v3, v9
-	VMOV V10.B16, V13.B16
-	WORD $0x4e29ccad // fmla v13, v5, v9
-	VMOV V10.B16, V14.B16
-	WORD $0x4e29ccee // fmla v14, v7, v9
-	WORD $0x4eaad56f // fsub v15, v11, v10
-	WORD $0x4eaad590 // fsub v16, v12, v10
-	WORD $0x4eaad5b1 // fsub v17, v13, v10
-	WORD $0x4eaad5d2 // fsub v18, v14, v10
-	VSHL $23, V11.S4, V11.S4
-	VSHL $23, V12.S4, V12.S4
-	VSHL $23, V13.S4, V13.S4
-	VSHL $23, V14.S4, V14.S4
-	FMOVQ 352(R13), F19
-	WORD $0x4eb3cde1 // fmls v1, v15, v19
-	WORD $0x4eb3ce03 // fmls v3, v16, v19
-	WORD $0x4eb3ce25 // fmls v5, v17, v19
-	WORD $0x4eb3ce47 // fmls v7, v18, v19
-	FMOVQ 368(R13), F20
-	WORD $0x4eb4cde1 // fmls v1, v15, v20
-	WORD $0x4eb4ce03 // fmls v3, v16, v20
-	WORD $0x4eb4ce25 // fmls v5, v17, v20
-	WORD $0x4eb4ce47 // fmls v7, v18, v20
-	FMOVQ 384(R13), F15
-	FMOVQ 400(R13), F16
-	VMOV V16.B16, V17.B16
-	WORD $0x4e21cdf1 // fmla v17, v15, v1
-	VMOV V16.B16, V18.B16
-	WORD $0x4e23cdf2 // fmla v18, v15, v3
-	VMOV V16.B16, V21.B16
-	WORD $0x4e25cdf5 // fmla v21, v15, v5
-	VMOV V16.B16, V22.B16
-	WORD $0x4e27cdf6 // fmla v22, v15, v7
-	FMOVQ 416(R13), F23
-	VMOV V23.B16, V24.B16
-	WORD $0x4e21ce38 // fmla v24, v17, v1
-	VMOV V23.B16, V17.B16
-	WORD $0x4e23ce51 // fmla v17, v18, v3
-	VMOV V23.B16, V18.B16
-	WORD $0x4e25ceb2 // fmla v18, v21, v5
-	VMOV V23.B16, V21.B16
-	WORD $0x4e27ced5 // fmla v21, v22, v7
-	FMOVQ 432(R13), F22
-	VMOV V22.B16, V25.B16
-	WORD $0x4e21cf19 // fmla v25, v24, v1
-	VMOV V22.B16, V24.B16
-	WORD $0x4e23ce38 // fmla v24, v17, v3
-	VMOV V22.B16, V17.B16
-	WORD $0x4e25ce51 // fmla v17, v18, v5
-	VMOV V22.B16, V18.B16
-	WORD $0x4e27ceb2 // fmla v18, v21, v7
-	FMOVQ 448(R13), F21
-	VMOV V21.B16, V26.B16
-	WORD $0x4e21cf3a // fmla v26, v25, v1
-	VMOV V21.B16, V25.B16
-	WORD $0x4e23cf19 // fmla v25, v24, v3
-	VMOV V21.B16, V24.B16
-	WORD $0x4e25ce38 // fmla v24, v17, v5
-	VMOV V21.B16, V17.B16
-	WORD $0x4e27ce51 // fmla v17, v18, v7
-	FMOVQ 464(R13), F18
-	VMOV V18.B16, V27.B16
-	WORD $0x4e21cf5b // fmla v27, v26, v1
-	VMOV V18.B16, V26.B16
-	WORD $0x4e23cf3a // fmla v26, v25, v3
-	VMOV V18.B16, V25.B16
-	WORD $0x4e25cf19 // fmla v25, v24, v5
-	VMOV V18.B16, V24.B16
-	WORD $0x4e27ce38 // fmla v24, v17, v7
-	VMOV V18.B16, V17.B16
-	WORD $0x4e21cf71 // fmla v17, v27, v1
-	VMOV V18.B16, V1.B16
-	WORD $0x4e23cf41 // fmla v1, v26, v3
-	VMOV V18.B16, V3.B16
-	WORD $0x4e25cf23 // fmla v3, v25, v5
-	VMOV V18.B16, V5.B16
-	WORD $0x4e27cf05 // fmla v5, v24, v7
-	WORD $0x6e2bde31 // fmul v17, v17, v11
-	WORD $0x6e2cdc21 // fmul v1, v1, v12
-	WORD $0x6e2ddc63 // fmul v3, v3, v13
-	WORD $0x6e2edca5 // fmul v5, v5, v14
-	FMOVQ 224(R13), F7
-	FMOVQ 208(R13), F11
-	WORD $0x6ea0e4e0 // fcmgt v0, v7, v0
-	VBSL V11.B16, V17.B16, V0.B16
-	WORD $0x6ea2e4e2 // fcmgt v2, v7, v2
-	VBSL V11.B16, V1.B16, V2.B16
-	WORD $0x6ea4e4e4 // fcmgt v4, v7, v4
-	VBSL V11.B16, V3.B16, V4.B16
-	WORD $0x6ea6e4e6 // fcmgt v6, v7, v6
-	VBSL V11.B16, V5.B16, V6.B16
-	WORD $0x4e2bd631 // fadd v17, v17, v11
-	WORD $0x4e2bd421 // fadd v1, v1, v11
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e2bd4a5 // fadd v5, v5, v11
-	WORD $0x6e31fc00 // fdiv v0, v0, v17
-	WORD $0x6e21fc42 // fdiv v2, v2, v1
-	WORD $0x6e23fc84 // fdiv v4, v4, v3
-	WORD $0x6e25fcc6 // fdiv v6, v6, v5
-	ADD R0, R7, R12
-	FMOVQ F0, 0(R12)
-	FMOVQ F2, 16(R12)
-	FMOVQ F4, 32(R12)
-	FMOVQ F6, 48(R12)
 	ADD R0, R4, R12
-	FMOVQ 0(R12), F1
-	WORD $0x4e28f421 // fmax v1, v1, v8
-	FMOVQ 16(R12), F3
-	WORD $0x4e28f463 // fmax v3, v3, v8
-	FMOVQ 32(R12), F5
-	WORD $0x4e28f4a5 // fmax v5, v5, v8
-	FMOVQ 48(R12), F12
-	WORD $0x4e28f58c // fmax v12, v12, v8
-	FMOVQ 304(R13), F8
-	WORD $0x4ea8f421 // fmin v1, v1, v8
-	WORD $0x4ea8f463 // fmin v3, v3, v8
-	WORD $0x4ea8f4a5 // fmin v5, v5, v8
-	WORD $0x4ea8f58c // fmin v12, v12, v8
-	VMOV V10.B16, V8.B16
-	WORD $0x4e29cc28 // fmla v8, v1, v9
-	VMOV V10.B16, V13.B16
-	WORD $0x4e29cc6d // fmla v13, v3, v9
-	VMOV V10.B16, V14.B16
-	WORD $0x4e29ccae // fmla v14, v5, v9
-	VMOV V10.B16, V17.B16
-	WORD $0x4e29cd91 // fmla v17, v12, v9
-	WORD $0x4eaad509 // fsub v9, v8, v10
-	WORD $0x4eaad5b8 // fsub v24, v13, v10
-	WORD $0x4eaad5d9 // fsub v25, v14, v10
-	WORD $0x4eaad62a // fsub v10, v17, v10
-	VSHL $23, V8.S4, V8.S4
-	VSHL $23, V13.S4, V13.S4
-	VSHL $23, V14.S4, V14.S4
-	VSHL $23, V17.S4, V17.S4
-	WORD $0x4eb3cd21 // fmls v1, v9, v19
-	WORD $0x4eb3cf03 // fmls v3, v24, v19
-	WORD $0x4eb3cf25 // fmls v5, v25, v19
-	WORD $0x4eb3cd4c // fmls v12, v10, v19
-	WORD $0x4eb4cd21 // fmls v1, v9, v20
-	WORD $0x4eb4cf03 // fmls v3, v24, v20
-	WORD $0x4eb4cf25 // fmls v5, v25, v20
-	WORD $0x4eb4cd4c // fmls v12, v10, v20
-	VMOV V16.B16, V9.B16
-	WORD $0x4e21cde9 // fmla v9, v15, v1
-	VMOV V16.B16, V10.B16
-	WORD $0x4e23cdea // fmla v10, v15, v3
-	VMOV V16.B16, V19.B16
-	WORD $0x4e25cdf3 // fmla v19, v15, v5
-	WORD $0x4e2ccdf0 // fmla v16, v15, v12
-	VMOV V23.B16, V15.B16
-	WORD $0x4e21cd2f // fmla v15, v9, v1
-	VMOV V23.B16, V9.B16
-	WORD $0x4e23cd49 // fmla v9, v10, v3
-	VMOV V23.B16, V10.B16
-	WORD $0x4e25ce6a // fmla v10, v19, v5
-	WORD $0x4e2cce17 // fmla v23, v16, v12
-	VMOV V22.B16, V16.B16
-	WORD $0x4e21cdf0 // fmla v16, v15, v1
-	VMOV V22.B16, V15.B16
-	WORD $0x4e23cd2f // fmla v15, v9, v3
-	VMOV V22.B16, V9.B16
-	WORD $0x4e25cd49 // fmla v9, v10, v5
-	WORD $0x4e2ccef6 // fmla v22, v23, v12
-	VMOV V21.B16, V10.B16
-	WORD $0x4e21ce0a // fmla v10, v16, v1
-	VMOV V21.B16, V16.B16
-	WORD $0x4e23cdf0 // fmla v16, v15, v3
-	VMOV V21.B16, V15.B16
-	WORD $0x4e25cd2f // fmla v15, v9, v5
-	VMOV V21.B16, V9.B16
-	WORD $0x4e2ccec9 // fmla v9, v22, v12
-	VMOV V18.B16, V19.B16
-	WORD $0x4e21cd53 // fmla v19, v10, v1
-	VMOV V18.B16, V10.B16
-	WORD $0x4e23ce0a // fmla v10, v16, v3
-	VMOV V18.B16, V16.B16
-	WORD $0x4e25cdf0 // fmla v16, v15, v5
-	VMOV V18.B16, V15.B16
-	WORD $0x4e2ccd2f // fmla v15, v9, v12
-	VMOV V18.B16, V9.B16
-	WORD $0x4e21ce69 // fmla v9, v19, v1
-	VMOV V18.B16, V1.B16
-	WORD $0x4e23cd41 // fmla v1, v10, v3
-	VMOV V18.B16, V3.B16
-	WORD $0x4e25ce03 // fmla v3, v16, v5
-	WORD $0x4e2ccdf2 // fmla v18, v15, v12
-	WORD $0x6e28dd29 // fmul v9, v9, v8
-	WORD $0x6e2ddc21 // fmul v1, v1, v13
-	WORD $0x6e2edc63 // fmul v3, v3, v14
-	WORD $0x6e31de52 // fmul v18, v18, v17
-	WORD $0x6e29dd25 // fmul v5, v9, v9
-	WORD $0x6e21dc28 // fmul v8, v1, v1
-	WORD $0x6e23dc6a // fmul v10, v3, v3
-	WORD $0x6e32de4c // fmul v12, v18, v18
-	ADD R0, R6, R12
-	FMOVQ F5, 0(R12)
-	FMOVQ F8, 16(R12)
-	FMOVQ F10, 32(R12)
-	FMOVQ F12, 48(R12)
-	VMOV V30.B16, V5.B16
+	FMOVQ 0(R12), F0
+	WORD $0x4e3df400 // fmax v0, v0, v29
+	FMOVQ 16(R12), F1
+	WORD $0x4e3df421 // fmax v1, v1, v29
+	FMOVQ 32(R12), F2
+	WORD $0x4e3df442 // fmax v2, v2, v29
+	FMOVQ 48(R12), F3
+	WORD $0x4e3df463 // fmax v3, v3, v29
+	MOVD $pool<>(SB), R13
+	FMOVQ 1760(R13), F4
+	WORD $0x4ea4f400 // fmin v0, v0, v4
+	WORD $0x4ea4f421 // fmin v1, v1, v4
+	WORD $0x4ea4f442 // fmin v2, v2, v4
+	WORD $0x4ea4f463 // fmin v3, v3, v4
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F5
+	WORD $0x4e3df4a5 // fmax v5, v5, v29
+	FMOVQ 16(R12), F6
+	WORD $0x4e3df4c6 // fmax v6, v6, v29
+	FMOVQ 32(R12), F7
+	WORD $0x4e3df4e7 // fmax v7, v7, v29
+	FMOVQ 48(R12), F8
+	WORD $0x4e3df508 // fmax v8, v8, v29
+	WORD $0x4ea4f4a5 // fmin v5, v5, v4
+	WORD $0x4ea4f4c6 // fmin v6, v6, v4
+	WORD $0x4ea4f4e7 // fmin v7, v7, v4
+	WORD $0x4ea4f508 // fmin v8, v8, v4
+	VMOV V30.B16, V4.B16
 	WORD $0x4ebf87de // add v30, v30, v31
-	VMOV V30.B16, V8.B16
+	VMOV V30.B16, V9.B16
 	WORD $0x4ebf87de // add v30, v30, v31
 	VMOV V30.B16, V10.B16
 	WORD $0x4ebf87de // add v30, v30, v31
-	VMOV V30.B16, V12.B16
+	VMOV V30.B16, V11.B16
 	WORD $0x4ebf87de // add v30, v30, v31
-	VUSHR $16, V5.S4, V13.S4
-	VUSHR $16, V8.S4, V14.S4
-	VUSHR $16, V10.S4, V15.S4
-	VUSHR $16, V12.S4, V16.S4
-	WORD $0x6e2d1ca5 // eor v5, v5, v13
-	WORD $0x6e2e1d08 // eor v8, v8, v14
-	WORD $0x6e2f1d4a // eor v10, v10, v15
-	WORD $0x6e301d8c // eor v12, v12, v16
-	FMOVQ 1376(R13), F13
-	WORD $0x4ead9ca5 // mul v5, v5, v13
-	WORD $0x4ead9d08 // mul v8, v8, v13
-	WORD $0x4ead9d4a // mul v10, v10, v13
-	WORD $0x4ead9d8c // mul v12, v12, v13
-	VUSHR $15, V5.S4, V13.S4
-	VUSHR $15, V8.S4, V14.S4
-	VUSHR $15, V10.S4, V15.S4
-	VUSHR $15, V12.S4, V16.S4
-	WORD $0x6e2d1ca5 // eor v5, v5, v13
-	WORD $0x6e2e1d08 // eor v8, v8, v14
-	WORD $0x6e2f1d4a // eor v10, v10, v15
-	WORD $0x6e301d8c // eor v12, v12, v16
-	FMOVQ 1392(R13), F13
-	WORD $0x4ead9ca5 // mul v5, v5, v13
-	WORD $0x4ead9d08 // mul v8, v8, v13
-	WORD $0x4ead9d4a // mul v10, v10, v13
-	WORD $0x4ead9d8c // mul v12, v12, v13
-	FMOVQ 1408(R13), F13
-	WORD $0x4ead1cae // orr v14, v5, v13
-	WORD $0x4ead1d0f // orr v15, v8, v13
-	WORD $0x4ead1d50 // orr v16, v10, v13
-	WORD $0x4ead1d8d // orr v13, v12, v13
+	VUSHR $16, V4.S4, V12.S4
+	VUSHR $16, V9.S4, V13.S4
+	VUSHR $16, V10.S4, V14.S4
+	VUSHR $16, V11.S4, V15.S4
+	WORD $0x6e2c1c84 // eor v4, v4, v12
+	WORD $0x6e2d1d29 // eor v9, v9, v13
+	WORD $0x6e2e1d4a // eor v10, v10, v14
+	WORD $0x6e2f1d6b // eor v11, v11, v15
+	FMOVQ 1376(R13), F12
+	WORD $0x4eac9c84 // mul v4, v4, v12
+	WORD $0x4eac9d29 // mul v9, v9, v12
+	WORD $0x4eac9d4a // mul v10, v10, v12
+	WORD $0x4eac9d6b // mul v11, v11, v12
+	VUSHR $15, V4.S4, V12.S4
+	VUSHR $15, V9.S4, V13.S4
+	VUSHR $15, V10.S4, V14.S4
+	VUSHR $15, V11.S4, V15.S4
+	WORD $0x6e2c1c84 // eor v4, v4, v12
+	WORD $0x6e2d1d29 // eor v9, v9, v13
+	WORD $0x6e2e1d4a // eor v10, v10, v14
+	WORD $0x6e2f1d6b // eor v11, v11, v15
+	FMOVQ 1392(R13), F12
+	WORD $0x4eac9c84 // mul v4, v4, v12
+	WORD $0x4eac9d29 // mul v9, v9, v12
+	WORD $0x4eac9d4a // mul v10, v10, v12
+	WORD $0x4eac9d6b // mul v11, v11, v12
+	FMOVQ 1408(R13), F12
+	WORD $0x4eac1c8d // orr v13, v4, v12
+	WORD $0x4eac1d2e // orr v14, v9, v12
+	WORD $0x4eac1d4f // orr v15, v10, v12
+	WORD $0x4eac1d6c // orr v12, v11, v12
+	WORD $0x4e21d9ad // scvtf v13, v13
 	WORD $0x4e21d9ce // scvtf v14, v14
 	WORD $0x4e21d9ef // scvtf v15, v15
-	WORD $0x4e21da10 // scvtf v16, v16
-	WORD $0x4e21d9ad // scvtf v13, v13
-	FMOVQ 608(R13), F17
-	WORD $0x4e311dd3 // and v19, v14, v17
-	WORD $0x4e311df4 // and v20, v15, v17
-	WORD $0x4e311e16 // and v22, v16, v17
-	WORD $0x4e311db1 // and v17, v13, v17
-	WORD $0x4eab1e73 // orr v19, v19, v11
-	WORD $0x4eab1e94 // orr v20, v20, v11
-	WORD $0x4eab1ed6 // orr v22, v22, v11
-	WORD $0x4eab1e31 // orr v17, v17, v11
-	WORD $0x4eabd673 // fsub v19, v19, v11
-	WORD $0x4eabd694 // fsub v20, v20, v11
-	WORD $0x4eabd6d6 // fsub v22, v22, v11
-	WORD $0x4eabd631 // fsub v17, v17, v11
-	FMOVQ 1424(R13), F23
-	FMOVQ 1440(R13), F24
-	VMOV V24.B16, V25.B16
-	WORD $0x4e33cef9 // fmla v25, v23, v19
-	VMOV V24.B16, V26.B16
-	WORD $0x4e34cefa // fmla v26, v23, v20
-	VMOV V24.B16, V27.B16
-	WORD $0x4e36cefb // fmla v27, v23, v22
-	WORD $0x4e31cef8 // fmla v24, v23, v17
-	FMOVQ 1456(R13), F23
-	VMOV V23.B16, V28.B16
-	WORD $0x4e33cf3c // fmla v28, v25, v19
-	VMOV V23.B16, V25.B16
-	WORD $0x4e34cf59 // fmla v25, v26, v20
-	VMOV V23.B16, V26.B16
-	WORD $0x4e36cf7a // fmla v26, v27, v22
+	WORD $0x4e21d98c // scvtf v12, v12
+	FMOVQ 608(R13), F16
+	WORD $0x4e301db1 // and v17, v13, v16
+	WORD $0x4e301dd2 // and v18, v14, v16
+	WORD $0x4e301df3 // and v19, v15, v16
+	WORD $0x4e301d90 // and v16, v12, v16
+	FMOVQ 208(R13), F20
+	WORD $0x4eb41e31 // orr v17, v17, v20
+	WORD $0x4eb41e52 // orr v18, v18, v20
+	WORD $0x4eb41e73 // orr v19, v19, v20
+	WORD $0x4eb41e10 // orr v16, v16, v20
+	WORD $0x4eb4d631 // fsub v17, v17, v20
+	WORD $0x4eb4d652 // fsub v18, v18, v20
+	WORD $0x4eb4d673 // fsub v19, v19, v20
+	WORD $0x4eb4d610 // fsub v16, v16, v20
+	FMOVQ 1424(R13), F21
+	FMOVQ 1440(R13), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e31ceb7 // fmla v23, v21, v17
+	VMOV V22.B16, V24.B16
+	WORD $0x4e32ceb8 // fmla v24, v21, v18
+	VMOV V22.B16, V25.B16
+	WORD $0x4e33ceb9 // fmla v25, v21, v19
+	WORD $0x4e30ceb6 // fmla v22, v21, v16
+	FMOVQ 1456(R13), F21
+	VMOV V21.B16, V26.B16
+	WORD $0x4e31cefa // fmla v26, v23, v17
+	VMOV V21.B16, V23.B16
+	WORD $0x4e32cf17 // fmla v23, v24, v18
+	VMOV V21.B16, V24.B16
+	WORD $0x4e33cf38 // fmla v24, v25, v19
+	WORD $0x4e30ced5 // fmla v21, v22, v16
+	FMOVQ 1472(R13), F22
+	VMOV V22.B16, V25.B16
+	WORD $0x4e31cf59 // fmla v25, v26, v17
+	VMOV V22.B16, V26.B16
+	WORD $0x4e32cefa // fmla v26, v23, v18
+	VMOV V22.B16, V23.B16
+	WORD $0x4e33cf17 // fmla v23, v24, v19
+	WORD $0x4e30ceb6 // fmla v22, v21, v16
+	FMOVQ 1488(R13), F21
+	VMOV V21.B16, V24.B16
+	WORD $0x4e31cf38 // fmla v24, v25, v17
+	VMOV V21.B16, V25.B16
+	WORD $0x4e32cf59 // fmla v25, v26, v18
+	VMOV V21.B16, V26.B16
+	WORD $0x4e33cefa // fmla v26, v23, v19
+	WORD $0x4e30ced5 // fmla v21, v22, v16
+	FMOVQ 1504(R13), F22
+	VMOV V22.B16, V23.B16
 	WORD $0x4e31cf17 // fmla v23, v24, v17
-	FMOVQ 1472(R13), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e33cf9b // fmla v27, v28, v19
-	VMOV V24.B16, V28.B16
-	WORD $0x4e34cf3c // fmla v28, v25, v20
-	VMOV V24.B16, V25.B16
-	WORD $0x4e36cf59 // fmla v25, v26, v22
-	WORD $0x4e31cef8 // fmla v24, v23, v17
-	FMOVQ 1488(R13), F23
-	VMOV V23.B16, V26.B16
-	WORD $0x4e33cf7a // fmla v26, v27, v19
-	VMOV V23.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27, v28, v20
-	VMOV V23.B16, V28.B16
-	WORD $0x4e36cf3c // fmla v28, v25, v22
-	WORD $0x4e31cf17 // fmla v23, v24, v17
-	FMOVQ 1504(R13), F24
-	VMOV V24.B16, V25.B16
+	VMOV V22.B16, V24.B16
+	WORD $0x4e32cf38 // fmla v24, v25, v18
+	VMOV V22.B16, V25.B16
 	WORD $0x4e33cf59 // fmla v25, v26, v19
-	VMOV V24.B16, V26.B16
-	WORD $0x4e34cf7a // fmla v26, v27, v20
-	VMOV V24.B16, V27.B16
-	WORD $0x4e36cf9b // fmla v27, v28, v22
-	WORD $0x4e31cef8 // fmla v24, v23, v17
-	FMOVQ 256(R13), F23
-	WORD $0x4e371ddc // and v28, v14, v23
-	WORD $0x4e371de7 // and v7, v15, v23
-	WORD $0x4e371e15 // and v21, v16, v23
-	WORD $0x4e371db7 // and v23, v13, v23
+	WORD $0x4e30ceb6 // fmla v22, v21, v16
+	FMOVQ 256(R13), F21
+	WORD $0x4e351dba // and v26, v13, v21
+	WORD $0x4e351ddb // and v27, v14, v21
+	WORD $0x4e351dfc // and v28, v15, v21
+	WORD $0x4e351d95 // and v21, v12, v21
+	VUSHR $23, V26.S4, V26.S4
+	VUSHR $23, V27.S4, V27.S4
 	VUSHR $23, V28.S4, V28.S4
-	VUSHR $23, V7.S4, V7.S4
 	VUSHR $23, V21.S4, V21.S4
-	VUSHR $23, V23.S4, V23.S4
+	WORD $0x4e21db5a // scvtf v26, v26
+	WORD $0x4e21db7b // scvtf v27, v27
 	WORD $0x4e21db9c // scvtf v28, v28
-	WORD $0x4e21d8e7 // scvtf v7, v7
 	WORD $0x4e21dab5 // scvtf v21, v21
-	WORD $0x4e21daf7 // scvtf v23, v23
-	FMOVQ 1520(R13), F11
-	WORD $0x4ebcd57c // fsub v28, v11, v28
-	WORD $0x4ea7d567 // fsub v7, v11, v7
-	WORD $0x4eb5d575 // fsub v21, v11, v21
-	WORD $0x4eb7d56b // fsub v11, v11, v23
+	FMOVQ 1520(R13), F20
+	WORD $0x4ebad69a // fsub v26, v20, v26
+	WORD $0x4ebbd69b // fsub v27, v20, v27
+	WORD $0x4ebcd69c // fsub v28, v20, v28
+	WORD $0x4eb5d694 // fsub v20, v20, v21
+	WORD $0x4eb7ce3a // fmls v26, v17, v23
+	WORD $0x4eb8ce5b // fmls v27, v18, v24
 	WORD $0x4eb9ce7c // fmls v28, v19, v25
-	WORD $0x4ebace87 // fmls v7, v20, v26
-	WORD $0x4ebbced5 // fmls v21, v22, v27
-	WORD $0x4eb8ce2b // fmls v11, v17, v24
-	WORD $0x4e3d1dce // and v14, v14, v29
-	WORD $0x4e3d1def // and v15, v15, v29
-	WORD $0x4e3d1e10 // and v16, v16, v29
-	WORD $0x4e3d1dad // and v13, v13, v29
-	WORD $0x6e2e1f8e // eor v14, v28, v14
-	WORD $0x6e2f1cef // eor v15, v7, v15
-	WORD $0x6e301eb0 // eor v16, v21, v16
-	WORD $0x6e2d1d6d // eor v13, v11, v13
-	FMOVQ 1536(R13), F17
-	FMOVQ 1552(R13), F19
-	VMOV V19.B16, V20.B16
-	WORD $0x4e3cce34 // fmla v20, v17, v28
-	VMOV V19.B16, V22.B16
-	WORD $0x4e27ce36 // fmla v22, v17, v7
-	VMOV V19.B16, V23.B16
-	WORD $0x4e35ce37 // fmla v23, v17, v21
-	WORD $0x4e2bce33 // fmla v19, v17, v11
-	FMOVQ 1568(R13), F17
-	VMOV V17.B16, V24.B16
-	WORD $0x4e3cce98 // fmla v24, v20, v28
-	VMOV V17.B16, V20.B16
-	WORD $0x4e27ced4 // fmla v20, v22, v7
+	WORD $0x4eb6ce14 // fmls v20, v16, v22
+	FMOVQ 240(R13), F16
+	WORD $0x4e301dad // and v13, v13, v16
+	WORD $0x4e301dce // and v14, v14, v16
+	WORD $0x4e301def // and v15, v15, v16
+	WORD $0x4e301d8c // and v12, v12, v16
+	WORD $0x6e2d1f4d // eor v13, v26, v13
+	WORD $0x6e2e1f6e // eor v14, v27, v14
+	WORD $0x6e2f1f8f // eor v15, v28, v15
+	WORD $0x6e2c1e8c // eor v12, v20, v12
+	FMOVQ 1536(R13), F16
+	FMOVQ 1552(R13), F17
+	VMOV V17.B16, V18.B16
+	WORD $0x4e3ace12 // fmla v18, v16, v26
+	VMOV V17.B16, V19.B16
+	WORD $0x4e3bce13 // fmla v19, v16, v27
+	VMOV V17.B16, V21.B16
+	WORD $0x4e3cce15 // fmla v21, v16, v28
+	WORD $0x4e34ce11 // fmla v17, v16, v20
+	FMOVQ 1568(R13), F16
+	VMOV V16.B16, V22.B16
+	WORD $0x4e3ace56 // fmla v22, v18, v26
+	VMOV V16.B16, V18.B16
+	WORD $0x4e3bce72 // fmla v18, v19, v27
+	VMOV V16.B16, V19.B16
+	WORD $0x4e3cceb3 // fmla v19, v21, v28
+	WORD $0x4e34ce30 // fmla v16, v17, v20
+	FMOVQ 1584(R13), F17
+	VMOV V17.B16, V21.B16
+	WORD $0x4e3aced5 // fmla v21, v22, v26
 	VMOV V17.B16, V22.B16
-	WORD $0x4e35cef6 // fmla v22, v23, v21
-	WORD $0x4e2bce71 // fmla v17, v19, v11
-	FMOVQ 1584(R13), F19
-	VMOV V19.B16, V23.B16
-	WORD $0x4e3ccf17 // fmla v23, v24, v28
-	VMOV V19.B16, V24.B16
-	WORD $0x4e27ce98 // fmla v24, v20, v7
-	VMOV V19.B16, V20.B16
-	WORD $0x4e35ced4 // fmla v20, v22, v21
-	WORD $0x4e2bce33 // fmla v19, v17, v11
-	WORD $0x6e2edef7 // fmul v23, v23, v14
-	WORD $0x6e2fdf18 // fmul v24, v24, v15
-	WORD $0x6e30de94 // fmul v20, v20, v16
-	WORD $0x6e2dde73 // fmul v19, v19, v13
-	FMOVQ 1600(R13), F13
-	WORD $0x4e2dd78e // fadd v14, v28, v13
-	WORD $0x4e2dd4ef // fadd v15, v7, v13
-	WORD $0x4e2dd6b0 // fadd v16, v21, v13
-	WORD $0x4e2dd56d // fadd v13, v11, v13
-	FMOVQ 1616(R13), F17
-	VMOV V17.B16, V22.B16
-	WORD $0x4e3ccdd6 // fmla v22, v14, v28
-	VMOV V17.B16, V14.B16
-	WORD $0x4e27cdee // fmla v14, v15, v7
-	VMOV V17.B16, V15.B16
-	WORD $0x4e35ce0f // fmla v15, v16, v21
-	WORD $0x4e2bcdb1 // fmla v17, v13, v11
-	FMOVQ 1632(R13), F13
-	VMOV V13.B16, V16.B16
-	WORD $0x4e3cced0 // fmla v16, v22, v28
-	VMOV V13.B16, V22.B16
-	WORD $0x4e27cdd6 // fmla v22, v14, v7
+	WORD $0x4e3bce56 // fmla v22, v18, v27
+	VMOV V17.B16, V18.B16
+	WORD $0x4e3cce72 // fmla v18, v19, v28
+	WORD $0x4e34ce11 // fmla v17, v16, v20
+	WORD $0x6e2ddeb5 // fmul v21, v21, v13
+	WORD $0x6e2eded6 // fmul v22, v22, v14
+	WORD $0x6e2fde52 // fmul v18, v18, v15
+	WORD $0x6e2cde31 // fmul v17, v17, v12
+	FMOVQ 1600(R13), F12
+	WORD $0x4e2cd74d // fadd v13, v26, v12
+	WORD $0x4e2cd76e // fadd v14, v27, v12
+	WORD $0x4e2cd78f // fadd v15, v28, v12
+	WORD $0x4e2cd68c // fadd v12, v20, v12
+	FMOVQ 1616(R13), F16
+	VMOV V16.B16, V19.B16
+	WORD $0x4e3acdb3 // fmla v19, v13, v26
+	VMOV V16.B16, V13.B16
+	WORD $0x4e3bcdcd // fmla v13, v14, v27
+	VMOV V16.B16, V14.B16
+	WORD $0x4e3ccdee // fmla v14, v15, v28
+	WORD $0x4e34cd90 // fmla v16, v12, v20
+	FMOVQ 1632(R13), F12
+	VMOV V12.B16, V15.B16
+	WORD $0x4e3ace6f // fmla v15, v19, v26
+	VMOV V12.B16, V19.B16
+	WORD $0x4e3bcdb3 // fmla v19, v13, v27
+	VMOV V12.B16, V13.B16
+	WORD $0x4e3ccdcd // fmla v13, v14, v28
+	WORD $0x4e34ce0c // fmla v12, v16, v20
+	FMOVQ 1648(R13), F14
+	VMOV V14.B16, V16.B16
+	WORD $0x4e3acdf0 // fmla v16, v15, v26
+	VMOV V14.B16, V15.B16
+	WORD $0x4e3bce6f // fmla v15, v19, v27
+	VMOV V14.B16, V19.B16
+	WORD $0x4e3ccdb3 // fmla v19, v13, v28
+	WORD $0x4e34cd8e // fmla v14, v12, v20
+	WORD $0x6e30feb5 // fdiv v21, v21, v16
+	WORD $0x6e2ffed6 // fdiv v22, v22, v15
+	WORD $0x6e33fe52 // fdiv v18, v18, v19
+	WORD $0x6e2efe31 // fdiv v17, v17, v14
+	FMOVQ 320(R13), F12
+	FMOVQ 336(R13), F13
 	VMOV V13.B16, V14.B16
-	WORD $0x4e35cdee // fmla v14, v15, v21
-	WORD $0x4e2bce2d // fmla v13, v17, v11
-	FMOVQ 1648(R13), F15
-	VMOV V15.B16, V17.B16
-	WORD $0x4e3cce11 // fmla v17, v16, v28
-	VMOV V15.B16, V16.B16
-	WORD $0x4e27ced0 // fmla v16, v22, v7
-	VMOV V15.B16, V7.B16
-	WORD $0x4e35cdc7 // fmla v7, v14, v21
-	WORD $0x4e2bcdaf // fmla v15, v13, v11
-	WORD $0x6e31fef7 // fdiv v23, v23, v17
-	WORD $0x6e30ff18 // fdiv v24, v24, v16
-	WORD $0x6e27fe94 // fdiv v20, v20, v7
-	WORD $0x6e2ffe73 // fdiv v19, v19, v15
+	WORD $0x4e2cccae // fmla v14, v5, v12
+	VMOV V13.B16, V15.B16
+	WORD $0x4e2ccccf // fmla v15, v6, v12
+	VMOV V13.B16, V16.B16
+	WORD $0x4e2cccf0 // fmla v16, v7, v12
+	VMOV V13.B16, V19.B16
+	WORD $0x4e2ccd13 // fmla v19, v8, v12
+	WORD $0x4eadd5d4 // fsub v20, v14, v13
+	WORD $0x4eadd5f7 // fsub v23, v15, v13
+	WORD $0x4eadd618 // fsub v24, v16, v13
+	WORD $0x4eadd679 // fsub v25, v19, v13
+	VSHL $23, V14.S4, V14.S4
+	VSHL $23, V15.S4, V15.S4
+	VSHL $23, V16.S4, V16.S4
+	VSHL $23, V19.S4, V19.S4
+	FMOVQ 352(R13), F26
+	WORD $0x4ebace85 // fmls v5, v20, v26
+	WORD $0x4ebacee6 // fmls v6, v23, v26
+	WORD $0x4ebacf07 // fmls v7, v24, v26
+	WORD $0x4ebacf28 // fmls v8, v25, v26
+	FMOVQ 368(R13), F27
+	WORD $0x4ebbce85 // fmls v5, v20, v27
+	WORD $0x4ebbcee6 // fmls v6, v23, v27
+	WORD $0x4ebbcf07 // fmls v7, v24, v27
+	WORD $0x4ebbcf28 // fmls v8, v25, v27
+	FMOVQ 384(R13), F20
+	FMOVQ 400(R13), F23
+	VMOV V23.B16, V24.B16
+	WORD $0x4e25ce98 // fmla v24, v20, v5
+	VMOV V23.B16, V25.B16
+	WORD $0x4e26ce99 // fmla v25, v20, v6
+	VMOV V23.B16, V28.B16
+	WORD $0x4e27ce9c // fmla v28, v20, v7
+	VMOV V23.B16, V27.B16
+	WORD $0x4e28ce9b // fmla v27, v20, v8
+	FMOVQ 416(R13), F20
+	VMOV V20.B16, V23.B16
+	WORD $0x4e25cf17 // fmla v23, v24, v5
+	VMOV V20.B16, V24.B16
+	WORD $0x4e26cf38 // fmla v24, v25, v6
+	VMOV V20.B16, V25.B16
+	WORD $0x4e27cf99 // fmla v25, v28, v7
+	VMOV V20.B16, V28.B16
+	WORD $0x4e28cf7c // fmla v28, v27, v8
+	FMOVQ 432(R13), F27
+	VMOV V27.B16, V20.B16
+	WORD $0x4e25cef4 // fmla v20, v23, v5
+	VMOV V27.B16, V23.B16
+	WORD $0x4e26cf17 // fmla v23, v24, v6
+	VMOV V27.B16, V24.B16
+	WORD $0x4e27cf38 // fmla v24, v25, v7
+	VMOV V27.B16, V25.B16
+	WORD $0x4e28cf99 // fmla v25, v28, v8
+	FMOVQ 448(R13), F28
+	VMOV V28.B16, V27.B16
+	WORD $0x4e25ce9b // fmla v27, v20, v5
+	VMOV V28.B16, V20.B16
+	WORD $0x4e26cef4 // fmla v20, v23, v6
+	VMOV V28.B16, V23.B16
+	WORD $0x4e27cf17 // fmla v23, v24, v7
+	VMOV V28.B16, V24.B16
+	WORD $0x4e28cf38 // fmla v24, v25, v8
+	FMOVQ 464(R13), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e25cf7c // fmla v28, v27, v5
+	VMOV V25.B16, V27.B16
+	WORD $0x4e26ce9b // fmla v27, v20, v6
+	VMOV V25.B16, V20.B16
+	WORD $0x4e27cef4 // fmla v20, v23, v7
+	VMOV V25.B16, V23.B16
+	WORD $0x4e28cf17 // fmla v23, v24, v8
+	VMOV V25.B16, V24.B16
+	WORD $0x4e25cf98 // fmla v24, v28, v5
+	VMOV V25.B16, V5.B16
+	WORD $0x4e26cf65 // fmla v5, v27, v6
+	VMOV V25.B16, V6.B16
+	WORD $0x4e27ce86 // fmla v6, v20, v7
+	VMOV V25.B16, V7.B16
+	WORD $0x4e28cee7 // fmla v7, v23, v8
+	WORD $0x6e2edf18 // fmul v24, v24, v14
+	WORD $0x6e2fdca5 // fmul v5, v5, v15
+	WORD $0x6e30dcc6 // fmul v6, v6, v16
+	WORD $0x6e33dce7 // fmul v7, v7, v19
+	FMOVQ 208(R13), F8
+	WORD $0x4e28d70e // fadd v14, v24, v8
+	WORD $0x4e28d4af // fadd v15, v5, v8
+	WORD $0x4e28d4d0 // fadd v16, v6, v8
+	WORD $0x4e28d4f3 // fadd v19, v7, v8
+	WORD $0x6e2eff18 // fdiv v24, v24, v14
+	WORD $0x6e2ffca5 // fdiv v5, v5, v15
+	WORD $0x6e30fcc6 // fdiv v6, v6, v16
+	WORD $0x6e33fce7 // fdiv v7, v7, v19
+	ADD R0, R7, R12
+	FMOVQ F24, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
+	VMOV V13.B16, V14.B16
+	WORD $0x4e2ccc0e // fmla v14, v0, v12
+	VMOV V13.B16, V15.B16
+	WORD $0x4e2ccc2f // fmla v15, v1, v12
+	VMOV V13.B16, V16.B16
+	WORD $0x4e2ccc50 // fmla v16, v2, v12
+	VMOV V13.B16, V19.B16
+	WORD $0x4e2ccc73 // fmla v19, v3, v12
+	WORD $0x4eadd5cc // fsub v12, v14, v13
+	WORD $0x4eadd5f4 // fsub v20, v15, v13
+	WORD $0x4eadd617 // fsub v23, v16, v13
+	WORD $0x4eadd66d // fsub v13, v19, v13
+	VSHL $23, V14.S4, V14.S4
+	VSHL $23, V15.S4, V15.S4
+	VSHL $23, V16.S4, V16.S4
+	VSHL $23, V19.S4, V19.S4
+	WORD $0x4ebacd80 // fmls v0, v12, v26
+	WORD $0x4ebace81 // fmls v1, v20, v26
+	WORD $0x4ebacee2 // fmls v2, v23, v26
+	WORD $0x4ebacda3 // fmls v3, v13, v26
+	FMOVQ 368(R13), F26
+	WORD $0x4ebacd80 // fmls v0, v12, v26
+	WORD $0x4ebace81 // fmls v1, v20, v26
+	WORD $0x4ebacee2 // fmls v2, v23, v26
+	WORD $0x4ebacda3 // fmls v3, v13, v26
+	FMOVQ 384(R13), F12
+	FMOVQ 400(R13), F13
+	VMOV V13.B16, V20.B16
+	WORD $0x4e20cd94 // fmla v20, v12, v0
+	VMOV V13.B16, V23.B16
+	WORD $0x4e21cd97 // fmla v23, v12, v1
+	VMOV V13.B16, V26.B16
+	WORD $0x4e22cd9a // fmla v26, v12, v2
+	WORD $0x4e23cd8d // fmla v13, v12, v3
+	FMOVQ 416(R13), F12
+	VMOV V12.B16, V27.B16
+	WORD $0x4e20ce9b // fmla v27, v20, v0
+	VMOV V12.B16, V20.B16
+	WORD $0x4e21cef4 // fmla v20, v23, v1
+	VMOV V12.B16, V23.B16
+	WORD $0x4e22cf57 // fmla v23, v26, v2
+	WORD $0x4e23cdac // fmla v12, v13, v3
+	FMOVQ 432(R13), F13
+	VMOV V13.B16, V26.B16
+	WORD $0x4e20cf7a // fmla v26, v27, v0
+	VMOV V13.B16, V27.B16
+	WORD $0x4e21ce9b // fmla v27, v20, v1
+	VMOV V13.B16, V20.B16
+	WORD $0x4e22cef4 // fmla v20, v23, v2
+	WORD $0x4e23cd8d // fmla v13, v12, v3
+	FMOVQ 448(R13), F12
+	VMOV V12.B16, V23.B16
+	WORD $0x4e20cf57 // fmla v23, v26, v0
+	VMOV V12.B16, V26.B16
+	WORD $0x4e21cf7a // fmla v26, v27, v1
+	VMOV V12.B16, V27.B16
+	WORD $0x4e22ce9b // fmla v27, v20, v2
+	VMOV V12.B16, V20.B16
+	WORD $0x4e23cdb4 // fmla v20, v13, v3
+	VMOV V25.B16, V13.B16
+	WORD $0x4e20ceed // fmla v13, v23, v0
+	VMOV V25.B16, V23.B16
+	WORD $0x4e21cf57 // fmla v23, v26, v1
+	VMOV V25.B16, V26.B16
+	WORD $0x4e22cf7a // fmla v26, v27, v2
+	VMOV V25.B16, V27.B16
+	WORD $0x4e23ce9b // fmla v27, v20, v3
+	VMOV V25.B16, V20.B16
+	WORD $0x4e20cdb4 // fmla v20, v13, v0
+	VMOV V25.B16, V0.B16
+	WORD $0x4e21cee0 // fmla v0, v23, v1
+	VMOV V25.B16, V1.B16
+	WORD $0x4e22cf41 // fmla v1, v26, v2
+	WORD $0x4e23cf79 // fmla v25, v27, v3
+	WORD $0x6e2ede94 // fmul v20, v20, v14
+	WORD $0x6e2fdc00 // fmul v0, v0, v15
+	WORD $0x6e30dc21 // fmul v1, v1, v16
+	WORD $0x6e33df39 // fmul v25, v25, v19
+	WORD $0x6e34de82 // fmul v2, v20, v20
+	WORD $0x6e20dc03 // fmul v3, v0, v0
+	WORD $0x6e21dc2d // fmul v13, v1, v1
+	WORD $0x6e39df2e // fmul v14, v25, v25
+	ADD R0, R6, R12
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	FMOVQ F13, 32(R12)
+	FMOVQ F14, 48(R12)
 	ADD R0, R3, R12
-	FMOVQ 0(R12), F7
-	WORD $0x4e37cd27 // fmla v7, v9, v23
-	FMOVQ 16(R12), F9
-	WORD $0x4e38cc29 // fmla v9, v1, v24
-	FMOVQ 32(R12), F1
-	WORD $0x4e34cc61 // fmla v1, v3, v20
-	FMOVQ 48(R12), F3
-	WORD $0x4e33ce43 // fmla v3, v18, v19
-	VUSHR $15, V5.S4, V11.S4
-	VUSHR $15, V8.S4, V13.S4
-	VUSHR $15, V10.S4, V14.S4
-	VUSHR $15, V12.S4, V15.S4
-	WORD $0x6e2b1ca5 // eor v5, v5, v11
-	WORD $0x6e2d1d08 // eor v8, v8, v13
-	WORD $0x6e2e1d4a // eor v10, v10, v14
-	WORD $0x6e2f1d8c // eor v12, v12, v15
-	FMOVQ 1712(R13), F11
-	WORD $0x4eab9ca5 // mul v5, v5, v11
-	WORD $0x4eab9d08 // mul v8, v8, v11
-	WORD $0x4eab9d4a // mul v10, v10, v11
-	WORD $0x4eab9d8c // mul v12, v12, v11
-	VUSHR $9, V5.S4, V5.S4
-	VUSHR $9, V8.S4, V8.S4
+	FMOVQ 0(R12), F2
+	WORD $0x4e35ce82 // fmla v2, v20, v21
+	FMOVQ 16(R12), F3
+	WORD $0x4e36cc03 // fmla v3, v0, v22
+	FMOVQ 32(R12), F0
+	WORD $0x4e32cc20 // fmla v0, v1, v18
+	FMOVQ 48(R12), F1
+	WORD $0x4e31cf21 // fmla v1, v25, v17
+	VUSHR $15, V4.S4, V13.S4
+	VUSHR $15, V9.S4, V14.S4
+	VUSHR $15, V10.S4, V15.S4
+	VUSHR $15, V11.S4, V16.S4
+	WORD $0x6e2d1c84 // eor v4, v4, v13
+	WORD $0x6e2e1d29 // eor v9, v9, v14
+	WORD $0x6e2f1d4a // eor v10, v10, v15
+	WORD $0x6e301d6b // eor v11, v11, v16
+	FMOVQ 1840(R13), F13
+	WORD $0x4ead9c84 // mul v4, v4, v13
+	WORD $0x4ead9d29 // mul v9, v9, v13
+	WORD $0x4ead9d4a // mul v10, v10, v13
+	WORD $0x4ead9d6b // mul v11, v11, v13
+	VUSHR $9, V4.S4, V4.S4
+	VUSHR $9, V9.S4, V9.S4
 	VUSHR $9, V10.S4, V10.S4
-	VUSHR $9, V12.S4, V12.S4
-	FMOVQ 208(R13), F11
-	WORD $0x4eab1ca5 // orr v5, v5, v11
-	WORD $0x4eab1d08 // orr v8, v8, v11
-	WORD $0x4eab1d4a // orr v10, v10, v11
-	WORD $0x4eab1d8c // orr v12, v12, v11
-	FMOVQ 448(R13), F11
-	WORD $0x4eabd4a5 // fsub v5, v5, v11
-	WORD $0x4eabd508 // fsub v8, v8, v11
-	WORD $0x4eabd54a // fsub v10, v10, v11
-	WORD $0x4eabd58c // fsub v12, v12, v11
+	VUSHR $9, V11.S4, V11.S4
+	WORD $0x4ea81c84 // orr v4, v4, v8
+	WORD $0x4ea81d29 // orr v9, v9, v8
+	WORD $0x4ea81d4a // orr v10, v10, v8
+	WORD $0x4ea81d6b // orr v11, v11, v8
+	WORD $0x4eacd484 // fsub v4, v4, v12
+	WORD $0x4eacd529 // fsub v9, v9, v12
+	WORD $0x4eacd54a // fsub v10, v10, v12
+	WORD $0x4eacd56b // fsub v11, v11, v12
 	ADD R0, R9, R12
-	FMOVQ F7, 0(R12)
-	FMOVQ F9, 16(R12)
-	FMOVQ F1, 32(R12)
-	FMOVQ F3, 48(R12)
-	FMOVQ 224(R13), F11
-	WORD $0x6ea5e405 // fcmgt v5, v0, v5
-	VBSL V11.B16, V7.B16, V5.B16
-	WORD $0x6ea8e448 // fcmgt v8, v2, v8
-	VBSL V11.B16, V9.B16, V8.B16
-	WORD $0x6eaae48a // fcmgt v10, v4, v10
-	VBSL V11.B16, V1.B16, V10.B16
-	WORD $0x6eace4cc // fcmgt v12, v6, v12
-	VBSL V11.B16, V3.B16, V12.B16
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	FMOVQ F0, 32(R12)
+	FMOVQ F1, 48(R12)
+	FMOVQ 224(R13), F8
+	WORD $0x6ea4e704 // fcmgt v4, v24, v4
+	VBSL V8.B16, V2.B16, V4.B16
+	WORD $0x6ea9e4a9 // fcmgt v9, v5, v9
+	VBSL V8.B16, V3.B16, V9.B16
+	WORD $0x6eaae4ca // fcmgt v10, v6, v10
+	VBSL V8.B16, V0.B16, V10.B16
+	WORD $0x6eabe4eb // fcmgt v11, v7, v11
+	VBSL V8.B16, V1.B16, V11.B16
 	ADD R0, R8, R12
-	FMOVQ F5, 0(R12)
-	FMOVQ F8, 16(R12)
+	FMOVQ F4, 0(R12)
+	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
-	FMOVQ F12, 48(R12)
+	FMOVQ F11, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -15028,87 +14926,32 @@ manyDone:
 	BLT oneDone
 
 one:
-	ADD R0, R5, R12
-	FMOVQ 0(R12), F0
-	WORD $0x4ebd1c01 // orr v1, v0, v29
-	MOVD $pool<>(SB), R13
-	FMOVQ 288(R13), F2
-	WORD $0x4e22f421 // fmax v1, v1, v2
-	FMOVQ 320(R13), F3
-	FMOVQ 336(R13), F4
-	VMOV V4.B16, V5.B16
-	WORD $0x4e23cc25 // fmla v5, v1, v3
-	WORD $0x4ea4d4a6 // fsub v6, v5, v4
-	VSHL $23, V5.S4, V5.S4
-	FMOVQ 352(R13), F7
-	WORD $0x4ea7ccc1 // fmls v1, v6, v7
-	FMOVQ 368(R13), F8
-	WORD $0x4ea8ccc1 // fmls v1, v6, v8
-	FMOVQ 384(R13), F6
-	FMOVQ 400(R13), F9
-	VMOV V9.B16, V10.B16
-	WORD $0x4e21ccca // fmla v10, v6, v1
-	FMOVQ 416(R13), F11
-	VMOV V11.B16, V12.B16
-	WORD $0x4e21cd4c // fmla v12, v10, v1
-	FMOVQ 432(R13), F10
-	VMOV V10.B16, V13.B16
-	WORD $0x4e21cd8d // fmla v13, v12, v1
-	FMOVQ 448(R13), F12
-	VMOV V12.B16, V14.B16
-	WORD $0x4e21cdae // fmla v14, v13, v1
-	FMOVQ 464(R13), F13
-	VMOV V13.B16, V15.B16
-	WORD $0x4e21cdcf // fmla v15, v14, v1
-	VMOV V13.B16, V14.B16
-	WORD $0x4e21cdee // fmla v14, v15, v1
-	WORD $0x6e25ddce // fmul v14, v14, v5
-	FMOVQ 224(R13), F1
-	FMOVQ 208(R13), F5
-	WORD $0x6ea0e420 // fcmgt v0, v1, v0
-	VBSL V5.B16, V14.B16, V0.B16
-	WORD $0x4e25d5ce // fadd v14, v14, v5
-	WORD $0x6e2efc00 // fdiv v0, v0, v14
-	ADD R0, R7, R12
-	FMOVQ F0, 0(R12)
 	ADD R0, R4, R12
-	FMOVQ 0(R12), F14
-	WORD $0x4e22f5ce // fmax v14, v14, v2
-	FMOVQ 304(R13), F2
-	WORD $0x4ea2f5ce // fmin v14, v14, v2
-	VMOV V4.B16, V2.B16
-	WORD $0x4e23cdc2 // fmla v2, v14, v3
-	WORD $0x4ea4d444 // fsub v4, v2, v4
-	VSHL $23, V2.S4, V2.S4
-	WORD $0x4ea7cc8e // fmls v14, v4, v7
-	WORD $0x4ea8cc8e // fmls v14, v4, v8
-	WORD $0x4e2eccc9 // fmla v9, v6, v14
-	WORD $0x4e2ecd2b // fmla v11, v9, v14
-	WORD $0x4e2ecd6a // fmla v10, v11, v14
-	VMOV V12.B16, V3.B16
-	WORD $0x4e2ecd43 // fmla v3, v10, v14
-	VMOV V13.B16, V4.B16
-	WORD $0x4e2ecc64 // fmla v4, v3, v14
-	WORD $0x4e2ecc8d // fmla v13, v4, v14
-	WORD $0x6e22ddad // fmul v13, v13, v2
-	WORD $0x6e2ddda2 // fmul v2, v13, v13
-	ADD R0, R6, R12
-	FMOVQ F2, 0(R12)
-	VMOV V30.B16, V2.B16
+	FMOVQ 0(R12), F0
+	WORD $0x4e3df400 // fmax v0, v0, v29
+	MOVD $pool<>(SB), R13
+	FMOVQ 1760(R13), F1
+	WORD $0x4ea1f400 // fmin v0, v0, v1
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F2
+	WORD $0x4e3df442 // fmax v2, v2, v29
+	WORD $0x4ea1f442 // fmin v2, v2, v1
+	VMOV V30.B16, V1.B16
 	WORD $0x4ebf87de // add v30, v30, v31
-	VUSHR $16, V2.S4, V3.S4
-	WORD $0x6e231c42 // eor v2, v2, v3
+	VUSHR $16, V1.S4, V3.S4
+	WORD $0x6e231c21 // eor v1, v1, v3
 	FMOVQ 1376(R13), F3
-	WORD $0x4ea39c42 // mul v2, v2, v3
-	VUSHR $15, V2.S4, V3.S4
-	WORD $0x6e231c42 // eor v2, v2, v3
+	WORD $0x4ea39c21 // mul v1, v1, v3
+	VUSHR $15, V1.S4, V3.S4
+	WORD $0x6e231c21 // eor v1, v1, v3
 	FMOVQ 1392(R13), F3
-	WORD $0x4ea39c42 // mul v2, v2, v3
+	WORD $0x4ea39c21 // mul v1, v1, v3
 	FMOVQ 1408(R13), F3
-	WORD $0x4ea31c43 // orr v3, v2, v3
+	WORD $0x4ea31c23 // orr v3, v1, v3
 	WORD $0x4e21d863 // scvtf v3, v3
 	FMOVQ 608(R13), F4
 	WORD $0x4e241c64 // and v4, v3, v4
+	FMOVQ 208(R13), F5
 	WORD $0x4ea51c84 // orr v4, v4, v5
 	WORD $0x4ea5d484 // fsub v4, v4, v5
 	FMOVQ 1424(R13), F6
@@ -15129,7 +14972,8 @@ one:
 	FMOVQ 1520(R13), F8
 	WORD $0x4ea6d508 // fsub v8, v8, v6
 	WORD $0x4ea7cc88 // fmls v8, v4, v7
-	WORD $0x4e3d1c63 // and v3, v3, v29
+	FMOVQ 240(R13), F4
+	WORD $0x4e241c63 // and v3, v3, v4
 	WORD $0x6e231d03 // eor v3, v8, v3
 	FMOVQ 1536(R13), F4
 	FMOVQ 1552(R13), F6
@@ -15148,22 +14992,74 @@ one:
 	FMOVQ 1648(R13), F4
 	WORD $0x4e28cc64 // fmla v4, v3, v8
 	WORD $0x6e24fcc6 // fdiv v6, v6, v4
+	FMOVQ 320(R13), F3
+	FMOVQ 336(R13), F4
+	VMOV V4.B16, V7.B16
+	WORD $0x4e23cc47 // fmla v7, v2, v3
+	WORD $0x4ea4d4e8 // fsub v8, v7, v4
+	VSHL $23, V7.S4, V7.S4
+	FMOVQ 352(R13), F9
+	WORD $0x4ea9cd02 // fmls v2, v8, v9
+	FMOVQ 368(R13), F10
+	WORD $0x4eaacd02 // fmls v2, v8, v10
+	FMOVQ 384(R13), F8
+	FMOVQ 400(R13), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e22cd0c // fmla v12, v8, v2
+	FMOVQ 416(R13), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e22cd8e // fmla v14, v12, v2
+	FMOVQ 432(R13), F12
+	VMOV V12.B16, V15.B16
+	WORD $0x4e22cdcf // fmla v15, v14, v2
+	FMOVQ 448(R13), F14
+	VMOV V14.B16, V16.B16
+	WORD $0x4e22cdf0 // fmla v16, v15, v2
+	FMOVQ 464(R13), F15
+	VMOV V15.B16, V17.B16
+	WORD $0x4e22ce11 // fmla v17, v16, v2
+	VMOV V15.B16, V16.B16
+	WORD $0x4e22ce30 // fmla v16, v17, v2
+	WORD $0x6e27de10 // fmul v16, v16, v7
+	WORD $0x4e25d602 // fadd v2, v16, v5
+	WORD $0x6e22fe10 // fdiv v16, v16, v2
+	ADD R0, R7, R12
+	FMOVQ F16, 0(R12)
+	VMOV V4.B16, V2.B16
+	WORD $0x4e23cc02 // fmla v2, v0, v3
+	WORD $0x4ea4d444 // fsub v4, v2, v4
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x4ea9cc80 // fmls v0, v4, v9
+	WORD $0x4eaacc80 // fmls v0, v4, v10
+	WORD $0x4e20cd0b // fmla v11, v8, v0
+	WORD $0x4e20cd6d // fmla v13, v11, v0
+	WORD $0x4e20cdac // fmla v12, v13, v0
+	VMOV V14.B16, V3.B16
+	WORD $0x4e20cd83 // fmla v3, v12, v0
+	VMOV V15.B16, V4.B16
+	WORD $0x4e20cc64 // fmla v4, v3, v0
+	WORD $0x4e20cc8f // fmla v15, v4, v0
+	WORD $0x6e22ddef // fmul v15, v15, v2
+	WORD $0x6e2fdde0 // fmul v0, v15, v15
+	ADD R0, R6, R12
+	FMOVQ F0, 0(R12)
 	ADD R0, R3, R12
-	FMOVQ 0(R12), F3
-	WORD $0x4e26cda3 // fmla v3, v13, v6
-	VUSHR $15, V2.S4, V4.S4
-	WORD $0x6e241c42 // eor v2, v2, v4
-	FMOVQ 1712(R13), F4
-	WORD $0x4ea49c42 // mul v2, v2, v4
-	VUSHR $9, V2.S4, V2.S4
-	WORD $0x4ea51c42 // orr v2, v2, v5
-	WORD $0x4eacd442 // fsub v2, v2, v12
+	FMOVQ 0(R12), F0
+	WORD $0x4e26cde0 // fmla v0, v15, v6
+	VUSHR $15, V1.S4, V2.S4
+	WORD $0x6e221c21 // eor v1, v1, v2
+	FMOVQ 1840(R13), F2
+	WORD $0x4ea29c21 // mul v1, v1, v2
+	VUSHR $9, V1.S4, V1.S4
+	WORD $0x4ea51c21 // orr v1, v1, v5
+	WORD $0x4eaed421 // fsub v1, v1, v14
 	ADD R0, R9, R12
-	FMOVQ F3, 0(R12)
-	WORD $0x6ea2e402 // fcmgt v2, v0, v2
-	VBSL V1.B16, V3.B16, V2.B16
+	FMOVQ F0, 0(R12)
+	FMOVQ 224(R13), F2
+	WORD $0x6ea1e601 // fcmgt v1, v16, v1
+	VBSL V2.B16, V0.B16, V1.B16
 	ADD R0, R8, R12
-	FMOVQ F2, 0(R12)
+	FMOVQ F1, 0(R12)
 	ADD $16, R0
 	SUB $4, R1
 	CMP $4, R1
@@ -15177,7 +15073,7 @@ oneDone:
 	SUB R1<<2, R12
 	FMOVQ (R12), F28
 	VMOVI $0, V0.B16
-	ADD R0, R5, R12
+	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
@@ -15190,118 +15086,41 @@ oneDone:
 	BEQ part245
 	VLD1.P 4(R12), V0.S[3]
 part245:
-	WORD $0x4ebd1c01 // orr v1, v0, v29
-	FMOVQ 288(R13), F2
-	WORD $0x4e22f421 // fmax v1, v1, v2
-	FMOVQ 320(R13), F3
-	FMOVQ 336(R13), F4
-	VMOV V4.B16, V5.B16
-	WORD $0x4e23cc25 // fmla v5, v1, v3
-	WORD $0x4ea4d4a6 // fsub v6, v5, v4
-	VSHL $23, V5.S4, V5.S4
-	FMOVQ 352(R13), F7
-	WORD $0x4ea7ccc1 // fmls v1, v6, v7
-	FMOVQ 368(R13), F8
-	WORD $0x4ea8ccc1 // fmls v1, v6, v8
-	FMOVQ 384(R13), F6
-	FMOVQ 400(R13), F9
-	VMOV V9.B16, V10.B16
-	WORD $0x4e21ccca // fmla v10, v6, v1
-	FMOVQ 416(R13), F11
-	VMOV V11.B16, V12.B16
-	WORD $0x4e21cd4c // fmla v12, v10, v1
-	FMOVQ 432(R13), F10
-	VMOV V10.B16, V13.B16
-	WORD $0x4e21cd8d // fmla v13, v12, v1
-	FMOVQ 448(R13), F12
-	VMOV V12.B16, V14.B16
-	WORD $0x4e21cdae // fmla v14, v13, v1
-	FMOVQ 464(R13), F13
-	VMOV V13.B16, V15.B16
-	WORD $0x4e21cdcf // fmla v15, v14, v1
-	VMOV V13.B16, V14.B16
-	WORD $0x4e21cdee // fmla v14, v15, v1
-	WORD $0x6e25ddce // fmul v14, v14, v5
-	FMOVQ 224(R13), F1
-	FMOVQ 208(R13), F5
-	WORD $0x6ea0e420 // fcmgt v0, v1, v0
-	VBSL V5.B16, V14.B16, V0.B16
-	WORD $0x4e25d5ce // fadd v14, v14, v5
-	WORD $0x6e2efc00 // fdiv v0, v0, v14
-	ADD R0, R7, R12
+	WORD $0x4e3df400 // fmax v0, v0, v29
+	FMOVQ 1760(R13), F1
+	WORD $0x4ea1f400 // fmin v0, v0, v1
+	VMOVI $0, V2.B16
+	ADD R0, R5, R12
 	MOVD $0(R12), R12
-	VST1.P V0.S[0], 4(R12)
+	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
 	BEQ part246
-	VST1.P V0.S[1], 4(R12)
+	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
 	BEQ part246
-	VST1.P V0.S[2], 4(R12)
+	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
 	BEQ part246
-	VST1.P V0.S[3], 4(R12)
+	VLD1.P 4(R12), V2.S[3]
 part246:
-	VMOVI $0, V14.B16
-	ADD R0, R4, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V14.S[0]
-	CMP $1, R1
-	BEQ part247
-	VLD1.P 4(R12), V14.S[1]
-	CMP $2, R1
-	BEQ part247
-	VLD1.P 4(R12), V14.S[2]
-	CMP $3, R1
-	BEQ part247
-	VLD1.P 4(R12), V14.S[3]
-part247:
-	WORD $0x4e22f5ce // fmax v14, v14, v2
-	FMOVQ 304(R13), F2
-	WORD $0x4ea2f5ce // fmin v14, v14, v2
-	VMOV V4.B16, V2.B16
-	WORD $0x4e23cdc2 // fmla v2, v14, v3
-	WORD $0x4ea4d444 // fsub v4, v2, v4
-	VSHL $23, V2.S4, V2.S4
-	WORD $0x4ea7cc8e // fmls v14, v4, v7
-	WORD $0x4ea8cc8e // fmls v14, v4, v8
-	WORD $0x4e2eccc9 // fmla v9, v6, v14
-	WORD $0x4e2ecd2b // fmla v11, v9, v14
-	WORD $0x4e2ecd6a // fmla v10, v11, v14
-	VMOV V12.B16, V3.B16
-	WORD $0x4e2ecd43 // fmla v3, v10, v14
-	VMOV V13.B16, V4.B16
-	WORD $0x4e2ecc64 // fmla v4, v3, v14
-	WORD $0x4e2ecc8d // fmla v13, v4, v14
-	WORD $0x6e22ddad // fmul v13, v13, v2
-	WORD $0x6e2ddda2 // fmul v2, v13, v13
-	ADD R0, R6, R12
-	MOVD $0(R12), R12
-	VST1.P V2.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part248
-	VST1.P V2.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part248
-	VST1.P V2.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part248
-	VST1.P V2.S[3], 4(R12)
-part248:
-	VMOV V30.B16, V2.B16
+	WORD $0x4e3df442 // fmax v2, v2, v29
+	WORD $0x4ea1f442 // fmin v2, v2, v1
+	VMOV V30.B16, V1.B16
 	WORD $0x4ebf87de // add v30, v30, v31
-	VUSHR $16, V2.S4, V3.S4
-	WORD $0x6e231c42 // eor v2, v2, v3
+	VUSHR $16, V1.S4, V3.S4
+	WORD $0x6e231c21 // eor v1, v1, v3
 	FMOVQ 1376(R13), F3
-	WORD $0x4ea39c42 // mul v2, v2, v3
-	VUSHR $15, V2.S4, V3.S4
-	WORD $0x6e231c42 // eor v2, v2, v3
+	WORD $0x4ea39c21 // mul v1, v1, v3
+	VUSHR $15, V1.S4, V3.S4
+	WORD $0x6e231c21 // eor v1, v1, v3
 	FMOVQ 1392(R13), F3
-	WORD $0x4ea39c42 // mul v2, v2, v3
+	WORD $0x4ea39c21 // mul v1, v1, v3
 	FMOVQ 1408(R13), F3
-	WORD $0x4ea31c43 // orr v3, v2, v3
+	WORD $0x4ea31c23 // orr v3, v1, v3
 	WORD $0x4e21d863 // scvtf v3, v3
 	FMOVQ 608(R13), F4
 	WORD $0x4e241c64 // and v4, v3, v4
+	FMOVQ 208(R13), F5
 	WORD $0x4ea51c84 // orr v4, v4, v5
 	WORD $0x4ea5d484 // fsub v4, v4, v5
 	FMOVQ 1424(R13), F6
@@ -15322,7 +15141,8 @@ part248:
 	FMOVQ 1520(R13), F8
 	WORD $0x4ea6d508 // fsub v8, v8, v6
 	WORD $0x4ea7cc88 // fmls v8, v4, v7
-	WORD $0x4e3d1c63 // and v3, v3, v29
+	FMOVQ 240(R13), F4
+	WORD $0x4e241c63 // and v3, v3, v4
 	WORD $0x6e231d03 // eor v3, v8, v3
 	FMOVQ 1536(R13), F4
 	FMOVQ 1552(R13), F6
@@ -15341,55 +15161,129 @@ part248:
 	FMOVQ 1648(R13), F4
 	WORD $0x4e28cc64 // fmla v4, v3, v8
 	WORD $0x6e24fcc6 // fdiv v6, v6, v4
-	VMOVI $0, V3.B16
+	FMOVQ 320(R13), F3
+	FMOVQ 336(R13), F4
+	VMOV V4.B16, V7.B16
+	WORD $0x4e23cc47 // fmla v7, v2, v3
+	WORD $0x4ea4d4e8 // fsub v8, v7, v4
+	VSHL $23, V7.S4, V7.S4
+	FMOVQ 352(R13), F9
+	WORD $0x4ea9cd02 // fmls v2, v8, v9
+	FMOVQ 368(R13), F10
+	WORD $0x4eaacd02 // fmls v2, v8, v10
+	FMOVQ 384(R13), F8
+	FMOVQ 400(R13), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e22cd0c // fmla v12, v8, v2
+	FMOVQ 416(R13), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e22cd8e // fmla v14, v12, v2
+	FMOVQ 432(R13), F12
+	VMOV V12.B16, V15.B16
+	WORD $0x4e22cdcf // fmla v15, v14, v2
+	FMOVQ 448(R13), F14
+	VMOV V14.B16, V16.B16
+	WORD $0x4e22cdf0 // fmla v16, v15, v2
+	FMOVQ 464(R13), F15
+	VMOV V15.B16, V17.B16
+	WORD $0x4e22ce11 // fmla v17, v16, v2
+	VMOV V15.B16, V16.B16
+	WORD $0x4e22ce30 // fmla v16, v17, v2
+	WORD $0x6e27de10 // fmul v16, v16, v7
+	WORD $0x4e25d602 // fadd v2, v16, v5
+	WORD $0x6e22fe10 // fdiv v16, v16, v2
+	ADD R0, R7, R12
+	MOVD $0(R12), R12
+	VST1.P V16.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part247
+	VST1.P V16.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part247
+	VST1.P V16.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part247
+	VST1.P V16.S[3], 4(R12)
+part247:
+	VMOV V4.B16, V2.B16
+	WORD $0x4e23cc02 // fmla v2, v0, v3
+	WORD $0x4ea4d444 // fsub v4, v2, v4
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x4ea9cc80 // fmls v0, v4, v9
+	WORD $0x4eaacc80 // fmls v0, v4, v10
+	WORD $0x4e20cd0b // fmla v11, v8, v0
+	WORD $0x4e20cd6d // fmla v13, v11, v0
+	WORD $0x4e20cdac // fmla v12, v13, v0
+	VMOV V14.B16, V3.B16
+	WORD $0x4e20cd83 // fmla v3, v12, v0
+	VMOV V15.B16, V4.B16
+	WORD $0x4e20cc64 // fmla v4, v3, v0
+	WORD $0x4e20cc8f // fmla v15, v4, v0
+	WORD $0x6e22ddef // fmul v15, v15, v2
+	WORD $0x6e2fdde0 // fmul v0, v15, v15
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part248
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part248
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part248
+	VST1.P V0.S[3], 4(R12)
+part248:
+	VMOVI $0, V0.B16
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V3.S[0]
+	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
 	BEQ part249
-	VLD1.P 4(R12), V3.S[1]
+	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
 	BEQ part249
-	VLD1.P 4(R12), V3.S[2]
+	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
 	BEQ part249
-	VLD1.P 4(R12), V3.S[3]
+	VLD1.P 4(R12), V0.S[3]
 part249:
-	WORD $0x4e26cda3 // fmla v3, v13, v6
-	VUSHR $15, V2.S4, V4.S4
-	WORD $0x6e241c42 // eor v2, v2, v4
-	FMOVQ 1712(R13), F4
-	WORD $0x4ea49c42 // mul v2, v2, v4
-	VUSHR $9, V2.S4, V2.S4
-	WORD $0x4ea51c42 // orr v2, v2, v5
-	WORD $0x4eacd442 // fsub v2, v2, v12
+	WORD $0x4e26cde0 // fmla v0, v15, v6
+	VUSHR $15, V1.S4, V2.S4
+	WORD $0x6e221c21 // eor v1, v1, v2
+	FMOVQ 1840(R13), F2
+	WORD $0x4ea29c21 // mul v1, v1, v2
+	VUSHR $9, V1.S4, V1.S4
+	WORD $0x4ea51c21 // orr v1, v1, v5
+	WORD $0x4eaed421 // fsub v1, v1, v14
 	ADD R0, R9, R12
 	MOVD $0(R12), R12
-	VST1.P V3.S[0], 4(R12)
+	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part250
-	VST1.P V3.S[1], 4(R12)
+	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part250
-	VST1.P V3.S[2], 4(R12)
+	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part250
-	VST1.P V3.S[3], 4(R12)
+	VST1.P V0.S[3], 4(R12)
 part250:
-	WORD $0x6ea2e402 // fcmgt v2, v0, v2
-	VBSL V1.B16, V3.B16, V2.B16
+	FMOVQ 224(R13), F2
+	WORD $0x6ea1e601 // fcmgt v1, v16, v1
+	VBSL V2.B16, V0.B16, V1.B16
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
-	VST1.P V2.S[0], 4(R12)
+	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part251
-	VST1.P V2.S[1], 4(R12)
+	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part251
-	VST1.P V2.S[2], 4(R12)
+	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part251
-	VST1.P V2.S[3], 4(R12)
+	VST1.P V1.S[3], 4(R12)
 part251:
 
 done:
@@ -15946,8 +15840,8 @@ part265:
 done:
 	RET
 
-// func stepGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
-TEXT ·stepGatedDrawnNEON(SB), $64-188
+// func stepGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32)
+TEXT ·stepGatedDrawnNEON(SB), $64-172
 	ADD $16, RSP, R11
 	MOVD $0, R0
 	MOVD n+144(FP), R1
@@ -15959,9 +15853,9 @@ TEXT ·stepGatedDrawnNEON(SB), $64-188
 	MOVD value+40(FP), R8
 	MOVD spread+48(FP), R9
 	MOVD dValue+56(FP), R10
-	FMOVS keyStep+184(FP), F31
+	FMOVS keyStep+168(FP), F31
 	VDUP V31.S[0], V31.S4
-	FMOVS keyStart+180(FP), F30
+	FMOVS keyStart+164(FP), F30
 	VDUP V30.S[0], V30.S4
 	MOVD $pool<>(SB), R13
 	FMOVQ 0(R13), F0
@@ -16124,14 +16018,14 @@ many:
 	FMOVQ 48(R12), F29
 	WORD $0x4ebdd43d // fsub v29, v1, v29
 	ADD R0, R5, R12
-	FMOVQ 0(R12), F26
-	WORD $0x4e3ad652 // fadd v18, v18, v26
-	FMOVQ 16(R12), F1
-	WORD $0x4e21d79c // fadd v28, v28, v1
-	FMOVQ 32(R12), F1
-	WORD $0x4e21d77b // fadd v27, v27, v1
-	FMOVQ 48(R12), F1
-	WORD $0x4e21d442 // fadd v2, v2, v1
+	FMOVQ 0(R12), F1
+	WORD $0x4e21d652 // fadd v18, v18, v1
+	FMOVQ 16(R12), F26
+	WORD $0x4e3ad79c // fadd v28, v28, v26
+	FMOVQ 32(R12), F26
+	WORD $0x4e3ad77b // fadd v27, v27, v26
+	FMOVQ 48(R12), F26
+	WORD $0x4e3ad442 // fadd v2, v2, v26
 	WORD $0x6e32ddef // fmul v15, v15, v18
 	WORD $0x6e3cdeb5 // fmul v21, v21, v28
 	WORD $0x6e3bdf18 // fmul v24, v24, v27
@@ -16172,699 +16066,669 @@ many:
 	WORD $0x4e37cd96 // fmla v22, v12, v23
 	WORD $0x4e2ecd19 // fmla v25, v8, v14
 	FMOVQ 1680(R13), F2
-	WORD $0x4e22d400 // fadd v0, v0, v2
-	WORD $0x4e22d463 // fadd v3, v3, v2
-	WORD $0x4e22d484 // fadd v4, v4, v2
-	WORD $0x4e22d4a5 // fadd v5, v5, v2
 	FMOVQ 1696(R13), F6
 	VMOV V6.B16, V8.B16
-	WORD $0x4e20cc08 // fmla v8, v0, v0
-	VMOV V6.B16, V10.B16
-	WORD $0x4e23cc6a // fmla v10, v3, v3
-	VMOV V6.B16, V12.B16
-	WORD $0x4e24cc8c // fmla v12, v4, v4
-	VMOV V6.B16, V14.B16
-	WORD $0x4e25ccae // fmla v14, v5, v5
-	MOVD logitSecond+136(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F15
-	WORD $0x4ea8d5ef // fsub v15, v15, v8
-	FMOVQ 16(R12), F17
-	WORD $0x4eaad631 // fsub v17, v17, v10
-	FMOVQ 32(R12), F18
-	WORD $0x4eacd652 // fsub v18, v18, v12
-	FMOVQ 48(R12), F20
-	WORD $0x4eaed694 // fsub v20, v20, v14
-	FMOVS beta2+176(FP), F21
-	VDUP V21.S[0], V21.S4
-	WORD $0x4e35cde8 // fmla v8, v15, v21
-	WORD $0x4e35ce2a // fmla v10, v17, v21
-	WORD $0x4e35ce4c // fmla v12, v18, v21
-	WORD $0x4e35ce8e // fmla v14, v20, v21
-	FMOVQ F8, 0(R12)
-	FMOVQ F10, 16(R12)
-	FMOVQ F12, 32(R12)
-	FMOVQ F14, 48(R12)
-	WORD $0x6ea1f908 // fsqrt v8, v8
-	WORD $0x6ea1f94a // fsqrt v10, v10
-	WORD $0x6ea1f98c // fsqrt v12, v12
-	WORD $0x6ea1f9ce // fsqrt v14, v14
+	WORD $0x4e22cc08 // fmla v8, v0, v2
+	VMOV V6.B16, V0.B16
+	WORD $0x4e22cc60 // fmla v0, v3, v2
+	VMOV V6.B16, V3.B16
+	WORD $0x4e22cc83 // fmla v3, v4, v2
+	VMOV V6.B16, V4.B16
+	WORD $0x4e22cca4 // fmla v4, v5, v2
 	MOVD logitFirst+128(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F15
-	WORD $0x4ea0d5ef // fsub v15, v15, v0
-	FMOVQ 16(R12), F17
-	WORD $0x4ea3d631 // fsub v17, v17, v3
-	FMOVQ 32(R12), F18
-	WORD $0x4ea4d652 // fsub v18, v18, v4
-	FMOVQ 48(R12), F20
-	WORD $0x4ea5d694 // fsub v20, v20, v5
-	FMOVS beta1+172(FP), F23
-	VDUP V23.S[0], V23.S4
-	WORD $0x4e37cde0 // fmla v0, v15, v23
-	WORD $0x4e37ce23 // fmla v3, v17, v23
-	WORD $0x4e37ce44 // fmla v4, v18, v23
-	WORD $0x4e37ce85 // fmla v5, v20, v23
-	FMOVQ F0, 0(R12)
+	FMOVQ 0(R12), F5
+	FMOVQ 1712(R13), F10
+	VMOV V8.B16, V12.B16
+	WORD $0x4e2accac // fmla v12, v5, v10
+	FMOVQ 16(R12), F5
+	VMOV V0.B16, V14.B16
+	WORD $0x4e2accae // fmla v14, v5, v10
+	FMOVQ 32(R12), F5
+	VMOV V3.B16, V15.B16
+	WORD $0x4e2accaf // fmla v15, v5, v10
+	FMOVQ 48(R12), F5
+	VMOV V4.B16, V17.B16
+	WORD $0x4e2accb1 // fmla v17, v5, v10
+	FMOVQ F12, 0(R12)
+	FMOVQ F14, 16(R12)
+	FMOVQ F15, 32(R12)
+	FMOVQ F17, 48(R12)
+	MOVD logitSecond+136(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F5
+	FMOVQ 1728(R13), F18
+	FMOVQ 1744(R13), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e32ccb5 // fmla v21, v5, v18
+	FMOVQ 16(R12), F5
+	VMOV V20.B16, V23.B16
+	WORD $0x4e32ccb7 // fmla v23, v5, v18
+	FMOVQ 32(R12), F5
+	VMOV V20.B16, V24.B16
+	WORD $0x4e32ccb8 // fmla v24, v5, v18
+	FMOVQ 48(R12), F5
+	VMOV V20.B16, V27.B16
+	WORD $0x4e32ccbb // fmla v27, v5, v18
+	WORD $0x4e28cd15 // fmla v21, v8, v8
+	WORD $0x4e20cc17 // fmla v23, v0, v0
+	WORD $0x4e23cc78 // fmla v24, v3, v3
+	WORD $0x4e24cc9b // fmla v27, v4, v4
+	FMOVQ F21, 0(R12)
+	FMOVQ F23, 16(R12)
+	FMOVQ F24, 32(R12)
+	FMOVQ F27, 48(R12)
+	WORD $0x6ea1dab5 // frsqrte v21, v21
+	WORD $0x6ea1daf7 // frsqrte v23, v23
+	WORD $0x6ea1db18 // frsqrte v24, v24
+	WORD $0x6ea1db7b // frsqrte v27, v27
+	WORD $0x6e35dd8c // fmul v12, v12, v21
+	WORD $0x6e37ddce // fmul v14, v14, v23
+	WORD $0x6e38ddef // fmul v15, v15, v24
+	WORD $0x6e3bde31 // fmul v17, v17, v27
+	FMOVS gateRate+160(FP), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0cd81 // fmls v1, v12, v0
+	ADD R0, R5, R12
+	FMOVQ 16(R12), F3
+	WORD $0x4ea0cdc3 // fmls v3, v14, v0
+	FMOVQ 32(R12), F4
+	WORD $0x4ea0cde4 // fmls v4, v15, v0
+	WORD $0x4ea0ce3a // fmls v26, v17, v0
+	FMOVQ 1808(R13), F0
+	WORD $0x4e20f421 // fmax v1, v1, v0
+	WORD $0x4e20f463 // fmax v3, v3, v0
+	WORD $0x4e20f484 // fmax v4, v4, v0
+	WORD $0x4e20f75a // fmax v26, v26, v0
+	FMOVQ 1824(R13), F0
+	WORD $0x4ea0f421 // fmin v1, v1, v0
+	WORD $0x4ea0f463 // fmin v3, v3, v0
+	WORD $0x4ea0f484 // fmin v4, v4, v0
+	WORD $0x4ea0f75a // fmin v26, v26, v0
+	FMOVQ F1, 0(R12)
 	FMOVQ F3, 16(R12)
 	FMOVQ F4, 32(R12)
-	FMOVQ F5, 48(R12)
-	WORD $0x6e28fc00 // fdiv v0, v0, v8
-	WORD $0x6e2afc63 // fdiv v3, v3, v10
-	WORD $0x6e2cfc84 // fdiv v4, v4, v12
-	WORD $0x6e2efca5 // fdiv v5, v5, v14
-	WORD $0x4e22d610 // fadd v16, v16, v2
-	WORD $0x4e22d673 // fadd v19, v19, v2
-	WORD $0x4e22d6d6 // fadd v22, v22, v2
-	WORD $0x4e22d739 // fadd v25, v25, v2
+	FMOVQ F26, 48(R12)
+	VMOV V6.B16, V0.B16
+	WORD $0x4e22ce00 // fmla v0, v16, v2
+	VMOV V6.B16, V5.B16
+	WORD $0x4e22ce65 // fmla v5, v19, v2
 	VMOV V6.B16, V8.B16
-	WORD $0x4e30ce08 // fmla v8, v16, v16
-	VMOV V6.B16, V10.B16
-	WORD $0x4e33ce6a // fmla v10, v19, v19
+	WORD $0x4e22cec8 // fmla v8, v22, v2
 	VMOV V6.B16, V12.B16
-	WORD $0x4e36cecc // fmla v12, v22, v22
-	VMOV V6.B16, V14.B16
-	WORD $0x4e39cf2e // fmla v14, v25, v25
-	MOVD logSDSecond+120(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F15
-	WORD $0x4ea8d5ef // fsub v15, v15, v8
-	FMOVQ 16(R12), F17
-	WORD $0x4eaad631 // fsub v17, v17, v10
-	FMOVQ 32(R12), F18
-	WORD $0x4eacd652 // fsub v18, v18, v12
-	FMOVQ 48(R12), F20
-	WORD $0x4eaed694 // fsub v20, v20, v14
-	WORD $0x4e35cde8 // fmla v8, v15, v21
-	WORD $0x4e35ce2a // fmla v10, v17, v21
-	WORD $0x4e35ce4c // fmla v12, v18, v21
-	WORD $0x4e35ce8e // fmla v14, v20, v21
-	FMOVQ F8, 0(R12)
-	FMOVQ F10, 16(R12)
-	FMOVQ F12, 32(R12)
-	FMOVQ F14, 48(R12)
-	WORD $0x6ea1f908 // fsqrt v8, v8
-	WORD $0x6ea1f94a // fsqrt v10, v10
-	WORD $0x6ea1f98c // fsqrt v12, v12
-	WORD $0x6ea1f9ce // fsqrt v14, v14
+	WORD $0x4e22cf2c // fmla v12, v25, v2
 	MOVD logSDFirst+112(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F15
-	WORD $0x4eb0d5ef // fsub v15, v15, v16
-	FMOVQ 16(R12), F17
-	WORD $0x4eb3d631 // fsub v17, v17, v19
-	FMOVQ 32(R12), F18
-	WORD $0x4eb6d652 // fsub v18, v18, v22
-	FMOVQ 48(R12), F20
-	WORD $0x4eb9d694 // fsub v20, v20, v25
-	WORD $0x4e37cdf0 // fmla v16, v15, v23
-	WORD $0x4e37ce33 // fmla v19, v17, v23
-	WORD $0x4e37ce56 // fmla v22, v18, v23
-	WORD $0x4e37ce99 // fmla v25, v20, v23
-	FMOVQ F16, 0(R12)
-	FMOVQ F19, 16(R12)
-	FMOVQ F22, 32(R12)
-	FMOVQ F25, 48(R12)
-	WORD $0x6e28fe10 // fdiv v16, v16, v8
-	WORD $0x6e2afe73 // fdiv v19, v19, v10
-	WORD $0x6e2cfed6 // fdiv v22, v22, v12
-	WORD $0x6e2eff39 // fdiv v25, v25, v14
-	WORD $0x4e22d4e7 // fadd v7, v7, v2
-	WORD $0x4e22d529 // fadd v9, v9, v2
-	WORD $0x4e22d56b // fadd v11, v11, v2
-	WORD $0x4e22d5ad // fadd v13, v13, v2
-	VMOV V6.B16, V2.B16
-	WORD $0x4e27cce2 // fmla v2, v7, v7
-	VMOV V6.B16, V8.B16
-	WORD $0x4e29cd28 // fmla v8, v9, v9
-	VMOV V6.B16, V10.B16
-	WORD $0x4e2bcd6a // fmla v10, v11, v11
-	WORD $0x4e2dcda6 // fmla v6, v13, v13
-	MOVD meanSecond+104(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F12
-	WORD $0x4ea2d58c // fsub v12, v12, v2
+	FMOVQ 0(R12), F14
+	VMOV V0.B16, V15.B16
+	WORD $0x4e2acdcf // fmla v15, v14, v10
 	FMOVQ 16(R12), F14
-	WORD $0x4ea8d5ce // fsub v14, v14, v8
-	FMOVQ 32(R12), F15
-	WORD $0x4eaad5ef // fsub v15, v15, v10
-	FMOVQ 48(R12), F17
-	WORD $0x4ea6d631 // fsub v17, v17, v6
-	WORD $0x4e35cd82 // fmla v2, v12, v21
-	WORD $0x4e35cdc8 // fmla v8, v14, v21
-	WORD $0x4e35cdea // fmla v10, v15, v21
-	WORD $0x4e35ce26 // fmla v6, v17, v21
-	FMOVQ F2, 0(R12)
-	FMOVQ F8, 16(R12)
-	FMOVQ F10, 32(R12)
-	FMOVQ F6, 48(R12)
-	WORD $0x6ea1f842 // fsqrt v2, v2
-	WORD $0x6ea1f908 // fsqrt v8, v8
-	WORD $0x6ea1f94a // fsqrt v10, v10
-	WORD $0x6ea1f8c6 // fsqrt v6, v6
-	MOVD meanFirst+96(FP), R2
+	VMOV V5.B16, V16.B16
+	WORD $0x4e2acdd0 // fmla v16, v14, v10
+	FMOVQ 32(R12), F14
+	VMOV V8.B16, V17.B16
+	WORD $0x4e2acdd1 // fmla v17, v14, v10
+	FMOVQ 48(R12), F14
+	VMOV V12.B16, V19.B16
+	WORD $0x4e2acdd3 // fmla v19, v14, v10
+	FMOVQ F15, 0(R12)
+	FMOVQ F16, 16(R12)
+	FMOVQ F17, 32(R12)
+	FMOVQ F19, 48(R12)
+	MOVD logSDSecond+120(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F12
-	WORD $0x4ea7d58c // fsub v12, v12, v7
-	FMOVQ 16(R12), F14
-	WORD $0x4ea9d5ce // fsub v14, v14, v9
-	FMOVQ 32(R12), F15
-	WORD $0x4eabd5ef // fsub v15, v15, v11
-	FMOVQ 48(R12), F17
-	WORD $0x4eadd631 // fsub v17, v17, v13
-	WORD $0x4e37cd87 // fmla v7, v12, v23
-	WORD $0x4e37cdc9 // fmla v9, v14, v23
-	WORD $0x4e37cdeb // fmla v11, v15, v23
-	WORD $0x4e37ce2d // fmla v13, v17, v23
-	FMOVQ F7, 0(R12)
-	FMOVQ F9, 16(R12)
-	FMOVQ F11, 32(R12)
-	FMOVQ F13, 48(R12)
-	WORD $0x6e22fce7 // fdiv v7, v7, v2
-	WORD $0x6e28fd29 // fdiv v9, v9, v8
-	WORD $0x6e2afd6b // fdiv v11, v11, v10
-	WORD $0x6e26fdad // fdiv v13, v13, v6
-	FMOVS gateRate+160(FP), F2
-	VDUP V2.S[0], V2.S4
-	WORD $0x4ea2cc1a // fmls v26, v0, v2
-	ADD R0, R5, R12
-	FMOVQ 16(R12), F0
-	WORD $0x4ea2cc60 // fmls v0, v3, v2
-	FMOVQ 32(R12), F3
-	WORD $0x4ea2cc83 // fmls v3, v4, v2
-	WORD $0x4ea2cca1 // fmls v1, v5, v2
-	FMOVS maxLogit+168(FP), F2
-	VDUP V2.S[0], V2.S4
-	FMOVQ 240(R13), F4
-	WORD $0x6e241c45 // eor v5, v2, v4
-	WORD $0x6e241c46 // eor v6, v2, v4
-	WORD $0x6e241c48 // eor v8, v2, v4
-	WORD $0x6e241c4a // eor v10, v2, v4
-	WORD $0x4e25f75a // fmax v26, v26, v5
-	WORD $0x4e26f400 // fmax v0, v0, v6
-	WORD $0x4e28f463 // fmax v3, v3, v8
-	WORD $0x4e2af421 // fmax v1, v1, v10
-	WORD $0x4ea2f75a // fmin v26, v26, v2
-	WORD $0x4ea2f400 // fmin v0, v0, v2
-	WORD $0x4ea2f463 // fmin v3, v3, v2
-	WORD $0x4ea2f421 // fmin v1, v1, v2
-	FMOVQ F26, 0(R12)
-	FMOVQ F0, 16(R12)
-	FMOVQ F3, 32(R12)
-	FMOVQ F1, 48(R12)
-	WORD $0x4ea41f42 // orr v2, v26, v4
-	WORD $0x4ea41c05 // orr v5, v0, v4
-	WORD $0x4ea41c66 // orr v6, v3, v4
-	WORD $0x4ea41c28 // orr v8, v1, v4
-	FMOVQ 288(R13), F10
-	WORD $0x4e2af442 // fmax v2, v2, v10
-	WORD $0x4e2af4a5 // fmax v5, v5, v10
-	WORD $0x4e2af4c6 // fmax v6, v6, v10
-	WORD $0x4e2af508 // fmax v8, v8, v10
-	FMOVQ 320(R13), F10
-	FMOVQ 336(R13), F12
-	VMOV V12.B16, V14.B16
-	WORD $0x4e2acc4e // fmla v14, v2, v10
-	VMOV V12.B16, V15.B16
-	WORD $0x4e2accaf // fmla v15, v5, v10
-	VMOV V12.B16, V17.B16
-	WORD $0x4e2accd1 // fmla v17, v6, v10
-	VMOV V12.B16, V18.B16
-	WORD $0x4e2acd12 // fmla v18, v8, v10
-	WORD $0x4eacd5d4 // fsub v20, v14, v12
-	WORD $0x4eacd5f5 // fsub v21, v15, v12
-	WORD $0x4eacd637 // fsub v23, v17, v12
-	WORD $0x4eacd658 // fsub v24, v18, v12
-	VSHL $23, V14.S4, V14.S4
-	VSHL $23, V15.S4, V15.S4
-	VSHL $23, V17.S4, V17.S4
-	VSHL $23, V18.S4, V18.S4
-	FMOVQ 352(R13), F27
-	WORD $0x4ebbce82 // fmls v2, v20, v27
-	WORD $0x4ebbcea5 // fmls v5, v21, v27
-	WORD $0x4ebbcee6 // fmls v6, v23, v27
-	WORD $0x4ebbcf08 // fmls v8, v24, v27
-	FMOVQ 368(R13), F28
-	WORD $0x4ebcce82 // fmls v2, v20, v28
-	WORD $0x4ebccea5 // fmls v5, v21, v28
-	WORD $0x4ebccee6 // fmls v6, v23, v28
-	WORD $0x4ebccf08 // fmls v8, v24, v28
-	FMOVQ 384(R13), F20
-	FMOVQ 400(R13), F21
-	VMOV V21.B16, V23.B16
-	WORD $0x4e22ce97 // fmla v23, v20, v2
-	VMOV V21.B16, V24.B16
-	WORD $0x4e25ce98 // fmla v24, v20, v5
-	VMOV V21.B16, V29.B16
-	WORD $0x4e26ce9d // fmla v29, v20, v6
-	VMOV V21.B16, V28.B16
-	WORD $0x4e28ce9c // fmla v28, v20, v8
-	FMOVQ 416(R13), F20
+	FMOVQ 0(R12), F14
 	VMOV V20.B16, V21.B16
-	WORD $0x4e22cef5 // fmla v21, v23, v2
+	WORD $0x4e32cdd5 // fmla v21, v14, v18
+	FMOVQ 16(R12), F14
+	VMOV V20.B16, V22.B16
+	WORD $0x4e32cdd6 // fmla v22, v14, v18
+	FMOVQ 32(R12), F14
 	VMOV V20.B16, V23.B16
-	WORD $0x4e25cf17 // fmla v23, v24, v5
+	WORD $0x4e32cdd7 // fmla v23, v14, v18
+	FMOVQ 48(R12), F14
 	VMOV V20.B16, V24.B16
-	WORD $0x4e26cfb8 // fmla v24, v29, v6
-	VMOV V20.B16, V29.B16
-	WORD $0x4e28cf9d // fmla v29, v28, v8
-	FMOVQ 432(R13), F28
-	VMOV V28.B16, V20.B16
-	WORD $0x4e22ceb4 // fmla v20, v21, v2
-	VMOV V28.B16, V21.B16
-	WORD $0x4e25cef5 // fmla v21, v23, v5
-	VMOV V28.B16, V23.B16
-	WORD $0x4e26cf17 // fmla v23, v24, v6
-	VMOV V28.B16, V24.B16
-	WORD $0x4e28cfb8 // fmla v24, v29, v8
-	FMOVQ 448(R13), F29
-	VMOV V29.B16, V28.B16
-	WORD $0x4e22ce9c // fmla v28, v20, v2
-	VMOV V29.B16, V20.B16
-	WORD $0x4e25ceb4 // fmla v20, v21, v5
-	VMOV V29.B16, V21.B16
-	WORD $0x4e26cef5 // fmla v21, v23, v6
-	VMOV V29.B16, V23.B16
-	WORD $0x4e28cf17 // fmla v23, v24, v8
-	FMOVQ 464(R13), F24
-	VMOV V24.B16, V29.B16
-	WORD $0x4e22cf9d // fmla v29, v28, v2
-	VMOV V24.B16, V28.B16
-	WORD $0x4e25ce9c // fmla v28, v20, v5
-	VMOV V24.B16, V20.B16
-	WORD $0x4e26ceb4 // fmla v20, v21, v6
-	VMOV V24.B16, V21.B16
-	WORD $0x4e28cef5 // fmla v21, v23, v8
-	VMOV V24.B16, V23.B16
-	WORD $0x4e22cfb7 // fmla v23, v29, v2
-	VMOV V24.B16, V2.B16
-	WORD $0x4e25cf82 // fmla v2, v28, v5
-	VMOV V24.B16, V5.B16
-	WORD $0x4e26ce85 // fmla v5, v20, v6
-	VMOV V24.B16, V6.B16
-	WORD $0x4e28cea6 // fmla v6, v21, v8
-	WORD $0x6e2edef7 // fmul v23, v23, v14
-	WORD $0x6e2fdc42 // fmul v2, v2, v15
-	WORD $0x6e31dca5 // fmul v5, v5, v17
-	WORD $0x6e32dcc6 // fmul v6, v6, v18
-	FMOVQ 224(R13), F8
-	FMOVQ 208(R13), F14
-	WORD $0x6ebae51a // fcmgt v26, v8, v26
-	VBSL V14.B16, V23.B16, V26.B16
-	WORD $0x6ea0e500 // fcmgt v0, v8, v0
-	VBSL V14.B16, V2.B16, V0.B16
-	WORD $0x6ea3e503 // fcmgt v3, v8, v3
-	VBSL V14.B16, V5.B16, V3.B16
-	WORD $0x6ea1e501 // fcmgt v1, v8, v1
-	VBSL V14.B16, V6.B16, V1.B16
-	WORD $0x4e2ed6f7 // fadd v23, v23, v14
-	WORD $0x4e2ed442 // fadd v2, v2, v14
-	WORD $0x4e2ed4a5 // fadd v5, v5, v14
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x6e37ff5a // fdiv v26, v26, v23
-	WORD $0x6e22fc00 // fdiv v0, v0, v2
-	WORD $0x6e25fc63 // fdiv v3, v3, v5
-	WORD $0x6e26fc21 // fdiv v1, v1, v6
-	ADD R0, R7, R12
-	FMOVQ F26, 0(R12)
-	FMOVQ F0, 16(R12)
-	FMOVQ F3, 32(R12)
-	FMOVQ F1, 48(R12)
-	FMOVS rate+156(FP), F2
-	VDUP V2.S[0], V2.S4
+	WORD $0x4e32cdd8 // fmla v24, v14, v18
+	WORD $0x4e20cc15 // fmla v21, v0, v0
+	WORD $0x4e25ccb6 // fmla v22, v5, v5
+	WORD $0x4e28cd17 // fmla v23, v8, v8
+	WORD $0x4e2ccd98 // fmla v24, v12, v12
+	FMOVQ F21, 0(R12)
+	FMOVQ F22, 16(R12)
+	FMOVQ F23, 32(R12)
+	FMOVQ F24, 48(R12)
+	WORD $0x6ea1dab5 // frsqrte v21, v21
+	WORD $0x6ea1dad6 // frsqrte v22, v22
+	WORD $0x6ea1daf7 // frsqrte v23, v23
+	WORD $0x6ea1db18 // frsqrte v24, v24
+	WORD $0x6e35ddef // fmul v15, v15, v21
+	WORD $0x6e36de10 // fmul v16, v16, v22
+	WORD $0x6e37de31 // fmul v17, v17, v23
+	WORD $0x6e38de73 // fmul v19, v19, v24
+	FMOVS rate+156(FP), F0
+	VDUP V0.S[0], V0.S4
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F5
-	WORD $0x4ea2ce05 // fmls v5, v16, v2
-	FMOVQ 16(R12), F6
-	WORD $0x4ea2ce66 // fmls v6, v19, v2
-	FMOVQ 32(R12), F15
-	WORD $0x4ea2cecf // fmls v15, v22, v2
-	FMOVQ 48(R12), F16
-	WORD $0x4ea2cf30 // fmls v16, v25, v2
-	FMOVS maxLogSD+164(FP), F17
-	VDUP V17.S[0], V17.S4
-	WORD $0x6e241e32 // eor v18, v17, v4
-	WORD $0x6e241e33 // eor v19, v17, v4
-	WORD $0x6e241e34 // eor v20, v17, v4
-	WORD $0x6e241e35 // eor v21, v17, v4
-	WORD $0x4e32f4a5 // fmax v5, v5, v18
-	WORD $0x4e33f4c6 // fmax v6, v6, v19
-	WORD $0x4e34f5ef // fmax v15, v15, v20
-	WORD $0x4e35f610 // fmax v16, v16, v21
-	WORD $0x4eb1f4a5 // fmin v5, v5, v17
-	WORD $0x4eb1f4c6 // fmin v6, v6, v17
-	WORD $0x4eb1f5ef // fmin v15, v15, v17
-	WORD $0x4eb1f610 // fmin v16, v16, v17
+	WORD $0x4ea0cde5 // fmls v5, v15, v0
+	FMOVQ 16(R12), F8
+	WORD $0x4ea0ce08 // fmls v8, v16, v0
+	FMOVQ 32(R12), F12
+	WORD $0x4ea0ce2c // fmls v12, v17, v0
+	FMOVQ 48(R12), F14
+	WORD $0x4ea0ce6e // fmls v14, v19, v0
+	FMOVQ 1776(R13), F15
+	WORD $0x4e2ff4a5 // fmax v5, v5, v15
+	WORD $0x4e2ff508 // fmax v8, v8, v15
+	WORD $0x4e2ff58c // fmax v12, v12, v15
+	WORD $0x4e2ff5ce // fmax v14, v14, v15
+	FMOVQ 1792(R13), F15
+	WORD $0x4eaff4a5 // fmin v5, v5, v15
+	WORD $0x4eaff508 // fmin v8, v8, v15
+	WORD $0x4eaff58c // fmin v12, v12, v15
+	WORD $0x4eaff5ce // fmin v14, v14, v15
 	FMOVQ F5, 0(R12)
-	FMOVQ F6, 16(R12)
-	FMOVQ F15, 32(R12)
-	FMOVQ F16, 48(R12)
-	VMOV V12.B16, V17.B16
-	WORD $0x4e2accb1 // fmla v17, v5, v10
-	VMOV V12.B16, V18.B16
-	WORD $0x4e2accd2 // fmla v18, v6, v10
-	VMOV V12.B16, V19.B16
-	WORD $0x4e2acdf3 // fmla v19, v15, v10
-	VMOV V12.B16, V20.B16
-	WORD $0x4e2ace14 // fmla v20, v16, v10
-	WORD $0x4eacd62a // fsub v10, v17, v12
-	WORD $0x4eacd655 // fsub v21, v18, v12
-	WORD $0x4eacd676 // fsub v22, v19, v12
-	WORD $0x4eacd68c // fsub v12, v20, v12
-	VSHL $23, V17.S4, V17.S4
-	VSHL $23, V18.S4, V18.S4
-	VSHL $23, V19.S4, V19.S4
-	VSHL $23, V20.S4, V20.S4
-	WORD $0x4ebbcd45 // fmls v5, v10, v27
-	WORD $0x4ebbcea6 // fmls v6, v21, v27
-	WORD $0x4ebbcecf // fmls v15, v22, v27
-	WORD $0x4ebbcd90 // fmls v16, v12, v27
-	FMOVQ 368(R13), F23
-	WORD $0x4eb7cd45 // fmls v5, v10, v23
-	WORD $0x4eb7cea6 // fmls v6, v21, v23
-	WORD $0x4eb7cecf // fmls v15, v22, v23
-	WORD $0x4eb7cd90 // fmls v16, v12, v23
-	FMOVQ 384(R13), F10
-	FMOVQ 400(R13), F12
-	VMOV V12.B16, V21.B16
-	WORD $0x4e25cd55 // fmla v21, v10, v5
-	VMOV V12.B16, V22.B16
-	WORD $0x4e26cd56 // fmla v22, v10, v6
-	VMOV V12.B16, V23.B16
-	WORD $0x4e2fcd57 // fmla v23, v10, v15
-	WORD $0x4e30cd4c // fmla v12, v10, v16
-	FMOVQ 416(R13), F10
-	VMOV V10.B16, V25.B16
-	WORD $0x4e25ceb9 // fmla v25, v21, v5
-	VMOV V10.B16, V21.B16
-	WORD $0x4e26ced5 // fmla v21, v22, v6
-	VMOV V10.B16, V22.B16
-	WORD $0x4e2fcef6 // fmla v22, v23, v15
-	WORD $0x4e30cd8a // fmla v10, v12, v16
-	FMOVQ 432(R13), F12
-	VMOV V12.B16, V23.B16
-	WORD $0x4e25cf37 // fmla v23, v25, v5
-	VMOV V12.B16, V25.B16
-	WORD $0x4e26ceb9 // fmla v25, v21, v6
-	VMOV V12.B16, V21.B16
-	WORD $0x4e2fced5 // fmla v21, v22, v15
-	WORD $0x4e30cd4c // fmla v12, v10, v16
-	FMOVQ 448(R13), F10
-	VMOV V10.B16, V22.B16
-	WORD $0x4e25cef6 // fmla v22, v23, v5
-	VMOV V10.B16, V23.B16
-	WORD $0x4e26cf37 // fmla v23, v25, v6
-	VMOV V10.B16, V25.B16
-	WORD $0x4e2fceb9 // fmla v25, v21, v15
-	VMOV V10.B16, V21.B16
-	WORD $0x4e30cd95 // fmla v21, v12, v16
-	VMOV V24.B16, V12.B16
-	WORD $0x4e25cecc // fmla v12, v22, v5
-	VMOV V24.B16, V22.B16
-	WORD $0x4e26cef6 // fmla v22, v23, v6
-	VMOV V24.B16, V23.B16
-	WORD $0x4e2fcf37 // fmla v23, v25, v15
-	VMOV V24.B16, V25.B16
-	WORD $0x4e30ceb9 // fmla v25, v21, v16
-	VMOV V24.B16, V21.B16
-	WORD $0x4e25cd95 // fmla v21, v12, v5
-	VMOV V24.B16, V5.B16
-	WORD $0x4e26cec5 // fmla v5, v22, v6
-	VMOV V24.B16, V6.B16
-	WORD $0x4e2fcee6 // fmla v6, v23, v15
-	WORD $0x4e30cf38 // fmla v24, v25, v16
-	WORD $0x6e31deb5 // fmul v21, v21, v17
-	WORD $0x6e32dca5 // fmul v5, v5, v18
-	WORD $0x6e33dcc6 // fmul v6, v6, v19
-	WORD $0x6e34df18 // fmul v24, v24, v20
-	ADD R0, R3, R12
-	FMOVQ 0(R12), F12
-	WORD $0x4ea2ccec // fmls v12, v7, v2
-	FMOVQ 16(R12), F7
-	WORD $0x4ea2cd27 // fmls v7, v9, v2
-	FMOVQ 32(R12), F9
-	WORD $0x4ea2cd69 // fmls v9, v11, v2
-	FMOVQ 48(R12), F11
-	WORD $0x4ea2cdab // fmls v11, v13, v2
-	FMOVQ F12, 0(R12)
-	FMOVQ F7, 16(R12)
-	FMOVQ F9, 32(R12)
-	FMOVQ F11, 48(R12)
-	WORD $0x6e35dea2 // fmul v2, v21, v21
-	WORD $0x6e25dcad // fmul v13, v5, v5
-	WORD $0x6e26dccf // fmul v15, v6, v6
-	WORD $0x6e38df10 // fmul v16, v24, v24
-	ADD R0, R6, R12
-	FMOVQ F2, 0(R12)
+	FMOVQ F8, 16(R12)
+	FMOVQ F12, 32(R12)
+	FMOVQ F14, 48(R12)
+	VMOV V6.B16, V15.B16
+	WORD $0x4e22ccef // fmla v15, v7, v2
+	VMOV V6.B16, V7.B16
+	WORD $0x4e22cd27 // fmla v7, v9, v2
+	VMOV V6.B16, V9.B16
+	WORD $0x4e22cd69 // fmla v9, v11, v2
+	WORD $0x4e22cda6 // fmla v6, v13, v2
+	MOVD meanFirst+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F2
+	VMOV V15.B16, V11.B16
+	WORD $0x4e2acc4b // fmla v11, v2, v10
+	FMOVQ 16(R12), F2
+	VMOV V7.B16, V13.B16
+	WORD $0x4e2acc4d // fmla v13, v2, v10
+	FMOVQ 32(R12), F2
+	VMOV V9.B16, V16.B16
+	WORD $0x4e2acc50 // fmla v16, v2, v10
+	FMOVQ 48(R12), F2
+	VMOV V6.B16, V17.B16
+	WORD $0x4e2acc51 // fmla v17, v2, v10
+	FMOVQ F11, 0(R12)
 	FMOVQ F13, 16(R12)
-	FMOVQ F15, 32(R12)
-	FMOVQ F16, 48(R12)
-	VMOV V30.B16, V2.B16
+	FMOVQ F16, 32(R12)
+	FMOVQ F17, 48(R12)
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F2
+	VMOV V20.B16, V10.B16
+	WORD $0x4e32cc4a // fmla v10, v2, v18
+	FMOVQ 16(R12), F2
+	VMOV V20.B16, V19.B16
+	WORD $0x4e32cc53 // fmla v19, v2, v18
+	FMOVQ 32(R12), F2
+	VMOV V20.B16, V21.B16
+	WORD $0x4e32cc55 // fmla v21, v2, v18
+	FMOVQ 48(R12), F2
+	WORD $0x4e32cc54 // fmla v20, v2, v18
+	WORD $0x4e2fcdea // fmla v10, v15, v15
+	WORD $0x4e27ccf3 // fmla v19, v7, v7
+	WORD $0x4e29cd35 // fmla v21, v9, v9
+	WORD $0x4e26ccd4 // fmla v20, v6, v6
+	FMOVQ F10, 0(R12)
+	FMOVQ F19, 16(R12)
+	FMOVQ F21, 32(R12)
+	FMOVQ F20, 48(R12)
+	WORD $0x6ea1d94a // frsqrte v10, v10
+	WORD $0x6ea1da73 // frsqrte v19, v19
+	WORD $0x6ea1dab5 // frsqrte v21, v21
+	WORD $0x6ea1da94 // frsqrte v20, v20
+	WORD $0x6e2add6b // fmul v11, v11, v10
+	WORD $0x6e33ddad // fmul v13, v13, v19
+	WORD $0x6e35de10 // fmul v16, v16, v21
+	WORD $0x6e34de31 // fmul v17, v17, v20
+	ADD R0, R3, R12
+	FMOVQ 0(R12), F2
+	WORD $0x4ea0cd62 // fmls v2, v11, v0
+	FMOVQ 16(R12), F6
+	WORD $0x4ea0cda6 // fmls v6, v13, v0
+	FMOVQ 32(R12), F7
+	WORD $0x4ea0ce07 // fmls v7, v16, v0
+	FMOVQ 48(R12), F9
+	WORD $0x4ea0ce29 // fmls v9, v17, v0
+	FMOVQ F2, 0(R12)
+	FMOVQ F6, 16(R12)
+	FMOVQ F7, 32(R12)
+	FMOVQ F9, 48(R12)
+	VMOV V30.B16, V0.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VMOV V30.B16, V10.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VMOV V30.B16, V11.B16
 	WORD $0x4ebf87de // add v30, v30, v31
 	VMOV V30.B16, V13.B16
 	WORD $0x4ebf87de // add v30, v30, v31
-	VMOV V30.B16, V15.B16
-	WORD $0x4ebf87de // add v30, v30, v31
-	VMOV V30.B16, V16.B16
-	WORD $0x4ebf87de // add v30, v30, v31
-	VUSHR $16, V2.S4, V17.S4
+	VUSHR $16, V0.S4, V15.S4
+	VUSHR $16, V10.S4, V16.S4
+	VUSHR $16, V11.S4, V17.S4
 	VUSHR $16, V13.S4, V18.S4
-	VUSHR $16, V15.S4, V19.S4
-	VUSHR $16, V16.S4, V20.S4
-	WORD $0x6e311c42 // eor v2, v2, v17
+	WORD $0x6e2f1c00 // eor v0, v0, v15
+	WORD $0x6e301d4a // eor v10, v10, v16
+	WORD $0x6e311d6b // eor v11, v11, v17
 	WORD $0x6e321dad // eor v13, v13, v18
-	WORD $0x6e331def // eor v15, v15, v19
-	WORD $0x6e341e10 // eor v16, v16, v20
-	FMOVQ 1376(R13), F17
-	WORD $0x4eb19c42 // mul v2, v2, v17
-	WORD $0x4eb19dad // mul v13, v13, v17
-	WORD $0x4eb19def // mul v15, v15, v17
-	WORD $0x4eb19e10 // mul v16, v16, v17
-	VUSHR $15, V2.S4, V17.S4
+	FMOVQ 1376(R13), F15
+	WORD $0x4eaf9c00 // mul v0, v0, v15
+	WORD $0x4eaf9d4a // mul v10, v10, v15
+	WORD $0x4eaf9d6b // mul v11, v11, v15
+	WORD $0x4eaf9dad // mul v13, v13, v15
+	VUSHR $15, V0.S4, V15.S4
+	VUSHR $15, V10.S4, V16.S4
+	VUSHR $15, V11.S4, V17.S4
 	VUSHR $15, V13.S4, V18.S4
-	VUSHR $15, V15.S4, V19.S4
-	VUSHR $15, V16.S4, V20.S4
-	WORD $0x6e311c42 // eor v2, v2, v17
+	WORD $0x6e2f1c00 // eor v0, v0, v15
+	WORD $0x6e301d4a // eor v10, v10, v16
+	WORD $0x6e311d6b // eor v11, v11, v17
 	WORD $0x6e321dad // eor v13, v13, v18
-	WORD $0x6e331def // eor v15, v15, v19
-	WORD $0x6e341e10 // eor v16, v16, v20
-	FMOVQ 1392(R13), F17
-	WORD $0x4eb19c42 // mul v2, v2, v17
-	WORD $0x4eb19dad // mul v13, v13, v17
-	WORD $0x4eb19def // mul v15, v15, v17
-	WORD $0x4eb19e10 // mul v16, v16, v17
-	FMOVQ 1408(R13), F17
-	WORD $0x4eb11c52 // orr v18, v2, v17
-	WORD $0x4eb11db3 // orr v19, v13, v17
-	WORD $0x4eb11df4 // orr v20, v15, v17
-	WORD $0x4eb11e11 // orr v17, v16, v17
-	WORD $0x4e21da52 // scvtf v18, v18
-	WORD $0x4e21da73 // scvtf v19, v19
-	WORD $0x4e21da94 // scvtf v20, v20
+	FMOVQ 1392(R13), F15
+	WORD $0x4eaf9c00 // mul v0, v0, v15
+	WORD $0x4eaf9d4a // mul v10, v10, v15
+	WORD $0x4eaf9d6b // mul v11, v11, v15
+	WORD $0x4eaf9dad // mul v13, v13, v15
+	FMOVQ 1408(R13), F15
+	WORD $0x4eaf1c10 // orr v16, v0, v15
+	WORD $0x4eaf1d51 // orr v17, v10, v15
+	WORD $0x4eaf1d72 // orr v18, v11, v15
+	WORD $0x4eaf1daf // orr v15, v13, v15
+	WORD $0x4e21da10 // scvtf v16, v16
 	WORD $0x4e21da31 // scvtf v17, v17
-	FMOVQ 608(R13), F22
-	WORD $0x4e361e57 // and v23, v18, v22
-	WORD $0x4e361e79 // and v25, v19, v22
-	WORD $0x4e361e9b // and v27, v20, v22
-	WORD $0x4e361e36 // and v22, v17, v22
-	WORD $0x4eae1ef7 // orr v23, v23, v14
-	WORD $0x4eae1f39 // orr v25, v25, v14
-	WORD $0x4eae1f7b // orr v27, v27, v14
-	WORD $0x4eae1ed6 // orr v22, v22, v14
-	WORD $0x4eaed6f7 // fsub v23, v23, v14
-	WORD $0x4eaed739 // fsub v25, v25, v14
-	WORD $0x4eaed77b // fsub v27, v27, v14
-	WORD $0x4eaed6d6 // fsub v22, v22, v14
-	FMOVQ 1424(R13), F28
-	FMOVQ 1440(R13), F29
-	VMOV V29.B16, V8.B16
-	WORD $0x4e37cf88 // fmla v8, v28, v23
-	VMOV V29.B16, V10.B16
-	WORD $0x4e39cf8a // fmla v10, v28, v25
-	VMOV V29.B16, V14.B16
-	WORD $0x4e3bcf8e // fmla v14, v28, v27
-	WORD $0x4e36cf9d // fmla v29, v28, v22
-	FMOVQ 1456(R13), F28
-	VMOV V28.B16, V4.B16
-	WORD $0x4e37cd04 // fmla v4, v8, v23
-	VMOV V28.B16, V8.B16
-	WORD $0x4e39cd48 // fmla v8, v10, v25
-	VMOV V28.B16, V10.B16
-	WORD $0x4e3bcdca // fmla v10, v14, v27
+	WORD $0x4e21da52 // scvtf v18, v18
+	WORD $0x4e21d9ef // scvtf v15, v15
+	FMOVQ 608(R13), F19
+	WORD $0x4e331e14 // and v20, v16, v19
+	WORD $0x4e331e35 // and v21, v17, v19
+	WORD $0x4e331e56 // and v22, v18, v19
+	WORD $0x4e331df3 // and v19, v15, v19
+	FMOVQ 208(R13), F23
+	WORD $0x4eb71e94 // orr v20, v20, v23
+	WORD $0x4eb71eb5 // orr v21, v21, v23
+	WORD $0x4eb71ed6 // orr v22, v22, v23
+	WORD $0x4eb71e73 // orr v19, v19, v23
+	WORD $0x4eb7d694 // fsub v20, v20, v23
+	WORD $0x4eb7d6b5 // fsub v21, v21, v23
+	WORD $0x4eb7d6d6 // fsub v22, v22, v23
+	WORD $0x4eb7d673 // fsub v19, v19, v23
+	FMOVQ 1424(R13), F24
+	FMOVQ 1440(R13), F25
+	VMOV V25.B16, V27.B16
+	WORD $0x4e34cf1b // fmla v27, v24, v20
+	VMOV V25.B16, V28.B16
+	WORD $0x4e35cf1c // fmla v28, v24, v21
+	VMOV V25.B16, V29.B16
+	WORD $0x4e36cf1d // fmla v29, v24, v22
+	WORD $0x4e33cf19 // fmla v25, v24, v19
+	FMOVQ 1456(R13), F24
+	VMOV V24.B16, V23.B16
+	WORD $0x4e34cf77 // fmla v23, v27, v20
+	VMOV V24.B16, V27.B16
+	WORD $0x4e35cf9b // fmla v27, v28, v21
+	VMOV V24.B16, V28.B16
 	WORD $0x4e36cfbc // fmla v28, v29, v22
-	FMOVQ 1472(R13), F14
-	VMOV V14.B16, V29.B16
-	WORD $0x4e37cc9d // fmla v29, v4, v23
-	VMOV V14.B16, V4.B16
-	WORD $0x4e39cd04 // fmla v4, v8, v25
-	VMOV V14.B16, V8.B16
-	WORD $0x4e3bcd48 // fmla v8, v10, v27
-	WORD $0x4e36cf8e // fmla v14, v28, v22
-	FMOVQ 1488(R13), F10
-	VMOV V10.B16, V28.B16
-	WORD $0x4e37cfbc // fmla v28, v29, v23
-	VMOV V10.B16, V29.B16
-	WORD $0x4e39cc9d // fmla v29, v4, v25
-	VMOV V10.B16, V4.B16
-	WORD $0x4e3bcd04 // fmla v4, v8, v27
-	WORD $0x4e36cdca // fmla v10, v14, v22
-	FMOVQ 1504(R13), F8
-	VMOV V8.B16, V14.B16
-	WORD $0x4e37cf8e // fmla v14, v28, v23
-	VMOV V8.B16, V28.B16
-	WORD $0x4e39cfbc // fmla v28, v29, v25
-	VMOV V8.B16, V29.B16
-	WORD $0x4e3bcc9d // fmla v29, v4, v27
-	WORD $0x4e36cd48 // fmla v8, v10, v22
-	FMOVQ 256(R13), F4
-	WORD $0x4e241e4a // and v10, v18, v4
-	FMOVQ F1, 0(R11)
-	WORD $0x4e241e61 // and v1, v19, v4
-	FMOVQ F3, 16(R11)
-	WORD $0x4e241e83 // and v3, v20, v4
-	WORD $0x4e241e24 // and v4, v17, v4
-	VUSHR $23, V10.S4, V10.S4
-	VUSHR $23, V1.S4, V1.S4
-	VUSHR $23, V3.S4, V3.S4
-	VUSHR $23, V4.S4, V4.S4
-	WORD $0x4e21d94a // scvtf v10, v10
-	WORD $0x4e21d821 // scvtf v1, v1
-	WORD $0x4e21d863 // scvtf v3, v3
-	WORD $0x4e21d884 // scvtf v4, v4
-	FMOVQ F0, 32(R11)
-	FMOVQ 1520(R13), F0
-	WORD $0x4eaad40a // fsub v10, v0, v10
-	WORD $0x4ea1d401 // fsub v1, v0, v1
-	WORD $0x4ea3d403 // fsub v3, v0, v3
-	WORD $0x4ea4d400 // fsub v0, v0, v4
-	WORD $0x4eaeceea // fmls v10, v23, v14
-	WORD $0x4ebccf21 // fmls v1, v25, v28
-	WORD $0x4ebdcf63 // fmls v3, v27, v29
-	WORD $0x4ea8cec0 // fmls v0, v22, v8
-	FMOVQ 240(R13), F4
-	WORD $0x4e241e52 // and v18, v18, v4
-	WORD $0x4e241e73 // and v19, v19, v4
-	WORD $0x4e241e94 // and v20, v20, v4
-	WORD $0x4e241e31 // and v17, v17, v4
-	WORD $0x6e321d52 // eor v18, v10, v18
-	WORD $0x6e331c33 // eor v19, v1, v19
-	WORD $0x6e341c74 // eor v20, v3, v20
-	WORD $0x6e311c11 // eor v17, v0, v17
-	FMOVQ 1536(R13), F4
-	FMOVQ 1552(R13), F8
-	VMOV V8.B16, V14.B16
-	WORD $0x4e2acc8e // fmla v14, v4, v10
-	VMOV V8.B16, V22.B16
-	WORD $0x4e21cc96 // fmla v22, v4, v1
-	VMOV V8.B16, V23.B16
-	WORD $0x4e23cc97 // fmla v23, v4, v3
-	WORD $0x4e20cc88 // fmla v8, v4, v0
-	FMOVQ 1568(R13), F4
-	VMOV V4.B16, V25.B16
-	WORD $0x4e2acdd9 // fmla v25, v14, v10
-	VMOV V4.B16, V14.B16
-	WORD $0x4e21cece // fmla v14, v22, v1
-	VMOV V4.B16, V22.B16
-	WORD $0x4e23cef6 // fmla v22, v23, v3
-	WORD $0x4e20cd04 // fmla v4, v8, v0
-	FMOVQ 1584(R13), F8
-	VMOV V8.B16, V23.B16
-	WORD $0x4e2acf37 // fmla v23, v25, v10
-	VMOV V8.B16, V25.B16
-	WORD $0x4e21cdd9 // fmla v25, v14, v1
-	VMOV V8.B16, V14.B16
-	WORD $0x4e23cece // fmla v14, v22, v3
-	WORD $0x4e20cc88 // fmla v8, v4, v0
-	WORD $0x6e32def7 // fmul v23, v23, v18
-	WORD $0x6e33df39 // fmul v25, v25, v19
-	WORD $0x6e34ddce // fmul v14, v14, v20
-	WORD $0x6e31dd08 // fmul v8, v8, v17
-	FMOVQ 1600(R13), F4
-	WORD $0x4e24d551 // fadd v17, v10, v4
-	WORD $0x4e24d432 // fadd v18, v1, v4
-	WORD $0x4e24d473 // fadd v19, v3, v4
-	WORD $0x4e24d404 // fadd v4, v0, v4
-	FMOVQ 1616(R13), F20
+	WORD $0x4e33cf38 // fmla v24, v25, v19
+	FMOVQ 1472(R13), F25
+	VMOV V25.B16, V29.B16
+	WORD $0x4e34cefd // fmla v29, v23, v20
+	VMOV V25.B16, V23.B16
+	WORD $0x4e35cf77 // fmla v23, v27, v21
+	VMOV V25.B16, V27.B16
+	WORD $0x4e36cf9b // fmla v27, v28, v22
+	WORD $0x4e33cf19 // fmla v25, v24, v19
+	FMOVQ 1488(R13), F24
+	VMOV V24.B16, V28.B16
+	WORD $0x4e34cfbc // fmla v28, v29, v20
+	VMOV V24.B16, V29.B16
+	WORD $0x4e35cefd // fmla v29, v23, v21
+	VMOV V24.B16, V23.B16
+	WORD $0x4e36cf77 // fmla v23, v27, v22
+	WORD $0x4e33cf38 // fmla v24, v25, v19
+	FMOVQ 1504(R13), F25
+	VMOV V25.B16, V27.B16
+	WORD $0x4e34cf9b // fmla v27, v28, v20
+	VMOV V25.B16, V28.B16
+	WORD $0x4e35cfbc // fmla v28, v29, v21
+	VMOV V25.B16, V29.B16
+	WORD $0x4e36cefd // fmla v29, v23, v22
+	WORD $0x4e33cf19 // fmla v25, v24, v19
+	FMOVQ 256(R13), F23
+	WORD $0x4e371e18 // and v24, v16, v23
+	FMOVQ F13, 0(R11)
+	WORD $0x4e371e2d // and v13, v17, v23
+	FMOVQ F11, 16(R11)
+	WORD $0x4e371e4b // and v11, v18, v23
+	WORD $0x4e371df7 // and v23, v15, v23
+	VUSHR $23, V24.S4, V24.S4
+	VUSHR $23, V13.S4, V13.S4
+	VUSHR $23, V11.S4, V11.S4
+	VUSHR $23, V23.S4, V23.S4
+	WORD $0x4e21db18 // scvtf v24, v24
+	WORD $0x4e21d9ad // scvtf v13, v13
+	WORD $0x4e21d96b // scvtf v11, v11
+	WORD $0x4e21daf7 // scvtf v23, v23
+	FMOVQ F10, 32(R11)
+	FMOVQ 1520(R13), F10
+	WORD $0x4eb8d558 // fsub v24, v10, v24
+	WORD $0x4eadd54d // fsub v13, v10, v13
+	WORD $0x4eabd54b // fsub v11, v10, v11
+	WORD $0x4eb7d54a // fsub v10, v10, v23
+	WORD $0x4ebbce98 // fmls v24, v20, v27
+	WORD $0x4ebccead // fmls v13, v21, v28
+	WORD $0x4ebdcecb // fmls v11, v22, v29
+	WORD $0x4eb9ce6a // fmls v10, v19, v25
+	FMOVQ 240(R13), F19
+	WORD $0x4e331e10 // and v16, v16, v19
+	WORD $0x4e331e31 // and v17, v17, v19
+	WORD $0x4e331e52 // and v18, v18, v19
+	WORD $0x4e331def // and v15, v15, v19
+	WORD $0x6e301f10 // eor v16, v24, v16
+	WORD $0x6e311db1 // eor v17, v13, v17
+	WORD $0x6e321d72 // eor v18, v11, v18
+	WORD $0x6e2f1d4f // eor v15, v10, v15
+	FMOVQ 1536(R13), F19
+	FMOVQ 1552(R13), F20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e38ce75 // fmla v21, v19, v24
 	VMOV V20.B16, V22.B16
-	WORD $0x4e2ace36 // fmla v22, v17, v10
-	VMOV V20.B16, V17.B16
-	WORD $0x4e21ce51 // fmla v17, v18, v1
-	VMOV V20.B16, V18.B16
-	WORD $0x4e23ce72 // fmla v18, v19, v3
-	WORD $0x4e20cc94 // fmla v20, v4, v0
-	FMOVQ 1632(R13), F4
-	VMOV V4.B16, V19.B16
-	WORD $0x4e2aced3 // fmla v19, v22, v10
-	VMOV V4.B16, V22.B16
-	WORD $0x4e21ce36 // fmla v22, v17, v1
-	VMOV V4.B16, V17.B16
-	WORD $0x4e23ce51 // fmla v17, v18, v3
-	WORD $0x4e20ce84 // fmla v4, v20, v0
-	FMOVQ 1648(R13), F18
-	VMOV V18.B16, V20.B16
+	WORD $0x4e2dce76 // fmla v22, v19, v13
+	VMOV V20.B16, V23.B16
+	WORD $0x4e2bce77 // fmla v23, v19, v11
 	WORD $0x4e2ace74 // fmla v20, v19, v10
-	VMOV V18.B16, V10.B16
-	WORD $0x4e21ceca // fmla v10, v22, v1
-	VMOV V18.B16, V1.B16
-	WORD $0x4e23ce21 // fmla v1, v17, v3
-	WORD $0x4e20cc92 // fmla v18, v4, v0
-	WORD $0x6e34fef7 // fdiv v23, v23, v20
-	WORD $0x6e2aff39 // fdiv v25, v25, v10
-	WORD $0x6e21fdce // fdiv v14, v14, v1
-	WORD $0x6e32fd08 // fdiv v8, v8, v18
-	WORD $0x4e37ceac // fmla v12, v21, v23
-	WORD $0x4e39cca7 // fmla v7, v5, v25
-	WORD $0x4e2eccc9 // fmla v9, v6, v14
-	WORD $0x4e28cf0b // fmla v11, v24, v8
-	VUSHR $15, V2.S4, V0.S4
-	VUSHR $15, V13.S4, V1.S4
-	VUSHR $15, V15.S4, V3.S4
-	VUSHR $15, V16.S4, V4.S4
-	WORD $0x6e201c42 // eor v2, v2, v0
-	WORD $0x6e211dad // eor v13, v13, v1
-	WORD $0x6e231def // eor v15, v15, v3
-	WORD $0x6e241e10 // eor v16, v16, v4
-	FMOVQ 1712(R13), F0
-	WORD $0x4ea09c42 // mul v2, v2, v0
-	WORD $0x4ea09dad // mul v13, v13, v0
-	WORD $0x4ea09def // mul v15, v15, v0
-	WORD $0x4ea09e10 // mul v16, v16, v0
-	VUSHR $9, V2.S4, V2.S4
-	VUSHR $9, V13.S4, V13.S4
+	FMOVQ 1568(R13), F19
+	VMOV V19.B16, V25.B16
+	WORD $0x4e38ceb9 // fmla v25, v21, v24
+	VMOV V19.B16, V21.B16
+	WORD $0x4e2dced5 // fmla v21, v22, v13
+	VMOV V19.B16, V22.B16
+	WORD $0x4e2bcef6 // fmla v22, v23, v11
+	WORD $0x4e2ace93 // fmla v19, v20, v10
+	FMOVQ 1584(R13), F20
+	VMOV V20.B16, V23.B16
+	WORD $0x4e38cf37 // fmla v23, v25, v24
+	VMOV V20.B16, V25.B16
+	WORD $0x4e2dceb9 // fmla v25, v21, v13
+	VMOV V20.B16, V21.B16
+	WORD $0x4e2bced5 // fmla v21, v22, v11
+	WORD $0x4e2ace74 // fmla v20, v19, v10
+	WORD $0x6e30def7 // fmul v23, v23, v16
+	WORD $0x6e31df39 // fmul v25, v25, v17
+	WORD $0x6e32deb5 // fmul v21, v21, v18
+	WORD $0x6e2fde94 // fmul v20, v20, v15
+	FMOVQ 1600(R13), F15
+	WORD $0x4e2fd710 // fadd v16, v24, v15
+	WORD $0x4e2fd5b1 // fadd v17, v13, v15
+	WORD $0x4e2fd572 // fadd v18, v11, v15
+	WORD $0x4e2fd54f // fadd v15, v10, v15
+	FMOVQ 1616(R13), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e38ce16 // fmla v22, v16, v24
+	VMOV V19.B16, V16.B16
+	WORD $0x4e2dce30 // fmla v16, v17, v13
+	VMOV V19.B16, V17.B16
+	WORD $0x4e2bce51 // fmla v17, v18, v11
+	WORD $0x4e2acdf3 // fmla v19, v15, v10
+	FMOVQ 1632(R13), F15
+	VMOV V15.B16, V18.B16
+	WORD $0x4e38ced2 // fmla v18, v22, v24
+	VMOV V15.B16, V22.B16
+	WORD $0x4e2dce16 // fmla v22, v16, v13
+	VMOV V15.B16, V16.B16
+	WORD $0x4e2bce30 // fmla v16, v17, v11
+	WORD $0x4e2ace6f // fmla v15, v19, v10
+	FMOVQ 1648(R13), F17
+	VMOV V17.B16, V19.B16
+	WORD $0x4e38ce53 // fmla v19, v18, v24
+	VMOV V17.B16, V18.B16
+	WORD $0x4e2dced2 // fmla v18, v22, v13
+	VMOV V17.B16, V13.B16
+	WORD $0x4e2bce0d // fmla v13, v16, v11
+	WORD $0x4e2acdf1 // fmla v17, v15, v10
+	WORD $0x6e33fef7 // fdiv v23, v23, v19
+	WORD $0x6e32ff39 // fdiv v25, v25, v18
+	WORD $0x6e2dfeb5 // fdiv v21, v21, v13
+	WORD $0x6e31fe94 // fdiv v20, v20, v17
+	FMOVQ 320(R13), F10
+	FMOVQ 336(R13), F11
+	VMOV V11.B16, V13.B16
+	WORD $0x4e2acc2d // fmla v13, v1, v10
+	VMOV V11.B16, V15.B16
+	WORD $0x4e2acc6f // fmla v15, v3, v10
+	VMOV V11.B16, V16.B16
+	WORD $0x4e2acc90 // fmla v16, v4, v10
+	VMOV V11.B16, V17.B16
+	WORD $0x4e2acf51 // fmla v17, v26, v10
+	WORD $0x4eabd5b2 // fsub v18, v13, v11
+	WORD $0x4eabd5f3 // fsub v19, v15, v11
+	WORD $0x4eabd616 // fsub v22, v16, v11
+	WORD $0x4eabd638 // fsub v24, v17, v11
+	VSHL $23, V13.S4, V13.S4
+	VSHL $23, V15.S4, V15.S4
+	VSHL $23, V16.S4, V16.S4
+	VSHL $23, V17.S4, V17.S4
+	FMOVQ 352(R13), F27
+	WORD $0x4ebbce41 // fmls v1, v18, v27
+	WORD $0x4ebbce63 // fmls v3, v19, v27
+	WORD $0x4ebbcec4 // fmls v4, v22, v27
+	WORD $0x4ebbcf1a // fmls v26, v24, v27
+	FMOVQ 368(R13), F28
+	WORD $0x4ebcce41 // fmls v1, v18, v28
+	WORD $0x4ebcce63 // fmls v3, v19, v28
+	WORD $0x4ebccec4 // fmls v4, v22, v28
+	WORD $0x4ebccf1a // fmls v26, v24, v28
+	FMOVQ 384(R13), F18
+	FMOVQ 400(R13), F19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e21ce56 // fmla v22, v18, v1
+	VMOV V19.B16, V24.B16
+	WORD $0x4e23ce58 // fmla v24, v18, v3
+	VMOV V19.B16, V29.B16
+	WORD $0x4e24ce5d // fmla v29, v18, v4
+	VMOV V19.B16, V28.B16
+	WORD $0x4e3ace5c // fmla v28, v18, v26
+	FMOVQ 416(R13), F18
+	VMOV V18.B16, V19.B16
+	WORD $0x4e21ced3 // fmla v19, v22, v1
+	VMOV V18.B16, V22.B16
+	WORD $0x4e23cf16 // fmla v22, v24, v3
+	VMOV V18.B16, V24.B16
+	WORD $0x4e24cfb8 // fmla v24, v29, v4
+	VMOV V18.B16, V29.B16
+	WORD $0x4e3acf9d // fmla v29, v28, v26
+	FMOVQ 432(R13), F28
+	VMOV V28.B16, V18.B16
+	WORD $0x4e21ce72 // fmla v18, v19, v1
+	VMOV V28.B16, V19.B16
+	WORD $0x4e23ced3 // fmla v19, v22, v3
+	VMOV V28.B16, V22.B16
+	WORD $0x4e24cf16 // fmla v22, v24, v4
+	VMOV V28.B16, V24.B16
+	WORD $0x4e3acfb8 // fmla v24, v29, v26
+	FMOVQ 448(R13), F29
+	VMOV V29.B16, V28.B16
+	WORD $0x4e21ce5c // fmla v28, v18, v1
+	VMOV V29.B16, V18.B16
+	WORD $0x4e23ce72 // fmla v18, v19, v3
+	VMOV V29.B16, V19.B16
+	WORD $0x4e24ced3 // fmla v19, v22, v4
+	VMOV V29.B16, V22.B16
+	WORD $0x4e3acf16 // fmla v22, v24, v26
+	FMOVQ 464(R13), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e21cf9d // fmla v29, v28, v1
+	VMOV V24.B16, V28.B16
+	WORD $0x4e23ce5c // fmla v28, v18, v3
+	VMOV V24.B16, V18.B16
+	WORD $0x4e24ce72 // fmla v18, v19, v4
+	VMOV V24.B16, V19.B16
+	WORD $0x4e3aced3 // fmla v19, v22, v26
+	VMOV V24.B16, V22.B16
+	WORD $0x4e21cfb6 // fmla v22, v29, v1
+	VMOV V24.B16, V1.B16
+	WORD $0x4e23cf81 // fmla v1, v28, v3
+	VMOV V24.B16, V3.B16
+	WORD $0x4e24ce43 // fmla v3, v18, v4
+	VMOV V24.B16, V4.B16
+	WORD $0x4e3ace64 // fmla v4, v19, v26
+	WORD $0x6e2dded6 // fmul v22, v22, v13
+	WORD $0x6e2fdc21 // fmul v1, v1, v15
+	WORD $0x6e30dc63 // fmul v3, v3, v16
+	WORD $0x6e31dc84 // fmul v4, v4, v17
+	FMOVQ 208(R13), F13
+	WORD $0x4e2dd6cf // fadd v15, v22, v13
+	WORD $0x4e2dd430 // fadd v16, v1, v13
+	WORD $0x4e2dd471 // fadd v17, v3, v13
+	WORD $0x4e2dd492 // fadd v18, v4, v13
+	WORD $0x6e2ffed6 // fdiv v22, v22, v15
+	WORD $0x6e30fc21 // fdiv v1, v1, v16
+	WORD $0x6e31fc63 // fdiv v3, v3, v17
+	WORD $0x6e32fc84 // fdiv v4, v4, v18
+	ADD R0, R7, R12
+	FMOVQ F22, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F3, 32(R12)
+	FMOVQ F4, 48(R12)
+	VMOV V11.B16, V15.B16
+	WORD $0x4e2accaf // fmla v15, v5, v10
+	VMOV V11.B16, V16.B16
+	WORD $0x4e2acd10 // fmla v16, v8, v10
+	VMOV V11.B16, V17.B16
+	WORD $0x4e2acd91 // fmla v17, v12, v10
+	VMOV V11.B16, V18.B16
+	WORD $0x4e2acdd2 // fmla v18, v14, v10
+	WORD $0x4eabd5ea // fsub v10, v15, v11
+	WORD $0x4eabd613 // fsub v19, v16, v11
+	WORD $0x4eabd63a // fsub v26, v17, v11
+	WORD $0x4eabd64b // fsub v11, v18, v11
+	VSHL $23, V15.S4, V15.S4
+	VSHL $23, V16.S4, V16.S4
+	VSHL $23, V17.S4, V17.S4
+	VSHL $23, V18.S4, V18.S4
+	WORD $0x4ebbcd45 // fmls v5, v10, v27
+	WORD $0x4ebbce68 // fmls v8, v19, v27
+	WORD $0x4ebbcf4c // fmls v12, v26, v27
+	WORD $0x4ebbcd6e // fmls v14, v11, v27
+	FMOVQ 368(R13), F27
+	WORD $0x4ebbcd45 // fmls v5, v10, v27
+	WORD $0x4ebbce68 // fmls v8, v19, v27
+	WORD $0x4ebbcf4c // fmls v12, v26, v27
+	WORD $0x4ebbcd6e // fmls v14, v11, v27
+	FMOVQ 384(R13), F10
+	FMOVQ 400(R13), F11
+	VMOV V11.B16, V19.B16
+	WORD $0x4e25cd53 // fmla v19, v10, v5
+	VMOV V11.B16, V26.B16
+	WORD $0x4e28cd5a // fmla v26, v10, v8
+	VMOV V11.B16, V27.B16
+	WORD $0x4e2ccd5b // fmla v27, v10, v12
+	WORD $0x4e2ecd4b // fmla v11, v10, v14
+	FMOVQ 416(R13), F10
+	VMOV V10.B16, V28.B16
+	WORD $0x4e25ce7c // fmla v28, v19, v5
+	VMOV V10.B16, V19.B16
+	WORD $0x4e28cf53 // fmla v19, v26, v8
+	VMOV V10.B16, V26.B16
+	WORD $0x4e2ccf7a // fmla v26, v27, v12
+	WORD $0x4e2ecd6a // fmla v10, v11, v14
+	FMOVQ 432(R13), F11
+	VMOV V11.B16, V27.B16
+	WORD $0x4e25cf9b // fmla v27, v28, v5
+	VMOV V11.B16, V28.B16
+	WORD $0x4e28ce7c // fmla v28, v19, v8
+	VMOV V11.B16, V19.B16
+	WORD $0x4e2ccf53 // fmla v19, v26, v12
+	WORD $0x4e2ecd4b // fmla v11, v10, v14
+	FMOVQ 448(R13), F10
+	VMOV V10.B16, V26.B16
+	WORD $0x4e25cf7a // fmla v26, v27, v5
+	VMOV V10.B16, V27.B16
+	WORD $0x4e28cf9b // fmla v27, v28, v8
+	VMOV V10.B16, V28.B16
+	WORD $0x4e2cce7c // fmla v28, v19, v12
+	VMOV V10.B16, V19.B16
+	WORD $0x4e2ecd73 // fmla v19, v11, v14
+	VMOV V24.B16, V11.B16
+	WORD $0x4e25cf4b // fmla v11, v26, v5
+	VMOV V24.B16, V26.B16
+	WORD $0x4e28cf7a // fmla v26, v27, v8
+	VMOV V24.B16, V27.B16
+	WORD $0x4e2ccf9b // fmla v27, v28, v12
+	VMOV V24.B16, V28.B16
+	WORD $0x4e2ece7c // fmla v28, v19, v14
+	VMOV V24.B16, V19.B16
+	WORD $0x4e25cd73 // fmla v19, v11, v5
+	VMOV V24.B16, V5.B16
+	WORD $0x4e28cf45 // fmla v5, v26, v8
+	VMOV V24.B16, V8.B16
+	WORD $0x4e2ccf68 // fmla v8, v27, v12
+	WORD $0x4e2ecf98 // fmla v24, v28, v14
+	WORD $0x6e2fde73 // fmul v19, v19, v15
+	WORD $0x6e30dca5 // fmul v5, v5, v16
+	WORD $0x6e31dd08 // fmul v8, v8, v17
+	WORD $0x6e32df18 // fmul v24, v24, v18
+	WORD $0x6e33de6b // fmul v11, v19, v19
+	WORD $0x6e25dcac // fmul v12, v5, v5
+	WORD $0x6e28dd0e // fmul v14, v8, v8
+	WORD $0x6e38df0f // fmul v15, v24, v24
+	ADD R0, R6, R12
+	FMOVQ F11, 0(R12)
+	FMOVQ F12, 16(R12)
+	FMOVQ F14, 32(R12)
+	FMOVQ F15, 48(R12)
+	WORD $0x4e37ce62 // fmla v2, v19, v23
+	WORD $0x4e39cca6 // fmla v6, v5, v25
+	WORD $0x4e35cd07 // fmla v7, v8, v21
+	WORD $0x4e34cf09 // fmla v9, v24, v20
+	VUSHR $15, V0.S4, V5.S4
+	FMOVQ 32(R11), F8
+	VUSHR $15, V8.S4, V11.S4
+	FMOVQ 16(R11), F12
+	VUSHR $15, V12.S4, V14.S4
+	FMOVQ 0(R11), F15
+	VUSHR $15, V15.S4, V16.S4
+	WORD $0x6e251c00 // eor v0, v0, v5
+	WORD $0x6e2b1d08 // eor v8, v8, v11
+	WORD $0x6e2e1d8c // eor v12, v12, v14
+	WORD $0x6e301def // eor v15, v15, v16
+	FMOVQ 1840(R13), F5
+	WORD $0x4ea59c00 // mul v0, v0, v5
+	WORD $0x4ea59d08 // mul v8, v8, v5
+	WORD $0x4ea59d8c // mul v12, v12, v5
+	WORD $0x4ea59def // mul v15, v15, v5
+	VUSHR $9, V0.S4, V0.S4
+	VUSHR $9, V8.S4, V8.S4
+	VUSHR $9, V12.S4, V12.S4
 	VUSHR $9, V15.S4, V15.S4
-	VUSHR $9, V16.S4, V16.S4
-	FMOVQ 208(R13), F0
-	WORD $0x4ea01c42 // orr v2, v2, v0
-	WORD $0x4ea01dad // orr v13, v13, v0
-	WORD $0x4ea01def // orr v15, v15, v0
-	WORD $0x4ea01e10 // orr v16, v16, v0
-	FMOVQ 448(R13), F0
-	WORD $0x4ea0d442 // fsub v2, v2, v0
-	WORD $0x4ea0d5ad // fsub v13, v13, v0
-	WORD $0x4ea0d5ef // fsub v15, v15, v0
-	WORD $0x4ea0d610 // fsub v16, v16, v0
+	WORD $0x4ead1c00 // orr v0, v0, v13
+	WORD $0x4ead1d08 // orr v8, v8, v13
+	WORD $0x4ead1d8c // orr v12, v12, v13
+	WORD $0x4ead1def // orr v15, v15, v13
+	WORD $0x4eaad400 // fsub v0, v0, v10
+	WORD $0x4eaad508 // fsub v8, v8, v10
+	WORD $0x4eaad58c // fsub v12, v12, v10
+	WORD $0x4eaad5ef // fsub v15, v15, v10
 	ADD R0, R9, R12
-	FMOVQ F12, 0(R12)
-	FMOVQ F7, 16(R12)
-	FMOVQ F9, 32(R12)
-	FMOVQ F11, 48(R12)
-	FMOVQ 224(R13), F0
-	WORD $0x6ea2e742 // fcmgt v2, v26, v2
-	VBSL V0.B16, V12.B16, V2.B16
-	FMOVQ 32(R11), F1
-	WORD $0x6eade42d // fcmgt v13, v1, v13
-	VBSL V0.B16, V7.B16, V13.B16
-	FMOVQ 16(R11), F1
-	WORD $0x6eafe42f // fcmgt v15, v1, v15
-	VBSL V0.B16, V9.B16, V15.B16
-	FMOVQ 0(R11), F1
-	WORD $0x6eb0e430 // fcmgt v16, v1, v16
-	VBSL V0.B16, V11.B16, V16.B16
-	ADD R0, R8, R12
 	FMOVQ F2, 0(R12)
-	FMOVQ F13, 16(R12)
-	FMOVQ F15, 32(R12)
-	FMOVQ F16, 48(R12)
+	FMOVQ F6, 16(R12)
+	FMOVQ F7, 32(R12)
+	FMOVQ F9, 48(R12)
+	FMOVQ 224(R13), F5
+	WORD $0x6ea0e6c0 // fcmgt v0, v22, v0
+	VBSL V5.B16, V2.B16, V0.B16
+	WORD $0x6ea8e428 // fcmgt v8, v1, v8
+	VBSL V5.B16, V6.B16, V8.B16
+	WORD $0x6eace46c // fcmgt v12, v3, v12
+	VBSL V5.B16, V7.B16, V12.B16
+	WORD $0x6eafe48f // fcmgt v15, v4, v15
+	VBSL V5.B16, V9.B16, V15.B16
+	ADD R0, R8, R12
+	FMOVQ F0, 0(R12)
+	FMOVQ F8, 16(R12)
+	FMOVQ F12, 32(R12)
+	FMOVQ F15, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -16934,205 +16798,196 @@ one:
 	WORD $0x4e2dcd63 // fmla v3, v11, v13
 	WORD $0x4e25cc67 // fmla v7, v3, v5
 	FMOVQ 1680(R13), F3
-	WORD $0x4e23d400 // fadd v0, v0, v3
 	FMOVQ 1696(R13), F5
 	VMOV V5.B16, V8.B16
-	WORD $0x4e20cc08 // fmla v8, v0, v0
-	MOVD logitSecond+136(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F11
-	WORD $0x4ea8d56b // fsub v11, v11, v8
-	FMOVS beta2+176(FP), F12
-	VDUP V12.S[0], V12.S4
-	WORD $0x4e2ccd68 // fmla v8, v11, v12
-	FMOVQ F8, 0(R12)
-	WORD $0x6ea1f908 // fsqrt v8, v8
+	WORD $0x4e23cc08 // fmla v8, v0, v3
 	MOVD logitFirst+128(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F11
-	WORD $0x4ea0d56b // fsub v11, v11, v0
-	FMOVS beta1+172(FP), F13
-	VDUP V13.S[0], V13.S4
-	WORD $0x4e2dcd60 // fmla v0, v11, v13
-	FMOVQ F0, 0(R12)
-	WORD $0x6e28fc00 // fdiv v0, v0, v8
-	WORD $0x4e23d4e7 // fadd v7, v7, v3
-	VMOV V5.B16, V8.B16
-	WORD $0x4e27cce8 // fmla v8, v7, v7
-	MOVD logSDSecond+120(FP), R2
+	FMOVQ 0(R12), F0
+	FMOVQ 1712(R13), F11
+	VMOV V8.B16, V12.B16
+	WORD $0x4e2bcc0c // fmla v12, v0, v11
+	FMOVQ F12, 0(R12)
+	MOVD logitSecond+136(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F11
-	WORD $0x4ea8d56b // fsub v11, v11, v8
-	WORD $0x4e2ccd68 // fmla v8, v11, v12
-	FMOVQ F8, 0(R12)
-	WORD $0x6ea1f908 // fsqrt v8, v8
-	MOVD logSDFirst+112(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F11
-	WORD $0x4ea7d56b // fsub v11, v11, v7
-	WORD $0x4e2dcd67 // fmla v7, v11, v13
-	FMOVQ F7, 0(R12)
-	WORD $0x6e28fce7 // fdiv v7, v7, v8
-	WORD $0x4e23d484 // fadd v4, v4, v3
-	WORD $0x4e24cc85 // fmla v5, v4, v4
-	MOVD meanSecond+104(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F3
-	WORD $0x4ea5d463 // fsub v3, v3, v5
-	WORD $0x4e2ccc65 // fmla v5, v3, v12
-	FMOVQ F5, 0(R12)
-	WORD $0x6ea1f8a5 // fsqrt v5, v5
-	MOVD meanFirst+96(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F3
-	WORD $0x4ea4d463 // fsub v3, v3, v4
-	WORD $0x4e2dcc64 // fmla v4, v3, v13
-	FMOVQ F4, 0(R12)
-	WORD $0x6e25fc84 // fdiv v4, v4, v5
-	FMOVS gateRate+160(FP), F3
-	VDUP V3.S[0], V3.S4
-	WORD $0x4ea3cc0a // fmls v10, v0, v3
-	FMOVS maxLogit+168(FP), F0
+	FMOVQ 0(R12), F0
+	FMOVQ 1728(R13), F13
+	FMOVQ 1744(R13), F14
+	VMOV V14.B16, V16.B16
+	WORD $0x4e2dcc10 // fmla v16, v0, v13
+	WORD $0x4e28cd10 // fmla v16, v8, v8
+	FMOVQ F16, 0(R12)
+	WORD $0x6ea1da10 // frsqrte v16, v16
+	WORD $0x6e30dd8c // fmul v12, v12, v16
+	FMOVS gateRate+160(FP), F0
 	VDUP V0.S[0], V0.S4
-	FMOVQ 240(R13), F3
-	WORD $0x6e231c05 // eor v5, v0, v3
-	WORD $0x4e25f54a // fmax v10, v10, v5
+	WORD $0x4ea0cd8a // fmls v10, v12, v0
+	FMOVQ 1808(R13), F0
+	WORD $0x4e20f54a // fmax v10, v10, v0
+	FMOVQ 1824(R13), F0
 	WORD $0x4ea0f54a // fmin v10, v10, v0
 	ADD R0, R5, R12
 	FMOVQ F10, 0(R12)
-	WORD $0x4ea31d40 // orr v0, v10, v3
-	FMOVQ 288(R13), F5
-	WORD $0x4e25f400 // fmax v0, v0, v5
-	FMOVQ 320(R13), F5
-	FMOVQ 336(R13), F8
-	VMOV V8.B16, V11.B16
-	WORD $0x4e25cc0b // fmla v11, v0, v5
-	WORD $0x4ea8d56c // fsub v12, v11, v8
-	VSHL $23, V11.S4, V11.S4
-	FMOVQ 352(R13), F13
-	WORD $0x4eadcd80 // fmls v0, v12, v13
-	FMOVQ 368(R13), F14
-	WORD $0x4eaecd80 // fmls v0, v12, v14
-	FMOVQ 384(R13), F12
-	FMOVQ 400(R13), F16
-	VMOV V16.B16, V17.B16
-	WORD $0x4e20cd91 // fmla v17, v12, v0
-	FMOVQ 416(R13), F18
-	VMOV V18.B16, V19.B16
-	WORD $0x4e20ce33 // fmla v19, v17, v0
-	FMOVQ 432(R13), F17
-	VMOV V17.B16, V20.B16
-	WORD $0x4e20ce74 // fmla v20, v19, v0
-	FMOVQ 448(R13), F19
-	VMOV V19.B16, V21.B16
-	WORD $0x4e20ce95 // fmla v21, v20, v0
-	FMOVQ 464(R13), F20
-	VMOV V20.B16, V22.B16
-	WORD $0x4e20ceb6 // fmla v22, v21, v0
-	VMOV V20.B16, V21.B16
-	WORD $0x4e20ced5 // fmla v21, v22, v0
-	WORD $0x6e2bdeb5 // fmul v21, v21, v11
-	WORD $0x6eaae42a // fcmgt v10, v1, v10
-	VBSL V2.B16, V21.B16, V10.B16
-	WORD $0x4e22d6b5 // fadd v21, v21, v2
-	WORD $0x6e35fd4a // fdiv v10, v10, v21
-	ADD R0, R7, R12
-	FMOVQ F10, 0(R12)
+	VMOV V5.B16, V0.B16
+	WORD $0x4e23cce0 // fmla v0, v7, v3
+	MOVD logSDFirst+112(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F7
+	VMOV V0.B16, V8.B16
+	WORD $0x4e2bcce8 // fmla v8, v7, v11
+	FMOVQ F8, 0(R12)
+	MOVD logSDSecond+120(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F7
+	VMOV V14.B16, V12.B16
+	WORD $0x4e2dccec // fmla v12, v7, v13
+	WORD $0x4e20cc0c // fmla v12, v0, v0
+	FMOVQ F12, 0(R12)
+	WORD $0x6ea1d98c // frsqrte v12, v12
+	WORD $0x6e2cdd08 // fmul v8, v8, v12
 	FMOVS rate+156(FP), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x4ea0ccef // fmls v15, v7, v0
-	FMOVS maxLogSD+164(FP), F7
-	VDUP V7.S[0], V7.S4
-	WORD $0x6e231ceb // eor v11, v7, v3
-	WORD $0x4e2bf5ef // fmax v15, v15, v11
+	WORD $0x4ea0cd0f // fmls v15, v8, v0
+	FMOVQ 1776(R13), F7
+	WORD $0x4e27f5ef // fmax v15, v15, v7
+	FMOVQ 1792(R13), F7
 	WORD $0x4ea7f5ef // fmin v15, v15, v7
 	ADD R0, R4, R12
 	FMOVQ F15, 0(R12)
-	VMOV V8.B16, V7.B16
-	WORD $0x4e25cde7 // fmla v7, v15, v5
-	WORD $0x4ea8d4e8 // fsub v8, v7, v8
-	VSHL $23, V7.S4, V7.S4
-	WORD $0x4eadcd0f // fmls v15, v8, v13
-	WORD $0x4eaecd0f // fmls v15, v8, v14
-	WORD $0x4e2fcd90 // fmla v16, v12, v15
-	WORD $0x4e2fce12 // fmla v18, v16, v15
-	WORD $0x4e2fce51 // fmla v17, v18, v15
-	VMOV V19.B16, V5.B16
-	WORD $0x4e2fce25 // fmla v5, v17, v15
-	VMOV V20.B16, V8.B16
-	WORD $0x4e2fcca8 // fmla v8, v5, v15
-	WORD $0x4e2fcd14 // fmla v20, v8, v15
-	WORD $0x6e27de94 // fmul v20, v20, v7
+	WORD $0x4e23cc85 // fmla v5, v4, v3
+	MOVD meanFirst+96(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F3
+	VMOV V5.B16, V4.B16
+	WORD $0x4e2bcc64 // fmla v4, v3, v11
+	FMOVQ F4, 0(R12)
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F3
+	WORD $0x4e2dcc6e // fmla v14, v3, v13
+	WORD $0x4e25ccae // fmla v14, v5, v5
+	FMOVQ F14, 0(R12)
+	WORD $0x6ea1d9ce // frsqrte v14, v14
+	WORD $0x6e2edc84 // fmul v4, v4, v14
 	WORD $0x4ea0cc86 // fmls v6, v4, v0
 	ADD R0, R3, R12
 	FMOVQ F6, 0(R12)
-	WORD $0x6e34de80 // fmul v0, v20, v20
-	ADD R0, R6, R12
-	FMOVQ F0, 0(R12)
 	VMOV V30.B16, V0.B16
 	WORD $0x4ebf87de // add v30, v30, v31
-	VUSHR $16, V0.S4, V4.S4
-	WORD $0x6e241c00 // eor v0, v0, v4
-	FMOVQ 1376(R13), F4
-	WORD $0x4ea49c00 // mul v0, v0, v4
-	VUSHR $15, V0.S4, V4.S4
-	WORD $0x6e241c00 // eor v0, v0, v4
-	FMOVQ 1392(R13), F4
-	WORD $0x4ea49c00 // mul v0, v0, v4
-	FMOVQ 1408(R13), F4
-	WORD $0x4ea41c04 // orr v4, v0, v4
-	WORD $0x4e21d884 // scvtf v4, v4
-	FMOVQ 608(R13), F5
-	WORD $0x4e251c85 // and v5, v4, v5
-	WORD $0x4ea21ca5 // orr v5, v5, v2
-	WORD $0x4ea2d4a5 // fsub v5, v5, v2
-	FMOVQ 1424(R13), F7
-	FMOVQ 1440(R13), F8
-	WORD $0x4e25cce8 // fmla v8, v7, v5
-	FMOVQ 1456(R13), F7
-	WORD $0x4e25cd07 // fmla v7, v8, v5
-	FMOVQ 1472(R13), F8
-	WORD $0x4e25cce8 // fmla v8, v7, v5
-	FMOVQ 1488(R13), F7
-	WORD $0x4e25cd07 // fmla v7, v8, v5
-	FMOVQ 1504(R13), F8
-	WORD $0x4e25cce8 // fmla v8, v7, v5
-	WORD $0x4e291c89 // and v9, v4, v9
-	VUSHR $23, V9.S4, V9.S4
-	WORD $0x4e21d929 // scvtf v9, v9
-	FMOVQ 1520(R13), F7
-	WORD $0x4ea9d4e7 // fsub v7, v7, v9
-	WORD $0x4ea8cca7 // fmls v7, v5, v8
-	WORD $0x4e231c84 // and v4, v4, v3
-	WORD $0x6e241ce4 // eor v4, v7, v4
-	FMOVQ 1536(R13), F3
-	FMOVQ 1552(R13), F5
-	WORD $0x4e27cc65 // fmla v5, v3, v7
-	FMOVQ 1568(R13), F3
-	WORD $0x4e27cca3 // fmla v3, v5, v7
-	FMOVQ 1584(R13), F5
-	WORD $0x4e27cc65 // fmla v5, v3, v7
-	WORD $0x6e24dca5 // fmul v5, v5, v4
-	FMOVQ 1600(R13), F3
-	WORD $0x4e23d4e3 // fadd v3, v7, v3
-	FMOVQ 1616(R13), F4
-	WORD $0x4e27cc64 // fmla v4, v3, v7
-	FMOVQ 1632(R13), F3
-	WORD $0x4e27cc83 // fmla v3, v4, v7
-	FMOVQ 1648(R13), F4
-	WORD $0x4e27cc64 // fmla v4, v3, v7
-	WORD $0x6e24fca5 // fdiv v5, v5, v4
-	WORD $0x4e25ce86 // fmla v6, v20, v5
+	VUSHR $16, V0.S4, V3.S4
+	WORD $0x6e231c00 // eor v0, v0, v3
+	FMOVQ 1376(R13), F3
+	WORD $0x4ea39c00 // mul v0, v0, v3
 	VUSHR $15, V0.S4, V3.S4
 	WORD $0x6e231c00 // eor v0, v0, v3
-	FMOVQ 1712(R13), F3
+	FMOVQ 1392(R13), F3
+	WORD $0x4ea39c00 // mul v0, v0, v3
+	FMOVQ 1408(R13), F3
+	WORD $0x4ea31c03 // orr v3, v0, v3
+	WORD $0x4e21d863 // scvtf v3, v3
+	FMOVQ 608(R13), F4
+	WORD $0x4e241c64 // and v4, v3, v4
+	WORD $0x4ea21c84 // orr v4, v4, v2
+	WORD $0x4ea2d484 // fsub v4, v4, v2
+	FMOVQ 1424(R13), F5
+	FMOVQ 1440(R13), F7
+	WORD $0x4e24cca7 // fmla v7, v5, v4
+	FMOVQ 1456(R13), F5
+	WORD $0x4e24cce5 // fmla v5, v7, v4
+	FMOVQ 1472(R13), F7
+	WORD $0x4e24cca7 // fmla v7, v5, v4
+	FMOVQ 1488(R13), F5
+	WORD $0x4e24cce5 // fmla v5, v7, v4
+	FMOVQ 1504(R13), F7
+	WORD $0x4e24cca7 // fmla v7, v5, v4
+	WORD $0x4e291c69 // and v9, v3, v9
+	VUSHR $23, V9.S4, V9.S4
+	WORD $0x4e21d929 // scvtf v9, v9
+	FMOVQ 1520(R13), F5
+	WORD $0x4ea9d4a5 // fsub v5, v5, v9
+	WORD $0x4ea7cc85 // fmls v5, v4, v7
+	FMOVQ 240(R13), F4
+	WORD $0x4e241c63 // and v3, v3, v4
+	WORD $0x6e231ca3 // eor v3, v5, v3
+	FMOVQ 1536(R13), F4
+	FMOVQ 1552(R13), F7
+	WORD $0x4e25cc87 // fmla v7, v4, v5
+	FMOVQ 1568(R13), F4
+	WORD $0x4e25cce4 // fmla v4, v7, v5
+	FMOVQ 1584(R13), F7
+	WORD $0x4e25cc87 // fmla v7, v4, v5
+	WORD $0x6e23dce7 // fmul v7, v7, v3
+	FMOVQ 1600(R13), F3
+	WORD $0x4e23d4a3 // fadd v3, v5, v3
+	FMOVQ 1616(R13), F4
+	WORD $0x4e25cc64 // fmla v4, v3, v5
+	FMOVQ 1632(R13), F3
+	WORD $0x4e25cc83 // fmla v3, v4, v5
+	FMOVQ 1648(R13), F4
+	WORD $0x4e25cc64 // fmla v4, v3, v5
+	WORD $0x6e24fce7 // fdiv v7, v7, v4
+	FMOVQ 320(R13), F3
+	FMOVQ 336(R13), F4
+	VMOV V4.B16, V5.B16
+	WORD $0x4e23cd45 // fmla v5, v10, v3
+	WORD $0x4ea4d4a8 // fsub v8, v5, v4
+	VSHL $23, V5.S4, V5.S4
+	FMOVQ 352(R13), F9
+	WORD $0x4ea9cd0a // fmls v10, v8, v9
+	FMOVQ 368(R13), F11
+	WORD $0x4eabcd0a // fmls v10, v8, v11
+	FMOVQ 384(R13), F8
+	FMOVQ 400(R13), F12
+	VMOV V12.B16, V13.B16
+	WORD $0x4e2acd0d // fmla v13, v8, v10
+	FMOVQ 416(R13), F14
+	VMOV V14.B16, V16.B16
+	WORD $0x4e2acdb0 // fmla v16, v13, v10
+	FMOVQ 432(R13), F13
+	VMOV V13.B16, V17.B16
+	WORD $0x4e2ace11 // fmla v17, v16, v10
+	FMOVQ 448(R13), F16
+	VMOV V16.B16, V18.B16
+	WORD $0x4e2ace32 // fmla v18, v17, v10
+	FMOVQ 464(R13), F17
+	VMOV V17.B16, V19.B16
+	WORD $0x4e2ace53 // fmla v19, v18, v10
+	VMOV V17.B16, V18.B16
+	WORD $0x4e2ace72 // fmla v18, v19, v10
+	WORD $0x6e25de52 // fmul v18, v18, v5
+	WORD $0x4e22d645 // fadd v5, v18, v2
+	WORD $0x6e25fe52 // fdiv v18, v18, v5
+	ADD R0, R7, R12
+	FMOVQ F18, 0(R12)
+	VMOV V4.B16, V5.B16
+	WORD $0x4e23cde5 // fmla v5, v15, v3
+	WORD $0x4ea4d4a4 // fsub v4, v5, v4
+	VSHL $23, V5.S4, V5.S4
+	WORD $0x4ea9cc8f // fmls v15, v4, v9
+	WORD $0x4eabcc8f // fmls v15, v4, v11
+	WORD $0x4e2fcd0c // fmla v12, v8, v15
+	WORD $0x4e2fcd8e // fmla v14, v12, v15
+	WORD $0x4e2fcdcd // fmla v13, v14, v15
+	VMOV V16.B16, V3.B16
+	WORD $0x4e2fcda3 // fmla v3, v13, v15
+	VMOV V17.B16, V4.B16
+	WORD $0x4e2fcc64 // fmla v4, v3, v15
+	WORD $0x4e2fcc91 // fmla v17, v4, v15
+	WORD $0x6e25de31 // fmul v17, v17, v5
+	WORD $0x6e31de23 // fmul v3, v17, v17
+	ADD R0, R6, R12
+	FMOVQ F3, 0(R12)
+	WORD $0x4e27ce26 // fmla v6, v17, v7
+	VUSHR $15, V0.S4, V3.S4
+	WORD $0x6e231c00 // eor v0, v0, v3
+	FMOVQ 1840(R13), F3
 	WORD $0x4ea39c00 // mul v0, v0, v3
 	VUSHR $9, V0.S4, V0.S4
 	WORD $0x4ea21c00 // orr v0, v0, v2
-	WORD $0x4eb3d400 // fsub v0, v0, v19
+	WORD $0x4eb0d400 // fsub v0, v0, v16
 	ADD R0, R9, R12
 	FMOVQ F6, 0(R12)
-	WORD $0x6ea0e540 // fcmgt v0, v10, v0
+	WORD $0x6ea0e640 // fcmgt v0, v18, v0
 	VBSL V1.B16, V6.B16, V0.B16
 	ADD R0, R8, R12
 	FMOVQ F0, 0(R12)
@@ -17338,174 +17193,181 @@ part276:
 	WORD $0x4e2dcd63 // fmla v3, v11, v13
 	WORD $0x4e25cc67 // fmla v7, v3, v5
 	FMOVQ 1680(R13), F3
-	WORD $0x4e23d400 // fadd v0, v0, v3
 	FMOVQ 1696(R13), F5
 	VMOV V5.B16, V8.B16
-	WORD $0x4e20cc08 // fmla v8, v0, v0
-	MOVD logitSecond+136(FP), R2
-	VMOVI $0, V11.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V11.S[0]
-	CMP $1, R1
-	BEQ part277
-	VLD1.P 4(R12), V11.S[1]
-	CMP $2, R1
-	BEQ part277
-	VLD1.P 4(R12), V11.S[2]
-	CMP $3, R1
-	BEQ part277
-	VLD1.P 4(R12), V11.S[3]
-part277:
-	WORD $0x4ea8d56b // fsub v11, v11, v8
-	FMOVS beta2+176(FP), F12
-	VDUP V12.S[0], V12.S4
-	WORD $0x4e2ccd68 // fmla v8, v11, v12
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VST1.P V8.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part278
-	VST1.P V8.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part278
-	VST1.P V8.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part278
-	VST1.P V8.S[3], 4(R12)
-part278:
-	WORD $0x6ea1f908 // fsqrt v8, v8
+	WORD $0x4e23cc08 // fmla v8, v0, v3
 	MOVD logitFirst+128(FP), R2
-	VMOVI $0, V11.B16
+	VMOVI $0, V0.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V11.S[0]
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part277
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part277
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part277
+	VLD1.P 4(R12), V0.S[3]
+part277:
+	FMOVQ 1712(R13), F11
+	VMOV V8.B16, V12.B16
+	WORD $0x4e2bcc0c // fmla v12, v0, v11
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V12.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part278
+	VST1.P V12.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part278
+	VST1.P V12.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part278
+	VST1.P V12.S[3], 4(R12)
+part278:
+	MOVD logitSecond+136(FP), R2
+	VMOVI $0, V0.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
 	BEQ part279
-	VLD1.P 4(R12), V11.S[1]
+	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
 	BEQ part279
-	VLD1.P 4(R12), V11.S[2]
+	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
 	BEQ part279
-	VLD1.P 4(R12), V11.S[3]
+	VLD1.P 4(R12), V0.S[3]
 part279:
-	WORD $0x4ea0d56b // fsub v11, v11, v0
-	FMOVS beta1+172(FP), F13
-	VDUP V13.S[0], V13.S4
-	WORD $0x4e2dcd60 // fmla v0, v11, v13
+	FMOVQ 1728(R13), F13
+	FMOVQ 1744(R13), F14
+	VMOV V14.B16, V16.B16
+	WORD $0x4e2dcc10 // fmla v16, v0, v13
+	WORD $0x4e28cd10 // fmla v16, v8, v8
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VST1.P V0.S[0], 4(R12)
+	VST1.P V16.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part280
-	VST1.P V0.S[1], 4(R12)
+	VST1.P V16.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part280
-	VST1.P V0.S[2], 4(R12)
+	VST1.P V16.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part280
-	VST1.P V0.S[3], 4(R12)
+	VST1.P V16.S[3], 4(R12)
 part280:
-	WORD $0x6e28fc00 // fdiv v0, v0, v8
-	WORD $0x4e23d4e7 // fadd v7, v7, v3
-	VMOV V5.B16, V8.B16
-	WORD $0x4e27cce8 // fmla v8, v7, v7
-	MOVD logSDSecond+120(FP), R2
-	VMOVI $0, V11.B16
-	ADD R0, R2, R12
+	WORD $0x6ea1da10 // frsqrte v16, v16
+	WORD $0x6e30dd8c // fmul v12, v12, v16
+	FMOVS gateRate+160(FP), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0cd8a // fmls v10, v12, v0
+	FMOVQ 1808(R13), F0
+	WORD $0x4e20f54a // fmax v10, v10, v0
+	FMOVQ 1824(R13), F0
+	WORD $0x4ea0f54a // fmin v10, v10, v0
+	ADD R0, R5, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V11.S[0]
+	VST1.P V10.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part281
-	VLD1.P 4(R12), V11.S[1]
+	VST1.P V10.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part281
-	VLD1.P 4(R12), V11.S[2]
+	VST1.P V10.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part281
-	VLD1.P 4(R12), V11.S[3]
+	VST1.P V10.S[3], 4(R12)
 part281:
-	WORD $0x4ea8d56b // fsub v11, v11, v8
-	WORD $0x4e2ccd68 // fmla v8, v11, v12
+	VMOV V5.B16, V0.B16
+	WORD $0x4e23cce0 // fmla v0, v7, v3
+	MOVD logSDFirst+112(FP), R2
+	VMOVI $0, V7.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V7.S[0]
+	CMP $1, R1
+	BEQ part282
+	VLD1.P 4(R12), V7.S[1]
+	CMP $2, R1
+	BEQ part282
+	VLD1.P 4(R12), V7.S[2]
+	CMP $3, R1
+	BEQ part282
+	VLD1.P 4(R12), V7.S[3]
+part282:
+	VMOV V0.B16, V8.B16
+	WORD $0x4e2bcce8 // fmla v8, v7, v11
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part282
+	BEQ part283
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part282
+	BEQ part283
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part282
+	BEQ part283
 	VST1.P V8.S[3], 4(R12)
-part282:
-	WORD $0x6ea1f908 // fsqrt v8, v8
-	MOVD logSDFirst+112(FP), R2
-	VMOVI $0, V11.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V11.S[0]
-	CMP $1, R1
-	BEQ part283
-	VLD1.P 4(R12), V11.S[1]
-	CMP $2, R1
-	BEQ part283
-	VLD1.P 4(R12), V11.S[2]
-	CMP $3, R1
-	BEQ part283
-	VLD1.P 4(R12), V11.S[3]
 part283:
-	WORD $0x4ea7d56b // fsub v11, v11, v7
-	WORD $0x4e2dcd67 // fmla v7, v11, v13
+	MOVD logSDSecond+120(FP), R2
+	VMOVI $0, V7.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VST1.P V7.S[0], 4(R12)
+	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R1
 	BEQ part284
-	VST1.P V7.S[1], 4(R12)
+	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R1
 	BEQ part284
-	VST1.P V7.S[2], 4(R12)
+	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R1
 	BEQ part284
-	VST1.P V7.S[3], 4(R12)
+	VLD1.P 4(R12), V7.S[3]
 part284:
-	WORD $0x6e28fce7 // fdiv v7, v7, v8
-	WORD $0x4e23d484 // fadd v4, v4, v3
-	WORD $0x4e24cc85 // fmla v5, v4, v4
-	MOVD meanSecond+104(FP), R2
-	VMOVI $0, V3.B16
+	VMOV V14.B16, V12.B16
+	WORD $0x4e2dccec // fmla v12, v7, v13
+	WORD $0x4e20cc0c // fmla v12, v0, v0
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V3.S[0]
+	VST1.P V12.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part285
-	VLD1.P 4(R12), V3.S[1]
+	VST1.P V12.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part285
-	VLD1.P 4(R12), V3.S[2]
+	VST1.P V12.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part285
-	VLD1.P 4(R12), V3.S[3]
+	VST1.P V12.S[3], 4(R12)
 part285:
-	WORD $0x4ea5d463 // fsub v3, v3, v5
-	WORD $0x4e2ccc65 // fmla v5, v3, v12
-	ADD R0, R2, R12
+	WORD $0x6ea1d98c // frsqrte v12, v12
+	WORD $0x6e2cdd08 // fmul v8, v8, v12
+	FMOVS rate+156(FP), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0cd0f // fmls v15, v8, v0
+	FMOVQ 1776(R13), F7
+	WORD $0x4e27f5ef // fmax v15, v15, v7
+	FMOVQ 1792(R13), F7
+	WORD $0x4ea7f5ef // fmin v15, v15, v7
+	ADD R0, R4, R12
 	MOVD $0(R12), R12
-	VST1.P V5.S[0], 4(R12)
+	VST1.P V15.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part286
-	VST1.P V5.S[1], 4(R12)
+	VST1.P V15.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part286
-	VST1.P V5.S[2], 4(R12)
+	VST1.P V15.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part286
-	VST1.P V5.S[3], 4(R12)
+	VST1.P V15.S[3], 4(R12)
 part286:
-	WORD $0x6ea1f8a5 // fsqrt v5, v5
+	WORD $0x4e23cc85 // fmla v5, v4, v3
 	MOVD meanFirst+96(FP), R2
 	VMOVI $0, V3.B16
 	ADD R0, R2, R12
@@ -17521,8 +17383,8 @@ part286:
 	BEQ part287
 	VLD1.P 4(R12), V3.S[3]
 part287:
-	WORD $0x4ea4d463 // fsub v3, v3, v4
-	WORD $0x4e2dcc64 // fmla v4, v3, v13
+	VMOV V5.B16, V4.B16
+	WORD $0x4e2bcc64 // fmla v4, v3, v11
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V4.S[0], 4(R12)
@@ -17536,203 +17398,187 @@ part287:
 	BEQ part288
 	VST1.P V4.S[3], 4(R12)
 part288:
-	WORD $0x6e25fc84 // fdiv v4, v4, v5
-	FMOVS gateRate+160(FP), F3
-	VDUP V3.S[0], V3.S4
-	WORD $0x4ea3cc0a // fmls v10, v0, v3
-	FMOVS maxLogit+168(FP), F0
-	VDUP V0.S[0], V0.S4
-	FMOVQ 240(R13), F3
-	WORD $0x6e231c05 // eor v5, v0, v3
-	WORD $0x4e25f54a // fmax v10, v10, v5
-	WORD $0x4ea0f54a // fmin v10, v10, v0
-	ADD R0, R5, R12
+	MOVD meanSecond+104(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VST1.P V10.S[0], 4(R12)
+	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
 	BEQ part289
-	VST1.P V10.S[1], 4(R12)
+	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
 	BEQ part289
-	VST1.P V10.S[2], 4(R12)
+	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
 	BEQ part289
-	VST1.P V10.S[3], 4(R12)
+	VLD1.P 4(R12), V3.S[3]
 part289:
-	WORD $0x4ea31d40 // orr v0, v10, v3
-	FMOVQ 288(R13), F5
-	WORD $0x4e25f400 // fmax v0, v0, v5
-	FMOVQ 320(R13), F5
-	FMOVQ 336(R13), F8
-	VMOV V8.B16, V11.B16
-	WORD $0x4e25cc0b // fmla v11, v0, v5
-	WORD $0x4ea8d56c // fsub v12, v11, v8
-	VSHL $23, V11.S4, V11.S4
-	FMOVQ 352(R13), F13
-	WORD $0x4eadcd80 // fmls v0, v12, v13
-	FMOVQ 368(R13), F14
-	WORD $0x4eaecd80 // fmls v0, v12, v14
-	FMOVQ 384(R13), F12
-	FMOVQ 400(R13), F16
-	VMOV V16.B16, V17.B16
-	WORD $0x4e20cd91 // fmla v17, v12, v0
-	FMOVQ 416(R13), F18
-	VMOV V18.B16, V19.B16
-	WORD $0x4e20ce33 // fmla v19, v17, v0
-	FMOVQ 432(R13), F17
-	VMOV V17.B16, V20.B16
-	WORD $0x4e20ce74 // fmla v20, v19, v0
-	FMOVQ 448(R13), F19
-	VMOV V19.B16, V21.B16
-	WORD $0x4e20ce95 // fmla v21, v20, v0
-	FMOVQ 464(R13), F20
-	VMOV V20.B16, V22.B16
-	WORD $0x4e20ceb6 // fmla v22, v21, v0
-	VMOV V20.B16, V21.B16
-	WORD $0x4e20ced5 // fmla v21, v22, v0
-	WORD $0x6e2bdeb5 // fmul v21, v21, v11
-	WORD $0x6eaae42a // fcmgt v10, v1, v10
-	VBSL V2.B16, V21.B16, V10.B16
-	WORD $0x4e22d6b5 // fadd v21, v21, v2
-	WORD $0x6e35fd4a // fdiv v10, v10, v21
-	ADD R0, R7, R12
+	WORD $0x4e2dcc6e // fmla v14, v3, v13
+	WORD $0x4e25ccae // fmla v14, v5, v5
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VST1.P V10.S[0], 4(R12)
+	VST1.P V14.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part290
-	VST1.P V10.S[1], 4(R12)
+	VST1.P V14.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part290
-	VST1.P V10.S[2], 4(R12)
+	VST1.P V14.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part290
-	VST1.P V10.S[3], 4(R12)
+	VST1.P V14.S[3], 4(R12)
 part290:
-	FMOVS rate+156(FP), F0
-	VDUP V0.S[0], V0.S4
-	WORD $0x4ea0ccef // fmls v15, v7, v0
-	FMOVS maxLogSD+164(FP), F7
-	VDUP V7.S[0], V7.S4
-	WORD $0x6e231ceb // eor v11, v7, v3
-	WORD $0x4e2bf5ef // fmax v15, v15, v11
-	WORD $0x4ea7f5ef // fmin v15, v15, v7
-	ADD R0, R4, R12
-	MOVD $0(R12), R12
-	VST1.P V15.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part291
-	VST1.P V15.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part291
-	VST1.P V15.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part291
-	VST1.P V15.S[3], 4(R12)
-part291:
-	VMOV V8.B16, V7.B16
-	WORD $0x4e25cde7 // fmla v7, v15, v5
-	WORD $0x4ea8d4e8 // fsub v8, v7, v8
-	VSHL $23, V7.S4, V7.S4
-	WORD $0x4eadcd0f // fmls v15, v8, v13
-	WORD $0x4eaecd0f // fmls v15, v8, v14
-	WORD $0x4e2fcd90 // fmla v16, v12, v15
-	WORD $0x4e2fce12 // fmla v18, v16, v15
-	WORD $0x4e2fce51 // fmla v17, v18, v15
-	VMOV V19.B16, V5.B16
-	WORD $0x4e2fce25 // fmla v5, v17, v15
-	VMOV V20.B16, V8.B16
-	WORD $0x4e2fcca8 // fmla v8, v5, v15
-	WORD $0x4e2fcd14 // fmla v20, v8, v15
-	WORD $0x6e27de94 // fmul v20, v20, v7
+	WORD $0x6ea1d9ce // frsqrte v14, v14
+	WORD $0x6e2edc84 // fmul v4, v4, v14
 	WORD $0x4ea0cc86 // fmls v6, v4, v0
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VST1.P V6.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part292
+	BEQ part291
 	VST1.P V6.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part292
+	BEQ part291
 	VST1.P V6.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part292
+	BEQ part291
 	VST1.P V6.S[3], 4(R12)
-part292:
-	WORD $0x6e34de80 // fmul v0, v20, v20
-	ADD R0, R6, R12
-	MOVD $0(R12), R12
-	VST1.P V0.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part293
-	VST1.P V0.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part293
-	VST1.P V0.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part293
-	VST1.P V0.S[3], 4(R12)
-part293:
+part291:
 	VMOV V30.B16, V0.B16
 	WORD $0x4ebf87de // add v30, v30, v31
-	VUSHR $16, V0.S4, V4.S4
-	WORD $0x6e241c00 // eor v0, v0, v4
-	FMOVQ 1376(R13), F4
-	WORD $0x4ea49c00 // mul v0, v0, v4
-	VUSHR $15, V0.S4, V4.S4
-	WORD $0x6e241c00 // eor v0, v0, v4
-	FMOVQ 1392(R13), F4
-	WORD $0x4ea49c00 // mul v0, v0, v4
-	FMOVQ 1408(R13), F4
-	WORD $0x4ea41c04 // orr v4, v0, v4
-	WORD $0x4e21d884 // scvtf v4, v4
-	FMOVQ 608(R13), F5
-	WORD $0x4e251c85 // and v5, v4, v5
-	WORD $0x4ea21ca5 // orr v5, v5, v2
-	WORD $0x4ea2d4a5 // fsub v5, v5, v2
-	FMOVQ 1424(R13), F7
-	FMOVQ 1440(R13), F8
-	WORD $0x4e25cce8 // fmla v8, v7, v5
-	FMOVQ 1456(R13), F7
-	WORD $0x4e25cd07 // fmla v7, v8, v5
-	FMOVQ 1472(R13), F8
-	WORD $0x4e25cce8 // fmla v8, v7, v5
-	FMOVQ 1488(R13), F7
-	WORD $0x4e25cd07 // fmla v7, v8, v5
-	FMOVQ 1504(R13), F8
-	WORD $0x4e25cce8 // fmla v8, v7, v5
-	WORD $0x4e291c89 // and v9, v4, v9
-	VUSHR $23, V9.S4, V9.S4
-	WORD $0x4e21d929 // scvtf v9, v9
-	FMOVQ 1520(R13), F7
-	WORD $0x4ea9d4e7 // fsub v7, v7, v9
-	WORD $0x4ea8cca7 // fmls v7, v5, v8
-	WORD $0x4e231c84 // and v4, v4, v3
-	WORD $0x6e241ce4 // eor v4, v7, v4
-	FMOVQ 1536(R13), F3
-	FMOVQ 1552(R13), F5
-	WORD $0x4e27cc65 // fmla v5, v3, v7
-	FMOVQ 1568(R13), F3
-	WORD $0x4e27cca3 // fmla v3, v5, v7
-	FMOVQ 1584(R13), F5
-	WORD $0x4e27cc65 // fmla v5, v3, v7
-	WORD $0x6e24dca5 // fmul v5, v5, v4
-	FMOVQ 1600(R13), F3
-	WORD $0x4e23d4e3 // fadd v3, v7, v3
-	FMOVQ 1616(R13), F4
-	WORD $0x4e27cc64 // fmla v4, v3, v7
-	FMOVQ 1632(R13), F3
-	WORD $0x4e27cc83 // fmla v3, v4, v7
-	FMOVQ 1648(R13), F4
-	WORD $0x4e27cc64 // fmla v4, v3, v7
-	WORD $0x6e24fca5 // fdiv v5, v5, v4
-	WORD $0x4e25ce86 // fmla v6, v20, v5
+	VUSHR $16, V0.S4, V3.S4
+	WORD $0x6e231c00 // eor v0, v0, v3
+	FMOVQ 1376(R13), F3
+	WORD $0x4ea39c00 // mul v0, v0, v3
 	VUSHR $15, V0.S4, V3.S4
 	WORD $0x6e231c00 // eor v0, v0, v3
-	FMOVQ 1712(R13), F3
+	FMOVQ 1392(R13), F3
+	WORD $0x4ea39c00 // mul v0, v0, v3
+	FMOVQ 1408(R13), F3
+	WORD $0x4ea31c03 // orr v3, v0, v3
+	WORD $0x4e21d863 // scvtf v3, v3
+	FMOVQ 608(R13), F4
+	WORD $0x4e241c64 // and v4, v3, v4
+	WORD $0x4ea21c84 // orr v4, v4, v2
+	WORD $0x4ea2d484 // fsub v4, v4, v2
+	FMOVQ 1424(R13), F5
+	FMOVQ 1440(R13), F7
+	WORD $0x4e24cca7 // fmla v7, v5, v4
+	FMOVQ 1456(R13), F5
+	WORD $0x4e24cce5 // fmla v5, v7, v4
+	FMOVQ 1472(R13), F7
+	WORD $0x4e24cca7 // fmla v7, v5, v4
+	FMOVQ 1488(R13), F5
+	WORD $0x4e24cce5 // fmla v5, v7, v4
+	FMOVQ 1504(R13), F7
+	WORD $0x4e24cca7 // fmla v7, v5, v4
+	WORD $0x4e291c69 // and v9, v3, v9
+	VUSHR $23, V9.S4, V9.S4
+	WORD $0x4e21d929 // scvtf v9, v9
+	FMOVQ 1520(R13), F5
+	WORD $0x4ea9d4a5 // fsub v5, v5, v9
+	WORD $0x4ea7cc85 // fmls v5, v4, v7
+	FMOVQ 240(R13), F4
+	WORD $0x4e241c63 // and v3, v3, v4
+	WORD $0x6e231ca3 // eor v3, v5, v3
+	FMOVQ 1536(R13), F4
+	FMOVQ 1552(R13), F7
+	WORD $0x4e25cc87 // fmla v7, v4, v5
+	FMOVQ 1568(R13), F4
+	WORD $0x4e25cce4 // fmla v4, v7, v5
+	FMOVQ 1584(R13), F7
+	WORD $0x4e25cc87 // fmla v7, v4, v5
+	WORD $0x6e23dce7 // fmul v7, v7, v3
+	FMOVQ 1600(R13), F3
+	WORD $0x4e23d4a3 // fadd v3, v5, v3
+	FMOVQ 1616(R13), F4
+	WORD $0x4e25cc64 // fmla v4, v3, v5
+	FMOVQ 1632(R13), F3
+	WORD $0x4e25cc83 // fmla v3, v4, v5
+	FMOVQ 1648(R13), F4
+	WORD $0x4e25cc64 // fmla v4, v3, v5
+	WORD $0x6e24fce7 // fdiv v7, v7, v4
+	FMOVQ 320(R13), F3
+	FMOVQ 336(R13), F4
+	VMOV V4.B16, V5.B16
+	WORD $0x4e23cd45 // fmla v5, v10, v3
+	WORD $0x4ea4d4a8 // fsub v8, v5, v4
+	VSHL $23, V5.S4, V5.S4
+	FMOVQ 352(R13), F9
+	WORD $0x4ea9cd0a // fmls v10, v8, v9
+	FMOVQ 368(R13), F11
+	WORD $0x4eabcd0a // fmls v10, v8, v11
+	FMOVQ 384(R13), F8
+	FMOVQ 400(R13), F12
+	VMOV V12.B16, V13.B16
+	WORD $0x4e2acd0d // fmla v13, v8, v10
+	FMOVQ 416(R13), F14
+	VMOV V14.B16, V16.B16
+	WORD $0x4e2acdb0 // fmla v16, v13, v10
+	FMOVQ 432(R13), F13
+	VMOV V13.B16, V17.B16
+	WORD $0x4e2ace11 // fmla v17, v16, v10
+	FMOVQ 448(R13), F16
+	VMOV V16.B16, V18.B16
+	WORD $0x4e2ace32 // fmla v18, v17, v10
+	FMOVQ 464(R13), F17
+	VMOV V17.B16, V19.B16
+	WORD $0x4e2ace53 // fmla v19, v18, v10
+	VMOV V17.B16, V18.B16
+	WORD $0x4e2ace72 // fmla v18, v19, v10
+	WORD $0x6e25de52 // fmul v18, v18, v5
+	WORD $0x4e22d645 // fadd v5, v18, v2
+	WORD $0x6e25fe52 // fdiv v18, v18, v5
+	ADD R0, R7, R12
+	MOVD $0(R12), R12
+	VST1.P V18.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part292
+	VST1.P V18.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part292
+	VST1.P V18.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part292
+	VST1.P V18.S[3], 4(R12)
+part292:
+	VMOV V4.B16, V5.B16
+	WORD $0x4e23cde5 // fmla v5, v15, v3
+	WORD $0x4ea4d4a4 // fsub v4, v5, v4
+	VSHL $23, V5.S4, V5.S4
+	WORD $0x4ea9cc8f // fmls v15, v4, v9
+	WORD $0x4eabcc8f // fmls v15, v4, v11
+	WORD $0x4e2fcd0c // fmla v12, v8, v15
+	WORD $0x4e2fcd8e // fmla v14, v12, v15
+	WORD $0x4e2fcdcd // fmla v13, v14, v15
+	VMOV V16.B16, V3.B16
+	WORD $0x4e2fcda3 // fmla v3, v13, v15
+	VMOV V17.B16, V4.B16
+	WORD $0x4e2fcc64 // fmla v4, v3, v15
+	WORD $0x4e2fcc91 // fmla v17, v4, v15
+	WORD $0x6e25de31 // fmul v17, v17, v5
+	WORD $0x6e31de23 // fmul v3, v17, v17
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VST1.P V3.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part293
+	VST1.P V3.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part293
+	VST1.P V3.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part293
+	VST1.P V3.S[3], 4(R12)
+part293:
+	WORD $0x4e27ce26 // fmla v6, v17, v7
+	VUSHR $15, V0.S4, V3.S4
+	WORD $0x6e231c00 // eor v0, v0, v3
+	FMOVQ 1840(R13), F3
 	WORD $0x4ea39c00 // mul v0, v0, v3
 	VUSHR $9, V0.S4, V0.S4
 	WORD $0x4ea21c00 // orr v0, v0, v2
-	WORD $0x4eb3d400 // fsub v0, v0, v19
+	WORD $0x4eb0d400 // fsub v0, v0, v16
 	ADD R0, R9, R12
 	MOVD $0(R12), R12
 	VST1.P V6.S[0], 4(R12)
@@ -17746,7 +17592,7 @@ part293:
 	BEQ part294
 	VST1.P V6.S[3], 4(R12)
 part294:
-	WORD $0x6ea0e540 // fcmgt v0, v10, v0
+	WORD $0x6ea0e640 // fcmgt v0, v18, v0
 	VBSL V1.B16, V6.B16, V0.B16
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
@@ -17765,8 +17611,8 @@ part295:
 done:
 	RET
 
-// func stepSlabsGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
-TEXT ·stepSlabsGatedDrawnNEON(SB), NOSPLIT, $0-188
+// func stepSlabsGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32)
+TEXT ·stepSlabsGatedDrawnNEON(SB), NOSPLIT, $0-172
 	MOVD $0, R0
 	MOVD n+144(FP), R1
 	MOVD mean+0(FP), R3
@@ -17777,9 +17623,9 @@ TEXT ·stepSlabsGatedDrawnNEON(SB), NOSPLIT, $0-188
 	MOVD value+40(FP), R8
 	MOVD spread+48(FP), R9
 	MOVD dValue+56(FP), R10
-	FMOVS keyStep+184(FP), F31
+	FMOVS keyStep+168(FP), F31
 	VDUP V31.S[0], V31.S4
-	FMOVS keyStart+180(FP), F30
+	FMOVS keyStart+164(FP), F30
 	VDUP V30.S[0], V30.S4
 	MOVD $pool<>(SB), R13
 	FMOVQ 0(R13), F0
@@ -17893,473 +17739,465 @@ many:
 	WORD $0x4e37cf29 // fmla v9, v25, v23
 	WORD $0x4e32cdcb // fmla v11, v14, v18
 	FMOVQ 1680(R13), F13
-	WORD $0x4e2dd484 // fadd v4, v4, v13
-	WORD $0x4e2dd4e7 // fadd v7, v7, v13
-	WORD $0x4e2dd529 // fadd v9, v9, v13
-	WORD $0x4e2dd56b // fadd v11, v11, v13
 	FMOVQ 1696(R13), F14
 	VMOV V14.B16, V15.B16
-	WORD $0x4e24cc8f // fmla v15, v4, v4
-	VMOV V14.B16, V16.B16
-	WORD $0x4e27ccf0 // fmla v16, v7, v7
-	VMOV V14.B16, V18.B16
-	WORD $0x4e29cd32 // fmla v18, v9, v9
-	VMOV V14.B16, V19.B16
-	WORD $0x4e2bcd73 // fmla v19, v11, v11
-	MOVD logSDSecond+120(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F21
-	WORD $0x4eafd6b5 // fsub v21, v21, v15
-	FMOVQ 16(R12), F23
-	WORD $0x4eb0d6f7 // fsub v23, v23, v16
-	FMOVQ 32(R12), F25
-	WORD $0x4eb2d739 // fsub v25, v25, v18
-	FMOVQ 48(R12), F26
-	WORD $0x4eb3d75a // fsub v26, v26, v19
-	FMOVS beta2+176(FP), F27
-	VDUP V27.S[0], V27.S4
-	WORD $0x4e3bceaf // fmla v15, v21, v27
-	WORD $0x4e3bcef0 // fmla v16, v23, v27
-	WORD $0x4e3bcf32 // fmla v18, v25, v27
-	WORD $0x4e3bcf53 // fmla v19, v26, v27
-	FMOVQ F15, 0(R12)
-	FMOVQ F16, 16(R12)
-	FMOVQ F18, 32(R12)
-	FMOVQ F19, 48(R12)
-	WORD $0x6ea1f9ef // fsqrt v15, v15
-	WORD $0x6ea1fa10 // fsqrt v16, v16
-	WORD $0x6ea1fa52 // fsqrt v18, v18
-	WORD $0x6ea1fa73 // fsqrt v19, v19
+	WORD $0x4e2dcc8f // fmla v15, v4, v13
+	VMOV V14.B16, V4.B16
+	WORD $0x4e2dcce4 // fmla v4, v7, v13
+	VMOV V14.B16, V7.B16
+	WORD $0x4e2dcd27 // fmla v7, v9, v13
+	VMOV V14.B16, V9.B16
+	WORD $0x4e2dcd69 // fmla v9, v11, v13
 	MOVD logSDFirst+112(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F21
-	WORD $0x4ea4d6b5 // fsub v21, v21, v4
-	FMOVQ 16(R12), F23
-	WORD $0x4ea7d6f7 // fsub v23, v23, v7
-	FMOVQ 32(R12), F25
-	WORD $0x4ea9d739 // fsub v25, v25, v9
-	FMOVQ 48(R12), F26
-	WORD $0x4eabd75a // fsub v26, v26, v11
-	FMOVS beta1+172(FP), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e3ccea4 // fmla v4, v21, v28
-	WORD $0x4e3ccee7 // fmla v7, v23, v28
-	WORD $0x4e3ccf29 // fmla v9, v25, v28
-	WORD $0x4e3ccf4b // fmla v11, v26, v28
-	FMOVQ F4, 0(R12)
-	FMOVQ F7, 16(R12)
-	FMOVQ F9, 32(R12)
-	FMOVQ F11, 48(R12)
-	WORD $0x6e2ffc84 // fdiv v4, v4, v15
-	WORD $0x6e30fce7 // fdiv v7, v7, v16
-	WORD $0x6e32fd29 // fdiv v9, v9, v18
-	WORD $0x6e33fd6b // fdiv v11, v11, v19
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e2dd400 // fadd v0, v0, v13
-	WORD $0x4e2dd442 // fadd v2, v2, v13
-	WORD $0x4e2dd463 // fadd v3, v3, v13
-	VMOV V14.B16, V13.B16
-	WORD $0x4e25ccad // fmla v13, v5, v5
-	VMOV V14.B16, V15.B16
-	WORD $0x4e20cc0f // fmla v15, v0, v0
-	VMOV V14.B16, V16.B16
-	WORD $0x4e22cc50 // fmla v16, v2, v2
-	WORD $0x4e23cc6e // fmla v14, v3, v3
-	MOVD meanSecond+104(FP), R2
+	FMOVQ 0(R12), F11
+	FMOVQ 1712(R13), F16
+	VMOV V15.B16, V18.B16
+	WORD $0x4e30cd72 // fmla v18, v11, v16
+	FMOVQ 16(R12), F11
+	VMOV V4.B16, V19.B16
+	WORD $0x4e30cd73 // fmla v19, v11, v16
+	FMOVQ 32(R12), F11
+	VMOV V7.B16, V21.B16
+	WORD $0x4e30cd75 // fmla v21, v11, v16
+	FMOVQ 48(R12), F11
+	VMOV V9.B16, V23.B16
+	WORD $0x4e30cd77 // fmla v23, v11, v16
+	FMOVQ F18, 0(R12)
+	FMOVQ F19, 16(R12)
+	FMOVQ F21, 32(R12)
+	FMOVQ F23, 48(R12)
+	MOVD logSDSecond+120(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F18
-	WORD $0x4eadd652 // fsub v18, v18, v13
-	FMOVQ 16(R12), F19
-	WORD $0x4eafd673 // fsub v19, v19, v15
-	FMOVQ 32(R12), F21
-	WORD $0x4eb0d6b5 // fsub v21, v21, v16
-	FMOVQ 48(R12), F23
-	WORD $0x4eaed6f7 // fsub v23, v23, v14
-	WORD $0x4e3bce4d // fmla v13, v18, v27
-	WORD $0x4e3bce6f // fmla v15, v19, v27
-	WORD $0x4e3bceb0 // fmla v16, v21, v27
-	WORD $0x4e3bceee // fmla v14, v23, v27
-	FMOVQ F13, 0(R12)
-	FMOVQ F15, 16(R12)
-	FMOVQ F16, 32(R12)
-	FMOVQ F14, 48(R12)
-	WORD $0x6ea1f9ad // fsqrt v13, v13
-	WORD $0x6ea1f9ef // fsqrt v15, v15
-	WORD $0x6ea1fa10 // fsqrt v16, v16
-	WORD $0x6ea1f9ce // fsqrt v14, v14
+	FMOVQ 0(R12), F11
+	FMOVQ 1728(R13), F25
+	FMOVQ 1744(R13), F26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e39cd7b // fmla v27, v11, v25
+	FMOVQ 16(R12), F11
+	VMOV V26.B16, V28.B16
+	WORD $0x4e39cd7c // fmla v28, v11, v25
+	FMOVQ 32(R12), F11
+	VMOV V26.B16, V24.B16
+	WORD $0x4e39cd78 // fmla v24, v11, v25
+	FMOVQ 48(R12), F11
+	VMOV V26.B16, V22.B16
+	WORD $0x4e39cd76 // fmla v22, v11, v25
+	WORD $0x4e2fcdfb // fmla v27, v15, v15
+	WORD $0x4e24cc9c // fmla v28, v4, v4
+	WORD $0x4e27ccf8 // fmla v24, v7, v7
+	WORD $0x4e29cd36 // fmla v22, v9, v9
+	FMOVQ F27, 0(R12)
+	FMOVQ F28, 16(R12)
+	FMOVQ F24, 32(R12)
+	FMOVQ F22, 48(R12)
+	WORD $0x6ea1db7b // frsqrte v27, v27
+	WORD $0x6ea1db9c // frsqrte v28, v28
+	WORD $0x6ea1db18 // frsqrte v24, v24
+	WORD $0x6ea1dad6 // frsqrte v22, v22
+	WORD $0x6e3bde52 // fmul v18, v18, v27
+	WORD $0x6e3cde73 // fmul v19, v19, v28
+	WORD $0x6e38deb5 // fmul v21, v21, v24
+	WORD $0x6e36def7 // fmul v23, v23, v22
+	FMOVS rate+156(FP), F4
+	VDUP V4.S[0], V4.S4
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F7
+	WORD $0x4ea4ce47 // fmls v7, v18, v4
+	FMOVQ 16(R12), F9
+	WORD $0x4ea4ce69 // fmls v9, v19, v4
+	FMOVQ 32(R12), F11
+	WORD $0x4ea4ceab // fmls v11, v21, v4
+	FMOVQ 48(R12), F15
+	WORD $0x4ea4ceef // fmls v15, v23, v4
+	FMOVQ 1776(R13), F18
+	WORD $0x4e32f4e7 // fmax v7, v7, v18
+	WORD $0x4e32f529 // fmax v9, v9, v18
+	WORD $0x4e32f56b // fmax v11, v11, v18
+	WORD $0x4e32f5ef // fmax v15, v15, v18
+	FMOVQ 1792(R13), F18
+	WORD $0x4eb2f4e7 // fmin v7, v7, v18
+	WORD $0x4eb2f529 // fmin v9, v9, v18
+	WORD $0x4eb2f56b // fmin v11, v11, v18
+	WORD $0x4eb2f5ef // fmin v15, v15, v18
+	FMOVQ F7, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F11, 32(R12)
+	FMOVQ F15, 48(R12)
+	VMOV V14.B16, V18.B16
+	WORD $0x4e2dccb2 // fmla v18, v5, v13
+	VMOV V14.B16, V5.B16
+	WORD $0x4e2dcc05 // fmla v5, v0, v13
+	VMOV V14.B16, V0.B16
+	WORD $0x4e2dcc40 // fmla v0, v2, v13
+	WORD $0x4e2dcc6e // fmla v14, v3, v13
 	MOVD meanFirst+96(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F18
-	WORD $0x4ea5d652 // fsub v18, v18, v5
-	FMOVQ 16(R12), F19
-	WORD $0x4ea0d673 // fsub v19, v19, v0
-	FMOVQ 32(R12), F21
-	WORD $0x4ea2d6b5 // fsub v21, v21, v2
-	FMOVQ 48(R12), F23
-	WORD $0x4ea3d6f7 // fsub v23, v23, v3
-	WORD $0x4e3cce45 // fmla v5, v18, v28
-	WORD $0x4e3cce60 // fmla v0, v19, v28
-	WORD $0x4e3ccea2 // fmla v2, v21, v28
-	WORD $0x4e3ccee3 // fmla v3, v23, v28
-	FMOVQ F5, 0(R12)
-	FMOVQ F0, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	WORD $0x6e2dfca5 // fdiv v5, v5, v13
-	WORD $0x6e2ffc00 // fdiv v0, v0, v15
-	WORD $0x6e30fc42 // fdiv v2, v2, v16
-	WORD $0x6e2efc63 // fdiv v3, v3, v14
-	FMOVS rate+156(FP), F13
-	VDUP V13.S[0], V13.S4
-	ADD R0, R4, R12
-	FMOVQ 0(R12), F14
-	WORD $0x4eadcc8e // fmls v14, v4, v13
-	FMOVQ 16(R12), F4
-	WORD $0x4eadcce4 // fmls v4, v7, v13
-	FMOVQ 32(R12), F7
-	WORD $0x4eadcd27 // fmls v7, v9, v13
-	FMOVQ 48(R12), F9
-	WORD $0x4eadcd69 // fmls v9, v11, v13
-	FMOVS maxLogSD+164(FP), F11
-	VDUP V11.S[0], V11.S4
-	FMOVQ 240(R13), F15
-	WORD $0x6e2f1d70 // eor v16, v11, v15
-	WORD $0x6e2f1d72 // eor v18, v11, v15
-	WORD $0x6e2f1d73 // eor v19, v11, v15
-	WORD $0x6e2f1d75 // eor v21, v11, v15
-	WORD $0x4e30f5ce // fmax v14, v14, v16
-	WORD $0x4e32f484 // fmax v4, v4, v18
-	WORD $0x4e33f4e7 // fmax v7, v7, v19
-	WORD $0x4e35f529 // fmax v9, v9, v21
-	WORD $0x4eabf5ce // fmin v14, v14, v11
-	WORD $0x4eabf484 // fmin v4, v4, v11
-	WORD $0x4eabf4e7 // fmin v7, v7, v11
-	WORD $0x4eabf529 // fmin v9, v9, v11
-	FMOVQ F14, 0(R12)
-	FMOVQ F4, 16(R12)
-	FMOVQ F7, 32(R12)
-	FMOVQ F9, 48(R12)
-	FMOVQ 320(R13), F11
-	FMOVQ 336(R13), F16
-	VMOV V16.B16, V18.B16
-	WORD $0x4e2bcdd2 // fmla v18, v14, v11
-	VMOV V16.B16, V19.B16
-	WORD $0x4e2bcc93 // fmla v19, v4, v11
-	VMOV V16.B16, V21.B16
-	WORD $0x4e2bccf5 // fmla v21, v7, v11
-	VMOV V16.B16, V23.B16
-	WORD $0x4e2bcd37 // fmla v23, v9, v11
-	WORD $0x4eb0d64b // fsub v11, v18, v16
-	WORD $0x4eb0d679 // fsub v25, v19, v16
-	WORD $0x4eb0d6ba // fsub v26, v21, v16
-	WORD $0x4eb0d6f0 // fsub v16, v23, v16
-	VSHL $23, V18.S4, V18.S4
-	VSHL $23, V19.S4, V19.S4
-	VSHL $23, V21.S4, V21.S4
-	VSHL $23, V23.S4, V23.S4
-	FMOVQ 352(R13), F27
-	WORD $0x4ebbcd6e // fmls v14, v11, v27
-	WORD $0x4ebbcf24 // fmls v4, v25, v27
-	WORD $0x4ebbcf47 // fmls v7, v26, v27
-	WORD $0x4ebbce09 // fmls v9, v16, v27
-	FMOVQ 368(R13), F27
-	WORD $0x4ebbcd6e // fmls v14, v11, v27
-	WORD $0x4ebbcf24 // fmls v4, v25, v27
-	WORD $0x4ebbcf47 // fmls v7, v26, v27
-	WORD $0x4ebbce09 // fmls v9, v16, v27
-	FMOVQ 384(R13), F11
-	FMOVQ 400(R13), F16
-	VMOV V16.B16, V25.B16
-	WORD $0x4e2ecd79 // fmla v25, v11, v14
-	VMOV V16.B16, V26.B16
-	WORD $0x4e24cd7a // fmla v26, v11, v4
-	VMOV V16.B16, V27.B16
-	WORD $0x4e27cd7b // fmla v27, v11, v7
-	WORD $0x4e29cd70 // fmla v16, v11, v9
-	FMOVQ 416(R13), F11
-	VMOV V11.B16, V28.B16
-	WORD $0x4e2ecf3c // fmla v28, v25, v14
-	VMOV V11.B16, V25.B16
-	WORD $0x4e24cf59 // fmla v25, v26, v4
-	VMOV V11.B16, V26.B16
-	WORD $0x4e27cf7a // fmla v26, v27, v7
-	WORD $0x4e29ce0b // fmla v11, v16, v9
-	FMOVQ 432(R13), F16
-	VMOV V16.B16, V27.B16
-	WORD $0x4e2ecf9b // fmla v27, v28, v14
-	VMOV V16.B16, V28.B16
-	WORD $0x4e24cf3c // fmla v28, v25, v4
-	VMOV V16.B16, V25.B16
-	WORD $0x4e27cf59 // fmla v25, v26, v7
-	WORD $0x4e29cd70 // fmla v16, v11, v9
-	FMOVQ 448(R13), F11
-	VMOV V11.B16, V26.B16
-	WORD $0x4e2ecf7a // fmla v26, v27, v14
-	VMOV V11.B16, V27.B16
-	WORD $0x4e24cf9b // fmla v27, v28, v4
-	VMOV V11.B16, V28.B16
-	WORD $0x4e27cf3c // fmla v28, v25, v7
-	VMOV V11.B16, V25.B16
-	WORD $0x4e29ce19 // fmla v25, v16, v9
-	FMOVQ 464(R13), F16
-	VMOV V16.B16, V24.B16
-	WORD $0x4e2ecf58 // fmla v24, v26, v14
-	VMOV V16.B16, V26.B16
-	WORD $0x4e24cf7a // fmla v26, v27, v4
-	VMOV V16.B16, V27.B16
-	WORD $0x4e27cf9b // fmla v27, v28, v7
-	VMOV V16.B16, V28.B16
-	WORD $0x4e29cf3c // fmla v28, v25, v9
-	VMOV V16.B16, V25.B16
-	WORD $0x4e2ecf19 // fmla v25, v24, v14
-	VMOV V16.B16, V14.B16
-	WORD $0x4e24cf4e // fmla v14, v26, v4
-	VMOV V16.B16, V4.B16
-	WORD $0x4e27cf64 // fmla v4, v27, v7
-	WORD $0x4e29cf90 // fmla v16, v28, v9
-	WORD $0x6e32df39 // fmul v25, v25, v18
-	WORD $0x6e33ddce // fmul v14, v14, v19
-	WORD $0x6e35dc84 // fmul v4, v4, v21
-	WORD $0x6e37de10 // fmul v16, v16, v23
-	WORD $0x4eadcca6 // fmls v6, v5, v13
-	WORD $0x4eadcc08 // fmls v8, v0, v13
-	WORD $0x4eadcc4a // fmls v10, v2, v13
-	WORD $0x4eadcc6c // fmls v12, v3, v13
+	FMOVQ 0(R12), F2
+	VMOV V18.B16, V3.B16
+	WORD $0x4e30cc43 // fmla v3, v2, v16
+	FMOVQ 16(R12), F2
+	VMOV V5.B16, V13.B16
+	WORD $0x4e30cc4d // fmla v13, v2, v16
+	FMOVQ 32(R12), F2
+	VMOV V0.B16, V19.B16
+	WORD $0x4e30cc53 // fmla v19, v2, v16
+	FMOVQ 48(R12), F2
+	VMOV V14.B16, V21.B16
+	WORD $0x4e30cc55 // fmla v21, v2, v16
+	FMOVQ F3, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F19, 32(R12)
+	FMOVQ F21, 48(R12)
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F2
+	VMOV V26.B16, V16.B16
+	WORD $0x4e39cc50 // fmla v16, v2, v25
+	FMOVQ 16(R12), F2
+	VMOV V26.B16, V22.B16
+	WORD $0x4e39cc56 // fmla v22, v2, v25
+	FMOVQ 32(R12), F2
+	VMOV V26.B16, V23.B16
+	WORD $0x4e39cc57 // fmla v23, v2, v25
+	FMOVQ 48(R12), F2
+	WORD $0x4e39cc5a // fmla v26, v2, v25
+	WORD $0x4e32ce50 // fmla v16, v18, v18
+	WORD $0x4e25ccb6 // fmla v22, v5, v5
+	WORD $0x4e20cc17 // fmla v23, v0, v0
+	WORD $0x4e2ecdda // fmla v26, v14, v14
+	FMOVQ F16, 0(R12)
+	FMOVQ F22, 16(R12)
+	FMOVQ F23, 32(R12)
+	FMOVQ F26, 48(R12)
+	WORD $0x6ea1da10 // frsqrte v16, v16
+	WORD $0x6ea1dad6 // frsqrte v22, v22
+	WORD $0x6ea1daf7 // frsqrte v23, v23
+	WORD $0x6ea1db5a // frsqrte v26, v26
+	WORD $0x6e30dc63 // fmul v3, v3, v16
+	WORD $0x6e36ddad // fmul v13, v13, v22
+	WORD $0x6e37de73 // fmul v19, v19, v23
+	WORD $0x6e3adeb5 // fmul v21, v21, v26
+	WORD $0x4ea4cc66 // fmls v6, v3, v4
+	WORD $0x4ea4cda8 // fmls v8, v13, v4
+	WORD $0x4ea4ce6a // fmls v10, v19, v4
+	WORD $0x4ea4ceac // fmls v12, v21, v4
 	ADD R0, R3, R12
 	FMOVQ F6, 0(R12)
 	FMOVQ F8, 16(R12)
 	FMOVQ F10, 32(R12)
 	FMOVQ F12, 48(R12)
-	WORD $0x6e39df20 // fmul v0, v25, v25
-	WORD $0x6e2eddc2 // fmul v2, v14, v14
-	WORD $0x6e24dc83 // fmul v3, v4, v4
-	WORD $0x6e30de05 // fmul v5, v16, v16
-	ADD R0, R6, R12
-	FMOVQ F0, 0(R12)
-	FMOVQ F2, 16(R12)
-	FMOVQ F3, 32(R12)
-	FMOVQ F5, 48(R12)
 	VMOV V30.B16, V0.B16
 	WORD $0x4ebf87de // add v30, v30, v31
 	VMOV V30.B16, V2.B16
 	WORD $0x4ebf87de // add v30, v30, v31
 	VMOV V30.B16, V3.B16
 	WORD $0x4ebf87de // add v30, v30, v31
-	VMOV V30.B16, V5.B16
+	VMOV V30.B16, V4.B16
 	WORD $0x4ebf87de // add v30, v30, v31
-	VUSHR $16, V0.S4, V7.S4
-	VUSHR $16, V2.S4, V9.S4
-	VUSHR $16, V3.S4, V13.S4
-	VUSHR $16, V5.S4, V18.S4
-	WORD $0x6e271c00 // eor v0, v0, v7
-	WORD $0x6e291c42 // eor v2, v2, v9
-	WORD $0x6e2d1c63 // eor v3, v3, v13
-	WORD $0x6e321ca5 // eor v5, v5, v18
-	FMOVQ 1376(R13), F7
-	WORD $0x4ea79c00 // mul v0, v0, v7
-	WORD $0x4ea79c42 // mul v2, v2, v7
-	WORD $0x4ea79c63 // mul v3, v3, v7
-	WORD $0x4ea79ca5 // mul v5, v5, v7
-	VUSHR $15, V0.S4, V7.S4
-	VUSHR $15, V2.S4, V9.S4
-	VUSHR $15, V3.S4, V13.S4
-	VUSHR $15, V5.S4, V18.S4
-	WORD $0x6e271c00 // eor v0, v0, v7
-	WORD $0x6e291c42 // eor v2, v2, v9
-	WORD $0x6e2d1c63 // eor v3, v3, v13
-	WORD $0x6e321ca5 // eor v5, v5, v18
-	FMOVQ 1392(R13), F7
-	WORD $0x4ea79c00 // mul v0, v0, v7
-	WORD $0x4ea79c42 // mul v2, v2, v7
-	WORD $0x4ea79c63 // mul v3, v3, v7
-	WORD $0x4ea79ca5 // mul v5, v5, v7
-	FMOVQ 1408(R13), F7
-	WORD $0x4ea71c09 // orr v9, v0, v7
-	WORD $0x4ea71c4d // orr v13, v2, v7
-	WORD $0x4ea71c72 // orr v18, v3, v7
-	WORD $0x4ea71ca7 // orr v7, v5, v7
-	WORD $0x4e21d929 // scvtf v9, v9
+	VUSHR $16, V0.S4, V5.S4
+	VUSHR $16, V2.S4, V13.S4
+	VUSHR $16, V3.S4, V14.S4
+	VUSHR $16, V4.S4, V16.S4
+	WORD $0x6e251c00 // eor v0, v0, v5
+	WORD $0x6e2d1c42 // eor v2, v2, v13
+	WORD $0x6e2e1c63 // eor v3, v3, v14
+	WORD $0x6e301c84 // eor v4, v4, v16
+	FMOVQ 1376(R13), F5
+	WORD $0x4ea59c00 // mul v0, v0, v5
+	WORD $0x4ea59c42 // mul v2, v2, v5
+	WORD $0x4ea59c63 // mul v3, v3, v5
+	WORD $0x4ea59c84 // mul v4, v4, v5
+	VUSHR $15, V0.S4, V5.S4
+	VUSHR $15, V2.S4, V13.S4
+	VUSHR $15, V3.S4, V14.S4
+	VUSHR $15, V4.S4, V16.S4
+	WORD $0x6e251c00 // eor v0, v0, v5
+	WORD $0x6e2d1c42 // eor v2, v2, v13
+	WORD $0x6e2e1c63 // eor v3, v3, v14
+	WORD $0x6e301c84 // eor v4, v4, v16
+	FMOVQ 1392(R13), F5
+	WORD $0x4ea59c00 // mul v0, v0, v5
+	WORD $0x4ea59c42 // mul v2, v2, v5
+	WORD $0x4ea59c63 // mul v3, v3, v5
+	WORD $0x4ea59c84 // mul v4, v4, v5
+	FMOVQ 1408(R13), F5
+	WORD $0x4ea51c0d // orr v13, v0, v5
+	WORD $0x4ea51c4e // orr v14, v2, v5
+	WORD $0x4ea51c70 // orr v16, v3, v5
+	WORD $0x4ea51c85 // orr v5, v4, v5
 	WORD $0x4e21d9ad // scvtf v13, v13
-	WORD $0x4e21da52 // scvtf v18, v18
-	WORD $0x4e21d8e7 // scvtf v7, v7
-	FMOVQ 608(R13), F19
-	WORD $0x4e331d35 // and v21, v9, v19
-	WORD $0x4e331db7 // and v23, v13, v19
-	WORD $0x4e331e58 // and v24, v18, v19
-	WORD $0x4e331cf3 // and v19, v7, v19
-	WORD $0x4ea11eb5 // orr v21, v21, v1
-	WORD $0x4ea11ef7 // orr v23, v23, v1
-	WORD $0x4ea11f18 // orr v24, v24, v1
+	WORD $0x4e21d9ce // scvtf v14, v14
+	WORD $0x4e21da10 // scvtf v16, v16
+	WORD $0x4e21d8a5 // scvtf v5, v5
+	FMOVQ 608(R13), F18
+	WORD $0x4e321db3 // and v19, v13, v18
+	WORD $0x4e321dd5 // and v21, v14, v18
+	WORD $0x4e321e16 // and v22, v16, v18
+	WORD $0x4e321cb2 // and v18, v5, v18
 	WORD $0x4ea11e73 // orr v19, v19, v1
-	WORD $0x4ea1d6b5 // fsub v21, v21, v1
-	WORD $0x4ea1d6f7 // fsub v23, v23, v1
-	WORD $0x4ea1d718 // fsub v24, v24, v1
+	WORD $0x4ea11eb5 // orr v21, v21, v1
+	WORD $0x4ea11ed6 // orr v22, v22, v1
+	WORD $0x4ea11e52 // orr v18, v18, v1
 	WORD $0x4ea1d673 // fsub v19, v19, v1
-	FMOVQ 1424(R13), F26
-	FMOVQ 1440(R13), F27
-	VMOV V27.B16, V28.B16
-	WORD $0x4e35cf5c // fmla v28, v26, v21
-	VMOV V27.B16, V22.B16
-	WORD $0x4e37cf56 // fmla v22, v26, v23
-	VMOV V27.B16, V20.B16
-	WORD $0x4e38cf54 // fmla v20, v26, v24
-	WORD $0x4e33cf5b // fmla v27, v26, v19
-	FMOVQ 1456(R13), F26
-	VMOV V26.B16, V17.B16
-	WORD $0x4e35cf91 // fmla v17, v28, v21
-	VMOV V26.B16, V28.B16
-	WORD $0x4e37cedc // fmla v28, v22, v23
-	VMOV V26.B16, V22.B16
-	WORD $0x4e38ce96 // fmla v22, v20, v24
+	WORD $0x4ea1d6b5 // fsub v21, v21, v1
+	WORD $0x4ea1d6d6 // fsub v22, v22, v1
+	WORD $0x4ea1d652 // fsub v18, v18, v1
+	FMOVQ 1424(R13), F23
+	FMOVQ 1440(R13), F24
+	VMOV V24.B16, V25.B16
+	WORD $0x4e33cef9 // fmla v25, v23, v19
+	VMOV V24.B16, V26.B16
+	WORD $0x4e35cefa // fmla v26, v23, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e36cefb // fmla v27, v23, v22
+	WORD $0x4e32cef8 // fmla v24, v23, v18
+	FMOVQ 1456(R13), F23
+	VMOV V23.B16, V28.B16
+	WORD $0x4e33cf3c // fmla v28, v25, v19
+	VMOV V23.B16, V25.B16
+	WORD $0x4e35cf59 // fmla v25, v26, v21
+	VMOV V23.B16, V26.B16
+	WORD $0x4e36cf7a // fmla v26, v27, v22
+	WORD $0x4e32cf17 // fmla v23, v24, v18
+	FMOVQ 1472(R13), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e33cf9b // fmla v27, v28, v19
+	VMOV V24.B16, V28.B16
+	WORD $0x4e35cf3c // fmla v28, v25, v21
+	VMOV V24.B16, V25.B16
+	WORD $0x4e36cf59 // fmla v25, v26, v22
+	WORD $0x4e32cef8 // fmla v24, v23, v18
+	FMOVQ 1488(R13), F23
+	VMOV V23.B16, V26.B16
 	WORD $0x4e33cf7a // fmla v26, v27, v19
-	FMOVQ 1472(R13), F20
-	VMOV V20.B16, V27.B16
-	WORD $0x4e35ce3b // fmla v27, v17, v21
-	VMOV V20.B16, V17.B16
-	WORD $0x4e37cf91 // fmla v17, v28, v23
-	VMOV V20.B16, V28.B16
-	WORD $0x4e38cedc // fmla v28, v22, v24
-	WORD $0x4e33cf54 // fmla v20, v26, v19
-	FMOVQ 1488(R13), F22
-	VMOV V22.B16, V26.B16
+	VMOV V23.B16, V27.B16
+	WORD $0x4e35cf9b // fmla v27, v28, v21
+	VMOV V23.B16, V28.B16
+	WORD $0x4e36cf3c // fmla v28, v25, v22
+	WORD $0x4e32cf17 // fmla v23, v24, v18
+	FMOVQ 1504(R13), F24
+	VMOV V24.B16, V25.B16
+	WORD $0x4e33cf59 // fmla v25, v26, v19
+	VMOV V24.B16, V26.B16
 	WORD $0x4e35cf7a // fmla v26, v27, v21
-	VMOV V22.B16, V27.B16
-	WORD $0x4e37ce3b // fmla v27, v17, v23
-	VMOV V22.B16, V17.B16
-	WORD $0x4e38cf91 // fmla v17, v28, v24
-	WORD $0x4e33ce96 // fmla v22, v20, v19
-	FMOVQ 1504(R13), F20
-	VMOV V20.B16, V28.B16
-	WORD $0x4e35cf5c // fmla v28, v26, v21
-	VMOV V20.B16, V26.B16
-	WORD $0x4e37cf7a // fmla v26, v27, v23
-	VMOV V20.B16, V27.B16
-	WORD $0x4e38ce3b // fmla v27, v17, v24
-	WORD $0x4e33ced4 // fmla v20, v22, v19
-	FMOVQ 256(R13), F17
-	WORD $0x4e311d36 // and v22, v9, v17
-	WORD $0x4e311dab // and v11, v13, v17
-	WORD $0x4e311e41 // and v1, v18, v17
-	WORD $0x4e311cf1 // and v17, v7, v17
-	VUSHR $23, V22.S4, V22.S4
-	VUSHR $23, V11.S4, V11.S4
-	VUSHR $23, V1.S4, V1.S4
+	VMOV V24.B16, V27.B16
+	WORD $0x4e36cf9b // fmla v27, v28, v22
+	WORD $0x4e32cef8 // fmla v24, v23, v18
+	FMOVQ 256(R13), F23
+	WORD $0x4e371dbc // and v28, v13, v23
+	WORD $0x4e371dd4 // and v20, v14, v23
+	WORD $0x4e371e11 // and v17, v16, v23
+	WORD $0x4e371cb7 // and v23, v5, v23
+	VUSHR $23, V28.S4, V28.S4
+	VUSHR $23, V20.S4, V20.S4
 	VUSHR $23, V17.S4, V17.S4
-	WORD $0x4e21dad6 // scvtf v22, v22
-	WORD $0x4e21d96b // scvtf v11, v11
-	WORD $0x4e21d821 // scvtf v1, v1
+	VUSHR $23, V23.S4, V23.S4
+	WORD $0x4e21db9c // scvtf v28, v28
+	WORD $0x4e21da94 // scvtf v20, v20
 	WORD $0x4e21da31 // scvtf v17, v17
-	FMOVQ 1520(R13), F15
-	WORD $0x4eb6d5f6 // fsub v22, v15, v22
-	WORD $0x4eabd5eb // fsub v11, v15, v11
-	WORD $0x4ea1d5e1 // fsub v1, v15, v1
-	WORD $0x4eb1d5ef // fsub v15, v15, v17
-	WORD $0x4ebcceb6 // fmls v22, v21, v28
-	WORD $0x4ebaceeb // fmls v11, v23, v26
-	WORD $0x4ebbcf01 // fmls v1, v24, v27
-	WORD $0x4eb4ce6f // fmls v15, v19, v20
-	FMOVQ 240(R13), F17
-	WORD $0x4e311d29 // and v9, v9, v17
-	WORD $0x4e311dad // and v13, v13, v17
-	WORD $0x4e311e52 // and v18, v18, v17
-	WORD $0x4e311ce7 // and v7, v7, v17
-	WORD $0x6e291ec9 // eor v9, v22, v9
-	WORD $0x6e2d1d6d // eor v13, v11, v13
-	WORD $0x6e321c32 // eor v18, v1, v18
-	WORD $0x6e271de7 // eor v7, v15, v7
-	FMOVQ 1536(R13), F17
+	WORD $0x4e21daf7 // scvtf v23, v23
+	FMOVQ 1520(R13), F1
+	WORD $0x4ebcd43c // fsub v28, v1, v28
+	WORD $0x4eb4d434 // fsub v20, v1, v20
+	WORD $0x4eb1d431 // fsub v17, v1, v17
+	WORD $0x4eb7d421 // fsub v1, v1, v23
+	WORD $0x4eb9ce7c // fmls v28, v19, v25
+	WORD $0x4ebaceb4 // fmls v20, v21, v26
+	WORD $0x4ebbced1 // fmls v17, v22, v27
+	WORD $0x4eb8ce41 // fmls v1, v18, v24
+	FMOVQ 240(R13), F18
+	WORD $0x4e321dad // and v13, v13, v18
+	WORD $0x4e321dce // and v14, v14, v18
+	WORD $0x4e321e10 // and v16, v16, v18
+	WORD $0x4e321ca5 // and v5, v5, v18
+	WORD $0x6e2d1f8d // eor v13, v28, v13
+	WORD $0x6e2e1e8e // eor v14, v20, v14
+	WORD $0x6e301e30 // eor v16, v17, v16
+	WORD $0x6e251c25 // eor v5, v1, v5
+	FMOVQ 1536(R13), F18
 	FMOVQ 1552(R13), F19
-	VMOV V19.B16, V20.B16
-	WORD $0x4e36ce34 // fmla v20, v17, v22
 	VMOV V19.B16, V21.B16
-	WORD $0x4e2bce35 // fmla v21, v17, v11
+	WORD $0x4e3cce55 // fmla v21, v18, v28
+	VMOV V19.B16, V22.B16
+	WORD $0x4e34ce56 // fmla v22, v18, v20
 	VMOV V19.B16, V23.B16
-	WORD $0x4e21ce37 // fmla v23, v17, v1
-	WORD $0x4e2fce33 // fmla v19, v17, v15
-	FMOVQ 1568(R13), F17
-	VMOV V17.B16, V24.B16
-	WORD $0x4e36ce98 // fmla v24, v20, v22
-	VMOV V17.B16, V20.B16
-	WORD $0x4e2bceb4 // fmla v20, v21, v11
-	VMOV V17.B16, V21.B16
-	WORD $0x4e21cef5 // fmla v21, v23, v1
-	WORD $0x4e2fce71 // fmla v17, v19, v15
+	WORD $0x4e31ce57 // fmla v23, v18, v17
+	WORD $0x4e21ce53 // fmla v19, v18, v1
+	FMOVQ 1568(R13), F18
+	VMOV V18.B16, V24.B16
+	WORD $0x4e3cceb8 // fmla v24, v21, v28
+	VMOV V18.B16, V21.B16
+	WORD $0x4e34ced5 // fmla v21, v22, v20
+	VMOV V18.B16, V22.B16
+	WORD $0x4e31cef6 // fmla v22, v23, v17
+	WORD $0x4e21ce72 // fmla v18, v19, v1
 	FMOVQ 1584(R13), F19
 	VMOV V19.B16, V23.B16
-	WORD $0x4e36cf17 // fmla v23, v24, v22
+	WORD $0x4e3ccf17 // fmla v23, v24, v28
 	VMOV V19.B16, V24.B16
-	WORD $0x4e2bce98 // fmla v24, v20, v11
-	VMOV V19.B16, V20.B16
-	WORD $0x4e21ceb4 // fmla v20, v21, v1
-	WORD $0x4e2fce33 // fmla v19, v17, v15
-	WORD $0x6e29def7 // fmul v23, v23, v9
-	WORD $0x6e2ddf18 // fmul v24, v24, v13
-	WORD $0x6e32de94 // fmul v20, v20, v18
-	WORD $0x6e27de73 // fmul v19, v19, v7
-	FMOVQ 1600(R13), F7
-	WORD $0x4e27d6c9 // fadd v9, v22, v7
-	WORD $0x4e27d56d // fadd v13, v11, v7
-	WORD $0x4e27d431 // fadd v17, v1, v7
-	WORD $0x4e27d5e7 // fadd v7, v15, v7
+	WORD $0x4e34ceb8 // fmla v24, v21, v20
+	VMOV V19.B16, V21.B16
+	WORD $0x4e31ced5 // fmla v21, v22, v17
+	WORD $0x4e21ce53 // fmla v19, v18, v1
+	WORD $0x6e2ddef7 // fmul v23, v23, v13
+	WORD $0x6e2edf18 // fmul v24, v24, v14
+	WORD $0x6e30deb5 // fmul v21, v21, v16
+	WORD $0x6e25de73 // fmul v19, v19, v5
+	FMOVQ 1600(R13), F5
+	WORD $0x4e25d78d // fadd v13, v28, v5
+	WORD $0x4e25d68e // fadd v14, v20, v5
+	WORD $0x4e25d630 // fadd v16, v17, v5
+	WORD $0x4e25d425 // fadd v5, v1, v5
 	FMOVQ 1616(R13), F18
-	VMOV V18.B16, V21.B16
-	WORD $0x4e36cd35 // fmla v21, v9, v22
-	VMOV V18.B16, V9.B16
-	WORD $0x4e2bcda9 // fmla v9, v13, v11
+	VMOV V18.B16, V22.B16
+	WORD $0x4e3ccdb6 // fmla v22, v13, v28
 	VMOV V18.B16, V13.B16
-	WORD $0x4e21ce2d // fmla v13, v17, v1
-	WORD $0x4e2fccf2 // fmla v18, v7, v15
-	FMOVQ 1632(R13), F7
-	VMOV V7.B16, V17.B16
-	WORD $0x4e36ceb1 // fmla v17, v21, v22
-	VMOV V7.B16, V21.B16
-	WORD $0x4e2bcd35 // fmla v21, v9, v11
-	VMOV V7.B16, V9.B16
-	WORD $0x4e21cda9 // fmla v9, v13, v1
-	WORD $0x4e2fce47 // fmla v7, v18, v15
-	FMOVQ 1648(R13), F13
-	VMOV V13.B16, V18.B16
-	WORD $0x4e36ce32 // fmla v18, v17, v22
-	VMOV V13.B16, V17.B16
-	WORD $0x4e2bceb1 // fmla v17, v21, v11
-	VMOV V13.B16, V11.B16
-	WORD $0x4e21cd2b // fmla v11, v9, v1
-	WORD $0x4e2fcced // fmla v13, v7, v15
+	WORD $0x4e34cdcd // fmla v13, v14, v20
+	VMOV V18.B16, V14.B16
+	WORD $0x4e31ce0e // fmla v14, v16, v17
+	WORD $0x4e21ccb2 // fmla v18, v5, v1
+	FMOVQ 1632(R13), F5
+	VMOV V5.B16, V16.B16
+	WORD $0x4e3cced0 // fmla v16, v22, v28
+	VMOV V5.B16, V22.B16
+	WORD $0x4e34cdb6 // fmla v22, v13, v20
+	VMOV V5.B16, V13.B16
+	WORD $0x4e31cdcd // fmla v13, v14, v17
+	WORD $0x4e21ce45 // fmla v5, v18, v1
+	FMOVQ 1648(R13), F14
+	VMOV V14.B16, V18.B16
+	WORD $0x4e3cce12 // fmla v18, v16, v28
+	VMOV V14.B16, V16.B16
+	WORD $0x4e34ced0 // fmla v16, v22, v20
+	VMOV V14.B16, V20.B16
+	WORD $0x4e31cdb4 // fmla v20, v13, v17
+	WORD $0x4e21ccae // fmla v14, v5, v1
 	WORD $0x6e32fef7 // fdiv v23, v23, v18
-	WORD $0x6e31ff18 // fdiv v24, v24, v17
-	WORD $0x6e2bfe94 // fdiv v20, v20, v11
-	WORD $0x6e2dfe73 // fdiv v19, v19, v13
-	WORD $0x4e37cf26 // fmla v6, v25, v23
-	WORD $0x4e38cdc8 // fmla v8, v14, v24
-	WORD $0x4e34cc8a // fmla v10, v4, v20
-	WORD $0x4e33ce0c // fmla v12, v16, v19
-	VUSHR $15, V0.S4, V1.S4
-	VUSHR $15, V2.S4, V4.S4
-	VUSHR $15, V3.S4, V7.S4
-	VUSHR $15, V5.S4, V9.S4
-	WORD $0x6e211c00 // eor v0, v0, v1
-	WORD $0x6e241c42 // eor v2, v2, v4
-	WORD $0x6e271c63 // eor v3, v3, v7
-	WORD $0x6e291ca5 // eor v5, v5, v9
-	FMOVQ 1712(R13), F1
-	WORD $0x4ea19c00 // mul v0, v0, v1
-	WORD $0x4ea19c42 // mul v2, v2, v1
-	WORD $0x4ea19c63 // mul v3, v3, v1
-	WORD $0x4ea19ca5 // mul v5, v5, v1
+	WORD $0x6e30ff18 // fdiv v24, v24, v16
+	WORD $0x6e34feb5 // fdiv v21, v21, v20
+	WORD $0x6e2efe73 // fdiv v19, v19, v14
+	FMOVQ 320(R13), F1
+	FMOVQ 336(R13), F5
+	VMOV V5.B16, V13.B16
+	WORD $0x4e21cced // fmla v13, v7, v1
+	VMOV V5.B16, V14.B16
+	WORD $0x4e21cd2e // fmla v14, v9, v1
+	VMOV V5.B16, V16.B16
+	WORD $0x4e21cd70 // fmla v16, v11, v1
+	VMOV V5.B16, V17.B16
+	WORD $0x4e21cdf1 // fmla v17, v15, v1
+	WORD $0x4ea5d5a1 // fsub v1, v13, v5
+	WORD $0x4ea5d5d2 // fsub v18, v14, v5
+	WORD $0x4ea5d614 // fsub v20, v16, v5
+	WORD $0x4ea5d625 // fsub v5, v17, v5
+	VSHL $23, V13.S4, V13.S4
+	VSHL $23, V14.S4, V14.S4
+	VSHL $23, V16.S4, V16.S4
+	VSHL $23, V17.S4, V17.S4
+	FMOVQ 352(R13), F22
+	WORD $0x4eb6cc27 // fmls v7, v1, v22
+	WORD $0x4eb6ce49 // fmls v9, v18, v22
+	WORD $0x4eb6ce8b // fmls v11, v20, v22
+	WORD $0x4eb6ccaf // fmls v15, v5, v22
+	FMOVQ 368(R13), F22
+	WORD $0x4eb6cc27 // fmls v7, v1, v22
+	WORD $0x4eb6ce49 // fmls v9, v18, v22
+	WORD $0x4eb6ce8b // fmls v11, v20, v22
+	WORD $0x4eb6ccaf // fmls v15, v5, v22
+	FMOVQ 384(R13), F1
+	FMOVQ 400(R13), F5
+	VMOV V5.B16, V18.B16
+	WORD $0x4e27cc32 // fmla v18, v1, v7
+	VMOV V5.B16, V20.B16
+	WORD $0x4e29cc34 // fmla v20, v1, v9
+	VMOV V5.B16, V22.B16
+	WORD $0x4e2bcc36 // fmla v22, v1, v11
+	WORD $0x4e2fcc25 // fmla v5, v1, v15
+	FMOVQ 416(R13), F1
+	VMOV V1.B16, V25.B16
+	WORD $0x4e27ce59 // fmla v25, v18, v7
+	VMOV V1.B16, V18.B16
+	WORD $0x4e29ce92 // fmla v18, v20, v9
+	VMOV V1.B16, V20.B16
+	WORD $0x4e2bced4 // fmla v20, v22, v11
+	WORD $0x4e2fcca1 // fmla v1, v5, v15
+	FMOVQ 432(R13), F5
+	VMOV V5.B16, V22.B16
+	WORD $0x4e27cf36 // fmla v22, v25, v7
+	VMOV V5.B16, V25.B16
+	WORD $0x4e29ce59 // fmla v25, v18, v9
+	VMOV V5.B16, V18.B16
+	WORD $0x4e2bce92 // fmla v18, v20, v11
+	WORD $0x4e2fcc25 // fmla v5, v1, v15
+	FMOVQ 448(R13), F1
+	VMOV V1.B16, V20.B16
+	WORD $0x4e27ced4 // fmla v20, v22, v7
+	VMOV V1.B16, V22.B16
+	WORD $0x4e29cf36 // fmla v22, v25, v9
+	VMOV V1.B16, V25.B16
+	WORD $0x4e2bce59 // fmla v25, v18, v11
+	VMOV V1.B16, V18.B16
+	WORD $0x4e2fccb2 // fmla v18, v5, v15
+	FMOVQ 464(R13), F5
+	VMOV V5.B16, V26.B16
+	WORD $0x4e27ce9a // fmla v26, v20, v7
+	VMOV V5.B16, V20.B16
+	WORD $0x4e29ced4 // fmla v20, v22, v9
+	VMOV V5.B16, V22.B16
+	WORD $0x4e2bcf36 // fmla v22, v25, v11
+	VMOV V5.B16, V25.B16
+	WORD $0x4e2fce59 // fmla v25, v18, v15
+	VMOV V5.B16, V18.B16
+	WORD $0x4e27cf52 // fmla v18, v26, v7
+	VMOV V5.B16, V7.B16
+	WORD $0x4e29ce87 // fmla v7, v20, v9
+	VMOV V5.B16, V9.B16
+	WORD $0x4e2bcec9 // fmla v9, v22, v11
+	WORD $0x4e2fcf25 // fmla v5, v25, v15
+	WORD $0x6e2dde52 // fmul v18, v18, v13
+	WORD $0x6e2edce7 // fmul v7, v7, v14
+	WORD $0x6e30dd29 // fmul v9, v9, v16
+	WORD $0x6e31dca5 // fmul v5, v5, v17
+	WORD $0x6e32de4b // fmul v11, v18, v18
+	WORD $0x6e27dced // fmul v13, v7, v7
+	WORD $0x6e29dd2e // fmul v14, v9, v9
+	WORD $0x6e25dcaf // fmul v15, v5, v5
+	ADD R0, R6, R12
+	FMOVQ F11, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F14, 32(R12)
+	FMOVQ F15, 48(R12)
+	WORD $0x4e37ce46 // fmla v6, v18, v23
+	WORD $0x4e38cce8 // fmla v8, v7, v24
+	WORD $0x4e35cd2a // fmla v10, v9, v21
+	WORD $0x4e33ccac // fmla v12, v5, v19
+	VUSHR $15, V0.S4, V5.S4
+	VUSHR $15, V2.S4, V7.S4
+	VUSHR $15, V3.S4, V9.S4
+	VUSHR $15, V4.S4, V11.S4
+	WORD $0x6e251c00 // eor v0, v0, v5
+	WORD $0x6e271c42 // eor v2, v2, v7
+	WORD $0x6e291c63 // eor v3, v3, v9
+	WORD $0x6e2b1c84 // eor v4, v4, v11
+	FMOVQ 1840(R13), F5
+	WORD $0x4ea59c00 // mul v0, v0, v5
+	WORD $0x4ea59c42 // mul v2, v2, v5
+	WORD $0x4ea59c63 // mul v3, v3, v5
+	WORD $0x4ea59c84 // mul v4, v4, v5
 	VUSHR $9, V0.S4, V0.S4
 	VUSHR $9, V2.S4, V2.S4
 	VUSHR $9, V3.S4, V3.S4
-	VUSHR $9, V5.S4, V5.S4
-	FMOVQ 208(R13), F1
-	WORD $0x4ea11c00 // orr v0, v0, v1
-	WORD $0x4ea11c42 // orr v2, v2, v1
-	WORD $0x4ea11c63 // orr v3, v3, v1
-	WORD $0x4ea11ca5 // orr v5, v5, v1
-	FMOVQ 448(R13), F1
+	VUSHR $9, V4.S4, V4.S4
+	FMOVQ 208(R13), F5
+	WORD $0x4ea51c00 // orr v0, v0, v5
+	WORD $0x4ea51c42 // orr v2, v2, v5
+	WORD $0x4ea51c63 // orr v3, v3, v5
+	WORD $0x4ea51c84 // orr v4, v4, v5
 	WORD $0x4ea1d400 // fsub v0, v0, v1
 	WORD $0x4ea1d442 // fsub v2, v2, v1
 	WORD $0x4ea1d463 // fsub v3, v3, v1
-	WORD $0x4ea1d4a5 // fsub v5, v5, v1
+	WORD $0x4ea1d484 // fsub v4, v4, v1
 	ADD R0, R9, R12
 	FMOVQ F6, 0(R12)
 	FMOVQ F8, 16(R12)
@@ -18376,13 +18214,13 @@ many:
 	WORD $0x6ea3e423 // fcmgt v3, v1, v3
 	VBSL V29.B16, V10.B16, V3.B16
 	FMOVQ 48(R12), F1
-	WORD $0x6ea5e425 // fcmgt v5, v1, v5
-	VBSL V29.B16, V12.B16, V5.B16
+	WORD $0x6ea4e424 // fcmgt v4, v1, v4
+	VBSL V29.B16, V12.B16, V4.B16
 	ADD R0, R8, R12
 	FMOVQ F0, 0(R12)
 	FMOVQ F2, 16(R12)
 	FMOVQ F3, 32(R12)
-	FMOVQ F5, 48(R12)
+	FMOVQ F4, 48(R12)
 	ADD $64, R0
 	SUB $16, R1
 	CMP $16, R1
@@ -18428,155 +18266,152 @@ one:
 	WORD $0x4e27cc88 // fmla v8, v4, v7
 	WORD $0x4e26cd00 // fmla v0, v8, v6
 	FMOVQ 1680(R13), F4
-	WORD $0x4e24d400 // fadd v0, v0, v4
 	FMOVQ 1696(R13), F6
 	VMOV V6.B16, V7.B16
-	WORD $0x4e20cc07 // fmla v7, v0, v0
-	MOVD logSDSecond+120(FP), R2
-	ADD R0, R2, R12
-	FMOVQ 0(R12), F8
-	WORD $0x4ea7d508 // fsub v8, v8, v7
-	FMOVS beta2+176(FP), F9
-	VDUP V9.S[0], V9.S4
-	WORD $0x4e29cd07 // fmla v7, v8, v9
-	FMOVQ F7, 0(R12)
-	WORD $0x6ea1f8e7 // fsqrt v7, v7
+	WORD $0x4e24cc07 // fmla v7, v0, v4
 	MOVD logSDFirst+112(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F8
-	WORD $0x4ea0d508 // fsub v8, v8, v0
-	FMOVS beta1+172(FP), F10
-	VDUP V10.S[0], V10.S4
-	WORD $0x4e2acd00 // fmla v0, v8, v10
-	FMOVQ F0, 0(R12)
-	WORD $0x6e27fc00 // fdiv v0, v0, v7
-	WORD $0x4e24d442 // fadd v2, v2, v4
-	WORD $0x4e22cc46 // fmla v6, v2, v2
-	MOVD meanSecond+104(FP), R2
+	FMOVQ 0(R12), F0
+	FMOVQ 1712(R13), F8
+	VMOV V7.B16, V9.B16
+	WORD $0x4e28cc09 // fmla v9, v0, v8
+	FMOVQ F9, 0(R12)
+	MOVD logSDSecond+120(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F4
-	WORD $0x4ea6d484 // fsub v4, v4, v6
-	WORD $0x4e29cc86 // fmla v6, v4, v9
-	FMOVQ F6, 0(R12)
-	WORD $0x6ea1f8c6 // fsqrt v6, v6
+	FMOVQ 0(R12), F0
+	FMOVQ 1728(R13), F10
+	FMOVQ 1744(R13), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e2acc0c // fmla v12, v0, v10
+	WORD $0x4e27ccec // fmla v12, v7, v7
+	FMOVQ F12, 0(R12)
+	WORD $0x6ea1d98c // frsqrte v12, v12
+	WORD $0x6e2cdd29 // fmul v9, v9, v12
+	FMOVS rate+156(FP), F0
+	VDUP V0.S[0], V0.S4
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F7
+	WORD $0x4ea0cd27 // fmls v7, v9, v0
+	FMOVQ 1776(R13), F9
+	WORD $0x4e29f4e7 // fmax v7, v7, v9
+	FMOVQ 1792(R13), F9
+	WORD $0x4ea9f4e7 // fmin v7, v7, v9
+	FMOVQ F7, 0(R12)
+	WORD $0x4e24cc46 // fmla v6, v2, v4
 	MOVD meanFirst+96(FP), R2
 	ADD R0, R2, R12
-	FMOVQ 0(R12), F4
-	WORD $0x4ea2d484 // fsub v4, v4, v2
-	WORD $0x4e2acc82 // fmla v2, v4, v10
-	FMOVQ F2, 0(R12)
-	WORD $0x6e26fc42 // fdiv v2, v2, v6
-	FMOVS rate+156(FP), F4
-	VDUP V4.S[0], V4.S4
-	ADD R0, R4, R12
-	FMOVQ 0(R12), F6
-	WORD $0x4ea4cc06 // fmls v6, v0, v4
-	FMOVS maxLogSD+164(FP), F0
-	VDUP V0.S[0], V0.S4
-	FMOVQ 240(R13), F7
-	WORD $0x6e271c08 // eor v8, v0, v7
-	WORD $0x4e28f4c6 // fmax v6, v6, v8
-	WORD $0x4ea0f4c6 // fmin v6, v6, v0
-	FMOVQ F6, 0(R12)
-	FMOVQ 320(R13), F0
-	FMOVQ 336(R13), F8
-	VMOV V8.B16, V9.B16
-	WORD $0x4e20ccc9 // fmla v9, v6, v0
-	WORD $0x4ea8d528 // fsub v8, v9, v8
-	VSHL $23, V9.S4, V9.S4
-	FMOVQ 352(R13), F0
-	WORD $0x4ea0cd06 // fmls v6, v8, v0
-	FMOVQ 368(R13), F0
-	WORD $0x4ea0cd06 // fmls v6, v8, v0
-	FMOVQ 384(R13), F0
-	FMOVQ 400(R13), F8
-	WORD $0x4e26cc08 // fmla v8, v0, v6
-	FMOVQ 416(R13), F0
-	WORD $0x4e26cd00 // fmla v0, v8, v6
-	FMOVQ 432(R13), F8
-	WORD $0x4e26cc08 // fmla v8, v0, v6
-	FMOVQ 448(R13), F0
-	VMOV V0.B16, V10.B16
-	WORD $0x4e26cd0a // fmla v10, v8, v6
-	FMOVQ 464(R13), F8
-	VMOV V8.B16, V11.B16
-	WORD $0x4e26cd4b // fmla v11, v10, v6
-	WORD $0x4e26cd68 // fmla v8, v11, v6
-	WORD $0x6e29dd08 // fmul v8, v8, v9
-	WORD $0x4ea4cc43 // fmls v3, v2, v4
+	FMOVQ 0(R12), F2
+	VMOV V6.B16, V4.B16
+	WORD $0x4e28cc44 // fmla v4, v2, v8
+	FMOVQ F4, 0(R12)
+	MOVD meanSecond+104(FP), R2
+	ADD R0, R2, R12
+	FMOVQ 0(R12), F2
+	WORD $0x4e2acc4b // fmla v11, v2, v10
+	WORD $0x4e26cccb // fmla v11, v6, v6
+	FMOVQ F11, 0(R12)
+	WORD $0x6ea1d96b // frsqrte v11, v11
+	WORD $0x6e2bdc84 // fmul v4, v4, v11
+	WORD $0x4ea0cc83 // fmls v3, v4, v0
 	ADD R0, R3, R12
 	FMOVQ F3, 0(R12)
-	WORD $0x6e28dd02 // fmul v2, v8, v8
-	ADD R0, R6, R12
-	FMOVQ F2, 0(R12)
-	VMOV V30.B16, V2.B16
+	VMOV V30.B16, V0.B16
 	WORD $0x4ebf87de // add v30, v30, v31
-	VUSHR $16, V2.S4, V4.S4
-	WORD $0x6e241c42 // eor v2, v2, v4
-	FMOVQ 1376(R13), F4
-	WORD $0x4ea49c42 // mul v2, v2, v4
-	VUSHR $15, V2.S4, V4.S4
-	WORD $0x6e241c42 // eor v2, v2, v4
-	FMOVQ 1392(R13), F4
-	WORD $0x4ea49c42 // mul v2, v2, v4
-	FMOVQ 1408(R13), F4
-	WORD $0x4ea41c44 // orr v4, v2, v4
-	WORD $0x4e21d884 // scvtf v4, v4
-	FMOVQ 608(R13), F6
-	WORD $0x4e261c86 // and v6, v4, v6
-	WORD $0x4ea11cc6 // orr v6, v6, v1
-	WORD $0x4ea1d4c6 // fsub v6, v6, v1
-	FMOVQ 1424(R13), F9
-	FMOVQ 1440(R13), F10
-	WORD $0x4e26cd2a // fmla v10, v9, v6
-	FMOVQ 1456(R13), F9
-	WORD $0x4e26cd49 // fmla v9, v10, v6
-	FMOVQ 1472(R13), F10
-	WORD $0x4e26cd2a // fmla v10, v9, v6
-	FMOVQ 1488(R13), F9
-	WORD $0x4e26cd49 // fmla v9, v10, v6
-	FMOVQ 1504(R13), F10
-	WORD $0x4e26cd2a // fmla v10, v9, v6
-	FMOVQ 256(R13), F9
-	WORD $0x4e291c89 // and v9, v4, v9
-	VUSHR $23, V9.S4, V9.S4
-	WORD $0x4e21d929 // scvtf v9, v9
-	FMOVQ 1520(R13), F11
-	WORD $0x4ea9d56b // fsub v11, v11, v9
-	WORD $0x4eaacccb // fmls v11, v6, v10
-	WORD $0x4e271c84 // and v4, v4, v7
-	WORD $0x6e241d64 // eor v4, v11, v4
-	FMOVQ 1536(R13), F6
-	FMOVQ 1552(R13), F7
-	WORD $0x4e2bccc7 // fmla v7, v6, v11
-	FMOVQ 1568(R13), F6
-	WORD $0x4e2bcce6 // fmla v6, v7, v11
-	FMOVQ 1584(R13), F7
-	WORD $0x4e2bccc7 // fmla v7, v6, v11
-	WORD $0x6e24dce7 // fmul v7, v7, v4
-	FMOVQ 1600(R13), F4
-	WORD $0x4e24d564 // fadd v4, v11, v4
-	FMOVQ 1616(R13), F6
-	WORD $0x4e2bcc86 // fmla v6, v4, v11
-	FMOVQ 1632(R13), F4
-	WORD $0x4e2bccc4 // fmla v4, v6, v11
-	FMOVQ 1648(R13), F6
-	WORD $0x4e2bcc86 // fmla v6, v4, v11
-	WORD $0x6e26fce7 // fdiv v7, v7, v6
-	WORD $0x4e27cd03 // fmla v3, v8, v7
-	VUSHR $15, V2.S4, V4.S4
-	WORD $0x6e241c42 // eor v2, v2, v4
-	FMOVQ 1712(R13), F4
-	WORD $0x4ea49c42 // mul v2, v2, v4
-	VUSHR $9, V2.S4, V2.S4
-	WORD $0x4ea11c42 // orr v2, v2, v1
-	WORD $0x4ea0d442 // fsub v2, v2, v0
+	VUSHR $16, V0.S4, V2.S4
+	WORD $0x6e221c00 // eor v0, v0, v2
+	FMOVQ 1376(R13), F2
+	WORD $0x4ea29c00 // mul v0, v0, v2
+	VUSHR $15, V0.S4, V2.S4
+	WORD $0x6e221c00 // eor v0, v0, v2
+	FMOVQ 1392(R13), F2
+	WORD $0x4ea29c00 // mul v0, v0, v2
+	FMOVQ 1408(R13), F2
+	WORD $0x4ea21c02 // orr v2, v0, v2
+	WORD $0x4e21d842 // scvtf v2, v2
+	FMOVQ 608(R13), F4
+	WORD $0x4e241c44 // and v4, v2, v4
+	WORD $0x4ea11c84 // orr v4, v4, v1
+	WORD $0x4ea1d484 // fsub v4, v4, v1
+	FMOVQ 1424(R13), F6
+	FMOVQ 1440(R13), F8
+	WORD $0x4e24ccc8 // fmla v8, v6, v4
+	FMOVQ 1456(R13), F6
+	WORD $0x4e24cd06 // fmla v6, v8, v4
+	FMOVQ 1472(R13), F8
+	WORD $0x4e24ccc8 // fmla v8, v6, v4
+	FMOVQ 1488(R13), F6
+	WORD $0x4e24cd06 // fmla v6, v8, v4
+	FMOVQ 1504(R13), F8
+	WORD $0x4e24ccc8 // fmla v8, v6, v4
+	FMOVQ 256(R13), F6
+	WORD $0x4e261c46 // and v6, v2, v6
+	VUSHR $23, V6.S4, V6.S4
+	WORD $0x4e21d8c6 // scvtf v6, v6
+	FMOVQ 1520(R13), F9
+	WORD $0x4ea6d529 // fsub v9, v9, v6
+	WORD $0x4ea8cc89 // fmls v9, v4, v8
+	FMOVQ 240(R13), F4
+	WORD $0x4e241c42 // and v2, v2, v4
+	WORD $0x6e221d22 // eor v2, v9, v2
+	FMOVQ 1536(R13), F4
+	FMOVQ 1552(R13), F6
+	WORD $0x4e29cc86 // fmla v6, v4, v9
+	FMOVQ 1568(R13), F4
+	WORD $0x4e29ccc4 // fmla v4, v6, v9
+	FMOVQ 1584(R13), F6
+	WORD $0x4e29cc86 // fmla v6, v4, v9
+	WORD $0x6e22dcc6 // fmul v6, v6, v2
+	FMOVQ 1600(R13), F2
+	WORD $0x4e22d522 // fadd v2, v9, v2
+	FMOVQ 1616(R13), F4
+	WORD $0x4e29cc44 // fmla v4, v2, v9
+	FMOVQ 1632(R13), F2
+	WORD $0x4e29cc82 // fmla v2, v4, v9
+	FMOVQ 1648(R13), F4
+	WORD $0x4e29cc44 // fmla v4, v2, v9
+	WORD $0x6e24fcc6 // fdiv v6, v6, v4
+	FMOVQ 320(R13), F2
+	FMOVQ 336(R13), F4
+	VMOV V4.B16, V8.B16
+	WORD $0x4e22cce8 // fmla v8, v7, v2
+	WORD $0x4ea4d504 // fsub v4, v8, v4
+	VSHL $23, V8.S4, V8.S4
+	FMOVQ 352(R13), F2
+	WORD $0x4ea2cc87 // fmls v7, v4, v2
+	FMOVQ 368(R13), F2
+	WORD $0x4ea2cc87 // fmls v7, v4, v2
+	FMOVQ 384(R13), F2
+	FMOVQ 400(R13), F4
+	WORD $0x4e27cc44 // fmla v4, v2, v7
+	FMOVQ 416(R13), F2
+	WORD $0x4e27cc82 // fmla v2, v4, v7
+	FMOVQ 432(R13), F4
+	WORD $0x4e27cc44 // fmla v4, v2, v7
+	FMOVQ 448(R13), F2
+	VMOV V2.B16, V9.B16
+	WORD $0x4e27cc89 // fmla v9, v4, v7
+	FMOVQ 464(R13), F4
+	VMOV V4.B16, V10.B16
+	WORD $0x4e27cd2a // fmla v10, v9, v7
+	WORD $0x4e27cd44 // fmla v4, v10, v7
+	WORD $0x6e28dc84 // fmul v4, v4, v8
+	WORD $0x6e24dc87 // fmul v7, v4, v4
+	ADD R0, R6, R12
+	FMOVQ F7, 0(R12)
+	WORD $0x4e26cc83 // fmla v3, v4, v6
+	VUSHR $15, V0.S4, V4.S4
+	WORD $0x6e241c00 // eor v0, v0, v4
+	FMOVQ 1840(R13), F4
+	WORD $0x4ea49c00 // mul v0, v0, v4
+	VUSHR $9, V0.S4, V0.S4
+	WORD $0x4ea11c00 // orr v0, v0, v1
+	WORD $0x4ea2d400 // fsub v0, v0, v2
 	ADD R0, R9, R12
 	FMOVQ F3, 0(R12)
-	WORD $0x6ea2e4a2 // fcmgt v2, v5, v2
-	VBSL V29.B16, V3.B16, V2.B16
+	WORD $0x6ea0e4a0 // fcmgt v0, v5, v0
+	VBSL V29.B16, V3.B16, V0.B16
 	ADD R0, R8, R12
-	FMOVQ F2, 0(R12)
+	FMOVQ F0, 0(R12)
 	ADD $16, R0
 	SUB $4, R1
 	CMP $4, R1
@@ -18719,202 +18554,173 @@ part303:
 	WORD $0x4e27cc88 // fmla v8, v4, v7
 	WORD $0x4e26cd00 // fmla v0, v8, v6
 	FMOVQ 1680(R13), F4
-	WORD $0x4e24d400 // fadd v0, v0, v4
 	FMOVQ 1696(R13), F6
 	VMOV V6.B16, V7.B16
-	WORD $0x4e20cc07 // fmla v7, v0, v0
-	MOVD logSDSecond+120(FP), R2
-	VMOVI $0, V8.B16
+	WORD $0x4e24cc07 // fmla v7, v0, v4
+	MOVD logSDFirst+112(FP), R2
+	VMOVI $0, V0.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V8.S[0]
+	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
 	BEQ part304
-	VLD1.P 4(R12), V8.S[1]
+	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
 	BEQ part304
-	VLD1.P 4(R12), V8.S[2]
+	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
 	BEQ part304
-	VLD1.P 4(R12), V8.S[3]
+	VLD1.P 4(R12), V0.S[3]
 part304:
-	WORD $0x4ea7d508 // fsub v8, v8, v7
-	FMOVS beta2+176(FP), F9
-	VDUP V9.S[0], V9.S4
-	WORD $0x4e29cd07 // fmla v7, v8, v9
+	FMOVQ 1712(R13), F8
+	VMOV V7.B16, V9.B16
+	WORD $0x4e28cc09 // fmla v9, v0, v8
 	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V9.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part305
+	VST1.P V9.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part305
+	VST1.P V9.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part305
+	VST1.P V9.S[3], 4(R12)
+part305:
+	MOVD logSDSecond+120(FP), R2
+	VMOVI $0, V0.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part306
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part306
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part306
+	VLD1.P 4(R12), V0.S[3]
+part306:
+	FMOVQ 1728(R13), F10
+	FMOVQ 1744(R13), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e2acc0c // fmla v12, v0, v10
+	WORD $0x4e27ccec // fmla v12, v7, v7
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V12.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part307
+	VST1.P V12.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part307
+	VST1.P V12.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part307
+	VST1.P V12.S[3], 4(R12)
+part307:
+	WORD $0x6ea1d98c // frsqrte v12, v12
+	WORD $0x6e2cdd29 // fmul v9, v9, v12
+	FMOVS rate+156(FP), F0
+	VDUP V0.S[0], V0.S4
+	VMOVI $0, V7.B16
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V7.S[0]
+	CMP $1, R1
+	BEQ part308
+	VLD1.P 4(R12), V7.S[1]
+	CMP $2, R1
+	BEQ part308
+	VLD1.P 4(R12), V7.S[2]
+	CMP $3, R1
+	BEQ part308
+	VLD1.P 4(R12), V7.S[3]
+part308:
+	WORD $0x4ea0cd27 // fmls v7, v9, v0
+	FMOVQ 1776(R13), F9
+	WORD $0x4e29f4e7 // fmax v7, v7, v9
+	FMOVQ 1792(R13), F9
+	WORD $0x4ea9f4e7 // fmin v7, v7, v9
+	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part305
+	BEQ part309
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part305
+	BEQ part309
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part305
+	BEQ part309
 	VST1.P V7.S[3], 4(R12)
-part305:
-	WORD $0x6ea1f8e7 // fsqrt v7, v7
-	MOVD logSDFirst+112(FP), R2
-	VMOVI $0, V8.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V8.S[0]
-	CMP $1, R1
-	BEQ part306
-	VLD1.P 4(R12), V8.S[1]
-	CMP $2, R1
-	BEQ part306
-	VLD1.P 4(R12), V8.S[2]
-	CMP $3, R1
-	BEQ part306
-	VLD1.P 4(R12), V8.S[3]
-part306:
-	WORD $0x4ea0d508 // fsub v8, v8, v0
-	FMOVS beta1+172(FP), F10
-	VDUP V10.S[0], V10.S4
-	WORD $0x4e2acd00 // fmla v0, v8, v10
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VST1.P V0.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part307
-	VST1.P V0.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part307
-	VST1.P V0.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part307
-	VST1.P V0.S[3], 4(R12)
-part307:
-	WORD $0x6e27fc00 // fdiv v0, v0, v7
-	WORD $0x4e24d442 // fadd v2, v2, v4
-	WORD $0x4e22cc46 // fmla v6, v2, v2
-	MOVD meanSecond+104(FP), R2
-	VMOVI $0, V4.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V4.S[0]
-	CMP $1, R1
-	BEQ part308
-	VLD1.P 4(R12), V4.S[1]
-	CMP $2, R1
-	BEQ part308
-	VLD1.P 4(R12), V4.S[2]
-	CMP $3, R1
-	BEQ part308
-	VLD1.P 4(R12), V4.S[3]
-part308:
-	WORD $0x4ea6d484 // fsub v4, v4, v6
-	WORD $0x4e29cc86 // fmla v6, v4, v9
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VST1.P V6.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part309
-	VST1.P V6.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part309
-	VST1.P V6.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part309
-	VST1.P V6.S[3], 4(R12)
 part309:
-	WORD $0x6ea1f8c6 // fsqrt v6, v6
+	WORD $0x4e24cc46 // fmla v6, v2, v4
 	MOVD meanFirst+96(FP), R2
-	VMOVI $0, V4.B16
+	VMOVI $0, V2.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V4.S[0]
+	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
 	BEQ part310
-	VLD1.P 4(R12), V4.S[1]
+	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
 	BEQ part310
-	VLD1.P 4(R12), V4.S[2]
+	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
 	BEQ part310
-	VLD1.P 4(R12), V4.S[3]
+	VLD1.P 4(R12), V2.S[3]
 part310:
-	WORD $0x4ea2d484 // fsub v4, v4, v2
-	WORD $0x4e2acc82 // fmla v2, v4, v10
+	VMOV V6.B16, V4.B16
+	WORD $0x4e28cc44 // fmla v4, v2, v8
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VST1.P V2.S[0], 4(R12)
+	VST1.P V4.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part311
-	VST1.P V2.S[1], 4(R12)
+	VST1.P V4.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part311
-	VST1.P V2.S[2], 4(R12)
+	VST1.P V4.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part311
-	VST1.P V2.S[3], 4(R12)
+	VST1.P V4.S[3], 4(R12)
 part311:
-	WORD $0x6e26fc42 // fdiv v2, v2, v6
-	FMOVS rate+156(FP), F4
-	VDUP V4.S[0], V4.S4
-	VMOVI $0, V6.B16
-	ADD R0, R4, R12
+	MOVD meanSecond+104(FP), R2
+	VMOVI $0, V2.B16
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VLD1.P 4(R12), V6.S[0]
+	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
 	BEQ part312
-	VLD1.P 4(R12), V6.S[1]
+	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
 	BEQ part312
-	VLD1.P 4(R12), V6.S[2]
+	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
 	BEQ part312
-	VLD1.P 4(R12), V6.S[3]
+	VLD1.P 4(R12), V2.S[3]
 part312:
-	WORD $0x4ea4cc06 // fmls v6, v0, v4
-	FMOVS maxLogSD+164(FP), F0
-	VDUP V0.S[0], V0.S4
-	FMOVQ 240(R13), F7
-	WORD $0x6e271c08 // eor v8, v0, v7
-	WORD $0x4e28f4c6 // fmax v6, v6, v8
-	WORD $0x4ea0f4c6 // fmin v6, v6, v0
-	ADD R0, R4, R12
+	WORD $0x4e2acc4b // fmla v11, v2, v10
+	WORD $0x4e26cccb // fmla v11, v6, v6
+	ADD R0, R2, R12
 	MOVD $0(R12), R12
-	VST1.P V6.S[0], 4(R12)
+	VST1.P V11.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part313
-	VST1.P V6.S[1], 4(R12)
+	VST1.P V11.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part313
-	VST1.P V6.S[2], 4(R12)
+	VST1.P V11.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part313
-	VST1.P V6.S[3], 4(R12)
+	VST1.P V11.S[3], 4(R12)
 part313:
-	FMOVQ 320(R13), F0
-	FMOVQ 336(R13), F8
-	VMOV V8.B16, V9.B16
-	WORD $0x4e20ccc9 // fmla v9, v6, v0
-	WORD $0x4ea8d528 // fsub v8, v9, v8
-	VSHL $23, V9.S4, V9.S4
-	FMOVQ 352(R13), F0
-	WORD $0x4ea0cd06 // fmls v6, v8, v0
-	FMOVQ 368(R13), F0
-	WORD $0x4ea0cd06 // fmls v6, v8, v0
-	FMOVQ 384(R13), F0
-	FMOVQ 400(R13), F8
-	WORD $0x4e26cc08 // fmla v8, v0, v6
-	FMOVQ 416(R13), F0
-	WORD $0x4e26cd00 // fmla v0, v8, v6
-	FMOVQ 432(R13), F8
-	WORD $0x4e26cc08 // fmla v8, v0, v6
-	FMOVQ 448(R13), F0
-	VMOV V0.B16, V10.B16
-	WORD $0x4e26cd0a // fmla v10, v8, v6
-	FMOVQ 464(R13), F8
-	VMOV V8.B16, V11.B16
-	WORD $0x4e26cd4b // fmla v11, v10, v6
-	WORD $0x4e26cd68 // fmla v8, v11, v6
-	WORD $0x6e29dd08 // fmul v8, v8, v9
-	WORD $0x4ea4cc43 // fmls v3, v2, v4
+	WORD $0x6ea1d96b // frsqrte v11, v11
+	WORD $0x6e2bdc84 // fmul v4, v4, v11
+	WORD $0x4ea0cc83 // fmls v3, v4, v0
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
@@ -18928,82 +18734,108 @@ part313:
 	BEQ part314
 	VST1.P V3.S[3], 4(R12)
 part314:
-	WORD $0x6e28dd02 // fmul v2, v8, v8
+	VMOV V30.B16, V0.B16
+	WORD $0x4ebf87de // add v30, v30, v31
+	VUSHR $16, V0.S4, V2.S4
+	WORD $0x6e221c00 // eor v0, v0, v2
+	FMOVQ 1376(R13), F2
+	WORD $0x4ea29c00 // mul v0, v0, v2
+	VUSHR $15, V0.S4, V2.S4
+	WORD $0x6e221c00 // eor v0, v0, v2
+	FMOVQ 1392(R13), F2
+	WORD $0x4ea29c00 // mul v0, v0, v2
+	FMOVQ 1408(R13), F2
+	WORD $0x4ea21c02 // orr v2, v0, v2
+	WORD $0x4e21d842 // scvtf v2, v2
+	FMOVQ 608(R13), F4
+	WORD $0x4e241c44 // and v4, v2, v4
+	WORD $0x4ea11c84 // orr v4, v4, v1
+	WORD $0x4ea1d484 // fsub v4, v4, v1
+	FMOVQ 1424(R13), F6
+	FMOVQ 1440(R13), F8
+	WORD $0x4e24ccc8 // fmla v8, v6, v4
+	FMOVQ 1456(R13), F6
+	WORD $0x4e24cd06 // fmla v6, v8, v4
+	FMOVQ 1472(R13), F8
+	WORD $0x4e24ccc8 // fmla v8, v6, v4
+	FMOVQ 1488(R13), F6
+	WORD $0x4e24cd06 // fmla v6, v8, v4
+	FMOVQ 1504(R13), F8
+	WORD $0x4e24ccc8 // fmla v8, v6, v4
+	FMOVQ 256(R13), F6
+	WORD $0x4e261c46 // and v6, v2, v6
+	VUSHR $23, V6.S4, V6.S4
+	WORD $0x4e21d8c6 // scvtf v6, v6
+	FMOVQ 1520(R13), F9
+	WORD $0x4ea6d529 // fsub v9, v9, v6
+	WORD $0x4ea8cc89 // fmls v9, v4, v8
+	FMOVQ 240(R13), F4
+	WORD $0x4e241c42 // and v2, v2, v4
+	WORD $0x6e221d22 // eor v2, v9, v2
+	FMOVQ 1536(R13), F4
+	FMOVQ 1552(R13), F6
+	WORD $0x4e29cc86 // fmla v6, v4, v9
+	FMOVQ 1568(R13), F4
+	WORD $0x4e29ccc4 // fmla v4, v6, v9
+	FMOVQ 1584(R13), F6
+	WORD $0x4e29cc86 // fmla v6, v4, v9
+	WORD $0x6e22dcc6 // fmul v6, v6, v2
+	FMOVQ 1600(R13), F2
+	WORD $0x4e22d522 // fadd v2, v9, v2
+	FMOVQ 1616(R13), F4
+	WORD $0x4e29cc44 // fmla v4, v2, v9
+	FMOVQ 1632(R13), F2
+	WORD $0x4e29cc82 // fmla v2, v4, v9
+	FMOVQ 1648(R13), F4
+	WORD $0x4e29cc44 // fmla v4, v2, v9
+	WORD $0x6e24fcc6 // fdiv v6, v6, v4
+	FMOVQ 320(R13), F2
+	FMOVQ 336(R13), F4
+	VMOV V4.B16, V8.B16
+	WORD $0x4e22cce8 // fmla v8, v7, v2
+	WORD $0x4ea4d504 // fsub v4, v8, v4
+	VSHL $23, V8.S4, V8.S4
+	FMOVQ 352(R13), F2
+	WORD $0x4ea2cc87 // fmls v7, v4, v2
+	FMOVQ 368(R13), F2
+	WORD $0x4ea2cc87 // fmls v7, v4, v2
+	FMOVQ 384(R13), F2
+	FMOVQ 400(R13), F4
+	WORD $0x4e27cc44 // fmla v4, v2, v7
+	FMOVQ 416(R13), F2
+	WORD $0x4e27cc82 // fmla v2, v4, v7
+	FMOVQ 432(R13), F4
+	WORD $0x4e27cc44 // fmla v4, v2, v7
+	FMOVQ 448(R13), F2
+	VMOV V2.B16, V9.B16
+	WORD $0x4e27cc89 // fmla v9, v4, v7
+	FMOVQ 464(R13), F4
+	VMOV V4.B16, V10.B16
+	WORD $0x4e27cd2a // fmla v10, v9, v7
+	WORD $0x4e27cd44 // fmla v4, v10, v7
+	WORD $0x6e28dc84 // fmul v4, v4, v8
+	WORD $0x6e24dc87 // fmul v7, v4, v4
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
-	VST1.P V2.S[0], 4(R12)
+	VST1.P V7.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part315
-	VST1.P V2.S[1], 4(R12)
+	VST1.P V7.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part315
-	VST1.P V2.S[2], 4(R12)
+	VST1.P V7.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part315
-	VST1.P V2.S[3], 4(R12)
+	VST1.P V7.S[3], 4(R12)
 part315:
-	VMOV V30.B16, V2.B16
-	WORD $0x4ebf87de // add v30, v30, v31
-	VUSHR $16, V2.S4, V4.S4
-	WORD $0x6e241c42 // eor v2, v2, v4
-	FMOVQ 1376(R13), F4
-	WORD $0x4ea49c42 // mul v2, v2, v4
-	VUSHR $15, V2.S4, V4.S4
-	WORD $0x6e241c42 // eor v2, v2, v4
-	FMOVQ 1392(R13), F4
-	WORD $0x4ea49c42 // mul v2, v2, v4
-	FMOVQ 1408(R13), F4
-	WORD $0x4ea41c44 // orr v4, v2, v4
-	WORD $0x4e21d884 // scvtf v4, v4
-	FMOVQ 608(R13), F6
-	WORD $0x4e261c86 // and v6, v4, v6
-	WORD $0x4ea11cc6 // orr v6, v6, v1
-	WORD $0x4ea1d4c6 // fsub v6, v6, v1
-	FMOVQ 1424(R13), F9
-	FMOVQ 1440(R13), F10
-	WORD $0x4e26cd2a // fmla v10, v9, v6
-	FMOVQ 1456(R13), F9
-	WORD $0x4e26cd49 // fmla v9, v10, v6
-	FMOVQ 1472(R13), F10
-	WORD $0x4e26cd2a // fmla v10, v9, v6
-	FMOVQ 1488(R13), F9
-	WORD $0x4e26cd49 // fmla v9, v10, v6
-	FMOVQ 1504(R13), F10
-	WORD $0x4e26cd2a // fmla v10, v9, v6
-	FMOVQ 256(R13), F9
-	WORD $0x4e291c89 // and v9, v4, v9
-	VUSHR $23, V9.S4, V9.S4
-	WORD $0x4e21d929 // scvtf v9, v9
-	FMOVQ 1520(R13), F11
-	WORD $0x4ea9d56b // fsub v11, v11, v9
-	WORD $0x4eaacccb // fmls v11, v6, v10
-	WORD $0x4e271c84 // and v4, v4, v7
-	WORD $0x6e241d64 // eor v4, v11, v4
-	FMOVQ 1536(R13), F6
-	FMOVQ 1552(R13), F7
-	WORD $0x4e2bccc7 // fmla v7, v6, v11
-	FMOVQ 1568(R13), F6
-	WORD $0x4e2bcce6 // fmla v6, v7, v11
-	FMOVQ 1584(R13), F7
-	WORD $0x4e2bccc7 // fmla v7, v6, v11
-	WORD $0x6e24dce7 // fmul v7, v7, v4
-	FMOVQ 1600(R13), F4
-	WORD $0x4e24d564 // fadd v4, v11, v4
-	FMOVQ 1616(R13), F6
-	WORD $0x4e2bcc86 // fmla v6, v4, v11
-	FMOVQ 1632(R13), F4
-	WORD $0x4e2bccc4 // fmla v4, v6, v11
-	FMOVQ 1648(R13), F6
-	WORD $0x4e2bcc86 // fmla v6, v4, v11
-	WORD $0x6e26fce7 // fdiv v7, v7, v6
-	WORD $0x4e27cd03 // fmla v3, v8, v7
-	VUSHR $15, V2.S4, V4.S4
-	WORD $0x6e241c42 // eor v2, v2, v4
-	FMOVQ 1712(R13), F4
-	WORD $0x4ea49c42 // mul v2, v2, v4
-	VUSHR $9, V2.S4, V2.S4
-	WORD $0x4ea11c42 // orr v2, v2, v1
-	WORD $0x4ea0d442 // fsub v2, v2, v0
+	WORD $0x4e26cc83 // fmla v3, v4, v6
+	VUSHR $15, V0.S4, V4.S4
+	WORD $0x6e241c00 // eor v0, v0, v4
+	FMOVQ 1840(R13), F4
+	WORD $0x4ea49c00 // mul v0, v0, v4
+	VUSHR $9, V0.S4, V0.S4
+	WORD $0x4ea11c00 // orr v0, v0, v1
+	WORD $0x4ea2d400 // fsub v0, v0, v2
 	ADD R0, R9, R12
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
@@ -19017,20 +18849,20 @@ part315:
 	BEQ part316
 	VST1.P V3.S[3], 4(R12)
 part316:
-	WORD $0x6ea2e4a2 // fcmgt v2, v5, v2
-	VBSL V29.B16, V3.B16, V2.B16
+	WORD $0x6ea0e4a0 // fcmgt v0, v5, v0
+	VBSL V29.B16, V3.B16, V0.B16
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
-	VST1.P V2.S[0], 4(R12)
+	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
 	BEQ part317
-	VST1.P V2.S[1], 4(R12)
+	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
 	BEQ part317
-	VST1.P V2.S[2], 4(R12)
+	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
 	BEQ part317
-	VST1.P V2.S[3], 4(R12)
+	VST1.P V0.S[3], 4(R12)
 part317:
 
 done:
@@ -30088,10 +29920,26 @@ DATA pool<>+1648(SB)/8, $0x46b5cfcd46b5cfcd
 DATA pool<>+1656(SB)/8, $0x46b5cfcd46b5cfcd
 DATA pool<>+1664(SB)/8, $0x0ea242600ea24260
 DATA pool<>+1672(SB)/8, $0x0ea242600ea24260
-DATA pool<>+1680(SB)/8, $0x219392ef219392ef
-DATA pool<>+1688(SB)/8, $0x219392ef219392ef
-DATA pool<>+1696(SB)/8, $0x179abe15179abe15
-DATA pool<>+1704(SB)/8, $0x179abe15179abe15
-DATA pool<>+1712(SB)/8, $0x9e3779b19e3779b1
-DATA pool<>+1720(SB)/8, $0x9e3779b19e3779b1
-GLOBL pool<>(SB), RODATA|NOPTR, $1728
+DATA pool<>+1680(SB)/8, $0x3dcccccd3dcccccd
+DATA pool<>+1688(SB)/8, $0x3dcccccd3dcccccd
+DATA pool<>+1696(SB)/8, $0x1fec1e4a1fec1e4a
+DATA pool<>+1704(SB)/8, $0x1fec1e4a1fec1e4a
+DATA pool<>+1712(SB)/8, $0x3f6666663f666666
+DATA pool<>+1720(SB)/8, $0x3f6666663f666666
+DATA pool<>+1728(SB)/8, $0x3f7d70a43f7d70a4
+DATA pool<>+1736(SB)/8, $0x3f7d70a43f7d70a4
+DATA pool<>+1744(SB)/8, $0x1446120614461206
+DATA pool<>+1752(SB)/8, $0x1446120614461206
+DATA pool<>+1760(SB)/8, $0x42ae999a42ae999a
+DATA pool<>+1768(SB)/8, $0x42ae999a42ae999a
+DATA pool<>+1776(SB)/8, $0xc1a00000c1a00000
+DATA pool<>+1784(SB)/8, $0xc1a00000c1a00000
+DATA pool<>+1792(SB)/8, $0x41a0000041a00000
+DATA pool<>+1800(SB)/8, $0x41a0000041a00000
+DATA pool<>+1808(SB)/8, $0xc1400000c1400000
+DATA pool<>+1816(SB)/8, $0xc1400000c1400000
+DATA pool<>+1824(SB)/8, $0x4140000041400000
+DATA pool<>+1832(SB)/8, $0x4140000041400000
+DATA pool<>+1840(SB)/8, $0x9e3779b19e3779b1
+DATA pool<>+1848(SB)/8, $0x9e3779b19e3779b1
+GLOBL pool<>(SB), RODATA|NOPTR, $1856

@@ -140,7 +140,7 @@ func perturbAVX512(dst, mean, variance, eps *float32, n int)
 func perturbGradAVX512(dst, variance, eps, dy *float32, n int)
 
 //go:noescape
-func adamAVX512(x, xFirst, xSecond, grad *float32, n int, rate, limit, beta1, beta2 float32)
+func adamAVX512(x, xFirst, xSecond, grad *float32, n int, rate, limit float32)
 
 //go:noescape
 func leavesLocalAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int)
@@ -149,7 +149,7 @@ func leavesLocalAVX512(mean, logSD, logit, variance, gate, value, spread *float3
 func gradientLocalAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func stepLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
+func stepLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32)
 
 //go:noescape
 func leavesDrawnAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int, keyStart, keyStep uint32)
@@ -158,7 +158,7 @@ func leavesDrawnAVX512(mean, logSD, logit, variance, gate, value, spread *float3
 func gradientDrawnAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func stepDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
+func stepDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32)
 
 //go:noescape
 func leavesGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int)
@@ -167,10 +167,10 @@ func leavesGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread *f
 func gradientGatedLocalAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func stepGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
+func stepGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32)
 
 //go:noescape
-func stepSlabsGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
+func stepSlabsGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32)
 
 //go:noescape
 func leavesGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int, keyStart, keyStep uint32)
@@ -179,10 +179,10 @@ func leavesGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread *f
 func gradientGatedDrawnAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func stepGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
+func stepGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32)
 
 //go:noescape
-func stepSlabsGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
+func stepSlabsGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32)
 
 //go:noescape
 func panelAVX512(c *float32, cStride int, a *float32, aStride, aStep int, b *float32, bStride int, bias *float32, biasStep, rows, cols, depth int)
@@ -341,7 +341,7 @@ func perturbAVX2(dst, mean, variance, eps *float32, n int)
 func perturbGradAVX2(dst, variance, eps, dy *float32, n int)
 
 //go:noescape
-func adamAVX2(x, xFirst, xSecond, grad *float32, n int, rate, limit, beta1, beta2 float32)
+func adamAVX2(x, xFirst, xSecond, grad *float32, n int, rate, limit float32)
 
 //go:noescape
 func leavesLocalAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int)
@@ -350,7 +350,7 @@ func leavesLocalAVX2(mean, logSD, logit, variance, gate, value, spread *float32,
 func gradientLocalAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func stepLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
+func stepLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32)
 
 //go:noescape
 func leavesDrawnAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int, keyStart, keyStep uint32)
@@ -359,7 +359,7 @@ func leavesDrawnAVX2(mean, logSD, logit, variance, gate, value, spread *float32,
 func gradientDrawnAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func stepDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
+func stepDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32)
 
 //go:noescape
 func leavesGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int)
@@ -368,10 +368,10 @@ func leavesGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread *flo
 func gradientGatedLocalAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func stepGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
+func stepGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32)
 
 //go:noescape
-func stepSlabsGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
+func stepSlabsGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32)
 
 //go:noescape
 func leavesGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int, keyStart, keyStep uint32)
@@ -380,10 +380,10 @@ func leavesGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread *flo
 func gradientGatedDrawnAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func stepGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
+func stepGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32)
 
 //go:noescape
-func stepSlabsGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
+func stepSlabsGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32)
 
 //go:noescape
 func panelAVX2(c *float32, cStride int, a *float32, aStride, aStep int, b *float32, bStride int, bias *float32, biasStep, rows, cols, depth int)
@@ -509,9 +509,7 @@ func perturbNEON(dst, mean, variance, eps *float32, n int) { panic(absent) }
 
 func perturbGradNEON(dst, variance, eps, dy *float32, n int) { panic(absent) }
 
-func adamNEON(x, xFirst, xSecond, grad *float32, n int, rate, limit, beta1, beta2 float32) {
-	panic(absent)
-}
+func adamNEON(x, xFirst, xSecond, grad *float32, n int, rate, limit float32) { panic(absent) }
 
 func leavesLocalNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int) {
 	panic(absent)
@@ -521,7 +519,7 @@ func gradientLocalNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate
 	panic(absent)
 }
 
-func stepLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+func stepLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32) {
 	panic(absent)
 }
 
@@ -533,7 +531,7 @@ func gradientDrawnNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate
 	panic(absent)
 }
 
-func stepDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
+func stepDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
@@ -545,11 +543,11 @@ func gradientGatedLocalNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance,
 	panic(absent)
 }
 
-func stepGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+func stepGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32) {
 	panic(absent)
 }
 
-func stepSlabsGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+func stepSlabsGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32) {
 	panic(absent)
 }
 
@@ -561,11 +559,11 @@ func gradientGatedDrawnNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance,
 	panic(absent)
 }
 
-func stepGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
+func stepGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
-func stepSlabsGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
+func stepSlabsGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 

@@ -95,9 +95,7 @@ func perturbAVX512(dst, mean, variance, eps *float32, n int) { panic(absent) }
 
 func perturbGradAVX512(dst, variance, eps, dy *float32, n int) { panic(absent) }
 
-func adamAVX512(x, xFirst, xSecond, grad *float32, n int, rate, limit, beta1, beta2 float32) {
-	panic(absent)
-}
+func adamAVX512(x, xFirst, xSecond, grad *float32, n int, rate, limit float32) { panic(absent) }
 
 func leavesLocalAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int) {
 	panic(absent)
@@ -107,7 +105,7 @@ func gradientLocalAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, ga
 	panic(absent)
 }
 
-func stepLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+func stepLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32) {
 	panic(absent)
 }
 
@@ -119,7 +117,7 @@ func gradientDrawnAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, ga
 	panic(absent)
 }
 
-func stepDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
+func stepDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
@@ -131,11 +129,11 @@ func gradientGatedLocalAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, varianc
 	panic(absent)
 }
 
-func stepGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+func stepGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32) {
 	panic(absent)
 }
 
-func stepSlabsGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+func stepSlabsGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32) {
 	panic(absent)
 }
 
@@ -147,11 +145,11 @@ func gradientGatedDrawnAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, varianc
 	panic(absent)
 }
 
-func stepGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
+func stepGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
-func stepSlabsGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
+func stepSlabsGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
@@ -267,9 +265,7 @@ func perturbAVX2(dst, mean, variance, eps *float32, n int) { panic(absent) }
 
 func perturbGradAVX2(dst, variance, eps, dy *float32, n int) { panic(absent) }
 
-func adamAVX2(x, xFirst, xSecond, grad *float32, n int, rate, limit, beta1, beta2 float32) {
-	panic(absent)
-}
+func adamAVX2(x, xFirst, xSecond, grad *float32, n int, rate, limit float32) { panic(absent) }
 
 func leavesLocalAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int) {
 	panic(absent)
@@ -279,7 +275,7 @@ func gradientLocalAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate
 	panic(absent)
 }
 
-func stepLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+func stepLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32) {
 	panic(absent)
 }
 
@@ -291,7 +287,7 @@ func gradientDrawnAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate
 	panic(absent)
 }
 
-func stepDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
+func stepDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
@@ -303,11 +299,11 @@ func gradientGatedLocalAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance,
 	panic(absent)
 }
 
-func stepGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+func stepGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32) {
 	panic(absent)
 }
 
-func stepSlabsGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+func stepSlabsGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32) {
 	panic(absent)
 }
 
@@ -319,11 +315,11 @@ func gradientGatedDrawnAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance,
 	panic(absent)
 }
 
-func stepGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
+func stepGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
-func stepSlabsGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
+func stepSlabsGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
@@ -496,7 +492,7 @@ func perturbNEON(dst, mean, variance, eps *float32, n int)
 func perturbGradNEON(dst, variance, eps, dy *float32, n int)
 
 //go:noescape
-func adamNEON(x, xFirst, xSecond, grad *float32, n int, rate, limit, beta1, beta2 float32)
+func adamNEON(x, xFirst, xSecond, grad *float32, n int, rate, limit float32)
 
 //go:noescape
 func leavesLocalNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int)
@@ -505,7 +501,7 @@ func leavesLocalNEON(mean, logSD, logit, variance, gate, value, spread *float32,
 func gradientLocalNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func stepLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
+func stepLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32)
 
 //go:noescape
 func leavesDrawnNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int, keyStart, keyStep uint32)
@@ -514,7 +510,7 @@ func leavesDrawnNEON(mean, logSD, logit, variance, gate, value, spread *float32,
 func gradientDrawnNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func stepDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
+func stepDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32)
 
 //go:noescape
 func leavesGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int)
@@ -523,10 +519,10 @@ func leavesGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread *flo
 func gradientGatedLocalNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func stepGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
+func stepGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32)
 
 //go:noescape
-func stepSlabsGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32)
+func stepSlabsGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32)
 
 //go:noescape
 func leavesGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int, keyStart, keyStep uint32)
@@ -535,10 +531,10 @@ func leavesGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread *flo
 func gradientGatedDrawnNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost *float32, n int, weight float32)
 
 //go:noescape
-func stepGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
+func stepGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32)
 
 //go:noescape
-func stepSlabsGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32)
+func stepSlabsGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32)
 
 //go:noescape
 func panelNEON(c *float32, cStride int, a *float32, aStride, aStep int, b *float32, bStride int, bias *float32, biasStep, rows, cols, depth int)

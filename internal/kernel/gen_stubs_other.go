@@ -95,9 +95,7 @@ func perturbAVX512(dst, mean, variance, eps *float32, n int) { panic(absent) }
 
 func perturbGradAVX512(dst, variance, eps, dy *float32, n int) { panic(absent) }
 
-func adamAVX512(x, xFirst, xSecond, grad *float32, n int, rate, limit, beta1, beta2 float32) {
-	panic(absent)
-}
+func adamAVX512(x, xFirst, xSecond, grad *float32, n int, rate, limit float32) { panic(absent) }
 
 func leavesLocalAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int) {
 	panic(absent)
@@ -107,7 +105,7 @@ func gradientLocalAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, ga
 	panic(absent)
 }
 
-func stepLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+func stepLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32) {
 	panic(absent)
 }
 
@@ -119,7 +117,7 @@ func gradientDrawnAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, variance, ga
 	panic(absent)
 }
 
-func stepDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
+func stepDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
@@ -131,11 +129,11 @@ func gradientGatedLocalAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, varianc
 	panic(absent)
 }
 
-func stepGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+func stepGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32) {
 	panic(absent)
 }
 
-func stepSlabsGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+func stepSlabsGatedLocalAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32) {
 	panic(absent)
 }
 
@@ -147,11 +145,11 @@ func gradientGatedDrawnAVX512(dMean, dLogSD, dLogit, mean, logSD, logit, varianc
 	panic(absent)
 }
 
-func stepGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
+func stepGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
-func stepSlabsGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
+func stepSlabsGatedDrawnAVX512(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
@@ -267,9 +265,7 @@ func perturbAVX2(dst, mean, variance, eps *float32, n int) { panic(absent) }
 
 func perturbGradAVX2(dst, variance, eps, dy *float32, n int) { panic(absent) }
 
-func adamAVX2(x, xFirst, xSecond, grad *float32, n int, rate, limit, beta1, beta2 float32) {
-	panic(absent)
-}
+func adamAVX2(x, xFirst, xSecond, grad *float32, n int, rate, limit float32) { panic(absent) }
 
 func leavesLocalAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int) {
 	panic(absent)
@@ -279,7 +275,7 @@ func gradientLocalAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate
 	panic(absent)
 }
 
-func stepLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+func stepLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32) {
 	panic(absent)
 }
 
@@ -291,7 +287,7 @@ func gradientDrawnAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate
 	panic(absent)
 }
 
-func stepDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
+func stepDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
@@ -303,11 +299,11 @@ func gradientGatedLocalAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance,
 	panic(absent)
 }
 
-func stepGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+func stepGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32) {
 	panic(absent)
 }
 
-func stepSlabsGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+func stepSlabsGatedLocalAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32) {
 	panic(absent)
 }
 
@@ -319,11 +315,11 @@ func gradientGatedDrawnAVX2(dMean, dLogSD, dLogit, mean, logSD, logit, variance,
 	panic(absent)
 }
 
-func stepGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
+func stepGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
-func stepSlabsGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
+func stepSlabsGatedDrawnAVX2(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
@@ -451,9 +447,7 @@ func perturbNEON(dst, mean, variance, eps *float32, n int) { panic(absent) }
 
 func perturbGradNEON(dst, variance, eps, dy *float32, n int) { panic(absent) }
 
-func adamNEON(x, xFirst, xSecond, grad *float32, n int, rate, limit, beta1, beta2 float32) {
-	panic(absent)
-}
+func adamNEON(x, xFirst, xSecond, grad *float32, n int, rate, limit float32) { panic(absent) }
 
 func leavesLocalNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int) {
 	panic(absent)
@@ -463,7 +457,7 @@ func gradientLocalNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate
 	panic(absent)
 }
 
-func stepLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+func stepLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32) {
 	panic(absent)
 }
 
@@ -475,7 +469,7 @@ func gradientDrawnNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance, gate
 	panic(absent)
 }
 
-func stepDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
+func stepDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
@@ -487,11 +481,11 @@ func gradientGatedLocalNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance,
 	panic(absent)
 }
 
-func stepGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+func stepGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32) {
 	panic(absent)
 }
 
-func stepSlabsGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32) {
+func stepSlabsGatedLocalNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32) {
 	panic(absent)
 }
 
@@ -503,11 +497,11 @@ func gradientGatedDrawnNEON(dMean, dLogSD, dLogit, mean, logSD, logit, variance,
 	panic(absent)
 }
 
-func stepGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
+func stepGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 
-func stepSlabsGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate, maxLogSD, maxLogit, beta1, beta2 float32, keyStart, keyStep uint32) {
+func stepSlabsGatedDrawnNEON(mean, logSD, logit, variance, gate, value, spread, dValue, dSpread, priorMean, precision, cost, meanFirst, meanSecond, logSDFirst, logSDSecond, logitFirst, logitSecond *float32, n int, weight, rate, gateRate float32, keyStart, keyStep uint32) {
 	panic(absent)
 }
 

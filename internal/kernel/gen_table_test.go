@@ -3,111 +3,111 @@
 package kernel
 
 var elementwise = []entry{
-	{"Add", 1, 2, 0, false, func(s [][]float32, c []float32, offset int) float64 { Add(s[0], s[1], s[2]); return 0 }},
-	{"Sub", 1, 2, 0, false, func(s [][]float32, c []float32, offset int) float64 { Sub(s[0], s[1], s[2]); return 0 }},
-	{"Mul", 1, 2, 0, false, func(s [][]float32, c []float32, offset int) float64 { Mul(s[0], s[1], s[2]); return 0 }},
-	{"Div", 1, 2, 0, false, func(s [][]float32, c []float32, offset int) float64 { Div(s[0], s[1], s[2]); return 0 }},
-	{"Max", 1, 2, 0, false, func(s [][]float32, c []float32, offset int) float64 { Max(s[0], s[1], s[2]); return 0 }},
-	{"Min", 1, 2, 0, false, func(s [][]float32, c []float32, offset int) float64 { Min(s[0], s[1], s[2]); return 0 }},
-	{"Less", 1, 2, 0, false, func(s [][]float32, c []float32, offset int) float64 { Less(s[0], s[1], s[2]); return 0 }},
-	{"LessEq", 1, 2, 0, false, func(s [][]float32, c []float32, offset int) float64 { LessEq(s[0], s[1], s[2]); return 0 }},
-	{"Equal", 1, 2, 0, false, func(s [][]float32, c []float32, offset int) float64 { Equal(s[0], s[1], s[2]); return 0 }},
-	{"Neg", 1, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { Neg(s[0], s[1]); return 0 }},
-	{"Abs", 1, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { Abs(s[0], s[1]); return 0 }},
-	{"Sign", 1, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { Sign(s[0], s[1]); return 0 }},
-	{"Square", 1, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { Square(s[0], s[1]); return 0 }},
-	{"Sqrt", 1, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { Sqrt(s[0], s[1]); return 0 }},
-	{"Inverse", 1, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { Inverse(s[0], s[1]); return 0 }},
-	{"SquareGrad", 1, 2, 0, false, func(s [][]float32, c []float32, offset int) float64 { SquareGrad(s[0], s[1], s[2]); return 0 }},
-	{"MulAdd", 1, 3, 0, false, func(s [][]float32, c []float32, offset int) float64 { MulAdd(s[0], s[1], s[2], s[3]); return 0 }},
-	{"AddScaled", 1, 2, 1, false, func(s [][]float32, c []float32, offset int) float64 { AddScaled(s[0], s[1], s[2], c[0]); return 0 }},
-	{"Fill", 1, 0, 1, false, func(s [][]float32, c []float32, offset int) float64 { Fill(s[0], c[0]); return 0 }},
-	{"ScaleShift", 1, 1, 2, false, func(s [][]float32, c []float32, offset int) float64 { ScaleShift(s[0], s[1], c[0], c[1]); return 0 }},
-	{"Ramp", 1, 1, 4, false, func(s [][]float32, c []float32, offset int) float64 {
+	{"Add", 1, 2, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Add(s[0], s[1], s[2]); return 0 }},
+	{"Sub", 1, 2, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Sub(s[0], s[1], s[2]); return 0 }},
+	{"Mul", 1, 2, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Mul(s[0], s[1], s[2]); return 0 }},
+	{"Div", 1, 2, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Div(s[0], s[1], s[2]); return 0 }},
+	{"Max", 1, 2, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Max(s[0], s[1], s[2]); return 0 }},
+	{"Min", 1, 2, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Min(s[0], s[1], s[2]); return 0 }},
+	{"Less", 1, 2, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Less(s[0], s[1], s[2]); return 0 }},
+	{"LessEq", 1, 2, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { LessEq(s[0], s[1], s[2]); return 0 }},
+	{"Equal", 1, 2, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Equal(s[0], s[1], s[2]); return 0 }},
+	{"Neg", 1, 1, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Neg(s[0], s[1]); return 0 }},
+	{"Abs", 1, 1, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Abs(s[0], s[1]); return 0 }},
+	{"Sign", 1, 1, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Sign(s[0], s[1]); return 0 }},
+	{"Square", 1, 1, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Square(s[0], s[1]); return 0 }},
+	{"Sqrt", 1, 1, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Sqrt(s[0], s[1]); return 0 }},
+	{"Inverse", 1, 1, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Inverse(s[0], s[1]); return 0 }},
+	{"SquareGrad", 1, 2, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { SquareGrad(s[0], s[1], s[2]); return 0 }},
+	{"MulAdd", 1, 3, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { MulAdd(s[0], s[1], s[2], s[3]); return 0 }},
+	{"AddScaled", 1, 2, []string{"scale"}, false, func(s [][]float32, c []float32, offset int) float64 { AddScaled(s[0], s[1], s[2], c[0]); return 0 }},
+	{"Fill", 1, 0, []string{"v"}, false, func(s [][]float32, c []float32, offset int) float64 { Fill(s[0], c[0]); return 0 }},
+	{"ScaleShift", 1, 1, []string{"scale", "shift"}, false, func(s [][]float32, c []float32, offset int) float64 { ScaleShift(s[0], s[1], c[0], c[1]); return 0 }},
+	{"Ramp", 1, 1, []string{"scale", "shift", "lo", "hi"}, false, func(s [][]float32, c []float32, offset int) float64 {
 		Ramp(s[0], s[1], c[0], c[1], c[2], c[3])
 		return 0
 	}},
-	{"Sum", 0, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { return Sum(s[0]) }},
-	{"Dot", 0, 2, 0, false, func(s [][]float32, c []float32, offset int) float64 { return Dot(s[0], s[1]) }},
-	{"Exp", 1, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { Exp(s[0], s[1]); return 0 }},
-	{"Expm1", 1, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { Expm1(s[0], s[1]); return 0 }},
-	{"Log", 1, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { Log(s[0], s[1]); return 0 }},
-	{"Log1p", 1, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { Log1p(s[0], s[1]); return 0 }},
-	{"Tanh", 1, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { Tanh(s[0], s[1]); return 0 }},
-	{"Sigmoid", 1, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { Sigmoid(s[0], s[1]); return 0 }},
-	{"Softplus", 1, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { Softplus(s[0], s[1]); return 0 }},
-	{"Sin", 1, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { Sin(s[0], s[1]); return 0 }},
-	{"Cos", 1, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { Cos(s[0], s[1]); return 0 }},
-	{"ReLU", 1, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { ReLU(s[0], s[1]); return 0 }},
-	{"SiLU", 1, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { SiLU(s[0], s[1]); return 0 }},
-	{"NormalCDF", 1, 1, 0, false, func(s [][]float32, c []float32, offset int) float64 { NormalCDF(s[0], s[1]); return 0 }},
-	{"ReLUGrad", 1, 2, 0, false, func(s [][]float32, c []float32, offset int) float64 { ReLUGrad(s[0], s[1], s[2]); return 0 }},
-	{"SinGrad", 1, 2, 0, false, func(s [][]float32, c []float32, offset int) float64 { SinGrad(s[0], s[1], s[2]); return 0 }},
-	{"SoftplusGrad", 1, 2, 0, false, func(s [][]float32, c []float32, offset int) float64 { SoftplusGrad(s[0], s[1], s[2]); return 0 }},
-	{"TanhGrad", 1, 2, 0, false, func(s [][]float32, c []float32, offset int) float64 { TanhGrad(s[0], s[1], s[2]); return 0 }},
-	{"SiLUGrad", 1, 2, 0, false, func(s [][]float32, c []float32, offset int) float64 { SiLUGrad(s[0], s[1], s[2]); return 0 }},
-	{"Uniform", 1, 0, 0, false, func(s [][]float32, c []float32, offset int) float64 { Uniform(s[0], 1, offset); return 0 }},
-	{"Normal", 1, 0, 0, false, func(s [][]float32, c []float32, offset int) float64 { Normal(s[0], 1, offset); return 0 }},
-	{"Perturb", 1, 3, 0, false, func(s [][]float32, c []float32, offset int) float64 { Perturb(s[0], s[1], s[2], s[3]); return 0 }},
-	{"PerturbGrad", 1, 3, 0, false, func(s [][]float32, c []float32, offset int) float64 { PerturbGrad(s[0], s[1], s[2], s[3]); return 0 }},
-	{"Adam", 0, 4, 4, true, func(s [][]float32, c []float32, offset int) float64 {
-		Adam(s[0], s[1], s[2], s[3], c[0], c[1], c[2], c[3])
+	{"Sum", 0, 1, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { return Sum(s[0]) }},
+	{"Dot", 0, 2, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { return Dot(s[0], s[1]) }},
+	{"Exp", 1, 1, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Exp(s[0], s[1]); return 0 }},
+	{"Expm1", 1, 1, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Expm1(s[0], s[1]); return 0 }},
+	{"Log", 1, 1, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Log(s[0], s[1]); return 0 }},
+	{"Log1p", 1, 1, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Log1p(s[0], s[1]); return 0 }},
+	{"Tanh", 1, 1, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Tanh(s[0], s[1]); return 0 }},
+	{"Sigmoid", 1, 1, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Sigmoid(s[0], s[1]); return 0 }},
+	{"Softplus", 1, 1, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Softplus(s[0], s[1]); return 0 }},
+	{"Sin", 1, 1, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Sin(s[0], s[1]); return 0 }},
+	{"Cos", 1, 1, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Cos(s[0], s[1]); return 0 }},
+	{"ReLU", 1, 1, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { ReLU(s[0], s[1]); return 0 }},
+	{"SiLU", 1, 1, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { SiLU(s[0], s[1]); return 0 }},
+	{"NormalCDF", 1, 1, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { NormalCDF(s[0], s[1]); return 0 }},
+	{"ReLUGrad", 1, 2, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { ReLUGrad(s[0], s[1], s[2]); return 0 }},
+	{"SinGrad", 1, 2, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { SinGrad(s[0], s[1], s[2]); return 0 }},
+	{"SoftplusGrad", 1, 2, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { SoftplusGrad(s[0], s[1], s[2]); return 0 }},
+	{"TanhGrad", 1, 2, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { TanhGrad(s[0], s[1], s[2]); return 0 }},
+	{"SiLUGrad", 1, 2, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { SiLUGrad(s[0], s[1], s[2]); return 0 }},
+	{"Uniform", 1, 0, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Uniform(s[0], 1, offset); return 0 }},
+	{"Normal", 1, 0, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Normal(s[0], 1, offset); return 0 }},
+	{"Perturb", 1, 3, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Perturb(s[0], s[1], s[2], s[3]); return 0 }},
+	{"PerturbGrad", 1, 3, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { PerturbGrad(s[0], s[1], s[2], s[3]); return 0 }},
+	{"Adam", 0, 4, []string{"rate", "limit"}, true, func(s [][]float32, c []float32, offset int) float64 {
+		Adam(s[0], s[1], s[2], s[3], c[0], c[1])
 		return 0
 	}},
-	{"LeavesLocal", 0, 7, 0, true, func(s [][]float32, c []float32, offset int) float64 {
+	{"LeavesLocal", 0, 7, []string(nil), true, func(s [][]float32, c []float32, offset int) float64 {
 		LeavesLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], 1, offset)
 		return 0
 	}},
-	{"GradientLocal", 3, 12, 1, false, func(s [][]float32, c []float32, offset int) float64 {
+	{"GradientLocal", 3, 12, []string{"weight"}, false, func(s [][]float32, c []float32, offset int) float64 {
 		GradientLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], c[0])
 		return 0
 	}},
-	{"StepLocal", 0, 18, 7, true, func(s [][]float32, c []float32, offset int) float64 {
-		StepLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, offset)
+	{"StepLocal", 0, 18, []string{"weight", "rate", "gateRate"}, true, func(s [][]float32, c []float32, offset int) float64 {
+		StepLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], 1, offset)
 		return 0
 	}},
-	{"LeavesDrawn", 0, 7, 0, true, func(s [][]float32, c []float32, offset int) float64 {
+	{"LeavesDrawn", 0, 7, []string(nil), true, func(s [][]float32, c []float32, offset int) float64 {
 		LeavesDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], 1, offset)
 		return 0
 	}},
-	{"GradientDrawn", 3, 12, 1, false, func(s [][]float32, c []float32, offset int) float64 {
+	{"GradientDrawn", 3, 12, []string{"weight"}, false, func(s [][]float32, c []float32, offset int) float64 {
 		GradientDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], c[0])
 		return 0
 	}},
-	{"StepDrawn", 0, 18, 7, true, func(s [][]float32, c []float32, offset int) float64 {
-		StepDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, offset)
+	{"StepDrawn", 0, 18, []string{"weight", "rate", "gateRate"}, true, func(s [][]float32, c []float32, offset int) float64 {
+		StepDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], 1, offset)
 		return 0
 	}},
-	{"LeavesGatedLocal", 0, 7, 0, true, func(s [][]float32, c []float32, offset int) float64 {
+	{"LeavesGatedLocal", 0, 7, []string(nil), true, func(s [][]float32, c []float32, offset int) float64 {
 		LeavesGatedLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], 1, offset)
 		return 0
 	}},
-	{"GradientGatedLocal", 3, 12, 1, false, func(s [][]float32, c []float32, offset int) float64 {
+	{"GradientGatedLocal", 3, 12, []string{"weight"}, false, func(s [][]float32, c []float32, offset int) float64 {
 		GradientGatedLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], c[0])
 		return 0
 	}},
-	{"StepGatedLocal", 0, 18, 7, true, func(s [][]float32, c []float32, offset int) float64 {
-		StepGatedLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, offset)
+	{"StepGatedLocal", 0, 18, []string{"weight", "rate", "gateRate"}, true, func(s [][]float32, c []float32, offset int) float64 {
+		StepGatedLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], 1, offset)
 		return 0
 	}},
-	{"StepSlabsGatedLocal", 0, 18, 7, true, func(s [][]float32, c []float32, offset int) float64 {
-		StepSlabsGatedLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, offset)
+	{"StepSlabsGatedLocal", 0, 18, []string{"weight", "rate", "gateRate"}, true, func(s [][]float32, c []float32, offset int) float64 {
+		StepSlabsGatedLocal(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], 1, offset)
 		return 0
 	}},
-	{"LeavesGatedDrawn", 0, 7, 0, true, func(s [][]float32, c []float32, offset int) float64 {
+	{"LeavesGatedDrawn", 0, 7, []string(nil), true, func(s [][]float32, c []float32, offset int) float64 {
 		LeavesGatedDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], 1, offset)
 		return 0
 	}},
-	{"GradientGatedDrawn", 3, 12, 1, false, func(s [][]float32, c []float32, offset int) float64 {
+	{"GradientGatedDrawn", 3, 12, []string{"weight"}, false, func(s [][]float32, c []float32, offset int) float64 {
 		GradientGatedDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], c[0])
 		return 0
 	}},
-	{"StepGatedDrawn", 0, 18, 7, true, func(s [][]float32, c []float32, offset int) float64 {
-		StepGatedDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, offset)
+	{"StepGatedDrawn", 0, 18, []string{"weight", "rate", "gateRate"}, true, func(s [][]float32, c []float32, offset int) float64 {
+		StepGatedDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], 1, offset)
 		return 0
 	}},
-	{"StepSlabsGatedDrawn", 0, 18, 7, true, func(s [][]float32, c []float32, offset int) float64 {
-		StepSlabsGatedDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], c[3], c[4], c[5], c[6], 1, offset)
+	{"StepSlabsGatedDrawn", 0, 18, []string{"weight", "rate", "gateRate"}, true, func(s [][]float32, c []float32, offset int) float64 {
+		StepSlabsGatedDrawn(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15], s[16], s[17], c[0], c[1], c[2], 1, offset)
 		return 0
 	}},
 }

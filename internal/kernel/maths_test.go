@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"math"
+	"slices"
 	"testing"
 )
 
@@ -137,6 +138,30 @@ func TestArithmetic(t *testing.T) {
 				if want := float64(k.want(a[i], b[i], c[i])); !near(float64(got[i]), want, 1e-6*math.Abs(want)) {
 					t.Errorf("%s of %v, %v, %v is %v, want %v", name, a[i], b[i], c[i], got[i], want)
 					break
+				}
+			}
+		}
+	})
+}
+
+func TestAdamAgainstFloat64(t *testing.T) {
+	const n, rate, limit = 77, 0.1, 1.5
+	eachSet(t, func(t *testing.T) {
+		for _, scale := range []float32{1e-6, 1, 1e12} {
+			r := newRand()
+			x, first, second := random(r, n), Alloc(n), Alloc(n)
+			var m, v [n]float64
+			for step := range 50 {
+				grad, before := random(r, n), slices.Clone(x)
+				ScaleShift(grad, grad, scale, 0)
+				Adam(x, first, second, grad, rate, limit)
+				for i := range x {
+					g := float64(grad[i])
+					m[i], v[i] = Beta1*m[i]+(1-Beta1)*g, Beta2*v[i]+(1-Beta2)*g*g
+					move := rate * m[i] / math.Sqrt(v[i])
+					if want := max(-limit, min(limit, float64(before[i])-move)); !near(float64(x[i]), want, 0.004*math.Abs(move)+1e-6) {
+						t.Fatalf("with gradients near %v, step %d takes %v to %v, want %v", scale, step, before[i], x[i], want)
+					}
 				}
 			}
 		}

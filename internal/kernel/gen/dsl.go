@@ -23,6 +23,7 @@ const (
 	opFMA
 	opFNMA
 	opSqrt
+	opInverseRoot
 	opMin
 	opMax
 	opIfLess // args[2] where args[0] < args[1], else args[3]
@@ -170,6 +171,9 @@ func (k *K) FNMA(a, b, c V) V { return k.apply(opFNMA, a, b, c) }
 
 // Sqrt is the square root of x.
 func (k *K) Sqrt(x V) V { return k.apply(opSqrt, x) }
+
+// InverseRoot is the processor's estimate of 1/√x, which is within 0.04% on amd64 and 0.4% on arm64. The number x must not be denormal.
+func (k *K) InverseRoot(x V) V { return k.apply(opInverseRoot, x) }
 
 // Min is the lesser of x and limit. It passes on a NaN in x; limit must not be NaN.
 func (k *K) Min(x, limit V) V { return k.apply(opMin, x, limit) }

@@ -92,7 +92,7 @@ func (k *K) writeWrapper(s *source, machines []string) {
 var goForms = map[op]string{
 	opAdd: "%s + %s", opSub: "%s - %s", opMul: "float32(%s * %s)", opDiv: "%s / %s",
 	opFMA: "fma(%s, %s, %s)", opFNMA: "fma(-(%s), %s, %s)", opSqrt: "float32(math.Sqrt(float64(%s)))",
-	opMin: "min(%s, %s)", opMax: "max(%s, %s)", opToFloat: "float32(int32(%s))",
+	opInverseRoot: "float32(1 / math.Sqrt(float64(%s)))", opMin: "min(%s, %s)", opMax: "max(%s, %s)", opToFloat: "float32(int32(%s))",
 	opIfLess: "choose(%s < %s, %s, %s)", opIfLessEq: "choose(%s <= %s, %s, %s)", opIfEqual: "choose(%s == %s, %s, %s)",
 	opAnd: "%s & %s", opOr: "%s | %s", opXor: "%s ^ %s", opAddInt: "%s + %s", opMulInt: "%s * %s",
 	opShiftLeft: "%s << %d", opShiftRight: "%s >> %d", opShiftSigned: "uint32(int32(%s) >> %d)",
@@ -175,6 +175,6 @@ func (k *K) writeEntry(s *source) {
 		body += "; return 0"
 	}
 	updates := slices.ContainsFunc(k.nodes, func(n V) bool { return n.op == opStore && slices.Contains(k.ins, n.name) })
-	s.line("{%q, %d, %d, %d, %t, func(s [][]float32, c []float32, offset int) float64 { %s }},",
-		k.name, len(k.outs), len(k.ins), len(k.scalars), updates, body)
+	s.line("{%q, %d, %d, %#v, %t, func(s [][]float32, c []float32, offset int) float64 { %s }},",
+		k.name, len(k.outs), len(k.ins), k.scalars, updates, body)
 }

@@ -67,6 +67,7 @@ func main() {
 
 	var wrappers, twins, table source
 	wrappers.line("package kernel")
+	writeStepConstants(&wrappers)
 	twins.line("package kernel\n\nimport \"math\"")
 	table.line("package kernel\n\nvar elementwise = []entry{")
 	for _, k := range kernels {

@@ -64,6 +64,7 @@ var neonEncodings = map[op]encoding{
 	opIfLess: {"fcmgt", 0x6ea0e400}, opIfLessEq: {"fcmge", 0x6e20e400}, opIfEqual: {"fcmeq", 0x4e20e400},
 	opToFloat: {"scvtf", 0x4e21d800}, opAnd: {"and", 0x4e201c00}, opOr: {"orr", 0x4ea01c00},
 	opXor: {"eor", 0x6e201c00}, opAddInt: {"add", 0x4ea08400}, opMulInt: {"mul", 0x4ea09c00},
+	opInverseRoot: {"frsqrte", 0x6ea1d800},
 }
 
 func (n *neon) frame(c gotypes.Component) string { return frameAddress(c).Asm() }

@@ -1,24 +1,37 @@
 package main
 
+const (
+	// Adam's decay rates. The second is short, so that one outlying batch does not freeze a weight for long.
+	// Since 1 − beta2 is the square of 1 − beta1, one scaled gradient feeds both moments.
+	beta1, beta2 = 0.9, 0.99
+	// How far a log sd and a logit may go, so that their exponentials stay well inside float32.
+	maxLogSD, maxLogit = 20, 12
+)
+
+func writeStepConstants(s *source) {
+	s.line("\n// Adam's moments keep the shares Beta1 and Beta2 of their past. A step leaves a log sd within ±MaxLogSD, and a logit within ±MaxLogit.")
+	s.line("const Beta1, Beta2, MaxLogSD, MaxLogit = %v, %v, %v, %v", beta1, beta2, maxLogSD, maxLogit)
+}
+
 // The kernels of a variational step. A parameter has a normal slab N(mean, variance) and perhaps a gate
 // that is open with probability gate = sigmoid(logit). Its prior's slab is N(priorMean, 1/precision).
 //
 // The kernels of every form take the same arguments, and leave alone those that the form lacks.
 func init() {
-	define("Adam", "takes one step of Adam on x and clamps it to ±limit. The running means of the gradient\n"+
-		"and of its square keep the shares beta1 and beta2 of their past. The step is free of the gradient's scale.", func(k *K) {
+	define("Adam", "takes one step of Adam on x and clamps it to ±limit. The step is free of the gradient's scale.\n"+
+		"Its length may be off by 0.4%, since it uses the processor's estimate of a root.", func(k *K) {
 		k.Declare("x", "xFirst", "xSecond")
 		rate, limit := k.Scalar("rate"), k.Scalar("limit")
-		move(k, "x", adam(k, "x", k.In("grad")), rate, limit)
+		move(k, "x", adam(k, "x", k.In("grad")), rate, k.Neg(limit), limit)
 	})
 	for _, f := range []form{{"Local", false, false}, {"Drawn", true, false}, {"GatedLocal", false, true}, {"GatedDrawn", true, true}} {
 		define("Leaves"+f.name, "sets variance and gate from the parameters, and then what a graph reads of them.", func(k *K) {
 			p := declareParameter(k)
-			gate := sigmoid(k, p.logit)
-			if f.gated {
-				k.Out("gate", gate)
+			inRange := func(x V) V { return k.Clamp(x, k.Const(expLowest), k.Const(-expLowest)) }
+			if p.logSD, p.logit = inRange(p.logSD), inRange(p.logit); !f.gated {
+				p.logit = nil
 			}
-			f.leaves(k, p.mean, exp(k, p.logSD), gate)
+			f.leaves(k, p)
 		})
 		define("Gradient"+f.name, "sets the gradients of risk + weight·KL, from those of the risk in value and spread.\n"+
 			"Cost is log σ − ½ − logit λ, for a prior with slab sd σ and inclusion λ.", func(k *K) {
@@ -51,52 +64,50 @@ func declareParameter(k *K) parameter {
 
 // adam updates the moments of the slice name, and returns the direction of its step.
 func adam(k *K, name string, grad V) V {
-	beta1, beta2 := k.Scalar("beta1"), k.Scalar("beta2")
 	// The small constants keep the moments clear of slow denormals, and the divisor from zero.
-	grad = k.Add(grad, k.Const(1e-18))
-	square := k.FMA(grad, grad, k.Const(1e-24))
-	second := k.FMA(k.Sub(k.In(name+"Second"), square), beta2, square)
-	k.Out(name+"Second", second)
-	root := k.Sqrt(second)
-	first := k.FMA(k.Sub(k.In(name+"First"), grad), beta1, grad)
+	scaled := k.FMA(grad, k.Const(1-beta1), k.Const(1e-19))
+	first := k.FMA(k.In(name+"First"), k.Const(beta1), scaled)
 	k.Out(name+"First", first)
-	return k.Div(first, root)
+	second := k.FMA(scaled, scaled, k.FMA(k.In(name+"Second"), k.Const(beta2), k.Const(1e-26)))
+	k.Out(name+"Second", second)
+	return k.Mul(first, k.InverseRoot(second))
 }
 
-// move takes a step on the slice name, and returns its new element. A limit of nil is none.
-func move(k *K, name string, direction, rate, limit V) V {
+// move takes a step on the slice name, and returns its new element. Limits of nil are none.
+func move(k *K, name string, direction, rate, lo, hi V) V {
 	x := k.FNMA(direction, rate, k.In(name))
-	if limit != nil {
-		x = k.Clamp(x, k.Neg(limit), limit)
+	if lo != nil {
+		x = k.Clamp(x, lo, hi)
 	}
 	k.Out(name, x)
 	return x
 }
 
-// step starts every slow division before it needs the first.
 func (f form) step(k *K, gates bool) {
 	grad := f.gradient(k, declareParameter(k))
 	k.Declare("meanFirst", "meanSecond", "logSDFirst", "logSDSecond", "logitFirst", "logitSecond")
-	rate, gateRate, maxLogSD, maxLogit := k.Scalar("rate"), k.Scalar("gateRate"), k.Scalar("maxLogSD"), k.Scalar("maxLogit")
+	rate, gateRate := k.Scalar("rate"), k.Scalar("gateRate")
+	var logit V
 	if gates {
-		grad.logit = adam(k, "logit", grad.logit)
+		logit = move(k, "logit", adam(k, "logit", grad.logit), gateRate, k.Const(-maxLogit), k.Const(maxLogit))
 	}
-	grad.logSD, grad.mean = adam(k, "logSD", grad.logSD), adam(k, "mean", grad.mean)
-	gate := k.In("gate")
-	if gates {
-		gate = sigmoid(k, move(k, "logit", grad.logit, gateRate, maxLogit))
-		k.Out("gate", gate)
-	}
-	sd := expInRange(k, move(k, "logSD", grad.logSD, rate, maxLogSD))
-	f.leaves(k, move(k, "mean", grad.mean, rate, nil), sd, gate)
+	logSD := move(k, "logSD", adam(k, "logSD", grad.logSD), rate, k.Const(-maxLogSD), k.Const(maxLogSD))
+	f.leaves(k, parameter{move(k, "mean", adam(k, "mean", grad.mean), rate, nil, nil), logSD, logit})
 }
 
-// leaves writes variance and what a graph reads. Without gates, a drawn form has no spread,
-// and the other form's graph reads mean and variance themselves.
-func (f form) leaves(k *K, mean, sd, gate V) {
+// leaves writes variance, gate unless p has no logit, and what a graph reads. The exponentials of p must be finite.
+// Without gates, a drawn form has no spread, and the other form's graph reads mean and variance themselves.
+func (f form) leaves(k *K, p parameter) {
+	mean, noise, gate := p.mean, normal(k, "key"), k.In("gate")
+	if p.logit != nil {
+		odds := expInRange(k, p.logit)
+		gate = k.Div(odds, k.Add(odds, k.Const(1)))
+		k.Out("gate", gate)
+	}
+	sd := expInRange(k, p.logSD)
 	variance := k.Mul(sd, sd)
 	k.Out("variance", variance)
-	slab := k.FMA(sd, normal(k, "key"), mean)
+	slab := k.FMA(sd, noise, mean)
 	open := k.Less(uniform(k, scrambled(k, randomBits(k, "key"))), gate)
 	switch {
 	case f.drawn && f.gated:

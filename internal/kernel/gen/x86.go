@@ -217,6 +217,12 @@ func (x *x86) compute(o op, bits uint32, dst vec, src ...vec) {
 		}
 	case opSqrt, opToFloat:
 		map[op]instruction{opSqrt: c.VSQRTPS, opToFloat: c.VCVTDQ2PS}[o](a, d)
+	case opInverseRoot:
+		if x.wide {
+			c.VRSQRT14PS(a, d)
+		} else {
+			c.VRSQRTPS(a, d)
+		}
 	case opShiftLeft, opShiftRight, opShiftSigned:
 		map[op]instruction{opShiftLeft: c.VPSLLD, opShiftRight: c.VPSRLD, opShiftSigned: c.VPSRAD}[o](avo.U8(bits), a, d)
 	case opMin, opMax: // Given a NaN, these return the operand that is written first.
