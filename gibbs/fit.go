@@ -125,11 +125,14 @@ func (f *Fitter) Current() *Posterior {
 // cancelled the fit is still sound, and can be saved or run further.
 func (f *Fitter) Run(ctx context.Context, steps int) (err error) {
 	defer engine.Recover(&err)
-	f.team = kernel.NewTeam(f.settings.Threads)
 	defer f.stop()
 	for end := f.step + min(steps, f.settings.Steps-f.step); f.step < end; {
 		if err := ctx.Err(); err != nil {
 			return err
+		}
+		if f.team.Size() != f.settings.Threads { // which FitAll raises as other fits end
+			f.stop()
+			f.team = kernel.NewTeam(f.settings.Threads)
 		}
 		if err := f.prepare(); err != nil {
 			return err

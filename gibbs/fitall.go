@@ -18,7 +18,6 @@ type Job struct {
 // FitAll fits the jobs in parallel and returns their posteriors, in order. Threads and progress, which
 // may be nil, take the place of those in the jobs' settings, and progress counts the steps of all jobs.
 func FitAll(ctx context.Context, jobs []Job, threads int, progress func(done, total int)) ([]*Posterior, error) {
-	threads = workers(threads)
 	meter := meter{done: make([]int, len(jobs)), report: progress}
 	for _, job := range jobs {
 		s, err := job.Settings.complete(job.Problem.Data.Len())
@@ -29,22 +28,34 @@ func FitAll(ctx context.Context, jobs []Job, threads int, progress func(done, to
 	}
 	posteriors := make([]*Posterior, len(jobs))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(threads)
+	cores := newCores(workers(threads), len(jobs))
+	group.SetLimit(cores.atOnce())
 	for i, job := range jobs {
-		job.Settings.Threads = max(threads/len(jobs), 1)
-		job.Settings.Progress = func(done, _ int) { meter.set(i, done) }
-		if job.Run == nil {
-			job.Run = func(ctx context.Context, f *Fitter) (*Posterior, error) { return f.Finish(ctx) }
-		}
-		group.Go(func() error {
-			f, err := NewFitter(ctx, job.Problem, job.Settings)
-			if err == nil {
-				posteriors[i], err = job.Run(ctx, f)
-			}
+		group.Go(func() (err error) {
+			posteriors[i], err = job.fit(ctx, cores, func(done int) { meter.set(i, done) })
 			return err
 		})
 	}
 	return posteriors, group.Wait()
+}
+
+// fit does the job on its share of the cores, which it revises after each round.
+func (job Job) fit(ctx context.Context, cores *cores, progress func(done int)) (*Posterior, error) {
+	lease := cores.lease()
+	defer lease.end()
+	job.Settings.Threads = lease.renew()
+	f, err := NewFitter(ctx, job.Problem, job.Settings)
+	if err != nil {
+		return nil, err
+	}
+	f.settings.Progress = func(done, _ int) {
+		progress(done)
+		f.settings.Threads = lease.renew()
+	}
+	if job.Run == nil {
+		return f.Finish(ctx)
+	}
+	return job.Run(ctx, f)
 }
 
 // meter adds up the progress of several fits.
