@@ -27,7 +27,7 @@ type factor struct {
 	value, spread []float32
 	// The risk's gradients in those.
 	dValue, dSpread []float32
-	// The key of the normal that each unit and row has, under the local estimator.
+	// The key of the normal that each parameter has or, under the local estimator, each unit and row.
 	noiseKey uint64
 	// A layer's input and result, and whether this graph created its block.
 	input  *gorgonia.Node
@@ -152,14 +152,6 @@ func (f *factor) affine(h *gorgonia.Node, apply func(weights, h *gorgonia.Node) 
 }
 
 func (f *factor) key(stream uint64) uint64 { return kernel.Key(f.learner.next, f.index, stream) }
-
-// drawRows prepares the noise that differs from row to row.
-func (f *factor) drawRows() {
-	f.noiseKey = f.key(slabStream)
-	if f.root != nil {
-		f.drawRoot()
-	}
-}
 
 // learnPrior updates the prior, and the arrays from which the kernels read it. That can wait for a round.
 func (f *factor) learnPrior() {

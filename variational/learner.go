@@ -85,7 +85,7 @@ func (l *Learner) Bind(plan *engine.Plan) {
 
 // Draw writes the leaves for the given step. A negative number gives noise that no step uses.
 func (l *Learner) Draw(number int) {
-	l.next = kernel.Key(l.Seed, uint64(number), 0)
+	l.rekey(number)
 	if l.draw == nil {
 		l.join()
 		l.draw, l.update = l.eachTile((*factor).drawTile), l.eachTile((*factor).stepTile)
@@ -94,7 +94,7 @@ func (l *Learner) Draw(number int) {
 		l.joint.draw()
 	}
 	l.draw()
-	l.drawRows()
+	l.drawRoots()
 }
 
 // eachTile returns the step that does some work on every tile of every factor.
@@ -109,7 +109,8 @@ func (l *Learner) eachTile(work func(f *factor, part, lo, hi int)) func() {
 // Update takes a step from the gradients that the plan has just computed, and writes the leaves for
 // the next. It allocates nothing.
 func (l *Learner) Update(s Step) {
-	l.step, l.next = s, kernel.Key(l.Seed, uint64(s.Number+1), 0)
+	l.step = s
+	l.rekey(s.Number + 1)
 	correction := 1.0 // of the bias in Adam's moments
 	if t := float64(s.Number + 1); t < 15/(1-kernel.Beta2) {
 		correction = math.Sqrt(1-math.Pow(kernel.Beta2, t)) / (1 - math.Pow(kernel.Beta1, t))
@@ -127,12 +128,22 @@ func (l *Learner) Update(s Step) {
 		l.pool()
 	}
 	l.update()
-	l.drawRows()
+	l.drawRoots()
 }
 
-func (l *Learner) drawRows() {
+// rekey chooses the noise of a step.
+func (l *Learner) rekey(number int) {
+	l.next = kernel.Key(l.Seed, uint64(number), 0)
 	for _, f := range l.factors {
-		f.drawRows()
+		f.noiseKey = f.key(slabStream)
+	}
+}
+
+func (l *Learner) drawRoots() {
+	for _, f := range l.factors {
+		if f.root != nil {
+			f.drawRoot()
+		}
 	}
 }
 

@@ -44,7 +44,7 @@ func (f *factor) from(x []float32, lo int) []float32 {
 // drawTile writes the leaves of parameters lo to hi.
 func (f *factor) drawTile(_, lo, hi int) {
 	f.form.leaves(f.Mean[lo:hi], f.LogSD[lo:], f.from(f.Logit, lo), f.variance[lo:], f.from(f.gate, lo),
-		f.value[lo:], f.from(f.spread, lo), f.key(slabStream), lo)
+		f.value[lo:], f.from(f.spread, lo), f.noiseKey, lo)
 	if joint := f.learner.joint; joint != nil {
 		kernel.Perturb(f.value[lo:hi], f.Mean[lo:], f.variance[lo:], joint.mixed[f.first+lo:])
 	}
@@ -66,7 +66,7 @@ func (f *factor) stepTile(part, lo, hi int) {
 		f.dValue[lo:], f.from(f.dSpread, lo), prior.mean, prior.precision, prior.cost,
 		f.meanAdam.first[lo:], f.meanAdam.second[lo:], f.sdAdam.first[lo:], f.sdAdam.second[lo:],
 		f.from(f.logitAdam.first, lo), f.from(f.logitAdam.second, lo),
-		float32(l.step.KLWeight), float32(l.step.Rate), float32(l.step.GateRate), f.key(slabStream), lo)
+		float32(l.step.KLWeight), float32(l.step.Rate), float32(l.step.GateRate), f.noiseKey, lo)
 }
 
 // moveTile takes the step in stages, for parameters whose gradient or rate has more to it than the kernels know.

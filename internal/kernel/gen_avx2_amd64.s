@@ -13374,7 +13374,7 @@ done:
 	RET
 
 // func panelAVX2(c *float32, cStride int, a *float32, aStride int, aStep int, b *float32, bStride int, bias *float32, biasStep int, rows int, cols int, depth int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·panelAVX2(SB), NOSPLIT, $0-96
 	MOVQ  aStep+32(FP), R9
 	SHLQ  $0x02, R9
@@ -13433,6 +13433,18 @@ width1Rows6:
 	VMASKMOVPS (AX), Y6, Y4
 	ADDQ       CX, AX
 	VMASKMOVPS (AX), Y6, Y5
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
 	ADDQ       CX, AX
 	JMP        width1Rows6Started
 
@@ -13559,6 +13571,16 @@ width1Rows5:
 	ADDQ       CX, AX
 	VMASKMOVPS (AX), Y5, Y4
 	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
 	JMP        width1Rows5Started
 
 width1Rows5Bias:
@@ -13672,6 +13694,14 @@ width1Rows4:
 	ADDQ       CX, AX
 	VMASKMOVPS (AX), Y4, Y3
 	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
 	JMP        width1Rows4Started
 
 width1Rows4Bias:
@@ -13773,6 +13803,12 @@ width1Rows3:
 	ADDQ       CX, AX
 	VMASKMOVPS (AX), Y3, Y2
 	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
 	JMP        width1Rows3Started
 
 width1Rows3Bias:
@@ -13862,6 +13898,10 @@ width1Rows2:
 	ADDQ       CX, AX
 	VMASKMOVPS (AX), Y2, Y1
 	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
 	JMP        width1Rows2Started
 
 width1Rows2Bias:
@@ -13938,6 +13978,8 @@ width1Rows1:
 	MOVQ       cStride+8(FP), CX
 	SHLQ       $0x02, CX
 	VMASKMOVPS (AX), Y1, Y0
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
 	ADDQ       CX, AX
 	JMP        width1Rows1Started
 
@@ -14048,6 +14090,18 @@ width2Rows6:
 	ADDQ       CX, AX
 	VMOVUPS    (AX), Y10
 	VMASKMOVPS 32(AX), Y12, Y11
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
 	ADDQ       CX, AX
 	JMP        width2Rows6Started
 
@@ -14204,6 +14258,16 @@ width2Rows5:
 	VMOVUPS    (AX), Y8
 	VMASKMOVPS 32(AX), Y10, Y9
 	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
 	JMP        width2Rows5Started
 
 width2Rows5Bias:
@@ -14342,6 +14406,14 @@ width2Rows4:
 	VMOVUPS    (AX), Y6
 	VMASKMOVPS 32(AX), Y8, Y7
 	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
 	JMP        width2Rows4Started
 
 width2Rows4Bias:
@@ -14463,6 +14535,12 @@ width2Rows3:
 	VMOVUPS    (AX), Y4
 	VMASKMOVPS 32(AX), Y6, Y5
 	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
 	JMP        width2Rows3Started
 
 width2Rows3Bias:
@@ -14567,6 +14645,10 @@ width2Rows2:
 	VMOVUPS    (AX), Y2
 	VMASKMOVPS 32(AX), Y4, Y3
 	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
 	JMP        width2Rows2Started
 
 width2Rows2Bias:
@@ -14653,6 +14735,8 @@ width2Rows1:
 	SHLQ       $0x02, CX
 	VMOVUPS    (AX), Y0
 	VMASKMOVPS 32(AX), Y2, Y1
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
 	ADDQ       CX, AX
 	JMP        width2Rows1Started
 

@@ -12496,7 +12496,7 @@ done:
 	RET
 
 // func panelAVX512(c *float32, cStride int, a *float32, aStride int, aStep int, b *float32, bStride int, bias *float32, biasStep int, rows int, cols int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·panelAVX512(SB), NOSPLIT, $0-96
 	MOVQ  aStep+32(FP), R9
 	SHLQ  $0x02, R9
@@ -12533,31 +12533,43 @@ width1:
 	JMP  width1Done
 
 width1Rows6:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width1Rows6Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z6
-	NEGQ      DX
-	VPMOVD2M  Z6, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS.Z (AX), K1, Z0
-	ADDQ      CX, AX
-	VMOVUPS.Z (AX), K1, Z1
-	ADDQ      CX, AX
-	VMOVUPS.Z (AX), K1, Z2
-	ADDQ      CX, AX
-	VMOVUPS.Z (AX), K1, Z3
-	ADDQ      CX, AX
-	VMOVUPS.Z (AX), K1, Z4
-	ADDQ      CX, AX
-	VMOVUPS.Z (AX), K1, Z5
-	ADDQ      CX, AX
-	JMP       width1Rows6Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width1Rows6Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z6
+	NEGQ       DX
+	VPMOVD2M   Z6, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS.Z  (AX), K1, Z0
+	ADDQ       CX, AX
+	VMOVUPS.Z  (AX), K1, Z1
+	ADDQ       CX, AX
+	VMOVUPS.Z  (AX), K1, Z2
+	ADDQ       CX, AX
+	VMOVUPS.Z  (AX), K1, Z3
+	ADDQ       CX, AX
+	VMOVUPS.Z  (AX), K1, Z4
+	ADDQ       CX, AX
+	VMOVUPS.Z  (AX), K1, Z5
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	JMP        width1Rows6Started
 
 width1Rows6Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -12662,29 +12674,39 @@ width1Rows6Stored:
 	JMP  width1
 
 width1Rows5:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width1Rows5Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z5
-	NEGQ      DX
-	VPMOVD2M  Z5, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS.Z (AX), K1, Z0
-	ADDQ      CX, AX
-	VMOVUPS.Z (AX), K1, Z1
-	ADDQ      CX, AX
-	VMOVUPS.Z (AX), K1, Z2
-	ADDQ      CX, AX
-	VMOVUPS.Z (AX), K1, Z3
-	ADDQ      CX, AX
-	VMOVUPS.Z (AX), K1, Z4
-	ADDQ      CX, AX
-	JMP       width1Rows5Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width1Rows5Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z5
+	NEGQ       DX
+	VPMOVD2M   Z5, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS.Z  (AX), K1, Z0
+	ADDQ       CX, AX
+	VMOVUPS.Z  (AX), K1, Z1
+	ADDQ       CX, AX
+	VMOVUPS.Z  (AX), K1, Z2
+	ADDQ       CX, AX
+	VMOVUPS.Z  (AX), K1, Z3
+	ADDQ       CX, AX
+	VMOVUPS.Z  (AX), K1, Z4
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	JMP        width1Rows5Started
 
 width1Rows5Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -12779,27 +12801,35 @@ width1Rows5Stored:
 	JMP  width1
 
 width1Rows4:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width1Rows4Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z4
-	NEGQ      DX
-	VPMOVD2M  Z4, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS.Z (AX), K1, Z0
-	ADDQ      CX, AX
-	VMOVUPS.Z (AX), K1, Z1
-	ADDQ      CX, AX
-	VMOVUPS.Z (AX), K1, Z2
-	ADDQ      CX, AX
-	VMOVUPS.Z (AX), K1, Z3
-	ADDQ      CX, AX
-	JMP       width1Rows4Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width1Rows4Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z4
+	NEGQ       DX
+	VPMOVD2M   Z4, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS.Z  (AX), K1, Z0
+	ADDQ       CX, AX
+	VMOVUPS.Z  (AX), K1, Z1
+	ADDQ       CX, AX
+	VMOVUPS.Z  (AX), K1, Z2
+	ADDQ       CX, AX
+	VMOVUPS.Z  (AX), K1, Z3
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	JMP        width1Rows4Started
 
 width1Rows4Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -12884,25 +12914,31 @@ width1Rows4Stored:
 	JMP  width1
 
 width1Rows3:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width1Rows3Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z3
-	NEGQ      DX
-	VPMOVD2M  Z3, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS.Z (AX), K1, Z0
-	ADDQ      CX, AX
-	VMOVUPS.Z (AX), K1, Z1
-	ADDQ      CX, AX
-	VMOVUPS.Z (AX), K1, Z2
-	ADDQ      CX, AX
-	JMP       width1Rows3Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width1Rows3Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z3
+	NEGQ       DX
+	VPMOVD2M   Z3, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS.Z  (AX), K1, Z0
+	ADDQ       CX, AX
+	VMOVUPS.Z  (AX), K1, Z1
+	ADDQ       CX, AX
+	VMOVUPS.Z  (AX), K1, Z2
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	JMP        width1Rows3Started
 
 width1Rows3Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -12977,23 +13013,27 @@ width1Rows3Stored:
 	JMP  width1
 
 width1Rows2:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width1Rows2Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z2
-	NEGQ      DX
-	VPMOVD2M  Z2, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS.Z (AX), K1, Z0
-	ADDQ      CX, AX
-	VMOVUPS.Z (AX), K1, Z1
-	ADDQ      CX, AX
-	JMP       width1Rows2Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width1Rows2Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z2
+	NEGQ       DX
+	VPMOVD2M   Z2, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS.Z  (AX), K1, Z0
+	ADDQ       CX, AX
+	VMOVUPS.Z  (AX), K1, Z1
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	JMP        width1Rows2Started
 
 width1Rows2Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -13058,21 +13098,23 @@ width1Rows2Stored:
 	JMP  width1
 
 width1Rows1:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width1Rows1Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z1
-	NEGQ      DX
-	VPMOVD2M  Z1, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS.Z (AX), K1, Z0
-	ADDQ      CX, AX
-	JMP       width1Rows1Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width1Rows1Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z1
+	NEGQ       DX
+	VPMOVD2M   Z1, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS.Z  (AX), K1, Z0
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	JMP        width1Rows1Started
 
 width1Rows1Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -13156,37 +13198,55 @@ width2:
 	JMP  width2Done
 
 width2Rows6:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width2Rows6Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z12
-	NEGQ      DX
-	VPMOVD2M  Z12, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS   (AX), Z0
-	VMOVUPS.Z 64(AX), K1, Z1
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z2
-	VMOVUPS.Z 64(AX), K1, Z3
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z4
-	VMOVUPS.Z 64(AX), K1, Z5
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z6
-	VMOVUPS.Z 64(AX), K1, Z7
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z8
-	VMOVUPS.Z 64(AX), K1, Z9
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z10
-	VMOVUPS.Z 64(AX), K1, Z11
-	ADDQ      CX, AX
-	JMP       width2Rows6Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width2Rows6Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z12
+	NEGQ       DX
+	VPMOVD2M   Z12, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS.Z  64(AX), K1, Z1
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z2
+	VMOVUPS.Z  64(AX), K1, Z3
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z4
+	VMOVUPS.Z  64(AX), K1, Z5
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z6
+	VMOVUPS.Z  64(AX), K1, Z7
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z8
+	VMOVUPS.Z  64(AX), K1, Z9
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z10
+	VMOVUPS.Z  64(AX), K1, Z11
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	JMP        width2Rows6Started
 
 width2Rows6Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -13316,34 +13376,49 @@ width2Rows6Stored:
 	JMP  width2
 
 width2Rows5:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width2Rows5Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z10
-	NEGQ      DX
-	VPMOVD2M  Z10, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS   (AX), Z0
-	VMOVUPS.Z 64(AX), K1, Z1
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z2
-	VMOVUPS.Z 64(AX), K1, Z3
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z4
-	VMOVUPS.Z 64(AX), K1, Z5
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z6
-	VMOVUPS.Z 64(AX), K1, Z7
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z8
-	VMOVUPS.Z 64(AX), K1, Z9
-	ADDQ      CX, AX
-	JMP       width2Rows5Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width2Rows5Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z10
+	NEGQ       DX
+	VPMOVD2M   Z10, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS.Z  64(AX), K1, Z1
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z2
+	VMOVUPS.Z  64(AX), K1, Z3
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z4
+	VMOVUPS.Z  64(AX), K1, Z5
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z6
+	VMOVUPS.Z  64(AX), K1, Z7
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z8
+	VMOVUPS.Z  64(AX), K1, Z9
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	JMP        width2Rows5Started
 
 width2Rows5Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -13459,31 +13534,43 @@ width2Rows5Stored:
 	JMP  width2
 
 width2Rows4:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width2Rows4Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z8
-	NEGQ      DX
-	VPMOVD2M  Z8, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS   (AX), Z0
-	VMOVUPS.Z 64(AX), K1, Z1
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z2
-	VMOVUPS.Z 64(AX), K1, Z3
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z4
-	VMOVUPS.Z 64(AX), K1, Z5
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z6
-	VMOVUPS.Z 64(AX), K1, Z7
-	ADDQ      CX, AX
-	JMP       width2Rows4Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width2Rows4Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z8
+	NEGQ       DX
+	VPMOVD2M   Z8, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS.Z  64(AX), K1, Z1
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z2
+	VMOVUPS.Z  64(AX), K1, Z3
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z4
+	VMOVUPS.Z  64(AX), K1, Z5
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z6
+	VMOVUPS.Z  64(AX), K1, Z7
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	JMP        width2Rows4Started
 
 width2Rows4Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -13585,28 +13672,37 @@ width2Rows4Stored:
 	JMP  width2
 
 width2Rows3:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width2Rows3Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z6
-	NEGQ      DX
-	VPMOVD2M  Z6, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS   (AX), Z0
-	VMOVUPS.Z 64(AX), K1, Z1
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z2
-	VMOVUPS.Z 64(AX), K1, Z3
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z4
-	VMOVUPS.Z 64(AX), K1, Z5
-	ADDQ      CX, AX
-	JMP       width2Rows3Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width2Rows3Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z6
+	NEGQ       DX
+	VPMOVD2M   Z6, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS.Z  64(AX), K1, Z1
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z2
+	VMOVUPS.Z  64(AX), K1, Z3
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z4
+	VMOVUPS.Z  64(AX), K1, Z5
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	JMP        width2Rows3Started
 
 width2Rows3Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -13694,25 +13790,31 @@ width2Rows3Stored:
 	JMP  width2
 
 width2Rows2:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width2Rows2Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z4
-	NEGQ      DX
-	VPMOVD2M  Z4, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS   (AX), Z0
-	VMOVUPS.Z 64(AX), K1, Z1
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z2
-	VMOVUPS.Z 64(AX), K1, Z3
-	ADDQ      CX, AX
-	JMP       width2Rows2Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width2Rows2Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z4
+	NEGQ       DX
+	VPMOVD2M   Z4, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS.Z  64(AX), K1, Z1
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z2
+	VMOVUPS.Z  64(AX), K1, Z3
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	JMP        width2Rows2Started
 
 width2Rows2Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -13786,22 +13888,25 @@ width2Rows2Stored:
 	JMP  width2
 
 width2Rows1:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width2Rows1Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z2
-	NEGQ      DX
-	VPMOVD2M  Z2, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS   (AX), Z0
-	VMOVUPS.Z 64(AX), K1, Z1
-	ADDQ      CX, AX
-	JMP       width2Rows1Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width2Rows1Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z2
+	NEGQ       DX
+	VPMOVD2M   Z2, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS.Z  64(AX), K1, Z1
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	JMP        width2Rows1Started
 
 width2Rows1Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -13890,43 +13995,67 @@ width3:
 	JMP  width3Done
 
 width3Rows6:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width3Rows6Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z18
-	NEGQ      DX
-	VPMOVD2M  Z18, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS   (AX), Z0
-	VMOVUPS   64(AX), Z1
-	VMOVUPS.Z 128(AX), K1, Z2
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z3
-	VMOVUPS   64(AX), Z4
-	VMOVUPS.Z 128(AX), K1, Z5
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z6
-	VMOVUPS   64(AX), Z7
-	VMOVUPS.Z 128(AX), K1, Z8
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z9
-	VMOVUPS   64(AX), Z10
-	VMOVUPS.Z 128(AX), K1, Z11
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z12
-	VMOVUPS   64(AX), Z13
-	VMOVUPS.Z 128(AX), K1, Z14
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z15
-	VMOVUPS   64(AX), Z16
-	VMOVUPS.Z 128(AX), K1, Z17
-	ADDQ      CX, AX
-	JMP       width3Rows6Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width3Rows6Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z18
+	NEGQ       DX
+	VPMOVD2M   Z18, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS.Z  128(AX), K1, Z2
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z3
+	VMOVUPS    64(AX), Z4
+	VMOVUPS.Z  128(AX), K1, Z5
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z6
+	VMOVUPS    64(AX), Z7
+	VMOVUPS.Z  128(AX), K1, Z8
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z9
+	VMOVUPS    64(AX), Z10
+	VMOVUPS.Z  128(AX), K1, Z11
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z12
+	VMOVUPS    64(AX), Z13
+	VMOVUPS.Z  128(AX), K1, Z14
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z15
+	VMOVUPS    64(AX), Z16
+	VMOVUPS.Z  128(AX), K1, Z17
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	JMP        width3Rows6Started
 
 width3Rows6Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -14081,39 +14210,59 @@ width3Rows6Stored:
 	JMP  width3
 
 width3Rows5:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width3Rows5Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z15
-	NEGQ      DX
-	VPMOVD2M  Z15, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS   (AX), Z0
-	VMOVUPS   64(AX), Z1
-	VMOVUPS.Z 128(AX), K1, Z2
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z3
-	VMOVUPS   64(AX), Z4
-	VMOVUPS.Z 128(AX), K1, Z5
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z6
-	VMOVUPS   64(AX), Z7
-	VMOVUPS.Z 128(AX), K1, Z8
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z9
-	VMOVUPS   64(AX), Z10
-	VMOVUPS.Z 128(AX), K1, Z11
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z12
-	VMOVUPS   64(AX), Z13
-	VMOVUPS.Z 128(AX), K1, Z14
-	ADDQ      CX, AX
-	JMP       width3Rows5Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width3Rows5Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z15
+	NEGQ       DX
+	VPMOVD2M   Z15, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS.Z  128(AX), K1, Z2
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z3
+	VMOVUPS    64(AX), Z4
+	VMOVUPS.Z  128(AX), K1, Z5
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z6
+	VMOVUPS    64(AX), Z7
+	VMOVUPS.Z  128(AX), K1, Z8
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z9
+	VMOVUPS    64(AX), Z10
+	VMOVUPS.Z  128(AX), K1, Z11
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z12
+	VMOVUPS    64(AX), Z13
+	VMOVUPS.Z  128(AX), K1, Z14
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	JMP        width3Rows5Started
 
 width3Rows5Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -14250,35 +14399,51 @@ width3Rows5Stored:
 	JMP  width3
 
 width3Rows4:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width3Rows4Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z12
-	NEGQ      DX
-	VPMOVD2M  Z12, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS   (AX), Z0
-	VMOVUPS   64(AX), Z1
-	VMOVUPS.Z 128(AX), K1, Z2
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z3
-	VMOVUPS   64(AX), Z4
-	VMOVUPS.Z 128(AX), K1, Z5
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z6
-	VMOVUPS   64(AX), Z7
-	VMOVUPS.Z 128(AX), K1, Z8
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z9
-	VMOVUPS   64(AX), Z10
-	VMOVUPS.Z 128(AX), K1, Z11
-	ADDQ      CX, AX
-	JMP       width3Rows4Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width3Rows4Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z12
+	NEGQ       DX
+	VPMOVD2M   Z12, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS.Z  128(AX), K1, Z2
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z3
+	VMOVUPS    64(AX), Z4
+	VMOVUPS.Z  128(AX), K1, Z5
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z6
+	VMOVUPS    64(AX), Z7
+	VMOVUPS.Z  128(AX), K1, Z8
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z9
+	VMOVUPS    64(AX), Z10
+	VMOVUPS.Z  128(AX), K1, Z11
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	JMP        width3Rows4Started
 
 width3Rows4Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -14397,31 +14562,43 @@ width3Rows4Stored:
 	JMP  width3
 
 width3Rows3:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width3Rows3Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z9
-	NEGQ      DX
-	VPMOVD2M  Z9, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS   (AX), Z0
-	VMOVUPS   64(AX), Z1
-	VMOVUPS.Z 128(AX), K1, Z2
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z3
-	VMOVUPS   64(AX), Z4
-	VMOVUPS.Z 128(AX), K1, Z5
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z6
-	VMOVUPS   64(AX), Z7
-	VMOVUPS.Z 128(AX), K1, Z8
-	ADDQ      CX, AX
-	JMP       width3Rows3Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width3Rows3Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z9
+	NEGQ       DX
+	VPMOVD2M   Z9, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS.Z  128(AX), K1, Z2
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z3
+	VMOVUPS    64(AX), Z4
+	VMOVUPS.Z  128(AX), K1, Z5
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z6
+	VMOVUPS    64(AX), Z7
+	VMOVUPS.Z  128(AX), K1, Z8
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	JMP        width3Rows3Started
 
 width3Rows3Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -14522,27 +14699,35 @@ width3Rows3Stored:
 	JMP  width3
 
 width3Rows2:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width3Rows2Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z6
-	NEGQ      DX
-	VPMOVD2M  Z6, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS   (AX), Z0
-	VMOVUPS   64(AX), Z1
-	VMOVUPS.Z 128(AX), K1, Z2
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z3
-	VMOVUPS   64(AX), Z4
-	VMOVUPS.Z 128(AX), K1, Z5
-	ADDQ      CX, AX
-	JMP       width3Rows2Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width3Rows2Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z6
+	NEGQ       DX
+	VPMOVD2M   Z6, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS.Z  128(AX), K1, Z2
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z3
+	VMOVUPS    64(AX), Z4
+	VMOVUPS.Z  128(AX), K1, Z5
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	JMP        width3Rows2Started
 
 width3Rows2Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -14625,23 +14810,27 @@ width3Rows2Stored:
 	JMP  width3
 
 width3Rows1:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width3Rows1Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z3
-	NEGQ      DX
-	VPMOVD2M  Z3, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS   (AX), Z0
-	VMOVUPS   64(AX), Z1
-	VMOVUPS.Z 128(AX), K1, Z2
-	ADDQ      CX, AX
-	JMP       width3Rows1Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width3Rows1Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z3
+	NEGQ       DX
+	VPMOVD2M   Z3, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS.Z  128(AX), K1, Z2
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	JMP        width3Rows1Started
 
 width3Rows1Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -14733,49 +14922,79 @@ width4:
 	JMP  width4Done
 
 width4Rows6:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width4Rows6Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z24
-	NEGQ      DX
-	VPMOVD2M  Z24, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS   (AX), Z0
-	VMOVUPS   64(AX), Z1
-	VMOVUPS   128(AX), Z2
-	VMOVUPS.Z 192(AX), K1, Z3
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z4
-	VMOVUPS   64(AX), Z5
-	VMOVUPS   128(AX), Z6
-	VMOVUPS.Z 192(AX), K1, Z7
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z8
-	VMOVUPS   64(AX), Z9
-	VMOVUPS   128(AX), Z10
-	VMOVUPS.Z 192(AX), K1, Z11
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z12
-	VMOVUPS   64(AX), Z13
-	VMOVUPS   128(AX), Z14
-	VMOVUPS.Z 192(AX), K1, Z15
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z16
-	VMOVUPS   64(AX), Z17
-	VMOVUPS   128(AX), Z18
-	VMOVUPS.Z 192(AX), K1, Z19
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z20
-	VMOVUPS   64(AX), Z21
-	VMOVUPS   128(AX), Z22
-	VMOVUPS.Z 192(AX), K1, Z23
-	ADDQ      CX, AX
-	JMP       width4Rows6Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width4Rows6Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z24
+	NEGQ       DX
+	VPMOVD2M   Z24, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS.Z  192(AX), K1, Z3
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z4
+	VMOVUPS    64(AX), Z5
+	VMOVUPS    128(AX), Z6
+	VMOVUPS.Z  192(AX), K1, Z7
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z8
+	VMOVUPS    64(AX), Z9
+	VMOVUPS    128(AX), Z10
+	VMOVUPS.Z  192(AX), K1, Z11
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z12
+	VMOVUPS    64(AX), Z13
+	VMOVUPS    128(AX), Z14
+	VMOVUPS.Z  192(AX), K1, Z15
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z16
+	VMOVUPS    64(AX), Z17
+	VMOVUPS    128(AX), Z18
+	VMOVUPS.Z  192(AX), K1, Z19
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z20
+	VMOVUPS    64(AX), Z21
+	VMOVUPS    128(AX), Z22
+	VMOVUPS.Z  192(AX), K1, Z23
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	JMP        width4Rows6Started
 
 width4Rows6Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -14955,44 +15174,69 @@ width4Rows6Stored:
 	JMP  width4
 
 width4Rows5:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width4Rows5Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z20
-	NEGQ      DX
-	VPMOVD2M  Z20, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS   (AX), Z0
-	VMOVUPS   64(AX), Z1
-	VMOVUPS   128(AX), Z2
-	VMOVUPS.Z 192(AX), K1, Z3
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z4
-	VMOVUPS   64(AX), Z5
-	VMOVUPS   128(AX), Z6
-	VMOVUPS.Z 192(AX), K1, Z7
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z8
-	VMOVUPS   64(AX), Z9
-	VMOVUPS   128(AX), Z10
-	VMOVUPS.Z 192(AX), K1, Z11
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z12
-	VMOVUPS   64(AX), Z13
-	VMOVUPS   128(AX), Z14
-	VMOVUPS.Z 192(AX), K1, Z15
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z16
-	VMOVUPS   64(AX), Z17
-	VMOVUPS   128(AX), Z18
-	VMOVUPS.Z 192(AX), K1, Z19
-	ADDQ      CX, AX
-	JMP       width4Rows5Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width4Rows5Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z20
+	NEGQ       DX
+	VPMOVD2M   Z20, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS.Z  192(AX), K1, Z3
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z4
+	VMOVUPS    64(AX), Z5
+	VMOVUPS    128(AX), Z6
+	VMOVUPS.Z  192(AX), K1, Z7
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z8
+	VMOVUPS    64(AX), Z9
+	VMOVUPS    128(AX), Z10
+	VMOVUPS.Z  192(AX), K1, Z11
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z12
+	VMOVUPS    64(AX), Z13
+	VMOVUPS    128(AX), Z14
+	VMOVUPS.Z  192(AX), K1, Z15
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z16
+	VMOVUPS    64(AX), Z17
+	VMOVUPS    128(AX), Z18
+	VMOVUPS.Z  192(AX), K1, Z19
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	JMP        width4Rows5Started
 
 width4Rows5Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -15150,39 +15394,59 @@ width4Rows5Stored:
 	JMP  width4
 
 width4Rows4:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width4Rows4Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z16
-	NEGQ      DX
-	VPMOVD2M  Z16, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS   (AX), Z0
-	VMOVUPS   64(AX), Z1
-	VMOVUPS   128(AX), Z2
-	VMOVUPS.Z 192(AX), K1, Z3
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z4
-	VMOVUPS   64(AX), Z5
-	VMOVUPS   128(AX), Z6
-	VMOVUPS.Z 192(AX), K1, Z7
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z8
-	VMOVUPS   64(AX), Z9
-	VMOVUPS   128(AX), Z10
-	VMOVUPS.Z 192(AX), K1, Z11
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z12
-	VMOVUPS   64(AX), Z13
-	VMOVUPS   128(AX), Z14
-	VMOVUPS.Z 192(AX), K1, Z15
-	ADDQ      CX, AX
-	JMP       width4Rows4Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width4Rows4Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z16
+	NEGQ       DX
+	VPMOVD2M   Z16, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS.Z  192(AX), K1, Z3
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z4
+	VMOVUPS    64(AX), Z5
+	VMOVUPS    128(AX), Z6
+	VMOVUPS.Z  192(AX), K1, Z7
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z8
+	VMOVUPS    64(AX), Z9
+	VMOVUPS    128(AX), Z10
+	VMOVUPS.Z  192(AX), K1, Z11
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z12
+	VMOVUPS    64(AX), Z13
+	VMOVUPS    128(AX), Z14
+	VMOVUPS.Z  192(AX), K1, Z15
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	JMP        width4Rows4Started
 
 width4Rows4Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -15318,34 +15582,49 @@ width4Rows4Stored:
 	JMP  width4
 
 width4Rows3:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width4Rows3Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z12
-	NEGQ      DX
-	VPMOVD2M  Z12, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS   (AX), Z0
-	VMOVUPS   64(AX), Z1
-	VMOVUPS   128(AX), Z2
-	VMOVUPS.Z 192(AX), K1, Z3
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z4
-	VMOVUPS   64(AX), Z5
-	VMOVUPS   128(AX), Z6
-	VMOVUPS.Z 192(AX), K1, Z7
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z8
-	VMOVUPS   64(AX), Z9
-	VMOVUPS   128(AX), Z10
-	VMOVUPS.Z 192(AX), K1, Z11
-	ADDQ      CX, AX
-	JMP       width4Rows3Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width4Rows3Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z12
+	NEGQ       DX
+	VPMOVD2M   Z12, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS.Z  192(AX), K1, Z3
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z4
+	VMOVUPS    64(AX), Z5
+	VMOVUPS    128(AX), Z6
+	VMOVUPS.Z  192(AX), K1, Z7
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z8
+	VMOVUPS    64(AX), Z9
+	VMOVUPS    128(AX), Z10
+	VMOVUPS.Z  192(AX), K1, Z11
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	JMP        width4Rows3Started
 
 width4Rows3Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -15459,29 +15738,39 @@ width4Rows3Stored:
 	JMP  width4
 
 width4Rows2:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width4Rows2Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z8
-	NEGQ      DX
-	VPMOVD2M  Z8, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS   (AX), Z0
-	VMOVUPS   64(AX), Z1
-	VMOVUPS   128(AX), Z2
-	VMOVUPS.Z 192(AX), K1, Z3
-	ADDQ      CX, AX
-	VMOVUPS   (AX), Z4
-	VMOVUPS   64(AX), Z5
-	VMOVUPS   128(AX), Z6
-	VMOVUPS.Z 192(AX), K1, Z7
-	ADDQ      CX, AX
-	JMP       width4Rows2Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width4Rows2Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z8
+	NEGQ       DX
+	VPMOVD2M   Z8, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS.Z  192(AX), K1, Z3
+	ADDQ       CX, AX
+	VMOVUPS    (AX), Z4
+	VMOVUPS    64(AX), Z5
+	VMOVUPS    128(AX), Z6
+	VMOVUPS.Z  192(AX), K1, Z7
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	JMP        width4Rows2Started
 
 width4Rows2Bias:
 	MOVQ         biasStep+64(FP), CX
@@ -15573,24 +15862,29 @@ width4Rows2Stored:
 	JMP  width4
 
 width4Rows1:
-	MOVQ      bias+56(FP), AX
-	CMPQ      AX, $+0
-	JNE       width4Rows1Bias
-	MOVQ      cols+80(FP), DX
-	LEAQ      pool<>+128(SB), R14
-	NEGQ      DX
-	VMOVUPS   (R14)(DX*4), Z4
-	NEGQ      DX
-	VPMOVD2M  Z4, K1
-	MOVQ      c+0(FP), AX
-	MOVQ      cStride+8(FP), CX
-	SHLQ      $0x02, CX
-	VMOVUPS   (AX), Z0
-	VMOVUPS   64(AX), Z1
-	VMOVUPS   128(AX), Z2
-	VMOVUPS.Z 192(AX), K1, Z3
-	ADDQ      CX, AX
-	JMP       width4Rows1Started
+	MOVQ       bias+56(FP), AX
+	CMPQ       AX, $+0
+	JNE        width4Rows1Bias
+	MOVQ       cols+80(FP), DX
+	LEAQ       pool<>+128(SB), R14
+	NEGQ       DX
+	VMOVUPS    (R14)(DX*4), Z4
+	NEGQ       DX
+	VPMOVD2M   Z4, K1
+	MOVQ       c+0(FP), AX
+	MOVQ       cStride+8(FP), CX
+	SHLQ       $0x02, CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS.Z  192(AX), K1, Z3
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	JMP        width4Rows1Started
 
 width4Rows1Bias:
 	MOVQ         biasStep+64(FP), CX

@@ -108,6 +108,12 @@ func (t tile) start() {
 	t.integer(mov, tileTail, arg("cols"))
 	t.choosePart(tileTail, t.b(0))
 	t.eachVector(func(sum vec, place address, last bool) { loadVector(t, sum, place, last) })
+	for range t.rows { // ask for the next tile's sums
+		for line := 0; line < t.width*t.shape().bytes(); line += 64 {
+			t.prefetch(at(tilePointer, line))
+		}
+		t.integer(add, tilePointer, tileStride)
+	}
 	t.jump(t.name + "Started")
 
 	t.label(t.name + "Bias")
