@@ -124,7 +124,7 @@ func (r *Predictor) each(d datasets.Data, lo, hi int, visit func(row int, output
 	defer engine.Recover(&err)
 	own, size := r.posterior.modelOutputs(), min(blockRows, hi-lo)
 	if r.Networks != nil && r.posterior.Q.Size() < 100_000 {
-		size = min(size, blockRows/3) // small weights are quick to fetch, so keep the activations in cache
+		size = min(size, blockRows/2) // small weights are quick to fetch, so keep the activations in cache
 	}
 	w, _ := r.workspaces.Get().(*workspace)
 	if w == nil {

@@ -94,7 +94,8 @@ type Workspace struct {
 // Apply returns the outputs for x, which has a row for each feature and n columns. The result has a row
 // for each output and lives in w. Each column of it depends, to the last bit, on that column of x alone.
 func (d Draw) Apply(w *Workspace, x []float32, n int) []float32 {
-	for l, layer := range d.Layers {
+	for l := range d.Layers {
+		layer := &d.Layers[l]
 		if len(w.buffers[l%2]) < layer.Units*n {
 			w.buffers[l%2] = kernel.Alloc(layer.Units * n)
 		}
