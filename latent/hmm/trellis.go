@@ -97,14 +97,14 @@ func (tr *trellis) pass(threads int) float64 {
 // shrinks them by no more than the lightest move, so they never underflow.
 const small = 1e-30
 
-// scratch returns two vectors of k weights, padded so that threads share no cache line.
+// scratch returns two vectors of k weights. The second has room for a strip's padding, and threads share no cache line.
 func (tr *trellis) scratch() (a, b []float64) {
-	both := make([]float64, 2*tr.k+16)
+	both := make([]float64, 2*tr.k+stripWidth+16)
 	return both[8:][:tr.k], both[8+tr.k:][:tr.k]
 }
 
 func (tr *trellis) forward(from, to int) (logZ float64) {
-	k := tr.k
+	k, moves := tr.k, newStrips(tr.move, tr.k)
 	last, next := tr.scratch()
 	for t := from; t < to; t++ {
 		at, lane := t/block.Size*k, uint(t)%block.Size
@@ -113,7 +113,7 @@ func (tr *trellis) forward(from, to int) (logZ float64) {
 			clear(last)
 			copy(next, tr.move[k*k:])
 		} else {
-			multiply(next, tr.move, last)
+			moves.multiply(next, last)
 		}
 		var total float64
 		for i := range last {
@@ -130,7 +130,7 @@ func (tr *trellis) forward(from, to int) (logZ float64) {
 }
 
 func (tr *trellis) backward(from, to int) {
-	k := tr.k
+	k, moves := tr.k, newStrips(tr.into, tr.k)
 	last, next := tr.scratch()
 	for t := to - 1; t >= from; t-- {
 		at, lane := t/block.Size*k, uint(t)%block.Size
@@ -140,7 +140,7 @@ func (tr *trellis) backward(from, to int) {
 				next[i] = 1
 			}
 		} else {
-			multiply(next, tr.into, last)
+			moves.multiply(next, last)
 		}
 		var total float64
 		for i := range last {
@@ -151,26 +151,6 @@ func (tr *trellis) backward(from, to int) {
 		if total < small {
 			floats.Scale(1/total, last)
 		}
-	}
-}
-
-// multiply sets dst to x'a, for a square matrix a. It sums four columns at a time in registers.
-func multiply(dst, a, x []float64) {
-	k, i := len(x), 0
-	for ; i+4 <= k; i += 4 {
-		var s0, s1, s2, s3 float64
-		for j, v := range x {
-			row := (*[4]float64)(a[j*k+i:])
-			s0, s1, s2, s3 = s0+v*row[0], s1+v*row[1], s2+v*row[2], s3+v*row[3]
-		}
-		*(*[4]float64)(dst[i:]) = [4]float64{s0, s1, s2, s3}
-	}
-	for ; i < k; i++ {
-		var sum float64
-		for j, v := range x {
-			sum += v * a[j*k+i]
-		}
-		dst[i] = sum
 	}
 }
 
