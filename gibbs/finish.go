@@ -39,7 +39,7 @@ func (f *Fitter) Finish(ctx context.Context) (_ *Posterior, err error) {
 	}
 	p.KL = f.Current().Q.KL()
 	p.ELBO = -p.Alpha*float64(p.Rows)*p.Risk - p.KL
-	if !maths.Finite(p.ELBO) {
+	if !maths.Finite(p.ELBO) || f.overflowed() {
 		return nil, f.diverged()
 	}
 	p.Converged = f.nearlyDone || p.Trace.settled() && f.settings.Rate*float64(f.settings.Steps) >= minTravel
@@ -47,6 +47,16 @@ func (f *Fitter) Finish(ctx context.Context) (_ *Posterior, err error) {
 		return p, p.scaleToOdds(f.problem.Data)
 	}
 	return p, nil
+}
+
+// overflowed reports whether a gradient's square was too large for Adam's moments. Its parameter has not moved since.
+func (f *Fitter) overflowed() bool {
+	for _, moments := range f.moments {
+		if !maths.Finite(kernel.Sum(moments)) {
+			return true
+		}
+	}
+	return false
 }
 
 // minTravel is the least product of steps and rate that lets Adam carry a parameter from its start to any likely value.

@@ -369,3 +369,10 @@ func TestALargeTableLosesItsFalseInputs(t *testing.T) {
 		}
 	}
 }
+
+func TestGradientsTooLargeForAdamAreAnError(t *testing.T) {
+	p := Problem{Data: simulate(t, 100, 5, few), Model: nn.MLP(4), Loss: loss.Squared{}, Alpha: 1e24}
+	if _, err := Fit(t.Context(), p, Settings{Steps: 64}); !errors.Is(err, ErrDiverged) {
+		t.Errorf("the error is %v", err)
+	}
+}
