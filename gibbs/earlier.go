@@ -12,6 +12,11 @@ import (
 // scaling. If p has correlations, so does the prior, and the family defaults to variational.Full.
 func (p *Posterior) AsPrior() variational.Prior { return earlier{p} }
 
+// starter is a prior that says where its fit starts.
+type starter interface {
+	start(s Settings) (Settings, error)
+}
+
 // earlier is a prior that is a posterior. It describes all the blocks at once, so a fit takes it as its start.
 type earlier struct{ fit *Posterior }
 

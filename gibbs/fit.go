@@ -35,7 +35,7 @@ func NewFitter(ctx context.Context, p Problem, s Settings) (_ *Fitter, err error
 	if p, err = p.complete(ctx); err != nil {
 		return nil, err
 	}
-	if own, ok := p.Prior.(earlier); ok {
+	if own, ok := p.Prior.(starter); ok {
 		if s, err = own.start(s); err != nil {
 			return nil, err
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/temper/temper/gibbs/internal/train"
 	"github.com/temper/temper/internal/forward"
 	"github.com/temper/temper/internal/maths"
+	"github.com/temper/temper/internal/trait"
 	"github.com/temper/temper/loss"
 	"github.com/temper/temper/nn"
 	"github.com/temper/temper/variational"
@@ -91,7 +92,7 @@ func (p Problem) suit(m forward.Model, start *Posterior) Problem {
 	determined := m.Graph.Linear() && p.Data.Len() >= 2*size
 	if p.Family == nil {
 		p.Family = variational.Gaussian{}
-		_, continued := p.Prior.(earlier)
+		_, continued := p.Prior.(starter)
 		small := (determined && p.Prior == nil || layers == 0) && size <= MaxExact || continued
 		if small && (start == nil || start.Q.Noise != nil) {
 			p.Family = variational.Full{}
@@ -99,7 +100,7 @@ func (p Problem) suit(m forward.Model, start *Posterior) Problem {
 	}
 	if p.Prior == nil {
 		p.Prior = variational.Normal{}
-		if determined && !selects(p.Family) {
+		if determined && !trait.Gated(p.Family) { // the odds of a gate depend on a scale that must be learnt
 			p.Prior = variational.Normal{SD: wideSD}
 			if _, logits := p.Loss.(loss.Classifier); logits {
 				p.Prior = variational.Normal{SD: wideLogitSD}
@@ -107,13 +108,6 @@ func (p Problem) suit(m forward.Model, start *Posterior) Problem {
 		}
 	}
 	return p
-}
-
-// selects reports whether a family has gates, whose prior odds depend on a scale that must be learnt.
-func selects(family variational.Family) bool {
-	layer := &variational.Block{Inputs: 1, Units: 1, Group: []int32{0}, Mean: []float32{0, 0}, LogSD: []float32{0, 0}}
-	q := &variational.Distribution{Blocks: []*variational.Block{layer}}
-	return q.Join(family) == nil && q.Gated()
 }
 
 func (s Settings) forTraining() train.Settings {

@@ -30,13 +30,16 @@ func parseSeveral(text string) (Loss, error) {
 
 func (s Several) check() error {
 	_, classes := s.Each.(Classifier)
-	_, nested := s.Each.(Several)
+	_, nested := s.Each.(interface{ EachTarget() Loss })
 	_, hasLaw := LawOf(s.Each)
 	if !hasLaw && !IsLogLoss(s.Each) || classes || nested {
 		return fmt.Errorf("several targets need a likelihood for numbers, so that their losses add up, not %v", s.Each)
 	}
 	return nil
 }
+
+// EachTarget returns Each. A loss with this method has the outputs of Several, so a model answers for each target.
+func (s Several) EachTarget() Loss { return s.Each }
 
 // IsLogLoss implements LogLoss.
 func (Several) IsLogLoss() bool { return true }

@@ -13,6 +13,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/internal/hazard"
 	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/internal/op"
 	"github.com/temper/temper/internal/subsample"
@@ -94,8 +95,8 @@ func (s Survival) check() error {
 // IsLogLoss implements LogLoss.
 func (Survival) IsLogLoss() bool { return true }
 
-// Pivot returns the position of the middle knot.
-func (s Survival) Pivot() int { return len(s.Knots) / 2 }
+// SplineKnots returns Knots. A loss with this method has the outputs of Survival, so a model gives survival curves.
+func (s Survival) SplineKnots() []float64 { return s.Knots }
 
 // Outputs implements Loss. They start at the Nelson-Aalen estimate.
 func (s Survival) Outputs(d datasets.Data) ([]Output, error) {
@@ -109,58 +110,22 @@ func (s Survival) Outputs(d datasets.Data) ([]Output, error) {
 	rows := subsample.Positions(d.Len(), 8192)
 	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(d.Target(a, 0), d.Target(b, 0)) })
 	logs := make([]float64, len(s.Knots))
-	hazard, done := 0.25/float64(len(rows)), 0
+	cumulative, done := 0.25/float64(len(rows)), 0
 	for k, knot := range s.Knots {
 		for ; done < len(rows) && d.Target(rows[done], 0) <= knot; done++ {
 			if observed(d, rows[done]) {
-				hazard += 1 / float64(len(rows)-done)
+				cumulative += 1 / float64(len(rows)-done)
 			}
 		}
-		logs[k] = math.Log(hazard)
+		logs[k] = math.Log(cumulative)
 	}
-	outputs := []Output{{Name: "f", Centre: logs[s.Pivot()], Scale: 1}, {Name: "log_steepness", Scale: 0.5}}
+	middle := logs[hazard.Knots(s.Knots).Pivot()]
+	outputs := []Output{{Name: "f", Centre: middle, Scale: 1}, {Name: "log_steepness", Scale: 0.5}}
 	for k := range len(s.Knots) - 1 {
 		slope := max((logs[k+1]-logs[k])/math.Log(s.Knots[k+1]/s.Knots[k]), 0.05)
 		outputs = append(outputs, Output{Name: fmt.Sprint("log_slope", k), Centre: math.Log(slope), Scale: 0.5, Shared: true})
 	}
 	return outputs, nil
-}
-
-// Ramps sets the value of each ramp at a time, and returns the one that rises just before it.
-func (s Survival) Ramps(ramps []float64, t float64) (piece int) {
-	t = max(t, s.Knots[0])
-	piece, _ = slices.BinarySearch(s.Knots[1:len(s.Knots)-1], t)
-	s.ramps(ramps, piece, func(k int) float64 { return math.Log(s.Knots[k]) }, math.Log(t))
-	return piece
-}
-
-// ramps is Ramps, given the piece and the logs of the knots and of the time.
-func (s Survival) ramps(ramps []float64, piece int, logKnot func(k int) float64, logTime float64) {
-	for k := range ramps {
-		start, end := k, k // the ramp is 0 at the knot start, and has reached the knot end
-		if k < s.Pivot() {
-			start++
-		}
-		if k < piece {
-			end++
-		}
-		if ramps[k] = 0; k == piece {
-			ramps[k] = logTime - logKnot(start)
-		} else if start != end {
-			ramps[k] = logKnot(end) - logKnot(start)
-		}
-	}
-}
-
-// MaxLogSlope bounds the outputs a and b_k, so that a wild draw or a distant row stays finite.
-const MaxLogSlope = 12.0
-
-// Hazard returns the cumulative hazard, given its log, and its slope in that. It goes on as a straight line where
-// no row could survive, so that one wild time cannot swamp a gradient.
-func (Survival) Hazard(log float64) (hazard, slope float64) {
-	const most = 4
-	slope = math.Exp(min(log, most))
-	return slope * (1 + max(log-most, 0)), slope
 }
 
 // Rows implements Loss. The graph takes the exponentials and the log of the time, since its kernels are the quicker.
@@ -176,22 +141,22 @@ func (s Survival) Rows(b Batch) (*gorgonia.Node, error) {
 		for piece < len(slopes)-1 && x[n] > float64(float32(s.Knots[piece+1])) {
 			piece++
 		}
-		s.ramps(ramps, piece, func(k int) float64 { return logKnots[k] }, logTime)
+		hazard.Knots(s.Knots).RampsFromLogs(ramps, piece, func(k int) float64 { return logKnots[k] }, logTime)
 		level += floats.Dot(ramps, slopes)
-		hazard, slope := s.Hazard(steepness * level)
+		cumulative, slope := hazard.Cumulative(steepness * level)
 		slope -= event
 		gradient[0], gradient[1] = slope*steepness, slope*level-event/steepness
 		floats.Scale(slope*steepness, ramps)
 		ramps[piece] -= event / slopes[piece]
 		if event == 0 {
-			return hazard
+			return cumulative
 		}
-		return hazard - steepness*level - math.Log(steepness*slopes[piece]) + logTime
+		return cumulative - steepness*level - math.Log(steepness*slopes[piece]) + logTime
 	}}
 	constant := func(c float64) op.Node { return op.ScaleShift(b.Y[0], 0, c) }
 	in := []op.Node{b.F[0]}
 	for _, log := range b.F[1:] {
-		in = append(in, op.Exp(op.Max(op.Min(log, constant(MaxLogSlope)), constant(-3*MaxLogSlope))))
+		in = append(in, op.Exp(op.Max(op.Min(log, constant(hazard.MaxLogSlope)), constant(-3*hazard.MaxLogSlope))))
 	}
 	event := cmp.Or(b.Side(datasets.Event), constant(1))
 	return term.Apply(append(in, b.Y[0], op.Log(op.Max(b.Y[0], constant(s.Knots[0]))), event)...), nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/temper/temper/datasets/table"
+	"github.com/temper/temper/internal/trait"
 	"github.com/temper/temper/loss"
 	"github.com/temper/temper/model/internal/field"
 	"github.com/temper/temper/model/internal/independence"
@@ -137,7 +138,7 @@ func (o Options) complete() (Options, error) {
 		return o, option.Errorf(option.Conflict, "%s adds a layer to the network, so it cannot go with %s",
 			field.Require, field.Model)
 	}
-	if o.MaxWeights > 0 && o.Family != "spike-slab" {
+	if o.MaxWeights > 0 && !trait.Gated(o.family()) {
 		return o, option.Errorf(option.Conflict, "%s needs weights that can be dropped, so it goes with %s",
 			field.MaxWeights, field.Family.Set("spike-slab"))
 	}
@@ -165,7 +166,7 @@ func (o Options) complete() (Options, error) {
 				o.Loss, task, field.Task, o.Task)
 		}
 	}
-	if o.Inclusion > 0 && o.Family != "spike-slab" {
+	if o.Inclusion > 0 && !trait.Gated(o.family()) {
 		return o, option.Errorf(option.Conflict, "%s goes with %s, not %s", field.Inclusion,
 			field.Family.Set("spike-slab"), o.Family)
 	}
@@ -242,7 +243,7 @@ func (o Options) split() train.Options {
 	r := recipe.Options{
 		Model: o.Model, Hidden: o.Hidden, Family: o.family(), Loss: o.Loss, Alpha: o.Alpha, Members: o.Members,
 		Steps: o.Steps, Batch: o.Batch, Rate: o.Rate, PriorSD: o.PriorSD,
-		FreeGates: o.Family == "spike-slab" && o.Inclusion == 0, Effort: o.Effort, MaxWeights: o.MaxWeights,
+		FreeGates: trait.Gated(o.family()) && o.Inclusion == 0, Effort: o.Effort, MaxWeights: o.MaxWeights,
 		Seed: o.Seed, Single: single,
 	}
 	_ = r.Activation.UnmarshalText([]byte(o.Activation)) // an empty name leaves the default
@@ -251,7 +252,7 @@ func (o Options) split() train.Options {
 			r.Estimator = &e
 		}
 	}
-	if o.Family == "full" {
+	if trait.Correlated(o.family()) {
 		r.MostParameters = fullParameters
 	}
 	schema := table.Schema{

@@ -21,12 +21,21 @@ func WriteReportNaming(ctx context.Context, w io.Writer, m Model, rows *table.Ta
 	name option.Naming) ([]Note, error) {
 	shown := page.Options{PredictOptions: o, Rows: rows, Naming: name}
 	switch m := m.(type) {
-	case *Network:
-		return page.Network(ctx, w, m.fitted, shown)
+	case reporter:
+		return m.report(ctx, w, shown)
 	case page.Grouping:
 		return page.Groups(ctx, w, m, shown)
-	case *Ratings:
+	case page.Rater:
 		return page.Ratings(ctx, w, m, shown)
 	}
 	return nil, fmt.Errorf("there is no report for a model of the kind %q", m.Kind())
+}
+
+// reporter is a model that writes its own page.
+type reporter interface {
+	report(ctx context.Context, w io.Writer, o page.Options) ([]Note, error)
+}
+
+func (n *Network) report(ctx context.Context, w io.Writer, o page.Options) ([]Note, error) {
+	return page.Network(ctx, w, n.fitted, o)
 }

@@ -69,10 +69,11 @@ repeat --hidden or --prior-sd in one run, which pays for the search.`,
 	flags.Var(positiveNumber(&c.Tolerance), "tolerance", "for numbers, certify the chance of an error above this")
 	flags.Var(&value{kind: "MIN,MAX", set: func(text string) error {
 		l, err := loss.Parse("within:" + strings.ReplaceAll(text, " ", "") + ":absolute")
-		within, _ = l.(loss.Within)
-		if err != nil {
+		bounded, ok := l.(loss.Bounded)
+		if err != nil || !ok {
 			return errors.New("give the least and the greatest value, such as 0,1")
 		}
+		within.Min, within.Max = bounded.Range()
 		return nil
 	}}, "loss-range", "range of the loss to certify, checked on every value")
 	flags.Var(share(&c.PriorFraction), "prior-fraction", "share of the rows that the prior and the encoding see")

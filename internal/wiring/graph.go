@@ -151,16 +151,6 @@ func (g *Graph) Last() string { return cmp.Or(g.Steps[g.Result].Layer, &nn.Layer
 // Linear reports whether the model is one affine map of its input.
 func (g *Graph) Linear() bool { return len(g.Steps) == 2 && g.Last() != "" }
 
-// Chain reports whether each layer feeds the next, unit for input, and nothing else.
-func (g *Graph) Chain() bool {
-	for k, s := range g.Steps[1:] {
-		if !slices.Equal(s.Inputs, []int{k}) || s.Layer == nil && !operators[s.Op].unitwise {
-			return false
-		}
-	}
-	return true
-}
-
 // Build implements nn.Model, for a graph that is portable.
 func (g *Graph) Build(p nn.Params, x *gorgonia.Node, _ int) (*gorgonia.Node, error) {
 	nodes := []op.Node{x}

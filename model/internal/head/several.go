@@ -21,13 +21,13 @@ type several struct {
 }
 
 func newSeveral(b Base) Head {
-	l, ok := b.Loss.(loss.Several)
+	l, ok := b.Loss.(interface{ EachTarget() loss.Loss })
 	if !ok {
 		return nil
 	}
 	h := &several{Base: b}
 	for k := range b.Names {
-		own := Base{Loss: l.Each, Outputs: every(b.Outputs, k, len(b.Names)), oneDraw: b.oneDraw}
+		own := Base{Loss: l.EachTarget(), Outputs: every(b.Outputs, k, len(b.Names)), oneDraw: b.oneDraw}
 		h.heads = append(h.heads, own.head())
 	}
 	return h

@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/temper/temper/internal/hazard"
 	"github.com/temper/temper/internal/onnx"
-	"github.com/temper/temper/loss"
 	"github.com/temper/temper/model/internal/list"
 	"github.com/temper/temper/model/internal/metrics"
 	"github.com/temper/temper/model/internal/serve"
@@ -18,7 +18,7 @@ import (
 // is a spline as theirs are. Held-out rows shift and stretch it.
 type survival struct {
 	Base
-	law loss.Survival
+	knots hazard.Knots
 	survivalRecord
 	// at holds the times that were asked about, and scored those at which curves are scored.
 	at, scored timeGrid
@@ -47,11 +47,11 @@ type timeGrid struct {
 	terms [][]float64
 }
 
-func newTimeGrid(law loss.Survival, times []float64) timeGrid {
+func newTimeGrid(knots hazard.Knots, times []float64) timeGrid {
 	return timeGrid{times, list.Map(times, func(t float64) []float64 {
-		terms := make([]float64, len(law.Knots))
+		terms := make([]float64, len(knots))
 		terms[0] = 1
-		law.Ramps(terms[1:], t)
+		knots.Ramps(terms[1:], t)
 		return terms
 	})}
 }
@@ -74,25 +74,26 @@ func (g timeGrid) curveNode(graph *Graph, spline onnx.Value) onnx.Value {
 const maxLogTime = 200.0
 
 func newSurvival(b Base) Head {
-	law, ok := b.Loss.(loss.Survival)
+	spline, ok := b.Loss.(interface{ SplineKnots() []float64 })
 	if !ok {
 		return nil
 	}
-	h := &survival{Base: b, law: law, survivalRecord: survivalRecord{"survival", 0, 1}}
+	knots := hazard.Knots(spline.SplineKnots())
+	h := &survival{Base: b, knots: knots, survivalRecord: survivalRecord{"survival", 0, 1}}
 	const steps, scoredTimes = 12, 20
 	var middles []float64
 	reached := 0.0
-	last := max(len(law.Knots)-2, 1)             // the horizon, beyond which too few events are seen to know the curve
-	for k, knot := range law.Knots[1 : last+1] { // the midpoint rule, with steps that grow with the time
+	last := max(len(knots)-2, 1)             // the horizon, beyond which too few events are seen to know the curve
+	for k, knot := range knots[1 : last+1] { // the midpoint rule, with steps that grow with the time
 		for step := range steps {
-			next := law.Knots[k] * math.Pow(knot/law.Knots[k], float64(step+1)/steps)
+			next := knots[k] * math.Pow(knot/knots[k], float64(step+1)/steps)
 			middles, h.widths = append(middles, (reached+next)/2), append(h.widths, next-reached)
 			reached = next
 		}
 	}
-	h.area = newTimeGrid(law, middles)
-	end := law.Knots[last]
-	h.scored = newTimeGrid(law, list.Map(list.Range(scoredTimes), func(k int) float64 {
+	h.area = newTimeGrid(knots, middles)
+	end := knots[last]
+	h.scored = newTimeGrid(knots, list.Map(list.Range(scoredTimes), func(k int) float64 {
 		return end * float64(k+1) / scoredTimes
 	}))
 	return h
@@ -100,7 +101,7 @@ func newSurvival(b Base) Head {
 
 // At implements Timed.
 func (h survival) At(times []float64) Head {
-	h.at = newTimeGrid(h.law, times)
+	h.at = newTimeGrid(h.knots, times)
 	h.scored = h.at
 	return &h
 }
@@ -118,17 +119,17 @@ func (f *hazards) Set(draws []float64, _ int) {
 	clear(f.spline)
 	width := len(f.spline) + 1
 	for outputs := range slices.Chunk(draws, width) {
-		steepness := math.Exp(min(outputs[1], loss.MaxLogSlope)) * float64(width) / float64(len(draws))
+		steepness := math.Exp(min(outputs[1], hazard.MaxLogSlope)) * float64(width) / float64(len(draws))
 		f.spline[0] += steepness * outputs[0]
 		for k, logSlope := range outputs[2:] {
-			f.spline[1+k] += steepness * math.Exp(min(logSlope, loss.MaxLogSlope))
+			f.spline[1+k] += steepness * math.Exp(min(logSlope, hazard.MaxLogSlope))
 		}
 	}
 }
 
 func (f *hazards) Keep() Forecast { return &hazards{slices.Clone(f.spline)} }
 
-func (h *survival) NewForecast() Forecast   { return &hazards{make(hazardSpline, len(h.law.Knots))} }
+func (h *survival) NewForecast() Forecast   { return &hazards{make(hazardSpline, len(h.knots))} }
 func (h *survival) NewTally() metrics.Tally { return &metrics.Survival{Times: h.scored.times} }
 
 // leastSlope keeps a calibrated curve falling.
@@ -142,7 +143,7 @@ func (h *survival) calibrated(f Forecast) hazardSpline {
 }
 
 func (h *survival) calibratedNode(g *Graph) onnx.Value {
-	exp := func(k int) onnx.Value { return g.Op("Exp", g.Op("Min", g.Value(k), loss.MaxLogSlope)) }
+	exp := func(k int) onnx.Value { return g.Op("Exp", g.Op("Min", g.Value(k), hazard.MaxLogSlope)) }
 	steepness := exp(1)
 	term := func(x onnx.Value, shift float64) onnx.Value {
 		return g.Op("Unsqueeze", g.Affine(g.average(g.Op("Mul", steepness, x), 0, 1), h.Stretch, shift), []int{1})
@@ -155,10 +156,10 @@ func (h *survival) calibratedNode(g *Graph) onnx.Value {
 }
 
 // at returns the spline's value at a time, and its slope in the time.
-func (s hazardSpline) at(law loss.Survival, t float64) (value, slope float64) {
+func (s hazardSpline) at(knots hazard.Knots, t float64) (value, slope float64) {
 	ramps := make([]float64, len(s)-1)
-	piece := law.Ramps(ramps, t)
-	return s[0] + floats.Dot(ramps, s[1:]), s[1+piece] / max(t, law.Knots[0])
+	piece := knots.Ramps(ramps, t)
+	return s[0] + floats.Dot(ramps, s[1:]), s[1+piece] / max(t, knots[0])
 }
 
 // event returns 1 if the row's time is that of its event, and 0 if it is censored.
@@ -172,19 +173,19 @@ func event(y []float64) float64 {
 // Calibrate finds the stretch by a ternary search of the likelihood, in which the shift has a closed form.
 func (h survival) Calibrate(rows []Row) Head {
 	logs := list.Map(rows, func(r Row) float64 {
-		log, _ := r.Forecast.(*hazards).spline.at(h.law, r.Y[0])
+		log, _ := r.Forecast.(*hazards).spline.at(h.knots, r.Y[0])
 		return log
 	})
 	// One made-up event at a cumulative hazard of 1 keeps both finite.
 	fit := func(stretch float64) (shift, logLikelihood float64) {
-		events, hazard, sum := 1.0, 1.0, 0.0
+		events, expected, sum := 1.0, 1.0, 0.0
 		for i, r := range rows {
-			own, _ := h.law.Hazard(stretch * logs[i])
-			hazard += r.Weight * own
+			own, _ := hazard.Cumulative(stretch * logs[i])
+			expected += r.Weight * own
 			events += r.Weight * event(r.Y)
 			sum += r.Weight * event(r.Y) * logs[i]
 		}
-		shift = math.Log(events / hazard)
+		shift = math.Log(events / expected)
 		return shift, events*(shift+math.Log(stretch)) + stretch*sum - stretch
 	}
 	low, high := 0.1, 2.0
@@ -210,7 +211,7 @@ func (*survival) Reach(level float64) (Reach, error) { return Reach{Level: level
 // quantile returns the time by which a share p of such rows have had the event. It walks out from the middle knot.
 func (h *survival) quantile(s hazardSpline, p float64) float64 {
 	left := math.Log(-math.Log1p(-p)) - s[0]
-	logTime := math.Log(h.law.Knots[h.law.Pivot()])
+	logTime := math.Log(h.knots[h.knots.Pivot()])
 	h.eachPiece(func(k int, low, high float64) {
 		step := min(max(left/s[1+k], low), high)
 		logTime += step
@@ -222,7 +223,7 @@ func (h *survival) quantile(s hazardSpline, p float64) float64 {
 func (h *survival) quantileNode(g *Graph, spline onnx.Value, p float64) onnx.Value {
 	term := func(k int) onnx.Value { return g.Op("Gather", spline, k, onnx.Int("axis", 1)) }
 	left := g.Op("Sub", math.Log(-math.Log1p(-p)), term(0))
-	logTime := g.Affine(left, 0, math.Log(h.law.Knots[h.law.Pivot()]))
+	logTime := g.Affine(left, 0, math.Log(h.knots[h.knots.Pivot()]))
 	h.eachPiece(func(k int, low, high float64) {
 		step := g.Op("Clip", g.Op("Div", left, term(1+k)), low, high)
 		logTime = g.Op("Add", logTime, step)
@@ -234,11 +235,11 @@ func (h *survival) quantileNode(g *Graph, spline onnx.Value, p float64) onnx.Val
 // eachPiece visits the spline's pieces from the middle knot down and then up, with the steps in the log of the time
 // that each allows. The last has no end.
 func (h *survival) eachPiece(visit func(k int, low, high float64)) {
-	knots := h.law.Knots
-	for k := h.law.Pivot() - 1; k >= 0; k-- {
+	knots := h.knots
+	for k := h.knots.Pivot() - 1; k >= 0; k-- {
 		visit(k, math.Log(knots[k]/knots[k+1]), 0)
 	}
-	for k := h.law.Pivot(); k < len(knots)-2; k++ {
+	for k := h.knots.Pivot(); k < len(knots)-2; k++ {
 		visit(k, 0, math.Log(knots[k+1]/knots[k]))
 	}
 	visit(len(knots)-2, 0, 2*maxLogTime)
@@ -287,11 +288,11 @@ func (*survival) Observed([]float64, int) float64 { return math.NaN() }
 // Score gives the martingale residual as the miss.
 func (h *survival) Score(f Forecast, y []float64, _ Reach) metrics.Outcome {
 	s := h.calibrated(f)
-	log, slope := s.at(h.law, y[0])
-	hazard, _ := h.law.Hazard(log)
+	log, slope := s.at(h.knots, y[0])
+	expected, _ := hazard.Cumulative(log)
 	return metrics.Outcome{
-		Y: []float64{y[0], event(y)}, Prediction: h.mean(s), Loss: hazard - event(y)*(log+math.Log(slope)),
-		Miss: event(y) - hazard, Residual: event(y) - hazard, Probabilities: h.scored.curve(s),
+		Y: []float64{y[0], event(y)}, Prediction: h.mean(s), Loss: expected - event(y)*(log+math.Log(slope)),
+		Miss: event(y) - expected, Residual: event(y) - expected, Probabilities: h.scored.curve(s),
 	}
 }
 
@@ -302,7 +303,7 @@ func (h *survival) restore(record json.RawMessage) error {
 	if err := json.Unmarshal(record, &h.survivalRecord); err != nil {
 		return err
 	}
-	if h.Labels != nil || h.Kind != "survival" || !(h.Stretch > 0) || len(h.Outputs) != len(h.law.Knots)+1 {
+	if h.Labels != nil || h.Kind != "survival" || !(h.Stretch > 0) || len(h.Outputs) != len(h.knots)+1 {
 		return errMismatch
 	}
 	return nil

@@ -3,8 +3,6 @@ package metrics
 import (
 	"math"
 	"slices"
-
-	"github.com/temper/temper/internal/maths"
 )
 
 // Outcome is how the answer for one row fared.
@@ -32,17 +30,6 @@ type Outcome struct {
 	Parts []Outcome
 	// Outputs, if not nil, are those from which Loss has yet to be computed.
 	Outputs []float64
-}
-
-// MeanLoss returns the weighted mean of the outcomes' finite losses.
-func MeanLoss(outcomes []Outcome) float64 {
-	var mean Mean
-	for _, o := range outcomes {
-		if maths.Finite(o.Loss) {
-			mean.Add(o.Loss, o.Weight)
-		}
-	}
-	return mean.Value()
 }
 
 // ClusteredMean returns the weighted mean of the finite values, and its standard error if clusters are independent.

@@ -17,11 +17,9 @@ import (
 	"github.com/temper/temper/model/internal/metrics"
 	"github.com/temper/temper/model/internal/network"
 	"github.com/temper/temper/model/internal/note"
-	"github.com/temper/temper/model/internal/recipe"
 	"github.com/temper/temper/model/internal/show"
 	"github.com/temper/temper/model/internal/summary"
 	"github.com/temper/temper/nn"
-	"github.com/temper/temper/variational"
 )
 
 // networkReporter gathers the page of a network.
@@ -149,7 +147,7 @@ func (r networkReporter) structure() {
 	s.Text(fmt.Sprintf(
 		"Each line is a weight, which carries a signal from left to right. Of %d weights, pruning kept %d.",
 		r.s.Weights, r.s.WeightsKept))
-	if len(inputs) == 0 {
+	if len(weights) == 0 || len(inputs) == 0 {
 		s.Text("No column reaches the output, so it gives every row the same answer.")
 		return
 	}
@@ -174,37 +172,18 @@ func (r networkReporter) structure() {
 	}), outputs, weights))
 }
 
-// meanLayers returns the mean weights of a pruned chain of layers, by layer, unit and input, and the input of the data
-// that feeds each input of the first. It returns nil for another model.
+// meanLayers returns the mean weights along the longest path that pruning left, by layer, unit and input, and the input
+// of the data that feeds each input of the first. The weights are nil for a model that cannot be drawn.
 func meanLayers(p *gibbs.Posterior) (weights [][][]float64, inputs []int) {
 	m, err := ensemble.Model(p)
 	if err != nil {
 		return nil, nil
 	}
-	if m.Graph.Chain() {
-		return meanChain(m, p.Q)
-	}
-	for _, q := range recipe.Chains(p.Q) {
-		hidden := list.Map(q.Blocks[:len(q.Blocks)-len(m.Shared())-1], func(b *variational.Block) int { return b.Units })
-		if m, err = forward.New(nn.MLP(hidden...), p.Inputs, p.Features, p.Outputs); err != nil {
-			return nil, nil
-		}
-		if weights, inputs = meanChain(m, q); len(inputs) > 0 {
-			break
-		}
-	}
-	return weights, inputs
-}
-
-func meanChain(m forward.Model, q *variational.Distribution) (weights [][][]float64, inputs []int) {
-	mean, err := forward.Mean(m, q)
+	mean, err := forward.Mean(m, p.Q)
 	if err != nil {
 		return nil, nil
 	}
-	for _, b := range mean.Graph.Blocks {
-		layer := list.Map(mean.Block(b.Name)[0][:b.Units*b.Inputs], func(w float32) float64 { return float64(w) })
-		weights = append(weights, slices.Collect(slices.Chunk(layer, b.Inputs)))
-	}
+	weights = mean.Graph.LongestPath(func(layer string) []float32 { return mean.Block(layer)[0] })
 	return weights, list.Map(mean.Features, func(f nn.Feature) int { return f.Input })
 }
 

@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/temper/temper/datasets/table"
@@ -15,14 +16,22 @@ import (
 	"github.com/temper/temper/model/internal/show"
 )
 
+// Rater is a model of ratings.
+type Rater interface {
+	Summary() (fmt.Stringer, []note.Note)
+	Describe() *ratings.Summary
+	Score(ctx context.Context, rows serve.Source, o serve.PredictOptions) (*ratings.Scores, []note.Note, error)
+	EachRated(ctx context.Context, rows serve.Source, visit func(p completion.Prediction, y float64)) ([]note.Note, error)
+}
+
 // Ratings writes the page of a model of ratings, and returns the notes on the rows.
-func Ratings(ctx context.Context, w io.Writer, m *ratings.Ratings, o Options) ([]note.Note, error) {
+func Ratings(ctx context.Context, w io.Writer, m Rater, o Options) ([]note.Note, error) {
 	_, notes := m.Summary()
 	return write(w, o, notes, func(r *reporter) error { return r.ratings(ctx, m) })
 }
 
 // ratings gathers the page of a model of ratings.
-func (r *reporter) ratings(ctx context.Context, m *ratings.Ratings) error {
+func (r *reporter) ratings(ctx context.Context, m Rater) error {
 	fit := m.Describe()
 	r.Title = "Predicting ratings"
 	r.Lead = "A model that explains ratings by a few tastes, which users have and items suit. It learnt from " +
@@ -43,7 +52,7 @@ func (r *reporter) ratings(ctx context.Context, m *ratings.Ratings) error {
 	return nil
 }
 
-func (r *reporter) ratedRows(ctx context.Context, s *report.Section, m *ratings.Ratings) error {
+func (r *reporter) ratedRows(ctx context.Context, s *report.Section, m Rater) error {
 	of, err := score(ctx, r, s, m.Score)
 	if err != nil {
 		return err

@@ -1,8 +1,6 @@
 package recipe
 
 import (
-	"strings"
-
 	"gorgonia.org/gorgonia"
 
 	"github.com/temper/temper/nn"
@@ -49,30 +47,6 @@ func (s sum) Build(p nn.Params, x *gorgonia.Node, outputs int) (*gorgonia.Node, 
 		f = nn.Add(f, p.Affine(layer, nn.Select(x, s.required...)))
 	}
 	return f, nil
-}
-
-// Chains returns the deep part of a default member and then its direct part, each with the blocks of an nn.Network.
-// For any other model it returns nothing.
-func Chains(q *variational.Distribution) []*variational.Distribution {
-	deep, direct := &variational.Distribution{}, &variational.Distribution{}
-	var shared []*variational.Block // the outputs that all rows share, which come last
-	for _, b := range q.Blocks {
-		switch {
-		case b.Name == directLayer:
-			renamed := *b
-			renamed.Name = "layer1"
-			direct.Blocks = append(direct.Blocks, &renamed)
-		case strings.HasPrefix(b.Name, "layer"):
-			deep.Blocks = append(deep.Blocks, b)
-		case b.Inputs == 0:
-			shared = append(shared, b)
-		}
-	}
-	if deep.Blocks == nil || direct.Blocks == nil {
-		return nil
-	}
-	deep.Blocks, direct.Blocks = append(deep.Blocks, shared...), append(direct.Blocks, shared...)
-	return []*variational.Distribution{deep, direct}
 }
 
 // sparingPrior gives the required layer a prior too wide to shrink it.
