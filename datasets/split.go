@@ -30,7 +30,7 @@ type Splitter struct {
 
 // Holdout sets aside about the given share of the rows: the latest, if there are times.
 func (s Splitter) Holdout(d Data, share float64) (train, held []int, err error) {
-	parts, err := s.Partition(d, 1-share, share)
+	parts, err := s.partition(d, 1-share, share)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -42,7 +42,7 @@ func (s Splitter) Folds(d Data, k int) ([][]int, error) {
 	if k < 1 || k > d.Len() {
 		return nil, fmt.Errorf("datasets: cannot divide %d rows into %d folds", d.Len(), k)
 	}
-	return s.Partition(d, slices.Repeat([]float64{1}, k)...)
+	return s.partition(d, slices.Repeat([]float64{1}, k)...)
 }
 
 // Others returns the rows of every part but parts[k], in increasing order.
@@ -52,9 +52,9 @@ func Others(parts [][]int, k int) []int {
 	return rows
 }
 
-// Partition divides the rows into parts whose sizes are about in proportion to shares.
+// partition divides the rows into parts whose sizes are about in proportion to shares.
 // No part is empty. If one share is the largest, a stratified split gives that part a row of every class.
-func (s Splitter) Partition(d Data, shares ...float64) ([][]int, error) {
+func (s Splitter) partition(d Data, shares ...float64) ([][]int, error) {
 	total := 0.0
 	for _, share := range shares {
 		if !(share > 0) || math.IsInf(share, 0) {

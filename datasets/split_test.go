@@ -30,7 +30,7 @@ func TestPartitionsAreWholeAndKeepGroups(t *testing.T) {
 				Draw(t, "times")
 		}
 		d := rows(len(groups), func(i int) []float64 { return []float64{float64(i), float64(i * i % 5)} })
-		parts, err := s.Partition(d, shares...)
+		parts, err := s.partition(d, shares...)
 		if _, count, _ := s.Units(d); (err != nil) != (count < len(shares)) {
 			t.Fatalf("%d units in %d parts gave %v", count, len(shares), err)
 		} else if err != nil {
@@ -49,7 +49,7 @@ func TestPartitionsAreWholeAndKeepGroups(t *testing.T) {
 				home[groups[i]] = p
 			}
 		}
-		if again := must(s.Partition(d, shares...)); fmt.Sprint(again) != fmt.Sprint(parts) {
+		if again := must(s.partition(d, shares...)); fmt.Sprint(again) != fmt.Sprint(parts) {
 			t.Fatal("one seed gave two splits")
 		}
 	})

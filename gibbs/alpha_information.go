@@ -16,7 +16,7 @@ import (
 
 // AlphaByInformation returns the α of Lyddon, Holmes and Walker, tr(H·V⁻¹·H)/tr(H), which gives the posterior
 // the information of the bootstrap. At the minimum of the risk, H is the mean Hessian of the rows' losses and
-// V the mean outer product of their gradients. It needs a smooth loss, and at most MaxExact parameters.
+// V the mean outer product of their gradients. It needs a smooth loss, and at most 100 parameters.
 func AlphaByInformation(ctx context.Context, p Problem, s Settings) (_ float64, err error) {
 	defer abort.Catch(&err)
 	fit, err := Fit(ctx, p, s)

@@ -44,7 +44,7 @@ type NUTS struct {
 type Metric int
 
 const (
-	// AutoMetric is DenseMetric for at most MaxExact parameters, and otherwise DiagonalMetric.
+	// AutoMetric is DenseMetric for at most 100 parameters, and otherwise DiagonalMetric.
 	AutoMetric Metric = iota
 	// DiagonalMetric learns the scale of each parameter.
 	DiagonalMetric
@@ -93,7 +93,7 @@ var errNoDensity = errors.New("the log density is not finite around the fit")
 
 // complete checks the settings and fills in their defaults.
 func (s NUTS) complete(dim int) (NUTS, error) {
-	if s.Metric == AutoMetric && dim <= MaxExact {
+	if s.Metric == AutoMetric && dim <= maxExact {
 		s.Metric = DenseMetric
 	}
 	if s.Warmup == 0 && s.Metric == DenseMetric {

@@ -11,6 +11,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/gibbs/internal/predictive"
 	"github.com/temper/temper/loss"
 )
 
@@ -98,7 +99,7 @@ func (r *Predictor) Forecast(d datasets.Data, level float64) ([]Forecast, error)
 	if err := checkLevel(level); err != nil {
 		return nil, err
 	}
-	targets := loss.Marginals(likelihood, r.Outputs)
+	targets := predictive.Marginals(likelihood, r.Outputs)
 	forecasts := make([]Forecast, d.Len()*len(targets))
 	return forecasts, r.Each(d, 0, func(row int, outputs []float64) {
 		for k, target := range targets {
@@ -116,7 +117,9 @@ func (r *Predictor) Probabilities(d datasets.Data) ([][]float64, error) {
 		return nil, fmt.Errorf("the loss %v is not for classes: use Forecast or Predict", r.loss)
 	}
 	rows := make([][]float64, d.Len())
-	return rows, r.Each(d, 0, func(row int, draws []float64) { rows[row] = loss.MeanProbabilities(classifier, draws, len(r.Outputs)) })
+	return rows, r.Each(d, 0, func(row int, draws []float64) {
+		rows[row] = predictive.Probabilities(classifier, draws, len(r.Outputs))
+	})
 }
 
 // MeanLoss returns the weighted mean loss of the predictions for the rows of d: for a likelihood, minus the
@@ -147,11 +150,13 @@ func (r *Predictor) MeanLoss(d datasets.Data) (float64, error) {
 }
 
 func (r *Predictor) logLosses(d datasets.Data) ([]float64, error) {
-	targets, losses := loss.Marginals(r.loss.(loss.Likelihood), r.Outputs), make([]float64, d.Len())
+	targets, losses := predictive.Marginals(r.loss.(loss.Likelihood), r.Outputs), make([]float64, d.Len())
 	if len(targets) != d.Values() {
 		return nil, fmt.Errorf("the rows have %d targets, and the model was fitted to %d", d.Values(), len(targets))
 	}
-	return losses, r.Each(d, 0, func(row int, draws []float64) { losses[row] = -loss.LogPredictive(targets, draws, d, row) })
+	return losses, r.Each(d, 0, func(row int, draws []float64) {
+		losses[row] = -predictive.LogDensity(targets, draws, d, row)
+	})
 }
 
 func (r *Predictor) lossesAtMeans(d datasets.Data) ([]float64, error) {

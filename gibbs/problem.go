@@ -93,7 +93,7 @@ func (p Problem) suit(m forward.Model, start *Posterior) Problem {
 	if p.Family == nil {
 		p.Family = variational.Gaussian{}
 		_, continued := p.Prior.(starter)
-		small := (determined && p.Prior == nil || layers == 0) && size <= MaxExact || continued
+		small := (determined && p.Prior == nil || layers == 0) && size <= maxExact || continued
 		if small && (start == nil || start.Q.Noise != nil) {
 			p.Family = variational.Full{}
 		}

@@ -13,8 +13,8 @@ import (
 	"github.com/temper/temper/internal/parallel"
 )
 
-// MaxExact is the most parameters that SMC and AlphaByInformation accept.
-const MaxExact = 100
+// maxExact is the most parameters that SMC and AlphaByInformation accept.
+const maxExact = 100
 
 // SMC is tempered sequential Monte Carlo, which samples the exact Gibbs posterior of a small model.
 // It starts from the prior, so it finds modes that a fit has missed. The zero value is ready to use.
@@ -69,10 +69,10 @@ func (s SMC) Sample(ctx context.Context, fit *Posterior, d datasets.Data) (_ *Ex
 	return &Exact{Sample: (&Target{target, fit}).Sample(thetas), LogZ: logZ, Gap: logZ - fit.ELBO}, nil
 }
 
-// smallDensity is density for a method that takes at most MaxExact parameters.
+// smallDensity is density for a method that takes at most maxExact parameters.
 func (p *Posterior) smallDensity(d datasets.Data, blockRows int) (*density.Density, error) {
-	if p.Q.Size() > MaxExact {
-		return nil, fmt.Errorf("the model has %d parameters, and this method takes at most %d", p.Q.Size(), MaxExact)
+	if p.Q.Size() > maxExact {
+		return nil, fmt.Errorf("the model has %d parameters, and this method takes at most %d", p.Q.Size(), maxExact)
 	}
 	return p.density(d, blockRows)
 }

@@ -25,7 +25,7 @@ const (
 // Limits on a model and its data.
 const (
 	MaxSize   = 200     // components, states or rank
-	MaxJoint  = 300     // Gaussian columns that share a full covariance
+	maxJoint  = 300     // Gaussian columns that share a full covariance
 	MaxLevels = 100_000 // categories of a column
 	MaxValue  = 1e100   // magnitude of a number
 )
@@ -151,9 +151,9 @@ func (l Layout) Check() error {
 			return fmt.Errorf("%q is not an emission: use gaussian, poisson or categorical", k)
 		}
 	}
-	if n := len(l.Columns(Gaussian)); n > MaxJoint && !l.Diagonal {
+	if n := len(l.Columns(Gaussian)); n > maxJoint && !l.Diagonal {
 		return fmt.Errorf("%d columns are beyond the limit of %d for a full covariance: use a diagonal one",
-			n, MaxJoint)
+			n, maxJoint)
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package loss
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gorgonia.org/gorgonia"
@@ -105,19 +104,8 @@ func (Categorical) Discrete() {}
 // WithClasses returns the loss for n classes.
 func (Categorical) WithClasses(n int) Loss { return Categorical{Classes: n} }
 
-// MeanProbabilities returns the probability of each class, averaged over draws of the given number of outputs.
-func MeanProbabilities(c Classifier, draws []float64, outputs int) []float64 {
-	classes := max(outputs, 2)
-	mean, p := make([]float64, classes), make([]float64, classes)
-	for draw := range slices.Chunk(draws, outputs) {
-		c.Probabilities(p, draw)
-		floats.AddScaled(mean, float64(outputs)/float64(len(draws)), p)
-	}
-	return mean
-}
-
-// MaxClasses is the largest number of classes that a loss accepts.
-const MaxClasses = 10_000
+// maxClasses is the largest number of classes that a loss accepts.
+const maxClasses = 10_000
 
 func isClass(y float64, classes int) bool {
 	return y >= 0 && y < float64(classes) && y == float64(int(y))
@@ -125,7 +113,7 @@ func isClass(y float64, classes int) bool {
 
 // classes checks that the targets of d are classes, and returns n or, if that is 0, their number.
 func classes(d datasets.Data, n int) (int, error) {
-	limit, seen := MaxClasses, 2
+	limit, seen := maxClasses, 2
 	if n > 0 {
 		limit = min(n, limit)
 		seen = limit

@@ -62,8 +62,8 @@ func (j Joint) IsLogLoss() bool { return j.Likelihood }
 
 // declarations returns one for each output, with its name.
 func (j Joint) declarations(d datasets.Data) ([]Declared, error) {
-	if j.Func == nil || j.Count < 0 || max(j.Count, len(j.Declare)) > MaxClasses {
-		return nil, fmt.Errorf("a joint loss needs a function, and at most %d outputs", MaxClasses)
+	if j.Func == nil || j.Count < 0 || max(j.Count, len(j.Declare)) > maxClasses {
+		return nil, fmt.Errorf("a joint loss needs a function, and at most %d outputs", maxClasses)
 	}
 	declared := make([]Declared, cmp.Or(j.Count, len(j.Declare), d.Values()))
 	if copy(declared, j.Declare); len(j.Declare) > 0 && len(j.Declare) != len(declared) {

@@ -17,7 +17,7 @@ type Loss interface {
 }
 
 // Likelihood is a loss that is −log p(y | outputs). Its methods take one target of a row,
-// and that target's outputs: see Marginal.
+// and that target's outputs.
 type Likelihood interface {
 	Loss
 	// LogProb returns the log density, or log probability, of y.
@@ -75,4 +75,11 @@ type Relaxable interface {
 	Loss
 	// Relaxed returns a convex loss of the same outputs, on which a fit takes its first steps.
 	Relaxed() Loss
+}
+
+// Exposed is a likelihood whose mean is proportional to a row's exposure. Its outputs are for an exposure of 1.
+type Exposed interface {
+	Likelihood
+	// ExposurePowers returns the multiples of the log of an exposure that are added to a target's first outputs.
+	ExposurePowers() []float64
 }

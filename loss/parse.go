@@ -95,9 +95,9 @@ func Parse(text string) (Loss, error) {
 	if err != nil || !maths.Finite(arg) || arg <= 0 {
 		return nil, fmt.Errorf("the loss %s needs a positive number after the colon, not %q", name, argText)
 	}
-	if entry.takes == classCount && !(arg >= 2 && isClass(arg, MaxClasses+1)) {
+	if entry.takes == classCount && !(arg >= 2 && isClass(arg, maxClasses+1)) {
 		return nil, fmt.Errorf("the loss %s needs a number of classes from 2 to %d after the colon, not %q",
-			name, MaxClasses, argText)
+			name, maxClasses, argText)
 	}
 	return checked(entry.build(arg))
 }

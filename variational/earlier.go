@@ -53,9 +53,9 @@ func (q *Distribution) LogDensity() (func(theta []float64) float64, error) {
 	return func(theta []float64) float64 { return logPrior(theta, nil) }, nil
 }
 
-// Root returns a matrix A, with a row for each parameter block after block, such that the standardised parameters
+// root returns a matrix A, with a row for each parameter block after block, such that the standardised parameters
 // are A times independent normals. The noise must be normal.
-func (q *Distribution) Root() (*mat.Dense, error) {
+func (q *Distribution) root() (*mat.Dense, error) {
 	n := q.Size()
 	if n > MaxFull || q.Noise != nil && q.Noise.Marginal() != nil {
 		return nil, fmt.Errorf("this needs a fit that is normal, with independent parameters or at most %d", MaxFull)
@@ -77,7 +77,7 @@ type copula struct {
 }
 
 func (q *Distribution) copula() (c copula, err error) {
-	root, err := q.Root()
+	root, err := q.root()
 	if err != nil {
 		return c, err
 	}

@@ -16,21 +16,21 @@ import (
 // LowRank is the Gaussian family whose covariance is a diagonal plus a matrix of low rank. It finds the few directions
 // in which parameters vary most together, at a cost that grows only in proportion to their number.
 type LowRank struct {
-	// Rank defaults to 8, and is at most MaxRank.
+	// Rank defaults to 8, and is at most 256.
 	Rank int
 }
 
-// MaxRank is the greatest rank that LowRank accepts.
-const MaxRank = 256
+// maxRank is the greatest rank that LowRank accepts.
+const maxRank = 256
 
 func (LowRank) String() string { return "low-rank" }
 
 // Start implements Family.
 func (f LowRank) Start(q *Distribution) error {
 	rank := min(cmp.Or(f.Rank, 8), q.Size())
-	if f.Rank < 0 || f.Rank > MaxRank || rank*q.Size() > MaxParameters {
+	if f.Rank < 0 || f.Rank > maxRank || rank*q.Size() > MaxParameters {
 		return fmt.Errorf("the rank is %d: it must be from 1 to %d, and give the model at most %d loadings",
-			f.Rank, MaxRank, MaxParameters)
+			f.Rank, maxRank, MaxParameters)
 	}
 	q.Noise = factors(rank)
 	return nil
@@ -48,7 +48,7 @@ func NoiseNamed(name string) Noise {
 		return correlated{}
 	}
 	text, ok := strings.CutPrefix(name, factorsPrefix)
-	if rank, err := strconv.Atoi(text); ok && err == nil && rank > 0 && rank <= MaxRank {
+	if rank, err := strconv.Atoi(text); ok && err == nil && rank > 0 && rank <= maxRank {
 		return factors(rank)
 	}
 	return nil

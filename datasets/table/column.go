@@ -45,7 +45,7 @@ func (c *column) push(v cell) {
 func (c *column) spell(v cell) string {
 	switch {
 	case v.isText():
-		return c.bytes.String()[v&^textTag>>20:][:v&MaxCellSize]
+		return c.bytes.String()[v&^textTag>>20:][:v&maxCellSize]
 	case v.isPlain():
 		return c.spellNumber(v.float())
 	}
@@ -114,14 +114,14 @@ func (t *Table) add(line, j int, text []byte) error {
 			return nil
 		}
 	}
-	if len(text) > MaxCellSize {
+	if len(text) > maxCellSize {
 		return t.addFault(j,
-			t.errorf(line, t.names[j], "a cell of %d bytes is over the limit of %d", len(text), MaxCellSize))
+			t.errorf(line, t.names[j], "a cell of %d bytes is over the limit of %d", len(text), maxCellSize))
 	}
 	t.text += len(text)
-	if t.text > MaxText {
+	if t.text > maxText {
 		return t.errorf(line, t.names[j],
-			"the table holds over %d bytes of text, which is the limit; remove columns of free text", MaxText)
+			"the table holds over %d bytes of text, which is the limit; remove columns of free text", maxText)
 	}
 	if len(text) == 0 {
 		c.push(emptyCell)

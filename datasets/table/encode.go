@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/internal/cellpart"
 	"github.com/temper/temper/option"
 )
 
@@ -175,7 +176,7 @@ func (c *coder) number(x []float32, row int) error {
 	missing := math.IsNaN(v)
 	if margin := (c.High - c.Low) / 4; missing {
 		v = c.Fill
-		c.markGap(row, IsMissing)
+		c.markGap(row, cellpart.IsMissing)
 		c.empty++
 	} else if (v < c.Low-margin || v > c.High+margin) && margin > 0 {
 		c.far++
@@ -192,10 +193,10 @@ func (c *coder) number(x []float32, row int) error {
 		c.converted++
 	}
 	for k := range c.Inputs {
-		if in := &c.Inputs[k]; in.Part == IsMissing {
+		if in := &c.Inputs[k]; in.Part == cellpart.IsMissing {
 			x[k] = float32(indicator(missing))
 		} else { // the bound keeps a wild value from overflowing within a network
-			x[k] = float32(max(-1e6, min(1e6, (in.Part.of(v, offset)-in.Centre)/in.Scale)))
+			x[k] = float32(max(-1e6, min(1e6, (partOf(in.Part, v, offset)-in.Centre)/in.Scale)))
 		}
 	}
 	return err
@@ -228,12 +229,12 @@ func (c *coder) find(text string) int {
 }
 
 func (c *coder) label(x []float32, row int) {
-	k, part := c.level(row), IsMissing
+	k, part := c.level(row), cellpart.IsMissing
 	switch k {
 	case emptyLabel:
 		c.empty++
 	case unseenLabel:
-		part = IsRare
+		part = cellpart.IsRare
 		c.unseen++
 		if c.unseen == 1 {
 			c.example = row
@@ -270,22 +271,22 @@ func (c *coder) report(notes *Notes) {
 	}
 	const average = "read as the average of the training labels"
 	empty, unseen := average, average
-	if c.input(IsMissing) >= 0 {
+	if c.input(cellpart.IsMissing) >= 0 {
 		empty = "read as missing, as in training"
 	} else if c.Kind != Category {
 		empty = "filled with the training median, " + c.Format(c.Fill)
 	}
-	if c.input(IsRare) >= 0 {
+	if c.input(cellpart.IsRare) >= 0 {
 		unseen = "pooled with the rare labels"
 	}
-	if c.input(Learnt) >= 0 {
+	if c.input(cellpart.Learnt) >= 0 {
 		unseen = "given no effect of its own"
 	}
 	const sampled = "taken to be any of the training values, which widens the answer"
-	if slices.Contains(c.Sampled, IsMissing) {
+	if slices.Contains(c.Sampled, cellpart.IsMissing) {
 		empty = sampled
 	}
-	if slices.Contains(c.Sampled, IsRare) {
+	if slices.Contains(c.Sampled, cellpart.IsRare) {
 		unseen = sampled
 	}
 	t := c.read.t

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/temper/temper/internal/cellpart"
 	"github.com/temper/temper/internal/testenv"
 )
 
@@ -204,8 +205,9 @@ func TestDatesBecomeCycles(t *testing.T) {
 	table := generate("at,k", 800, func(i int) string { return start.Add(time.Duration(i)*18*time.Hour).Format(time.RFC3339) + ",a" })
 	e := must(Learn(table, nil, Schema{}, nil))
 	d := must(e.Inputs(table, nil))
-	at := func(i int, p Part) float64 { return math.Round(d.Input(i, e.Columns[0].input(p))) + 0 }
-	same(t, []float64{at(3, DaySin), at(2, DayCos), at(6, IsWeekend), at(7, IsWeekend), at(0, YearCos), at(244, YearCos)}, "[1 -1 0 1 1 -1]")
+	at := func(i int, p cellpart.Name) float64 { return math.Round(d.Input(i, e.Columns[0].input(p))) + 0 }
+	same(t, []float64{at(3, cellpart.DaySin), at(2, cellpart.DayCos), at(6, cellpart.IsWeekend),
+		at(7, cellpart.IsWeekend), at(0, cellpart.YearCos), at(244, cellpart.YearCos)}, "[1 -1 0 1 1 -1]")
 	same(t, table.FindTime(), "at")
 	same(t, generate("at,k", 50, func(i int) string { return fmt.Sprintf("2024-01-%02d,a", 1+i*11%28) }).FindTime(), "")
 }

@@ -6,6 +6,9 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/temper/temper/internal/cellpart"
+	"github.com/temper/temper/internal/lexicon"
 )
 
 // Encoding turns the columns of a table into the inputs and target of a model.
@@ -48,18 +51,18 @@ type Column struct {
 	// Levels lists a category's labels in order of key. Only the commonest 200,000 are kept.
 	Levels []Level `json:"levels,omitempty"`
 	// Lexicon is that of a column of text.
-	Lexicon *Lexicon `json:"lexicon,omitempty"`
+	Lexicon *lexicon.Lexicon `json:"lexicon,omitempty"`
 	// Optional says that a table may lack the column. Its labels are then all unseen ones.
 	Optional bool `json:"optional,omitempty"`
 	// Sampled lists the kinds of cell that training saw too seldom to learn from: IsMissing for an empty one, and IsRare
 	// for a new label. Such a cell is a [datasets.Gap], which stands for Samples, the inputs of some training rows.
-	Sampled []Part      `json:"sampled,omitempty"`
-	Samples [][]float32 `json:"samples,omitempty"`
+	Sampled []cellpart.Name `json:"sampled,omitempty"`
+	Samples [][]float32     `json:"samples,omitempty"`
 }
 
 // Input is one number that a model sees: (part − Centre)/Scale, for a part of a cell.
 type Input struct {
-	Part Part `json:"part"`
+	Part cellpart.Name `json:"part"`
 	// Label is the label that an input of part IsLevel stands for.
 	Label  string  `json:"label,omitempty"`
 	Centre float64 `json:"centre,omitempty"`
@@ -68,28 +71,9 @@ type Input struct {
 	Share float64 `json:"share,omitempty"`
 }
 
-// Part names what an input takes from a cell.
-type Part string
-
-// The parts of a cell. Those that start with Is are 0 or 1.
-const (
-	Value     Part = "value" // the number, date or time itself
-	IsMissing Part = "missing"
-	IsLevel   Part = "level"
-	IsRare    Part = "rare"   // a label that was rare or absent in training
-	Learnt    Part = "learnt" // one of the label's Values, in order, or 0 if it has none
-	IsWeekend Part = "weekend"
-	YearSin   Part = "year_sin" // sin(2π·days/365.2425), and so on
-	YearCos   Part = "year_cos"
-	WeekSin   Part = "week_sin"
-	WeekCos   Part = "week_cos"
-	DaySin    Part = "day_sin"
-	DayCos    Part = "day_cos"
-)
-
-// of returns the part of a number, or of a date or time in days. Cycles follow the time at the given offset from UTC.
-func (p Part) of(v, offset float64) float64 {
-	if p == Value {
+// partOf returns the part of a number, or of a date or time in days. Cycles follow the time at an offset from UTC.
+func partOf(p cellpart.Name, v, offset float64) float64 {
+	if p == cellpart.Value {
 		return v
 	}
 	if offset != 0 { // rounding must not move midnight to the day before
@@ -97,19 +81,19 @@ func (p Part) of(v, offset float64) float64 {
 	}
 	turn := func(v, period float64) float64 { return 2 * math.Pi * math.Mod(v, period) / period }
 	switch p {
-	case IsWeekend:
+	case cellpart.IsWeekend:
 		return indicator(timeOf(v).Weekday()%6 == 0)
-	case YearSin:
+	case cellpart.YearSin:
 		return math.Sin(turn(v, 365.2425))
-	case YearCos:
+	case cellpart.YearCos:
 		return math.Cos(turn(v, 365.2425))
-	case WeekSin:
+	case cellpart.WeekSin:
 		return math.Sin(turn(math.Floor(v), 7))
-	case WeekCos:
+	case cellpart.WeekCos:
 		return math.Cos(turn(math.Floor(v), 7))
-	case DaySin:
+	case cellpart.DaySin:
 		return math.Sin(turn(v, 1))
-	case DayCos:
+	case cellpart.DayCos:
 		return math.Cos(turn(v, 1))
 	}
 	return 0
@@ -152,10 +136,10 @@ func (c Column) Describe() string {
 	how := c.describe()
 	if c.Kind == Category {
 		how += fmt.Sprintf(", %s", counted(c.Distinct, "label"))
-		if c.input(Learnt) >= 0 {
+		if c.input(cellpart.Learnt) >= 0 {
 			how += ", each with a learnt effect"
-		} else if c.input(IsRare) >= 0 {
-			how += fmt.Sprintf(" (%d pooled as rare)", c.Distinct-c.input(IsRare))
+		} else if c.input(cellpart.IsRare) >= 0 {
+			how += fmt.Sprintf(" (%d pooled as rare)", c.Distinct-c.input(cellpart.IsRare))
 		}
 	} else {
 		how += ", " + c.Format(c.Low) + " to " + c.Format(c.High)
@@ -170,7 +154,7 @@ func (c Column) Describe() string {
 }
 
 // input returns the position of the first input of a part, or −1.
-func (c *Column) input(p Part) int {
+func (c *Column) input(p cellpart.Name) int {
 	return slices.IndexFunc(c.Inputs, func(in Input) bool { return in.Part == p })
 }
 

@@ -107,7 +107,7 @@ func (l *learner) holdsLabels(j int, s *survey) bool {
 // numeralsAreLabels settles a column of numerals that its file stores as text. They are labels unless there
 // are too many to learn as such.
 func (l *learner) numeralsAreLabels(j int, s *survey) bool {
-	if n := len(l.spellings(j, MaxLevels+1)); n > MaxLevels || 2*n > s.cells && s.cells >= 20 {
+	if n := len(l.spellings(j, maxLevels+1)); n > maxLevels || 2*n > s.cells && s.cells >= 20 {
 		l.notes.add("text-numerals", l.t.names[j],
 			"is stored as text, but has so many different numerals that they were read as numbers; "+
 				"%s keeps them as labels",
@@ -137,8 +137,8 @@ func (l *learner) spellings(j, most int) map[string]bool {
 
 // noteZeroTwins notes a column of a few numbers, of which two are equal but are spelt as different codes would be.
 func (l *learner) noteZeroTwins(j int) {
-	spellings := l.spellings(j, MaxLevels)
-	if shorter, longer, found := zeroTwins(maps.Keys(spellings)); found && len(spellings) < MaxLevels {
+	spellings := l.spellings(j, maxLevels)
+	if shorter, longer, found := zeroTwins(maps.Keys(spellings)); found && len(spellings) < maxLevels {
 		l.notes.add("equal-numbers", l.t.names[j],
 			"has both %s and %s, which were read as one number; %s keeps them apart as labels",
 			shorter, longer, fieldCategorical)

@@ -5,6 +5,8 @@ import (
 	"math"
 	"strings"
 	"testing"
+
+	"github.com/temper/temper/internal/cellpart"
 )
 
 // learnt returns the first column of an encoding of t, and the codes of the notes about it.
@@ -54,11 +56,11 @@ func TestCyclesFollowTheLocalHour(t *testing.T) {
 	saturday := single(",", "2024-01-06T00:00:00+05:30|2024-01-06 00:00-0800", Options{})
 	d := must(e.Inputs(saturday, nil))
 	for i := range 2 {
-		same(t, []float64{d.Input(i, c.input(DayCos)), d.Input(i, c.input(IsWeekend))}, "[1 1]")
+		same(t, []float64{d.Input(i, c.input(cellpart.DayCos)), d.Input(i, c.input(cellpart.IsWeekend))}, "[1 1]")
 	}
 	var notes Notes
 	e.Columns[0].LocalTime = false // as in a stored model
-	same(t, must(e.Inputs(saturday, &notes)).Input(1, c.input(DayCos)), -0.5)
+	same(t, must(e.Inputs(saturday, &notes)).Input(1, c.input(cellpart.DayCos)), -0.5)
 	same(t, codes(notes.List()), "[utc-offset]")
 }
 

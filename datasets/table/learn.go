@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/temper/temper/internal/cellpart"
 	"github.com/temper/temper/internal/robust"
 	"github.com/temper/temper/option"
 )
@@ -33,7 +34,7 @@ type Schema struct {
 	// missing values.
 	Numeric []string
 	// Text names columns to read by their words, and FindText does so for any that holds sentences. Such a column
-	// is of no use until it has a [Lexicon].
+	// is of no use until it has a lexicon.
 	Text     []string
 	FindText bool
 	// Group is the column that groups rows. It is no input unless Categorical names it too.
@@ -149,7 +150,7 @@ func (t *Table) roles(s Schema) (want map[int]Kind, unused map[int]string, err e
 func (l *learner) column(j int, want Kind, sole bool) (c Column, reason string, err error) {
 	if j < l.t.image {
 		c.Rule = Rule{Name: l.t.names[j], Kind: Pixel}
-		c.Inputs, c.High = []Input{{Part: Value, Scale: 255}}, 255
+		c.Inputs, c.High = []Input{{Part: cellpart.Value, Scale: 255}}, 255
 		return c, "", nil
 	}
 	named := want == "" && isIDName(l.t.names[j]) && l.wholeNumbers(j)
@@ -190,11 +191,11 @@ func (l *learner) column(j int, want Kind, sole bool) (c Column, reason string, 
 	}
 	c.Low, c.High, c.Fill, c.Distinct, c.Missing = s.low, s.high, s.median, s.distinct, len(l.rows)-s.count
 	if s.sd > 0 {
-		c.Inputs = append(c.Inputs, Input{Part: Value, Centre: s.mean, Scale: s.sd})
+		c.Inputs = append(c.Inputs, Input{Part: cellpart.Value, Centre: s.mean, Scale: s.sd})
 		c.Inputs = append(c.Inputs, l.cycles(read, s.high-s.low)...)
 	}
 	if c.Missing > 0 {
-		c.Inputs = append(c.Inputs, Input{Part: IsMissing, Scale: 1})
+		c.Inputs = append(c.Inputs, Input{Part: cellpart.IsMissing, Scale: 1})
 	}
 	if c.Inputs == nil {
 		return c, isConstant, nil
@@ -232,16 +233,16 @@ func (l *learner) wholeNumbers(j int) bool {
 
 // cycles returns the inputs for the hour, the weekday and the season, where the dates in l.values span enough of them.
 func (l *learner) cycles(read *reader, span float64) (inputs []Input) {
-	var parts []Part
+	var parts []cellpart.Name
 	if read.Kind == Clock && span <= 1 || read.Kind == Date && span >= 2 {
-		parts = append(parts, DaySin, DayCos)
+		parts = append(parts, cellpart.DaySin, cellpart.DayCos)
 	}
 	withinMonth := func(v float64) bool { return !math.IsNaN(v) && timeOf(v).Day() != 1 }
 	if read.Kind == Date && span >= 14 && slices.ContainsFunc(l.values, withinMonth) {
-		parts = append(parts, WeekSin, WeekCos, IsWeekend)
+		parts = append(parts, cellpart.WeekSin, cellpart.WeekCos, cellpart.IsWeekend)
 	}
 	if read.Kind == Date && span >= 360 {
-		parts = append(parts, YearSin, YearCos)
+		parts = append(parts, cellpart.YearSin, cellpart.YearCos)
 	}
 	for _, p := range parts {
 		first := math.NaN()
@@ -249,7 +250,7 @@ func (l *learner) cycles(read *reader, span float64) (inputs []Input) {
 			if math.IsNaN(v) {
 				continue
 			}
-			if part := p.of(v, read.offset(l.rows[k])); math.IsNaN(first) {
+			if part := partOf(p, v, read.offset(l.rows[k])); math.IsNaN(first) {
 				first = part
 			} else if math.Abs(part-first) > 0.1 {
 				inputs = append(inputs, Input{Part: p, Scale: 1})
@@ -277,7 +278,7 @@ func (l *learner) category(c *Column, j int, want Kind, named bool) (reason stri
 	slices.SortStableFunc(c.Levels, func(a, b Level) int { return cmp.Compare(b.Rows, a.Rows) })
 	common, rare := 0, n-c.Missing
 	least := min(max(n/200, 2), 10)
-	for ; common < min(c.Distinct, MaxLevels) && (c.Levels[common].Rows >= least || n < 20); common++ {
+	for ; common < min(c.Distinct, maxLevels) && (c.Levels[common].Rows >= least || n < 20); common++ {
 		rare -= c.Levels[common].Rows
 	}
 	c.Levels = slices.Clone(c.Levels[:min(c.Distinct, maxKeptLevels)])
@@ -285,7 +286,7 @@ func (l *learner) category(c *Column, j int, want Kind, named bool) (reason stri
 		c.Levels[k].Input = min(k, common)
 	}
 	slices.SortFunc(c.Levels, func(a, b Level) int { return cmp.Compare(a.Key, b.Key) })
-	add := func(p Part, label string, rows int) {
+	add := func(p cellpart.Name, label string, rows int) {
 		if rows > 0 {
 			c.Inputs = append(c.Inputs, Input{Part: p, Label: label, Scale: 1, Share: float64(rows) / float64(n)})
 		}
@@ -293,11 +294,11 @@ func (l *learner) category(c *Column, j int, want Kind, named bool) (reason stri
 	for k, level := range c.Levels {
 		if level.Input < common {
 			c.Levels[k].Input = len(c.Inputs)
-			add(IsLevel, level.Label, level.Rows)
+			add(cellpart.IsLevel, level.Label, level.Rows)
 		}
 	}
-	add(IsRare, "", rare)
-	add(IsMissing, "", c.Missing)
+	add(cellpart.IsRare, "", rare)
+	add(cellpart.IsMissing, "", c.Missing)
 	switch {
 	case c.Distinct == 0:
 		return isEmpty

@@ -66,11 +66,11 @@ func (m *meter) Read(p []byte) (int, error) {
 
 // slurp holds in memory a file that cannot be read in order.
 func slurp(in io.Reader) (*bytes.Reader, error) {
-	all, err := io.ReadAll(io.LimitReader(in, MaxText+1))
-	if len(all) > MaxText {
+	all, err := io.ReadAll(io.LimitReader(in, maxText+1))
+	if len(all) > maxText {
 		err = fmt.Errorf(
 			"over %d bytes are too many to hold in memory; "+
-				"give an uncompressed Parquet or CSV file by its name", MaxText)
+				"give an uncompressed Parquet or CSV file by its name", maxText)
 	}
 	return bytes.NewReader(all), err
 }

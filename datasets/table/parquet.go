@@ -142,7 +142,7 @@ func pagesFit(src io.ReaderAt, size int64, column format.ColumnMetaData) bool {
 		var page format.PageHeader
 		if thrift.NewDecoder(in).Decode(&page) != nil {
 			window *= 16
-			if window > MaxLineSize {
+			if window > maxLineSize {
 				return false
 			}
 			continue

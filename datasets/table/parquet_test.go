@@ -81,7 +81,7 @@ func TestParquetColumnsKeepTheirTypes(t *testing.T) {
 		Essay   string  `parquet:"essay"`
 	}
 	table := must(parse(parquetOf([]row{
-		{123456789012345678, "1.1", 0.1, []byte(" a"), strings.Repeat("x", MaxCellSize+1)},
+		{123456789012345678, "1.1", 0.1, []byte(" a"), strings.Repeat("x", maxCellSize+1)},
 		{123456789012345679, "1.10", 0.2, []byte("a"), ""},
 		{123456789012345679, "1.10", -99.9, []byte("a"), ""},
 	}), Options{NA: []string{"-99.9"}}))

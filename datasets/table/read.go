@@ -146,7 +146,7 @@ func (r *Reader) Next(n int) (*Table, error) {
 	t := r.newTable()
 	err := r.fill(t, max(1, min(n, 1<<22/len(r.names))), 64<<20)
 	if err == nil && t.endsInTotals() { // is there a row after it?
-		err = r.fill(t, t.rows+1, MaxText)
+		err = r.fill(t, t.rows+1, maxText)
 	}
 	if err != nil {
 		return nil, err
@@ -209,7 +209,7 @@ func (r *Reader) ReadAll(ctx context.Context) (*Table, error) {
 				return nil, err
 			}
 		}
-		if err := errors.Join(ctx.Err(), r.fill(t, t.rows+1+1<<18/len(r.names), MaxText)); err != nil {
+		if err := errors.Join(ctx.Err(), r.fill(t, t.rows+1+1<<18/len(r.names), maxText)); err != nil {
 			return nil, err
 		}
 	}

@@ -175,7 +175,7 @@ func TestRefusals(t *testing.T) {
 		{"a\n1\n", Options{Sheet: "x"}, "Options.Sheet"},
 		{"a\n1\n", Options{Decimal: "x"}, "Options.Decimal"},
 		{"a,b\n1,2\n3,4\n", Options{MaxCells: 3}, "Options.MaxCells"},
-		{"a\n" + strings.Repeat("x", MaxCellSize+1), Options{Keep: []string{"a"}}, "over the limit"},
+		{"a\n" + strings.Repeat("x", maxCellSize+1), Options{Keep: []string{"a"}}, "over the limit"},
 		{strings.Repeat("a,", MaxColumns+1), Options{}, "more columns than the limit"},
 		{zipped("a,b\n1,2\n3,4\n")[:25], Options{}, "cut short"},
 		{"PAR1\x15\x00 and no more", Options{}, "cut short"},

@@ -94,7 +94,7 @@ type records struct {
 func (r *Reader) openRecords(read func() (record, error)) error {
 	s := &records{layout: r.layout, read: read}
 	var filled []record
-	for size := 0; len(filled) < headRecords && size < MaxLineSize; {
+	for size := 0; len(filled) < headRecords && size < maxLineSize; {
 		rec, err := read()
 		if errors.Is(err, io.EOF) {
 			break

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/internal/cellpart"
 	"github.com/temper/temper/internal/subsample"
 )
 
@@ -21,10 +22,10 @@ func (e *Encoding) LearnSamples(d datasets.Data) {
 		c := &e.Columns[j]
 		inputs := func(i int) []float32 { return d.X[d.Stored(i)*d.Inputs+at:][:len(c.Inputs)] }
 		if c.Kind != Pixel && c.Missing < enoughRows {
-			c.Sampled = append(c.Sampled, IsMissing)
+			c.Sampled = append(c.Sampled, cellpart.IsMissing)
 		}
 		if c.Kind == Category && c.newLabels(d.Len(), inputs) < enoughRows {
-			c.Sampled = append(c.Sampled, IsRare)
+			c.Sampled = append(c.Sampled, cellpart.IsRare)
 		}
 		if c.Sampled != nil {
 			c.sample(rows, inputs, j)
@@ -35,7 +36,7 @@ func (e *Encoding) LearnSamples(d datasets.Data) {
 
 // newLabels counts the rows whose inputs are those of a new label.
 func (c *Column) newLabels(rows int, inputs func(row int) []float32) (n int) {
-	count, rare := c.input(Learnt), c.input(IsRare)
+	count, rare := c.input(cellpart.Learnt), c.input(cellpart.IsRare)
 	for i := range rows {
 		if x := inputs(i); count >= 0 && x[count] == 0 || count < 0 && rare >= 0 && x[rare] == 1 {
 			n++
@@ -47,7 +48,7 @@ func (c *Column) newLabels(rows int, inputs func(row int) []float32) (n int) {
 // sample keeps the inputs of evenly spaced rows, in an order that spreads any run of them and differs between columns.
 func (c *Column) sample(rows []int, inputs func(row int) []float32, column int) {
 	var known [][]float32
-	missing := c.input(IsMissing)
+	missing := c.input(cellpart.IsMissing)
 	for _, i := range rows {
 		if x := inputs(i); missing < 0 || x[missing] == 0 {
 			known = append(known, x)
@@ -57,7 +58,7 @@ func (c *Column) sample(rows []int, inputs func(row int) []float32, column int) 
 		c.Sampled = nil
 		return
 	}
-	first := max(c.input(Learnt)+1, 0) // a label's first effect orders it best
+	first := max(c.input(cellpart.Learnt)+1, 0) // a label's first effect orders it best
 	slices.SortFunc(known, func(a, b []float32) int { return slices.Compare(a[first:], b[first:]) })
 	strides := []int{7, 5, 9, 3, 11, 13}
 	for k := range samples {
@@ -67,7 +68,7 @@ func (c *Column) sample(rows []int, inputs func(row int) []float32, column int) 
 }
 
 // markGap notes that a row's cell is of a kind that stands for the column's samples, if it is.
-func (c *coder) markGap(row int, kind Part) {
+func (c *coder) markGap(row int, kind cellpart.Name) {
 	if !slices.Contains(c.Sampled, kind) {
 		return
 	}

@@ -4,7 +4,12 @@ import (
 	"hash/crc32"
 	"math"
 	"slices"
+	"strings"
+	"unicode"
 	"unicode/utf8"
+
+	"github.com/temper/temper/internal/cellpart"
+	"github.com/temper/temper/internal/lexicon"
 )
 
 // Text is the kind of a column that is read by its words. Its Low and High are lengths, in characters.
@@ -23,16 +28,16 @@ func (c *Column) text() (reason string) {
 		c.Low, c.High = min(c.Low, length), max(c.High, length)
 	}
 	if c.Levels = nil; c.Missing > 0 {
-		c.Inputs = []Input{{Part: IsMissing, Scale: 1}}
+		c.Inputs = []Input{{Part: cellpart.IsMissing, Scale: 1}}
 	}
-	c.Inputs = append(c.Inputs, Input{Part: Learnt, Scale: 1})
+	c.Inputs = append(c.Inputs, Input{Part: cellpart.Learnt, Scale: 1})
 	return ""
 }
 
 // SetLexicon gives a column of text that has none its lexicon, and an input for each of a token's effects.
-func (c *Column) SetLexicon(l *Lexicon) {
+func (c *Column) SetLexicon(l *lexicon.Lexicon) {
 	c.Lexicon = l
-	c.Inputs = append(c.Inputs, slices.Repeat([]Input{{Part: Learnt, Scale: 1}}, len(l.Units)-1)...)
+	c.Inputs = append(c.Inputs, slices.Repeat([]Input{{Part: cellpart.Learnt, Scale: 1}}, len(l.Units)-1)...)
 }
 
 // MayBeAbsent reports whether a table may lack the column.
@@ -46,18 +51,18 @@ func (c *coder) words(x []float32, row int) {
 	}
 	if text == "" {
 		c.empty++
-		c.markGap(row, IsMissing)
-		if missing := c.input(IsMissing); missing >= 0 {
+		c.markGap(row, cellpart.IsMissing)
+		if missing := c.input(cellpart.IsMissing); missing >= 0 {
 			x[missing] = 1
 		}
 		return
 	}
-	if first := c.input(Learnt); c.Lexicon == nil {
+	if first := c.input(cellpart.Learnt); c.Lexicon == nil {
 		x[first] = float32(crc32.ChecksumIEEE([]byte(text))>>8) / (1 << 24)
 	} else {
-		c.tokens = Tokens(c.tokens[:0], text, c.Lexicon.Buckets)
+		c.tokens = lexicon.Tokens(c.tokens[:0], text, c.Lexicon.Buckets)
 		x[first] = float32(math.Log1p(float64(len(c.tokens))))
-		c.Lexicon.score(x[first+1:], c.tokens)
+		c.Lexicon.Score(x[first+1:], c.tokens)
 	}
 }
 
@@ -73,7 +78,34 @@ func (c *coder) reportWords(notes *Notes) {
 // Whole reports whether every target is there, and every column of text has the inputs of a lexicon.
 func (e *Encoding) Whole() bool {
 	return !slices.Contains(e.MoreTargets, nil) && !slices.ContainsFunc(e.Columns, func(c Column) bool {
-		first := c.input(Learnt)
+		first := c.input(cellpart.Learnt)
 		return c.Kind == Text && (c.Lexicon == nil || first < 0 || first > 1 || len(c.Inputs)-first != len(c.Lexicon.Units))
 	})
+}
+
+// countWords counts those of a label. In scripts that put no spaces between words, two characters count as one.
+func countWords(label string) float64 {
+	words := float64(strings.Count(label, " ") + 1)
+	for _, r := range label {
+		if r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai) {
+			words += 0.5
+		}
+	}
+	return words
+}
+
+// areSentences reports whether the labels of so many rows are better read by their words: phrases that seldom repeat,
+// or many sentences.
+func areSentences(levels []Level, rows int) bool {
+	const fewestRows, manyLabels, phrase, sentence = 20, 100, 3, 6
+	if len(levels) < fewestRows {
+		return false
+	}
+	lengths := make([]float64, len(levels))
+	for k, level := range levels {
+		lengths[k] = countWords(level.Label)
+	}
+	slices.Sort(lengths)
+	median := lengths[len(lengths)/2]
+	return median >= phrase && 2*len(levels) > rows || median >= sentence && len(levels) > manyLabels
 }

@@ -151,7 +151,7 @@ func (s *survey) isCodes() bool {
 		floats[v] = true
 	}
 	allLong := s.widths != 0 && s.widths&(1<<16-1) == 0
-	return len(floats) < len(s.long) || allLong && len(s.long) <= min(s.cells/2, MaxLevels)
+	return len(floats) < len(s.long) || allLong && len(s.long) <= min(s.cells/2, maxLevels)
 }
 
 // kind returns the kind that most cells are of, their unit, and how many they are.

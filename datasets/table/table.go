@@ -20,12 +20,12 @@ import (
 // Limits on what is read.
 const (
 	MaxColumns  = 100_000     // columns in a table, and inputs after encoding
-	MaxCellSize = 1<<20 - 1   // bytes in a cell
-	MaxLineSize = 16 << 20    // bytes in a row of text
+	maxCellSize = 1<<20 - 1   // bytes in a cell
+	maxLineSize = 16 << 20    // bytes in a row of text
 	MaxCells    = 200_000_000 // cells in memory at once, unless Options says otherwise
-	MaxText     = 1 << 30     // bytes of text in memory at once, and of an unpacked workbook
+	maxText     = 1 << 30     // bytes of text in memory at once, and of an unpacked workbook
 	MaxClasses  = 1000        // classes of a target
-	MaxLevels   = 200         // labels of a column that get an input each; the rest are pooled
+	maxLevels   = 200         // labels of a column that get an input each; the rest are pooled
 )
 
 // Options settles how a table is read. The zero value works it out from the contents.

@@ -62,8 +62,8 @@ func (r *Reader) openText(in io.Reader) error {
 
 // refill moves what is left to the front of the buffer, which grows if that fills it, and reads more.
 func (s *scanner) refill() error {
-	if len(s.rest) >= MaxLineSize {
-		return s.errorf(s.line+1, "", "the row is over the limit of %d bytes", MaxLineSize)
+	if len(s.rest) >= maxLineSize {
+		return s.errorf(s.line+1, "", "the row is over the limit of %d bytes", maxLineSize)
 	}
 	if len(s.rest) == len(s.buf) {
 		s.buf = make([]byte, 2*len(s.buf))
@@ -182,11 +182,11 @@ func (s *scanner) split(b []byte, quotes bool) (size, lines int, err error) {
 		if quotes && i < len(b) && b[i] == '"' {
 			quoted, size = unquote(b[i:])
 			if quoted == nil {
-				if s.src != nil && len(b)-i <= MaxCellSize {
+				if s.src != nil && len(b)-i <= maxCellSize {
 					return 0, 0, errShort
 				}
 				return 0, 0, s.errorf(s.line+lines, "",
-					"a quote is not closed, or its cell is over the limit of %d bytes", MaxCellSize)
+					"a quote is not closed, or its cell is over the limit of %d bytes", maxCellSize)
 			}
 			lines += bytes.Count(quoted, []byte("\n")) +
 				bytes.Count(quoted, []byte("\r")) - bytes.Count(quoted, []byte("\r\n"))

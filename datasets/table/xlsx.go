@@ -25,17 +25,17 @@ type workbook struct {
 }
 
 func (r *Reader) openWorkbook(file *bytes.Reader, archive *zip.Reader) error {
-	room := uint64(min(MaxText, unpackedLimit(file.Size())))
+	room := uint64(min(maxText, unpackedLimit(file.Size())))
 	for _, f := range archive.File {
 		if f.UncompressedSize64 > room {
 			return fmt.Errorf(
 				"the workbook unpacks to over %d bytes or %d times its size, which are the limits; "+
 					"save the sheet as CSV",
-				MaxText, maxRatio)
+				maxText, maxRatio)
 		}
 		room -= f.UncompressedSize64
 	}
-	opened, err := excelize.OpenReader(file, excelize.Options{UnzipSizeLimit: MaxText, UnzipXMLSizeLimit: MaxText})
+	opened, err := excelize.OpenReader(file, excelize.Options{UnzipSizeLimit: maxText, UnzipXMLSizeLimit: maxText})
 	if err != nil {
 		return fmt.Errorf("cannot read this as an xlsx workbook; save it as xlsx or CSV: %w", err)
 	}

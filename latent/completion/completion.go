@@ -27,9 +27,9 @@ import (
 
 // Limits on a problem.
 const (
-	MaxIndex   = 50_000_000    // users, and items
-	MaxEntries = 2_000_000_000 // ratings
-	MaxMoments = 2_000_000_000 // (users + items)·rank·(rank+3)/2, of 8 bytes each
+	maxIndex   = 50_000_000    // users, and items
+	maxEntries = 2_000_000_000 // ratings
+	maxMoments = 2_000_000_000 // (users + items)·rank·(rank+3)/2, of 8 bytes each
 )
 
 // Entry is an observed cell. Users and items are numbered from 0, and there may be gaps.
@@ -65,7 +65,7 @@ func Fit(ctx context.Context, p Problem, s latent.Settings) (*Posterior, error) 
 		return nil, err
 	}
 	rank := min(cmp.Or(p.Rank, 20), m.users.len(), m.items.len())
-	if members := m.users.len() + m.items.len(); members*(triangle(rank)+rank) > MaxMoments {
+	if members := m.users.len() + m.items.len(); members*(triangle(rank)+rank) > maxMoments {
 		return nil, fmt.Errorf("%d users and items at rank %d would need more than 16 GB: start from a lower rank",
 			members, rank)
 	}
@@ -112,13 +112,13 @@ func (l *lists) len() int        { return len(l.start) - 1 }
 func (l *lists) count(i int) int { return int(l.start[i+1] - l.start[i]) }
 
 func newMatrix(entries []Entry) (*matrix, error) {
-	if len(entries) == 0 || len(entries) > MaxEntries {
-		return nil, fmt.Errorf("there are %d ratings, and there must be from 1 to %d", len(entries), MaxEntries)
+	if len(entries) == 0 || len(entries) > maxEntries {
+		return nil, fmt.Errorf("there are %d ratings, and there must be from 1 to %d", len(entries), maxEntries)
 	}
 	m := &matrix{low: math.Inf(1), high: math.Inf(-1)}
 	for i, e := range entries {
-		if min(e.User, e.Item) < 0 || max(e.User, e.Item) >= MaxIndex {
-			return nil, fmt.Errorf("entry %d: users and items must be numbered from 0 to %d", i+1, MaxIndex-1)
+		if min(e.User, e.Item) < 0 || max(e.User, e.Item) >= maxIndex {
+			return nil, fmt.Errorf("entry %d: users and items must be numbered from 0 to %d", i+1, maxIndex-1)
 		}
 		if !(math.Abs(e.Rating) <= latent.MaxValue) {
 			return nil, fmt.Errorf("entry %d: the rating %v is not a number within ±%v", i+1, e.Rating, latent.MaxValue)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/datasets/table"
+	"github.com/temper/temper/internal/cellpart"
 	"github.com/temper/temper/model/internal/field"
 	"github.com/temper/temper/model/internal/note"
 	"github.com/temper/temper/model/internal/prepare"
@@ -78,7 +79,7 @@ func newSample(set *prepare.Set) sample {
 	input := 0
 	for _, c := range set.Encoding.Columns {
 		var values []float64
-		if c.Kind == table.Number && c.Inputs[0].Part == table.Value {
+		if c.Kind == table.Number && c.Inputs[0].Part == cellpart.Value {
 			values = make([]float64, s.Len())
 			for i := range values {
 				values[i] = s.Input(i, input)

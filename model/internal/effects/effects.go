@@ -10,6 +10,7 @@ import (
 
 	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/datasets/table"
+	"github.com/temper/temper/internal/cellpart"
 	"github.com/temper/temper/internal/parallel"
 	"github.com/temper/temper/internal/robust"
 	"github.com/temper/temper/model/internal/list"
@@ -156,7 +157,7 @@ func (l *Learner) extend(c *table.Column, f fitted, k int) {
 			c.Levels[code].Input = -1
 		}
 	}
-	c.Inputs = append(c.Inputs, slices.Repeat([]table.Input{{Part: table.Learnt, Scale: 1}}, l.width())...)
+	c.Inputs = append(c.Inputs, slices.Repeat([]table.Input{{Part: cellpart.Learnt, Scale: 1}}, l.width())...)
 }
 
 func (l *Learner) width() int { return 1 + 2*len(l.responses) }

@@ -41,7 +41,7 @@ type Column struct {
 	Labels []string `json:"labels,omitempty"`
 	// Missing lists in lower case the texts that stand for a missing number, date or time.
 	Missing []string `json:"missing,omitempty"`
-	// Tokens names the input that takes a text's token numbers, which run from 1 to Buckets. See [table.Tokens].
+	// Tokens names the input that takes a text's token numbers, which run from 1 to Buckets. See docs/deploy.md.
 	Tokens  string `json:"tokens,omitempty"`
 	Buckets int    `json:"buckets,omitempty"`
 	// Used is false if pruning left the column no effect.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/temper/temper/datasets/table"
+	"github.com/temper/temper/internal/cellpart"
 	"github.com/temper/temper/internal/onnx"
 	"github.com/temper/temper/model/internal/metrics"
 )
@@ -15,15 +16,15 @@ func (e *exporter) markGaps(cells onnx.Value, columns []int) onnx.Value {
 	if e.Mean || !slices.ContainsFunc(all, func(c table.Column) bool { return c.Samples != nil }) {
 		return ""
 	}
-	sampled := func(kind table.Part, is onnx.Value) onnx.Value {
+	sampled := func(kind cellpart.Name, is onnx.Value) onnx.Value {
 		return e.Op("Mul", e.Cast(is, onnx.Double), vector(e, columns, func(j int) float64 {
 			return metrics.Indicator(slices.Contains(all[j].Sampled, kind))
 		}))
 	}
 	last := vector(e, columns, func(j int) float64 { return float64(len(all[j].Levels)) - 0.5 })
 	before, after := e.Op("Less", cells, -0.5), e.Op("Greater", cells, last)
-	unseen := e.Op("Add", sampled(table.IsRare, before), sampled(table.IsRare, after))
-	return e.Op("Add", sampled(table.IsMissing, e.Op("IsNaN", cells)), unseen)
+	unseen := e.Op("Add", sampled(cellpart.IsRare, before), sampled(cellpart.IsRare, after))
+	return e.Op("Add", sampled(cellpart.IsMissing, e.Op("IsNaN", cells)), unseen)
 }
 
 // drawnInputs returns a function that gives the inputs for so many draws from a first one, by draw, row and input. A

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/temper/temper/datasets/table"
+	"github.com/temper/temper/internal/cellpart"
 	"github.com/temper/temper/internal/onnx"
 	"github.com/temper/temper/model/internal/list"
 	"github.com/temper/temper/model/internal/metrics"
@@ -29,7 +30,7 @@ func (e *exporter) inputs(used map[int]bool) (encoded, gaps onnx.Value, position
 	given.x = e.screen(e.withoutMarks(given.x), numeric)
 	position = map[int]int{}
 	var pieces, marks []onnx.Value
-	numbers := map[table.Part][]numberInput{}
+	numbers := map[cellpart.Name][]numberInput{}
 	first := 0
 	for j, c := range e.encoding.Columns {
 		own := list.Where(len(c.Inputs), func(k int) bool { return used[first+k] })
@@ -85,7 +86,7 @@ func (e *exporter) columnsOf(x onnx.Value, columns []int) onnx.Value {
 func (e *exporter) category(code onnx.Value, c table.Column, inputs []int) onnx.Value {
 	const average = -2 // for a label with no input, the inputs are their shares in training
 	slots := list.Map(c.Levels, func(l table.Level) float64 { return float64(max(l.Input, -1)) })
-	for _, part := range []table.Part{table.IsRare, table.IsMissing} {
+	for _, part := range []cellpart.Name{cellpart.IsRare, cellpart.IsMissing} {
 		if k := slices.IndexFunc(c.Inputs, func(in table.Input) bool { return in.Part == part }); k >= 0 {
 			slots = append(slots, float64(k))
 		} else {
@@ -99,7 +100,7 @@ func (e *exporter) category(code onnx.Value, c table.Column, inputs []int) onnx.
 	hot := e.Cast(e.Op("Equal", slot, vector(e, inputs, func(k int) float64 { return float64(k) })), onnx.Double)
 	shares := vector(e, inputs, func(k int) float64 { return c.Inputs[k].Share })
 	indicators := e.Op("Where", e.Op("Equal", slot, float64(average)), shares, hot)
-	first := slices.IndexFunc(c.Inputs, func(in table.Input) bool { return in.Part == table.Learnt })
+	first := slices.IndexFunc(c.Inputs, func(in table.Input) bool { return in.Part == cellpart.Learnt })
 	if first < 0 {
 		return indicators
 	}
@@ -116,14 +117,14 @@ func (e *exporter) category(code onnx.Value, c table.Column, inputs []int) onnx.
 }
 
 // parts returns inputs that all take the same part of their cells.
-func (e *exporter) parts(given cells, part table.Part, inputs []numberInput) onnx.Value {
+func (e *exporter) parts(given cells, part cellpart.Name, inputs []numberInput) onnx.Value {
 	columns := list.Map(inputs, func(in numberInput) int { return in.column })
 	v := e.columnsOf(given.x, columns)
 	missing := e.Op("IsNaN", v)
-	if part == table.IsMissing {
+	if part == cellpart.IsMissing {
 		return e.Cast(missing, onnx.Double)
 	}
-	if part != table.Value {
+	if part != cellpart.Value {
 		v = e.localTime(given, v, columns)
 	}
 	v = e.Op("Where", missing, vector(e, inputs, func(in numberInput) float64 { return in.fill }), v)
@@ -132,13 +133,13 @@ func (e *exporter) parts(given cells, part table.Part, inputs []numberInput) onn
 			metrics.Indicator(cosine)*math.Pi/2))
 	}
 	switch part {
-	case table.YearSin, table.YearCos:
-		v = wave(v, 365.2425, part == table.YearCos)
-	case table.WeekSin, table.WeekCos:
-		v = wave(e.Op("Floor", v), 7, part == table.WeekCos)
-	case table.DaySin, table.DayCos:
-		v = wave(v, 1, part == table.DayCos)
-	case table.IsWeekend: // days 2 and 3 were a weekend, so this wave is 0.9 on those and 0.2 at most on others
+	case cellpart.YearSin, cellpart.YearCos:
+		v = wave(v, 365.2425, part == cellpart.YearCos)
+	case cellpart.WeekSin, cellpart.WeekCos:
+		v = wave(e.Op("Floor", v), 7, part == cellpart.WeekCos)
+	case cellpart.DaySin, cellpart.DayCos:
+		v = wave(v, 1, part == cellpart.DayCos)
+	case cellpart.IsWeekend: // days 2 and 3 were a weekend, so this wave is 0.9 on those and 0.2 at most on others
 		v = e.Cast(e.Op("Greater", wave(e.Op("Sub", e.Op("Floor", v), 2.5), 7, true), 0.5), onnx.Double)
 	}
 	v = e.Op("Sub", v, vector(e, inputs, func(in numberInput) float64 { return in.Centre }))

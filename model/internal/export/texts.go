@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/temper/temper/datasets/table"
+	"github.com/temper/temper/internal/cellpart"
 	"github.com/temper/temper/internal/onnx"
 	"github.com/temper/temper/model/internal/list"
 )
@@ -34,7 +34,7 @@ func (e *exporter) text(j int, inputs []int) (encoded, cell onnx.Value) {
 		e.Op("Log", e.Op("Add", count, 1.0)),
 		e.Op("Div", e.columnsOf(sums, list.Range(width)[2:]), e.Op("Sqrt", e.Op("Add", e.columnsOf(sums, []int{1}), 1e-12))),
 	}
-	if c.Inputs[0].Part == table.IsMissing {
+	if c.Inputs[0].Part == cellpart.IsMissing {
 		all = append([]onnx.Value{e.Cast(empty, onnx.Double)}, all...)
 	}
 	return e.columnsOf(e.Op("Concat", all, onnx.Int("axis", 1)), inputs), e.Op("Where", empty, math.NaN(), count)

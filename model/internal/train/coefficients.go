@@ -13,6 +13,7 @@ import (
 
 	"github.com/temper/temper/datasets/table"
 	"github.com/temper/temper/gibbs"
+	"github.com/temper/temper/internal/cellpart"
 	"github.com/temper/temper/loss"
 	"github.com/temper/temper/model/internal/show"
 	"github.com/temper/temper/model/internal/summary"
@@ -40,7 +41,7 @@ func terms(e *table.Encoding, features []nn.Feature) (terms []term) {
 		}
 		for _, in := range c.Inputs {
 			t := term{Coefficient: summary.Coefficient{Column: c.Name}, Input: in, position: position}
-			if in.Part != table.Value {
+			if in.Part != cellpart.Value {
 				t.Term = cmp.Or(in.Label, string(in.Part))
 			}
 			if c.Kind == table.Category {
@@ -82,7 +83,7 @@ func (t *trainer) coefficients(ctx context.Context, first *gibbs.Posterior) (*su
 	}
 	for _, in := range inputs {
 		feature := standard[in.position]
-		if in.Part != table.Value && in.Part != table.Learnt {
+		if in.Part != cellpart.Value && in.Part != cellpart.Learnt {
 			feature.Scale = 1 // standardising a rare label would leave its coefficient with no prior to speak of
 		}
 		model.Features = append(model.Features, feature)
@@ -113,7 +114,7 @@ func (t *trainer) caveats(fit *gibbs.Posterior) (caveats []string) {
 				"make them too narrow.", show.Plain(column)))
 	}
 	for _, c := range t.set.Encoding.Columns {
-		if slices.ContainsFunc(c.Inputs, func(in table.Input) bool { return in.Part == table.Learnt }) {
+		if slices.ContainsFunc(c.Inputs, func(in table.Input) bool { return in.Part == cellpart.Learnt }) {
 			caveats = append(caveats, fmt.Sprintf("The labels of %s enter by values learnt from the target, which are "+
 				"not shown, and whose doubt is left out.", show.Plain(c.Name)))
 		}
@@ -168,7 +169,7 @@ func (t *trainer) estimates(fit *gibbs.Posterior, inputs []term) (terms []summar
 			slope := column(1 + in.position)
 			floats.Scale(1/in.Scale, slope)
 			in.Output = output
-			if in.Part != table.Learnt {
+			if in.Part != cellpart.Learnt {
 				add(in.Coefficient, slope)
 			}
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/datasets/table"
+	"github.com/temper/temper/internal/lexicon"
 	"github.com/temper/temper/internal/parallel"
 	"github.com/temper/temper/model/internal/list"
 	"github.com/temper/temper/model/internal/random"
@@ -115,7 +116,7 @@ func (l *Learner) problem(texts []string, r responses) (datasets.Data, *problem)
 	scratch := make([]int32, 0, 1<<14)
 	counts, total := make([]float32, mostBuckets), 0
 	for _, i := range random.New(l.Splitter.Seed, "texts").Perm(l.Rows.Len()) {
-		tokens := slices.Clone(table.Tokens(scratch, texts[l.Rows.Stored(i)], mostBuckets))
+		tokens := slices.Clone(lexicon.Tokens(scratch, texts[l.Rows.Stored(i)], mostBuckets))
 		if total += len(tokens); total > min(mostTokens, mostWork/width) {
 			break
 		}
@@ -160,7 +161,7 @@ func (l *Learner) parts(d datasets.Data) ([][]int, error) {
 }
 
 // lexicon returns that of the mean of some fits.
-func (p *problem) lexicon(fits [][]float32) *table.Lexicon {
+func (p *problem) lexicon(fits [][]float32) *lexicon.Lexicon {
 	width := p.width()
 	rows := make([]float32, len(p.rarity)*(width+1))
 	for token, rarity := range p.rarity {
@@ -172,5 +173,5 @@ func (p *problem) lexicon(fits [][]float32) *table.Lexicon {
 			}
 		}
 	}
-	return table.NewLexicon(rows, len(p.rarity))
+	return lexicon.New(rows, len(p.rarity))
 }

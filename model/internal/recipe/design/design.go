@@ -7,6 +7,7 @@ import (
 
 	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/datasets/table"
+	"github.com/temper/temper/internal/cellpart"
 	"github.com/temper/temper/internal/subsample"
 	"github.com/temper/temper/model/internal/list"
 	"github.com/temper/temper/nn"
@@ -33,7 +34,7 @@ const (
 
 // isNumber reports whether an input is a measurement with at least three values.
 func isNumber(c table.Column, in table.Input) bool {
-	return in.Part == table.Value && c.Kind != table.Pixel && c.Distinct > 2
+	return in.Part == cellpart.Value && c.Kind != table.Pixel && c.Distinct > 2
 }
 
 // HasNumbers reports whether any column could have ramps or steps.
@@ -69,8 +70,8 @@ func Features(d datasets.Data, e *table.Encoding, c Choice, seed uint64) (featur
 		common := commonest(column, mostIndicators)
 		for _, in := range column.Inputs {
 			switch f := standard[input]; {
-			case f.Scale == 0 || in.Part == table.IsLevel && in.Share < common:
-			case in.Part == table.Learnt:
+			case f.Scale == 0 || in.Part == cellpart.IsLevel && in.Share < common:
+			case in.Part == cellpart.Learnt:
 				features = append(features, f)
 			case isNumber(column, in):
 				n := newNumber(d, input)
@@ -91,7 +92,7 @@ func Features(d datasets.Data, e *table.Encoding, c Choice, seed uint64) (featur
 
 // commonest returns the least share of a label that is among the count commonest, in a column that has effects.
 func commonest(c table.Column, count int) float64 {
-	if len(c.Inputs) <= count || c.Inputs[len(c.Inputs)-1].Part != table.Learnt {
+	if len(c.Inputs) <= count || c.Inputs[len(c.Inputs)-1].Part != cellpart.Learnt {
 		return 0
 	}
 	shares := list.Map(c.Inputs, func(in table.Input) float64 { return -in.Share })

@@ -42,18 +42,8 @@ func TestLossesSumOverValuesAndNotSideColumns(t *testing.T) {
 		if got := must(must(NewScorer(l, outputs, 3, d.Roles...)).Score(o, d.Y[:3]))[0]; !near(got, want) {
 			t.Errorf("%v is %v, want %v", l, got, want)
 		}
-		likelihood, ok := l.(Likelihood)
-		if !ok {
+		if _, ok := l.(Likelihood); !ok {
 			continue
-		}
-		if got := -LogPredictive(Marginals(likelihood, outputs), slices.Concat(o, o), d, 0); !near(got, want) {
-			t.Errorf("%v has the log density %v, want %v", l, -got, -want)
-		}
-		if m := must(Marginal(likelihood, outputs, 1)).Mixture(o, d, 0); !slices.Equal(m.Draws, own[1]) {
-			t.Errorf("%v: target 1 has the outputs %v, want %v", l, m.Draws, own[1])
-		}
-		if _, err := Marginal(likelihood, outputs, 2); err == nil {
-			t.Errorf("%v predicts a side column", l)
 		}
 		if err := newProbe(l, d, outputs).check(); err != nil {
 			t.Errorf("%v: %v", l, err)
@@ -88,15 +78,9 @@ func TestCountsGrowWithExposure(t *testing.T) {
 		{NegativeBinomial{}, []float64{math.Log(rate), 1}, 7*math.Log(mean) - 8*math.Log(1+mean)}, // geometric
 	} {
 		outputs := must(c.l.Outputs(claims))
-		components := Marginals(c.l, outputs)
 		score := must(must(NewScorer(c.l, outputs, 2, claims.Roles...)).Score(c.o, claims.Y[2:4]))[0]
-		if density := LogPredictive(components, c.o, claims, 1); !near(-score, c.logProb) || !near(density, c.logProb) {
-			t.Errorf("%v has the loss %v and the log density %v, want %v", c.l, score, density, c.logProb)
-		}
-		exposed, _ := components[0].Mixture(c.o, claims, 1).Moments()
-		unit, _ := components[0].Mixture(c.o, datasets.Data{}, 1).Moments()
-		if !near(exposed, mean) || !near(unit, rate) {
-			t.Errorf("%v has the mean %v, and %v with no exposure", c.l, exposed, unit)
+		if !near(-score, c.logProb) {
+			t.Errorf("%v has the loss %v, want %v", c.l, score, -c.logProb)
 		}
 		if err := newProbe(c.l, claims, outputs).check(); err != nil {
 			t.Errorf("%v: %v", c.l, err)
@@ -118,12 +102,5 @@ func TestAJointLossReadsSideColumnsUnshifted(t *testing.T) {
 		if got := must(scorer.Score(slices.Repeat([]float64{13}, 3*count), d.Y)); !slices.Equal(got, []float64{9, 0, 1}) {
 			t.Errorf("with %d outputs the losses are %v", count, got)
 		}
-	}
-}
-
-func TestProbabilitiesAreAveragedOverDraws(t *testing.T) {
-	got := MeanProbabilities(Bernoulli{}, []float64{0, math.Log(3)}, 1)
-	if !floats.EqualApprox(got, []float64{0.375, 0.625}, 1e-12) {
-		t.Errorf("got %v, want the mean of 1/2 and 3/4 for class 1", got)
 	}
 }

@@ -1,4 +1,5 @@
-package table
+// Package lexicon turns free text into a few numbers, through the hashes of its words and runs of characters.
+package lexicon
 
 import (
 	"encoding/json"
@@ -7,7 +8,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
 
@@ -62,8 +62,8 @@ type Lexicon struct {
 	Units []float64 `json:"units"`
 }
 
-// NewLexicon rounds a matrix with a row for each token from 1, of its weight and its effects.
-func NewLexicon(rows []float32, buckets int) *Lexicon {
+// New rounds a matrix with a row for each token from 1, of its weight and its effects.
+func New(rows []float32, buckets int) *Lexicon {
 	width := len(rows) / buckets
 	l := &Lexicon{buckets, make([]byte, len(rows)), make([]float64, width)}
 	for at, x := range rows {
@@ -95,8 +95,8 @@ func (l *Lexicon) At(token int32, k int) float64 {
 	return l.Units[k] * q * math.Abs(q)
 }
 
-// score sets x to the inputs of a text with the given tokens.
-func (l *Lexicon) score(x []float32, tokens []int32) {
+// Score sets x to the inputs of a text with the given tokens.
+func (l *Lexicon) Score(x []float32, tokens []int32) {
 	squares := 1e-12
 	for _, token := range tokens {
 		squares += l.At(token, 0) * l.At(token, 0)
@@ -108,31 +108,4 @@ func (l *Lexicon) score(x []float32, tokens []int32) {
 		}
 		x[k] = float32(sum / math.Sqrt(squares))
 	}
-}
-
-// countWords counts those of a label. In scripts that put no spaces between words, two characters count as one.
-func countWords(label string) float64 {
-	words := float64(strings.Count(label, " ") + 1)
-	for _, r := range label {
-		if r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai) {
-			words += 0.5
-		}
-	}
-	return words
-}
-
-// areSentences reports whether the labels of so many rows are better read by their words: phrases that seldom repeat,
-// or many sentences.
-func areSentences(levels []Level, rows int) bool {
-	const fewestRows, manyLabels, phrase, sentence = 20, 100, 3, 6
-	if len(levels) < fewestRows {
-		return false
-	}
-	lengths := make([]float64, len(levels))
-	for k, level := range levels {
-		lengths[k] = countWords(level.Label)
-	}
-	slices.Sort(lengths)
-	median := lengths[len(lengths)/2]
-	return median >= phrase && 2*len(levels) > rows || median >= sentence && len(levels) > manyLabels
 }
