@@ -1,6 +1,8 @@
 package recipe
 
 import (
+	"math"
+
 	"gorgonia.org/gorgonia"
 
 	"github.com/temper/temper/nn"
@@ -40,7 +42,10 @@ func (s sum) Build(p nn.Params, x *gorgonia.Node, outputs int) (*gorgonia.Node, 
 		return nil, err
 	}
 	if s.direct {
-		f = nn.Add(f, p.Affine(nn.Layer{Name: directLayer, Units: outputs, Gain: directGain}, x))
+		// Adam moves every weight by about as much. Unscaled, many features would shake the output so much that the
+		// hidden units were pruned before they had learnt anything.
+		scale := 1 / math.Sqrt(float64(max(len(s.deep.Features), 1)))
+		f = nn.Add(f, nn.Scale(p.Affine(nn.Layer{Name: directLayer, Units: outputs, Gain: directGain}, x), scale, 0))
 	}
 	if s.required != nil {
 		layer := nn.Layer{Name: requiredLayer, Units: outputs, Gain: directGain}
