@@ -797,6 +797,44 @@ func PerturbGrad(dst, variance, eps, dy []float32) {
 	}
 }
 
+// Claim passes on the gradient of a maximum. Where x equals most, it moves left to dst and leaves 0 there;
+// elsewhere dst is 0. So of several equal numbers, only the first to claim the gradient gets it.
+func Claim(dst, x, most, left []float32) {
+	n := len(dst)
+	if len(x) < n || len(most) < n || len(left) < n {
+		panic("kernel: an argument of Claim is shorter than dst")
+	}
+	switch active {
+	case avx512:
+		claimAVX512(first(dst), first(x), first(most), first(left), n)
+	case avx2:
+		claimAVX2(first(dst), first(x), first(most), first(left), n)
+	case neon:
+		claimNEON(first(dst), first(x), first(most), first(left), n)
+	default:
+		claimGo(dst, x, most, left)
+	}
+}
+
+// MaxOfFour sets most to the greatest of a, b, c and d, or to NaN if a is. The bits of choice become the
+// number, from 0, of the first that is so great.
+func MaxOfFour(most, choice, a, b, c, d []float32) {
+	n := len(most)
+	if len(choice) < n || len(a) < n || len(b) < n || len(c) < n || len(d) < n {
+		panic("kernel: an argument of MaxOfFour is shorter than most")
+	}
+	switch active {
+	case avx512:
+		maxOfFourAVX512(first(most), first(choice), first(a), first(b), first(c), first(d), n)
+	case avx2:
+		maxOfFourAVX2(first(most), first(choice), first(a), first(b), first(c), first(d), n)
+	case neon:
+		maxOfFourNEON(first(most), first(choice), first(a), first(b), first(c), first(d), n)
+	default:
+		maxOfFourGo(most, choice, a, b, c, d)
+	}
+}
+
 // Adam takes one step of Adam on x and clamps it to ±limit. The step is free of the gradient's scale.
 // Its length may be off by 0.4%, since it uses the processor's estimate of a root.
 func Adam(x, xFirst, xSecond, grad []float32, rate, limit float32) {

@@ -7550,6 +7550,427 @@ part106:
 done:
 	RET
 
+// func claimNEON(dst, x, most, left *float32, n int)
+TEXT ·claimNEON(SB), NOSPLIT, $0-40
+	MOVD $0, R0
+	MOVD n+32(FP), R1
+	MOVD dst+0(FP), R3
+	MOVD x+8(FP), R4
+	MOVD most+16(FP), R5
+	MOVD left+24(FP), R6
+	MOVD $pool<>(SB), R13
+	FMOVQ 224(R13), F31
+	CMP $16, R1
+	BLT manyDone
+
+many:
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F0
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F1
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F2
+	WORD $0x4e20e423 // fcmeq v3, v1, v0
+	VBSL V31.B16, V2.B16, V3.B16
+	ADD R0, R4, R12
+	FMOVQ 16(R12), F4
+	ADD R0, R5, R12
+	FMOVQ 16(R12), F5
+	ADD R0, R6, R12
+	FMOVQ 16(R12), F6
+	WORD $0x4e24e4a7 // fcmeq v7, v5, v4
+	VBSL V31.B16, V6.B16, V7.B16
+	ADD R0, R4, R12
+	FMOVQ 32(R12), F8
+	ADD R0, R5, R12
+	FMOVQ 32(R12), F9
+	ADD R0, R6, R12
+	FMOVQ 32(R12), F10
+	WORD $0x4e28e52b // fcmeq v11, v9, v8
+	VBSL V31.B16, V10.B16, V11.B16
+	ADD R0, R4, R12
+	FMOVQ 48(R12), F12
+	ADD R0, R5, R12
+	FMOVQ 48(R12), F13
+	ADD R0, R6, R12
+	FMOVQ 48(R12), F14
+	WORD $0x4e2ce5af // fcmeq v15, v13, v12
+	VBSL V31.B16, V14.B16, V15.B16
+	WORD $0x4e20e420 // fcmeq v0, v1, v0
+	VBSL V2.B16, V31.B16, V0.B16
+	WORD $0x4e24e4a4 // fcmeq v4, v5, v4
+	VBSL V6.B16, V31.B16, V4.B16
+	WORD $0x4e28e528 // fcmeq v8, v9, v8
+	VBSL V10.B16, V31.B16, V8.B16
+	WORD $0x4e2ce5ac // fcmeq v12, v13, v12
+	VBSL V14.B16, V31.B16, V12.B16
+	FMOVQ F0, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F8, 32(R12)
+	FMOVQ F12, 48(R12)
+	ADD R0, R3, R12
+	FMOVQ F3, 0(R12)
+	FMOVQ F7, 16(R12)
+	FMOVQ F11, 32(R12)
+	FMOVQ F15, 48(R12)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE many
+
+manyDone:
+	CMP $4, R1
+	BLT oneDone
+
+one:
+	ADD R0, R4, R12
+	FMOVQ 0(R12), F0
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F1
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F2
+	WORD $0x4e20e423 // fcmeq v3, v1, v0
+	VBSL V31.B16, V2.B16, V3.B16
+	WORD $0x4e20e420 // fcmeq v0, v1, v0
+	VBSL V2.B16, V31.B16, V0.B16
+	FMOVQ F0, 0(R12)
+	ADD R0, R3, R12
+	FMOVQ F3, 0(R12)
+	ADD $16, R0
+	SUB $4, R1
+	CMP $4, R1
+	BGE one
+
+oneDone:
+	CMP $0, R1
+	BEQ done
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R1<<2, R12
+	FMOVQ (R12), F30
+	VMOVI $0, V0.B16
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part107
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part107
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part107
+	VLD1.P 4(R12), V0.S[3]
+part107:
+	VMOVI $0, V1.B16
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part108
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part108
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part108
+	VLD1.P 4(R12), V1.S[3]
+part108:
+	VMOVI $0, V2.B16
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V2.S[0]
+	CMP $1, R1
+	BEQ part109
+	VLD1.P 4(R12), V2.S[1]
+	CMP $2, R1
+	BEQ part109
+	VLD1.P 4(R12), V2.S[2]
+	CMP $3, R1
+	BEQ part109
+	VLD1.P 4(R12), V2.S[3]
+part109:
+	WORD $0x4e20e423 // fcmeq v3, v1, v0
+	VBSL V31.B16, V2.B16, V3.B16
+	WORD $0x4e20e420 // fcmeq v0, v1, v0
+	VBSL V2.B16, V31.B16, V0.B16
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part110
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part110
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part110
+	VST1.P V0.S[3], 4(R12)
+part110:
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V3.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part111
+	VST1.P V3.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part111
+	VST1.P V3.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part111
+	VST1.P V3.S[3], 4(R12)
+part111:
+
+done:
+	RET
+
+// func maxOfFourNEON(most, choice, a, b, c, d *float32, n int)
+TEXT ·maxOfFourNEON(SB), NOSPLIT, $0-56
+	MOVD $0, R0
+	MOVD n+48(FP), R1
+	MOVD most+0(FP), R3
+	MOVD choice+8(FP), R4
+	MOVD a+16(FP), R5
+	MOVD b+24(FP), R6
+	MOVD c+32(FP), R7
+	MOVD d+40(FP), R8
+	MOVD $pool<>(SB), R13
+	FMOVQ 1408(R13), F31
+	FMOVQ 224(R13), F30
+	FMOVQ 1680(R13), F29
+	FMOVQ 1696(R13), F28
+	CMP $16, R1
+	BLT manyDone
+
+many:
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F0
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F1
+	WORD $0x6ea0e422 // fcmgt v2, v1, v0
+	VBSL V0.B16, V1.B16, V2.B16
+	ADD R0, R5, R12
+	FMOVQ 16(R12), F3
+	ADD R0, R6, R12
+	FMOVQ 16(R12), F4
+	WORD $0x6ea3e485 // fcmgt v5, v4, v3
+	VBSL V3.B16, V4.B16, V5.B16
+	ADD R0, R5, R12
+	FMOVQ 32(R12), F6
+	ADD R0, R6, R12
+	FMOVQ 32(R12), F7
+	WORD $0x6ea6e4e8 // fcmgt v8, v7, v6
+	VBSL V6.B16, V7.B16, V8.B16
+	ADD R0, R5, R12
+	FMOVQ 48(R12), F9
+	ADD R0, R6, R12
+	FMOVQ 48(R12), F10
+	WORD $0x6ea9e54b // fcmgt v11, v10, v9
+	VBSL V9.B16, V10.B16, V11.B16
+	WORD $0x6ea0e420 // fcmgt v0, v1, v0
+	VBSL V30.B16, V31.B16, V0.B16
+	WORD $0x6ea3e483 // fcmgt v3, v4, v3
+	VBSL V30.B16, V31.B16, V3.B16
+	WORD $0x6ea6e4e6 // fcmgt v6, v7, v6
+	VBSL V30.B16, V31.B16, V6.B16
+	WORD $0x6ea9e549 // fcmgt v9, v10, v9
+	VBSL V30.B16, V31.B16, V9.B16
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F1
+	WORD $0x6ea2e424 // fcmgt v4, v1, v2
+	VBSL V2.B16, V1.B16, V4.B16
+	FMOVQ 16(R12), F7
+	WORD $0x6ea5e4ea // fcmgt v10, v7, v5
+	VBSL V5.B16, V7.B16, V10.B16
+	FMOVQ 32(R12), F12
+	WORD $0x6ea8e58d // fcmgt v13, v12, v8
+	VBSL V8.B16, V12.B16, V13.B16
+	FMOVQ 48(R12), F14
+	WORD $0x6eabe5cf // fcmgt v15, v14, v11
+	VBSL V11.B16, V14.B16, V15.B16
+	WORD $0x6ea2e422 // fcmgt v2, v1, v2
+	VBSL V0.B16, V29.B16, V2.B16
+	WORD $0x6ea5e4e5 // fcmgt v5, v7, v5
+	VBSL V3.B16, V29.B16, V5.B16
+	WORD $0x6ea8e588 // fcmgt v8, v12, v8
+	VBSL V6.B16, V29.B16, V8.B16
+	WORD $0x6eabe5cb // fcmgt v11, v14, v11
+	VBSL V9.B16, V29.B16, V11.B16
+	ADD R0, R8, R12
+	FMOVQ 0(R12), F0
+	WORD $0x6ea4e401 // fcmgt v1, v0, v4
+	VBSL V4.B16, V0.B16, V1.B16
+	FMOVQ 16(R12), F3
+	WORD $0x6eaae466 // fcmgt v6, v3, v10
+	VBSL V10.B16, V3.B16, V6.B16
+	FMOVQ 32(R12), F7
+	WORD $0x6eade4e9 // fcmgt v9, v7, v13
+	VBSL V13.B16, V7.B16, V9.B16
+	FMOVQ 48(R12), F12
+	WORD $0x6eafe58e // fcmgt v14, v12, v15
+	VBSL V15.B16, V12.B16, V14.B16
+	WORD $0x6ea4e404 // fcmgt v4, v0, v4
+	VBSL V2.B16, V28.B16, V4.B16
+	WORD $0x6eaae46a // fcmgt v10, v3, v10
+	VBSL V5.B16, V28.B16, V10.B16
+	WORD $0x6eade4ed // fcmgt v13, v7, v13
+	VBSL V8.B16, V28.B16, V13.B16
+	WORD $0x6eafe58f // fcmgt v15, v12, v15
+	VBSL V11.B16, V28.B16, V15.B16
+	ADD R0, R3, R12
+	FMOVQ F1, 0(R12)
+	FMOVQ F6, 16(R12)
+	FMOVQ F9, 32(R12)
+	FMOVQ F14, 48(R12)
+	ADD R0, R4, R12
+	FMOVQ F4, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F13, 32(R12)
+	FMOVQ F15, 48(R12)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE many
+
+manyDone:
+	CMP $4, R1
+	BLT oneDone
+
+one:
+	ADD R0, R5, R12
+	FMOVQ 0(R12), F0
+	ADD R0, R6, R12
+	FMOVQ 0(R12), F1
+	WORD $0x6ea0e422 // fcmgt v2, v1, v0
+	VBSL V0.B16, V1.B16, V2.B16
+	WORD $0x6ea0e420 // fcmgt v0, v1, v0
+	VBSL V30.B16, V31.B16, V0.B16
+	ADD R0, R7, R12
+	FMOVQ 0(R12), F1
+	WORD $0x6ea2e423 // fcmgt v3, v1, v2
+	VBSL V2.B16, V1.B16, V3.B16
+	WORD $0x6ea2e422 // fcmgt v2, v1, v2
+	VBSL V0.B16, V29.B16, V2.B16
+	ADD R0, R8, R12
+	FMOVQ 0(R12), F0
+	WORD $0x6ea3e401 // fcmgt v1, v0, v3
+	VBSL V3.B16, V0.B16, V1.B16
+	WORD $0x6ea3e403 // fcmgt v3, v0, v3
+	VBSL V2.B16, V28.B16, V3.B16
+	ADD R0, R3, R12
+	FMOVQ F1, 0(R12)
+	ADD R0, R4, R12
+	FMOVQ F3, 0(R12)
+	ADD $16, R0
+	SUB $4, R1
+	CMP $4, R1
+	BGE one
+
+oneDone:
+	CMP $0, R1
+	BEQ done
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R1<<2, R12
+	FMOVQ (R12), F27
+	VMOVI $0, V0.B16
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part112
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part112
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part112
+	VLD1.P 4(R12), V0.S[3]
+part112:
+	VMOVI $0, V1.B16
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part113
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part113
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part113
+	VLD1.P 4(R12), V1.S[3]
+part113:
+	WORD $0x6ea0e422 // fcmgt v2, v1, v0
+	VBSL V0.B16, V1.B16, V2.B16
+	WORD $0x6ea0e420 // fcmgt v0, v1, v0
+	VBSL V30.B16, V31.B16, V0.B16
+	VMOVI $0, V1.B16
+	ADD R0, R7, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R1
+	BEQ part114
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R1
+	BEQ part114
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R1
+	BEQ part114
+	VLD1.P 4(R12), V1.S[3]
+part114:
+	WORD $0x6ea2e423 // fcmgt v3, v1, v2
+	VBSL V2.B16, V1.B16, V3.B16
+	WORD $0x6ea2e422 // fcmgt v2, v1, v2
+	VBSL V0.B16, V29.B16, V2.B16
+	VMOVI $0, V0.B16
+	ADD R0, R8, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part115
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part115
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part115
+	VLD1.P 4(R12), V0.S[3]
+part115:
+	WORD $0x6ea3e401 // fcmgt v1, v0, v3
+	VBSL V3.B16, V0.B16, V1.B16
+	WORD $0x6ea3e403 // fcmgt v3, v0, v3
+	VBSL V2.B16, V28.B16, V3.B16
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VST1.P V1.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part116
+	VST1.P V1.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part116
+	VST1.P V1.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part116
+	VST1.P V1.S[3], 4(R12)
+part116:
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VST1.P V3.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part117
+	VST1.P V3.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part117
+	VST1.P V3.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part117
+	VST1.P V3.S[3], 4(R12)
+part117:
+
+done:
+	RET
+
 // func adamNEON(x, xFirst, xSecond, grad *float32, n int, rate, limit float32)
 TEXT ·adamNEON(SB), NOSPLIT, $0-48
 	MOVD $0, R0
@@ -7559,11 +7980,11 @@ TEXT ·adamNEON(SB), NOSPLIT, $0-48
 	MOVD xSecond+16(FP), R5
 	MOVD grad+24(FP), R6
 	MOVD $pool<>(SB), R13
-	FMOVQ 1680(R13), F31
-	FMOVQ 1696(R13), F30
-	FMOVQ 1712(R13), F29
-	FMOVQ 1728(R13), F28
-	FMOVQ 1744(R13), F27
+	FMOVQ 1712(R13), F31
+	FMOVQ 1728(R13), F30
+	FMOVQ 1744(R13), F29
+	FMOVQ 1760(R13), F28
+	FMOVQ 1776(R13), F27
 	FMOVS limit+44(FP), F26
 	VDUP V26.S[0], V26.S4
 	FMOVQ 240(R13), F25
@@ -7708,15 +8129,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part107
+	BEQ part118
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part107
+	BEQ part118
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part107
+	BEQ part118
 	VLD1.P 4(R12), V0.S[3]
-part107:
+part118:
 	VMOV V30.B16, V1.B16
 	WORD $0x4e3fcc01 // fmla v1, v0, v31
 	VMOVI $0, V0.B16
@@ -7724,44 +8145,44 @@ part107:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part108
+	BEQ part119
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part108
+	BEQ part119
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part108
+	BEQ part119
 	VLD1.P 4(R12), V0.S[3]
-part108:
+part119:
 	VMOV V1.B16, V2.B16
 	WORD $0x4e3dcc02 // fmla v2, v0, v29
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part109
+	BEQ part120
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part109
+	BEQ part120
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part109
+	BEQ part120
 	VST1.P V2.S[3], 4(R12)
-part109:
+part120:
 	VMOVI $0, V0.B16
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part110
+	BEQ part121
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part110
+	BEQ part121
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part110
+	BEQ part121
 	VLD1.P 4(R12), V0.S[3]
-part110:
+part121:
 	VMOV V27.B16, V3.B16
 	WORD $0x4e3ccc03 // fmla v3, v0, v28
 	WORD $0x4e21cc23 // fmla v3, v1, v1
@@ -7769,15 +8190,15 @@ part110:
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part111
+	BEQ part122
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part111
+	BEQ part122
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part111
+	BEQ part122
 	VST1.P V3.S[3], 4(R12)
-part111:
+part122:
 	WORD $0x6ea1d863 // frsqrte v3, v3
 	WORD $0x6e23dc42 // fmul v2, v2, v3
 	WORD $0x6e391f40 // eor v0, v26, v25
@@ -7786,15 +8207,15 @@ part111:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part112
+	BEQ part123
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part112
+	BEQ part123
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part112
+	BEQ part123
 	VLD1.P 4(R12), V1.S[3]
-part112:
+part123:
 	WORD $0x4eb8cc41 // fmls v1, v2, v24
 	WORD $0x4e20f421 // fmax v1, v1, v0
 	WORD $0x4ebaf421 // fmin v1, v1, v26
@@ -7802,15 +8223,15 @@ part112:
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part113
+	BEQ part124
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part113
+	BEQ part124
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part113
+	BEQ part124
 	VST1.P V1.S[3], 4(R12)
-part113:
+part124:
 
 done:
 	RET
@@ -7828,7 +8249,7 @@ TEXT ·leavesLocalNEON(SB), NOSPLIT, $0-64
 	MOVD spread+48(FP), R9
 	MOVD $pool<>(SB), R13
 	FMOVQ 288(R13), F31
-	FMOVQ 1760(R13), F30
+	FMOVQ 1792(R13), F30
 	FMOVQ 320(R13), F29
 	FMOVQ 336(R13), F28
 	FMOVQ 352(R13), F27
@@ -7994,15 +8415,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part114
+	BEQ part125
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part114
+	BEQ part125
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part114
+	BEQ part125
 	VLD1.P 4(R12), V0.S[3]
-part114:
+part125:
 	WORD $0x4e3ff400 // fmax v0, v0, v31
 	WORD $0x4ebef400 // fmin v0, v0, v30
 	VMOV V28.B16, V1.B16
@@ -8029,15 +8450,15 @@ part114:
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part115
+	BEQ part126
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part115
+	BEQ part126
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part115
+	BEQ part126
 	VST1.P V3.S[3], 4(R12)
-part115:
+part126:
 
 done:
 	RET
@@ -8214,29 +8635,29 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part116
+	BEQ part127
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part116
+	BEQ part127
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part116
+	BEQ part127
 	VLD1.P 4(R12), V0.S[3]
-part116:
+part127:
 	VMOVI $0, V1.B16
 	ADD R0, R9, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part117
+	BEQ part128
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part117
+	BEQ part128
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part117
+	BEQ part128
 	VLD1.P 4(R12), V1.S[3]
-part117:
+part128:
 	WORD $0x6e21dc00 // fmul v0, v0, v1
 	WORD $0x4e20d400 // fadd v0, v0, v0
 	VMOVI $0, V2.B16
@@ -8244,30 +8665,30 @@ part117:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part118
+	BEQ part129
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part118
+	BEQ part129
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part118
+	BEQ part129
 	VLD1.P 4(R12), V2.S[3]
-part118:
+part129:
 	MOVD priorMean+96(FP), R2
 	VMOVI $0, V3.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part119
+	BEQ part130
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part119
+	BEQ part130
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part119
+	BEQ part130
 	VLD1.P 4(R12), V3.S[3]
-part119:
+part130:
 	WORD $0x4ea3d442 // fsub v2, v2, v3
 	MOVD precision+104(FP), R2
 	VMOVI $0, V3.B16
@@ -8275,15 +8696,15 @@ part119:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part120
+	BEQ part131
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part120
+	BEQ part131
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part120
+	BEQ part131
 	VLD1.P 4(R12), V3.S[3]
-part120:
+part131:
 	WORD $0x6e23dc42 // fmul v2, v2, v3
 	MOVD dValue+80(FP), R2
 	VMOVI $0, V4.B16
@@ -8291,15 +8712,15 @@ part120:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part121
+	BEQ part132
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part121
+	BEQ part132
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part121
+	BEQ part132
 	VLD1.P 4(R12), V4.S[3]
-part121:
+part132:
 	WORD $0x4e3fcc44 // fmla v4, v2, v31
 	VMOV V30.B16, V2.B16
 	WORD $0x4e23cc22 // fmla v2, v1, v3
@@ -8308,41 +8729,41 @@ part121:
 	MOVD $0(R12), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part122
+	BEQ part133
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part122
+	BEQ part133
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part122
+	BEQ part133
 	VST1.P V4.S[3], 4(R12)
-part122:
+part133:
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part123
+	BEQ part134
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part123
+	BEQ part134
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part123
+	BEQ part134
 	VST1.P V0.S[3], 4(R12)
-part123:
+part134:
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
 	VST1.P V29.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part124
+	BEQ part135
 	VST1.P V29.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part124
+	BEQ part135
 	VST1.P V29.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part124
+	BEQ part135
 	VST1.P V29.S[3], 4(R12)
-part124:
+part135:
 
 done:
 	RET
@@ -8363,15 +8784,15 @@ TEXT ·stepLocalNEON(SB), NOSPLIT, $0-164
 	VDUP V31.S[0], V31.S4
 	MOVD $pool<>(SB), R13
 	FMOVQ 272(R13), F30
-	FMOVQ 1680(R13), F29
-	FMOVQ 1696(R13), F28
-	FMOVQ 1712(R13), F27
-	FMOVQ 1728(R13), F26
-	FMOVQ 1744(R13), F25
+	FMOVQ 1712(R13), F29
+	FMOVQ 1728(R13), F28
+	FMOVQ 1744(R13), F27
+	FMOVQ 1760(R13), F26
+	FMOVQ 1776(R13), F25
 	FMOVS rate+156(FP), F24
 	VDUP V24.S[0], V24.S4
-	FMOVQ 1776(R13), F23
-	FMOVQ 1792(R13), F22
+	FMOVQ 1808(R13), F23
+	FMOVQ 1824(R13), F22
 	FMOVQ 320(R13), F21
 	FMOVQ 336(R13), F20
 	FMOVQ 352(R13), F19
@@ -8807,29 +9228,29 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part125
+	BEQ part136
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part125
+	BEQ part136
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part125
+	BEQ part136
 	VLD1.P 4(R12), V0.S[3]
-part125:
+part136:
 	VMOVI $0, V1.B16
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part126
+	BEQ part137
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part126
+	BEQ part137
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part126
+	BEQ part137
 	VLD1.P 4(R12), V1.S[3]
-part126:
+part137:
 	WORD $0x6e21dc00 // fmul v0, v0, v1
 	WORD $0x4e20d400 // fadd v0, v0, v0
 	VMOVI $0, V2.B16
@@ -8837,193 +9258,16 @@ part126:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part127
+	BEQ part138
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part127
+	BEQ part138
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part127
+	BEQ part138
 	VLD1.P 4(R12), V2.S[3]
-part127:
-	MOVD priorMean+72(FP), R2
-	VMOVI $0, V3.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V3.S[0]
-	CMP $1, R1
-	BEQ part128
-	VLD1.P 4(R12), V3.S[1]
-	CMP $2, R1
-	BEQ part128
-	VLD1.P 4(R12), V3.S[2]
-	CMP $3, R1
-	BEQ part128
-	VLD1.P 4(R12), V3.S[3]
-part128:
-	WORD $0x4ea3d443 // fsub v3, v2, v3
-	MOVD precision+80(FP), R2
-	VMOVI $0, V4.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V4.S[0]
-	CMP $1, R1
-	BEQ part129
-	VLD1.P 4(R12), V4.S[1]
-	CMP $2, R1
-	BEQ part129
-	VLD1.P 4(R12), V4.S[2]
-	CMP $3, R1
-	BEQ part129
-	VLD1.P 4(R12), V4.S[3]
-part129:
-	WORD $0x6e24dc63 // fmul v3, v3, v4
-	VMOVI $0, V5.B16
-	ADD R0, R10, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V5.S[0]
-	CMP $1, R1
-	BEQ part130
-	VLD1.P 4(R12), V5.S[1]
-	CMP $2, R1
-	BEQ part130
-	VLD1.P 4(R12), V5.S[2]
-	CMP $3, R1
-	BEQ part130
-	VLD1.P 4(R12), V5.S[3]
-part130:
-	WORD $0x4e3fcc65 // fmla v5, v3, v31
-	VMOV V30.B16, V3.B16
-	WORD $0x4e24cc23 // fmla v3, v1, v4
-	WORD $0x4e3fcc60 // fmla v0, v3, v31
-	VMOV V28.B16, V1.B16
-	WORD $0x4e3dcc01 // fmla v1, v0, v29
-	MOVD logSDFirst+112(FP), R2
-	VMOVI $0, V0.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V0.S[0]
-	CMP $1, R1
-	BEQ part131
-	VLD1.P 4(R12), V0.S[1]
-	CMP $2, R1
-	BEQ part131
-	VLD1.P 4(R12), V0.S[2]
-	CMP $3, R1
-	BEQ part131
-	VLD1.P 4(R12), V0.S[3]
-part131:
-	VMOV V1.B16, V3.B16
-	WORD $0x4e3bcc03 // fmla v3, v0, v27
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VST1.P V3.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part132
-	VST1.P V3.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part132
-	VST1.P V3.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part132
-	VST1.P V3.S[3], 4(R12)
-part132:
-	MOVD logSDSecond+120(FP), R2
-	VMOVI $0, V0.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V0.S[0]
-	CMP $1, R1
-	BEQ part133
-	VLD1.P 4(R12), V0.S[1]
-	CMP $2, R1
-	BEQ part133
-	VLD1.P 4(R12), V0.S[2]
-	CMP $3, R1
-	BEQ part133
-	VLD1.P 4(R12), V0.S[3]
-part133:
-	VMOV V25.B16, V4.B16
-	WORD $0x4e3acc04 // fmla v4, v0, v26
-	WORD $0x4e21cc24 // fmla v4, v1, v1
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VST1.P V4.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part134
-	VST1.P V4.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part134
-	VST1.P V4.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part134
-	VST1.P V4.S[3], 4(R12)
-part134:
-	WORD $0x6ea1d884 // frsqrte v4, v4
-	WORD $0x6e24dc63 // fmul v3, v3, v4
-	VMOVI $0, V0.B16
-	ADD R0, R4, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V0.S[0]
-	CMP $1, R1
-	BEQ part135
-	VLD1.P 4(R12), V0.S[1]
-	CMP $2, R1
-	BEQ part135
-	VLD1.P 4(R12), V0.S[2]
-	CMP $3, R1
-	BEQ part135
-	VLD1.P 4(R12), V0.S[3]
-part135:
-	WORD $0x4eb8cc60 // fmls v0, v3, v24
-	WORD $0x4e37f400 // fmax v0, v0, v23
-	WORD $0x4eb6f400 // fmin v0, v0, v22
-	ADD R0, R4, R12
-	MOVD $0(R12), R12
-	VST1.P V0.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part136
-	VST1.P V0.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part136
-	VST1.P V0.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part136
-	VST1.P V0.S[3], 4(R12)
-part136:
-	VMOV V28.B16, V1.B16
-	WORD $0x4e3dcca1 // fmla v1, v5, v29
-	MOVD meanFirst+96(FP), R2
-	VMOVI $0, V3.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V3.S[0]
-	CMP $1, R1
-	BEQ part137
-	VLD1.P 4(R12), V3.S[1]
-	CMP $2, R1
-	BEQ part137
-	VLD1.P 4(R12), V3.S[2]
-	CMP $3, R1
-	BEQ part137
-	VLD1.P 4(R12), V3.S[3]
-part137:
-	VMOV V1.B16, V4.B16
-	WORD $0x4e3bcc64 // fmla v4, v3, v27
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VST1.P V4.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part138
-	VST1.P V4.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part138
-	VST1.P V4.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part138
-	VST1.P V4.S[3], 4(R12)
 part138:
-	MOVD meanSecond+104(FP), R2
+	MOVD priorMean+72(FP), R2
 	VMOVI $0, V3.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
@@ -9038,6 +9282,183 @@ part138:
 	BEQ part139
 	VLD1.P 4(R12), V3.S[3]
 part139:
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	MOVD precision+80(FP), R2
+	VMOVI $0, V4.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V4.S[0]
+	CMP $1, R1
+	BEQ part140
+	VLD1.P 4(R12), V4.S[1]
+	CMP $2, R1
+	BEQ part140
+	VLD1.P 4(R12), V4.S[2]
+	CMP $3, R1
+	BEQ part140
+	VLD1.P 4(R12), V4.S[3]
+part140:
+	WORD $0x6e24dc63 // fmul v3, v3, v4
+	VMOVI $0, V5.B16
+	ADD R0, R10, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R1
+	BEQ part141
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R1
+	BEQ part141
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R1
+	BEQ part141
+	VLD1.P 4(R12), V5.S[3]
+part141:
+	WORD $0x4e3fcc65 // fmla v5, v3, v31
+	VMOV V30.B16, V3.B16
+	WORD $0x4e24cc23 // fmla v3, v1, v4
+	WORD $0x4e3fcc60 // fmla v0, v3, v31
+	VMOV V28.B16, V1.B16
+	WORD $0x4e3dcc01 // fmla v1, v0, v29
+	MOVD logSDFirst+112(FP), R2
+	VMOVI $0, V0.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part142
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part142
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part142
+	VLD1.P 4(R12), V0.S[3]
+part142:
+	VMOV V1.B16, V3.B16
+	WORD $0x4e3bcc03 // fmla v3, v0, v27
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V3.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part143
+	VST1.P V3.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part143
+	VST1.P V3.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part143
+	VST1.P V3.S[3], 4(R12)
+part143:
+	MOVD logSDSecond+120(FP), R2
+	VMOVI $0, V0.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part144
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part144
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part144
+	VLD1.P 4(R12), V0.S[3]
+part144:
+	VMOV V25.B16, V4.B16
+	WORD $0x4e3acc04 // fmla v4, v0, v26
+	WORD $0x4e21cc24 // fmla v4, v1, v1
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V4.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part145
+	VST1.P V4.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part145
+	VST1.P V4.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part145
+	VST1.P V4.S[3], 4(R12)
+part145:
+	WORD $0x6ea1d884 // frsqrte v4, v4
+	WORD $0x6e24dc63 // fmul v3, v3, v4
+	VMOVI $0, V0.B16
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R1
+	BEQ part146
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R1
+	BEQ part146
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R1
+	BEQ part146
+	VLD1.P 4(R12), V0.S[3]
+part146:
+	WORD $0x4eb8cc60 // fmls v0, v3, v24
+	WORD $0x4e37f400 // fmax v0, v0, v23
+	WORD $0x4eb6f400 // fmin v0, v0, v22
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VST1.P V0.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part147
+	VST1.P V0.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part147
+	VST1.P V0.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part147
+	VST1.P V0.S[3], 4(R12)
+part147:
+	VMOV V28.B16, V1.B16
+	WORD $0x4e3dcca1 // fmla v1, v5, v29
+	MOVD meanFirst+96(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part148
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part148
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part148
+	VLD1.P 4(R12), V3.S[3]
+part148:
+	VMOV V1.B16, V4.B16
+	WORD $0x4e3bcc64 // fmla v4, v3, v27
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V4.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part149
+	VST1.P V4.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part149
+	VST1.P V4.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part149
+	VST1.P V4.S[3], 4(R12)
+part149:
+	MOVD meanSecond+104(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part150
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part150
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part150
+	VLD1.P 4(R12), V3.S[3]
+part150:
 	VMOV V25.B16, V5.B16
 	WORD $0x4e3acc65 // fmla v5, v3, v26
 	WORD $0x4e21cc25 // fmla v5, v1, v1
@@ -9045,15 +9466,15 @@ part139:
 	MOVD $0(R12), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part140
+	BEQ part151
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part140
+	BEQ part151
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part140
+	BEQ part151
 	VST1.P V5.S[3], 4(R12)
-part140:
+part151:
 	WORD $0x6ea1d8a5 // frsqrte v5, v5
 	WORD $0x6e25dc84 // fmul v4, v4, v5
 	WORD $0x4eb8cc82 // fmls v2, v4, v24
@@ -9061,15 +9482,15 @@ part140:
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part141
+	BEQ part152
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part141
+	BEQ part152
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part141
+	BEQ part152
 	VST1.P V2.S[3], 4(R12)
-part141:
+part152:
 	VMOV V20.B16, V1.B16
 	WORD $0x4e35cc01 // fmla v1, v0, v21
 	WORD $0x4eb4d422 // fsub v2, v1, v20
@@ -9094,15 +9515,15 @@ part141:
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part142
+	BEQ part153
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part142
+	BEQ part153
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part142
+	BEQ part153
 	VST1.P V2.S[3], 4(R12)
-part142:
+part153:
 
 done:
 	RET
@@ -9129,7 +9550,7 @@ TEXT ·leavesDrawnNEON(SB), NOSPLIT, $0-72
 	FMOVQ 1360(R13), F0
 	WORD $0x4ea09fff // mul v31, v31, v0
 	FMOVQ 288(R13), F29
-	FMOVQ 1760(R13), F28
+	FMOVQ 1792(R13), F28
 	FMOVQ 1376(R13), F27
 	FMOVQ 1392(R13), F26
 	FMOVQ 1408(R13), F25
@@ -9558,15 +9979,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part143
+	BEQ part154
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part143
+	BEQ part154
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part143
+	BEQ part154
 	VLD1.P 4(R12), V0.S[3]
-part143:
+part154:
 	WORD $0x4e3df400 // fmax v0, v0, v29
 	WORD $0x4ebcf400 // fmin v0, v0, v28
 	VMOV V30.B16, V1.B16
@@ -9648,43 +10069,43 @@ part143:
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part144
+	BEQ part155
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part144
+	BEQ part155
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part144
+	BEQ part155
 	VST1.P V0.S[3], 4(R12)
-part144:
+part155:
 	VMOVI $0, V0.B16
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part145
+	BEQ part156
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part145
+	BEQ part156
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part145
+	BEQ part156
 	VLD1.P 4(R12), V0.S[3]
-part145:
+part156:
 	WORD $0x4e23cc40 // fmla v0, v2, v3
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part146
+	BEQ part157
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part146
+	BEQ part157
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part146
+	BEQ part157
 	VST1.P V0.S[3], 4(R12)
-part146:
+part157:
 
 done:
 	RET
@@ -9855,29 +10276,29 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part147
+	BEQ part158
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part147
+	BEQ part158
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part147
+	BEQ part158
 	VLD1.P 4(R12), V0.S[3]
-part147:
+part158:
 	VMOVI $0, V1.B16
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part148
+	BEQ part159
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part148
+	BEQ part159
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part148
+	BEQ part159
 	VLD1.P 4(R12), V1.S[3]
-part148:
+part159:
 	WORD $0x4ea1d400 // fsub v0, v0, v1
 	MOVD dValue+80(FP), R2
 	VMOVI $0, V2.B16
@@ -9885,15 +10306,15 @@ part148:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part149
+	BEQ part160
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part149
+	BEQ part160
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part149
+	BEQ part160
 	VLD1.P 4(R12), V2.S[3]
-part149:
+part160:
 	WORD $0x6e20dc40 // fmul v0, v2, v0
 	MOVD priorMean+96(FP), R2
 	VMOVI $0, V3.B16
@@ -9901,15 +10322,15 @@ part149:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part150
+	BEQ part161
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part150
+	BEQ part161
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part150
+	BEQ part161
 	VLD1.P 4(R12), V3.S[3]
-part150:
+part161:
 	WORD $0x4ea3d421 // fsub v1, v1, v3
 	MOVD precision+104(FP), R2
 	VMOVI $0, V3.B16
@@ -9917,15 +10338,15 @@ part150:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part151
+	BEQ part162
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part151
+	BEQ part162
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part151
+	BEQ part162
 	VLD1.P 4(R12), V3.S[3]
-part151:
+part162:
 	WORD $0x6e23dc21 // fmul v1, v1, v3
 	WORD $0x4e3fcc22 // fmla v2, v1, v31
 	VMOVI $0, V1.B16
@@ -9933,15 +10354,15 @@ part151:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part152
+	BEQ part163
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part152
+	BEQ part163
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part152
+	BEQ part163
 	VLD1.P 4(R12), V1.S[3]
-part152:
+part163:
 	VMOV V30.B16, V4.B16
 	WORD $0x4e23cc24 // fmla v4, v1, v3
 	WORD $0x4e3fcc80 // fmla v0, v4, v31
@@ -9949,41 +10370,41 @@ part152:
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part153
+	BEQ part164
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part153
+	BEQ part164
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part153
+	BEQ part164
 	VST1.P V2.S[3], 4(R12)
-part153:
+part164:
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part154
+	BEQ part165
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part154
+	BEQ part165
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part154
+	BEQ part165
 	VST1.P V0.S[3], 4(R12)
-part154:
+part165:
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
 	VST1.P V29.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part155
+	BEQ part166
 	VST1.P V29.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part155
+	BEQ part166
 	VST1.P V29.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part155
+	BEQ part166
 	VST1.P V29.S[3], 4(R12)
-part155:
+part166:
 
 done:
 	RET
@@ -10013,9 +10434,9 @@ TEXT ·stepDrawnNEON(SB), NOSPLIT, $0-172
 	FMOVS weight+152(FP), F29
 	VDUP V29.S[0], V29.S4
 	FMOVQ 272(R13), F28
-	FMOVQ 1680(R13), F27
-	FMOVQ 1696(R13), F26
-	FMOVQ 1712(R13), F25
+	FMOVQ 1712(R13), F27
+	FMOVQ 1728(R13), F26
+	FMOVQ 1744(R13), F25
 	CMP $16, R1
 	BLT manyDone
 
@@ -10120,8 +10541,8 @@ many:
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F6
 	MOVD $pool<>(SB), R13
-	FMOVQ 1728(R13), F17
-	FMOVQ 1744(R13), F18
+	FMOVQ 1760(R13), F17
+	FMOVQ 1776(R13), F18
 	VMOV V18.B16, V19.B16
 	WORD $0x4e31ccd3 // fmla v19, v6, v17
 	FMOVQ 16(R12), F6
@@ -10160,12 +10581,12 @@ many:
 	WORD $0x4ea0cde6 // fmls v6, v15, v0
 	FMOVQ 48(R12), F12
 	WORD $0x4ea0ce0c // fmls v12, v16, v0
-	FMOVQ 1776(R13), F13
+	FMOVQ 1808(R13), F13
 	WORD $0x4e2df442 // fmax v2, v2, v13
 	WORD $0x4e2df484 // fmax v4, v4, v13
 	WORD $0x4e2df4c6 // fmax v6, v6, v13
 	WORD $0x4e2df58c // fmax v12, v12, v13
-	FMOVQ 1792(R13), F13
+	FMOVQ 1824(R13), F13
 	WORD $0x4eadf442 // fmin v2, v2, v13
 	WORD $0x4eadf484 // fmin v4, v4, v13
 	WORD $0x4eadf4c6 // fmin v6, v6, v13
@@ -10572,8 +10993,8 @@ one:
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F0
 	MOVD $pool<>(SB), R13
-	FMOVQ 1728(R13), F5
-	FMOVQ 1744(R13), F6
+	FMOVQ 1760(R13), F5
+	FMOVQ 1776(R13), F6
 	VMOV V6.B16, V7.B16
 	WORD $0x4e25cc07 // fmla v7, v0, v5
 	WORD $0x4e23cc67 // fmla v7, v3, v3
@@ -10585,9 +11006,9 @@ one:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F3
 	WORD $0x4ea0cc83 // fmls v3, v4, v0
-	FMOVQ 1776(R13), F4
+	FMOVQ 1808(R13), F4
 	WORD $0x4e24f463 // fmax v3, v3, v4
-	FMOVQ 1792(R13), F4
+	FMOVQ 1824(R13), F4
 	WORD $0x4ea4f463 // fmin v3, v3, v4
 	FMOVQ F3, 0(R12)
 	VMOV V26.B16, V4.B16
@@ -10712,44 +11133,44 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part156
+	BEQ part167
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part156
+	BEQ part167
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part156
+	BEQ part167
 	VLD1.P 4(R12), V0.S[3]
-part156:
+part167:
 	VMOVI $0, V1.B16
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part157
+	BEQ part168
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part157
+	BEQ part168
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part157
+	BEQ part168
 	VLD1.P 4(R12), V1.S[3]
-part157:
+part168:
 	WORD $0x4ea1d400 // fsub v0, v0, v1
 	VMOVI $0, V2.B16
 	ADD R0, R10, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part158
+	BEQ part169
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part158
+	BEQ part169
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part158
+	BEQ part169
 	VLD1.P 4(R12), V2.S[3]
-part158:
+part169:
 	WORD $0x6e20dc40 // fmul v0, v2, v0
 	MOVD priorMean+72(FP), R2
 	VMOVI $0, V3.B16
@@ -10757,15 +11178,15 @@ part158:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part159
+	BEQ part170
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part159
+	BEQ part170
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part159
+	BEQ part170
 	VLD1.P 4(R12), V3.S[3]
-part159:
+part170:
 	WORD $0x4ea3d423 // fsub v3, v1, v3
 	MOVD precision+80(FP), R2
 	VMOVI $0, V4.B16
@@ -10773,15 +11194,15 @@ part159:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part160
+	BEQ part171
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part160
+	BEQ part171
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part160
+	BEQ part171
 	VLD1.P 4(R12), V4.S[3]
-part160:
+part171:
 	WORD $0x6e24dc63 // fmul v3, v3, v4
 	WORD $0x4e3dcc62 // fmla v2, v3, v29
 	VMOVI $0, V3.B16
@@ -10789,15 +11210,15 @@ part160:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part161
+	BEQ part172
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part161
+	BEQ part172
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part161
+	BEQ part172
 	VLD1.P 4(R12), V3.S[3]
-part161:
+part172:
 	VMOV V28.B16, V5.B16
 	WORD $0x4e24cc65 // fmla v5, v3, v4
 	WORD $0x4e3dcca0 // fmla v0, v5, v29
@@ -10809,47 +11230,47 @@ part161:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part162
+	BEQ part173
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part162
+	BEQ part173
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part162
+	BEQ part173
 	VLD1.P 4(R12), V0.S[3]
-part162:
+part173:
 	VMOV V3.B16, V4.B16
 	WORD $0x4e39cc04 // fmla v4, v0, v25
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part163
+	BEQ part174
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part163
+	BEQ part174
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part163
+	BEQ part174
 	VST1.P V4.S[3], 4(R12)
-part163:
+part174:
 	MOVD logSDSecond+120(FP), R2
 	VMOVI $0, V0.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part164
+	BEQ part175
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part164
+	BEQ part175
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part164
+	BEQ part175
 	VLD1.P 4(R12), V0.S[3]
-part164:
-	FMOVQ 1728(R13), F5
-	FMOVQ 1744(R13), F6
+part175:
+	FMOVQ 1760(R13), F5
+	FMOVQ 1776(R13), F6
 	VMOV V6.B16, V7.B16
 	WORD $0x4e25cc07 // fmla v7, v0, v5
 	WORD $0x4e23cc67 // fmla v7, v3, v3
@@ -10857,15 +11278,15 @@ part164:
 	MOVD $0(R12), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part165
+	BEQ part176
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part165
+	BEQ part176
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part165
+	BEQ part176
 	VST1.P V7.S[3], 4(R12)
-part165:
+part176:
 	WORD $0x6ea1d8e7 // frsqrte v7, v7
 	WORD $0x6e27dc84 // fmul v4, v4, v7
 	FMOVS rate+156(FP), F0
@@ -10875,33 +11296,33 @@ part165:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part166
+	BEQ part177
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part166
+	BEQ part177
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part166
+	BEQ part177
 	VLD1.P 4(R12), V3.S[3]
-part166:
+part177:
 	WORD $0x4ea0cc83 // fmls v3, v4, v0
-	FMOVQ 1776(R13), F4
+	FMOVQ 1808(R13), F4
 	WORD $0x4e24f463 // fmax v3, v3, v4
-	FMOVQ 1792(R13), F4
+	FMOVQ 1824(R13), F4
 	WORD $0x4ea4f463 // fmin v3, v3, v4
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part167
+	BEQ part178
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part167
+	BEQ part178
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part167
+	BEQ part178
 	VST1.P V3.S[3], 4(R12)
-part167:
+part178:
 	VMOV V26.B16, V4.B16
 	WORD $0x4e3bcc44 // fmla v4, v2, v27
 	MOVD meanFirst+96(FP), R2
@@ -10910,60 +11331,60 @@ part167:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part168
+	BEQ part179
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part168
+	BEQ part179
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part168
+	BEQ part179
 	VLD1.P 4(R12), V2.S[3]
-part168:
+part179:
 	VMOV V4.B16, V7.B16
 	WORD $0x4e39cc47 // fmla v7, v2, v25
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part169
+	BEQ part180
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part169
+	BEQ part180
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part169
+	BEQ part180
 	VST1.P V7.S[3], 4(R12)
-part169:
+part180:
 	MOVD meanSecond+104(FP), R2
 	VMOVI $0, V2.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part170
+	BEQ part181
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part170
+	BEQ part181
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part170
+	BEQ part181
 	VLD1.P 4(R12), V2.S[3]
-part170:
+part181:
 	WORD $0x4e25cc46 // fmla v6, v2, v5
 	WORD $0x4e24cc86 // fmla v6, v4, v4
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V6.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part171
+	BEQ part182
 	VST1.P V6.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part171
+	BEQ part182
 	VST1.P V6.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part171
+	BEQ part182
 	VST1.P V6.S[3], 4(R12)
-part171:
+part182:
 	WORD $0x6ea1d8c6 // frsqrte v6, v6
 	WORD $0x6e26dce7 // fmul v7, v7, v6
 	WORD $0x4ea0cce1 // fmls v1, v7, v0
@@ -10971,15 +11392,15 @@ part171:
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part172
+	BEQ part183
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part172
+	BEQ part183
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part172
+	BEQ part183
 	VST1.P V1.S[3], 4(R12)
-part172:
+part183:
 	VMOV V30.B16, V0.B16
 	WORD $0x4ebf87de // add v30, v30, v31
 	VUSHR $16, V0.S4, V2.S4
@@ -11065,29 +11486,29 @@ part172:
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part173
+	BEQ part184
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part173
+	BEQ part184
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part173
+	BEQ part184
 	VST1.P V0.S[3], 4(R12)
-part173:
+part184:
 	WORD $0x4e24cc41 // fmla v1, v2, v4
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part174
+	BEQ part185
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part174
+	BEQ part185
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part174
+	BEQ part185
 	VST1.P V1.S[3], 4(R12)
-part174:
+part185:
 
 done:
 	RET
@@ -11105,7 +11526,7 @@ TEXT ·leavesGatedLocalNEON(SB), NOSPLIT, $0-64
 	MOVD spread+48(FP), R9
 	MOVD $pool<>(SB), R13
 	FMOVQ 288(R13), F31
-	FMOVQ 1760(R13), F30
+	FMOVQ 1792(R13), F30
 	FMOVQ 320(R13), F29
 	FMOVQ 336(R13), F28
 	FMOVQ 352(R13), F27
@@ -11442,15 +11863,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part175
+	BEQ part186
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part175
+	BEQ part186
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part175
+	BEQ part186
 	VLD1.P 4(R12), V0.S[3]
-part175:
+part186:
 	WORD $0x4e3ff400 // fmax v0, v0, v31
 	WORD $0x4ebef400 // fmin v0, v0, v30
 	VMOVI $0, V1.B16
@@ -11458,15 +11879,15 @@ part175:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part176
+	BEQ part187
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part176
+	BEQ part187
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part176
+	BEQ part187
 	VLD1.P 4(R12), V1.S[3]
-part176:
+part187:
 	WORD $0x4e3ff421 // fmax v1, v1, v31
 	WORD $0x4ebef421 // fmin v1, v1, v30
 	VMOV V28.B16, V2.B16
@@ -11494,15 +11915,15 @@ part176:
 	MOVD $0(R12), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part177
+	BEQ part188
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part177
+	BEQ part188
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part177
+	BEQ part188
 	VST1.P V4.S[3], 4(R12)
-part177:
+part188:
 	VMOV V28.B16, V1.B16
 	WORD $0x4e3dcc01 // fmla v1, v0, v29
 	WORD $0x4ebcd422 // fsub v2, v1, v28
@@ -11527,43 +11948,43 @@ part177:
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part178
+	BEQ part189
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part178
+	BEQ part189
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part178
+	BEQ part189
 	VST1.P V3.S[3], 4(R12)
-part178:
+part189:
 	VMOVI $0, V0.B16
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part179
+	BEQ part190
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part179
+	BEQ part190
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part179
+	BEQ part190
 	VLD1.P 4(R12), V0.S[3]
-part179:
+part190:
 	WORD $0x6e20dc81 // fmul v1, v4, v0
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part180
+	BEQ part191
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part180
+	BEQ part191
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part180
+	BEQ part191
 	VST1.P V1.S[3], 4(R12)
-part180:
+part191:
 	WORD $0x4ea1d401 // fsub v1, v0, v1
 	WORD $0x4e20cc23 // fmla v3, v1, v0
 	WORD $0x6e23dc84 // fmul v4, v4, v3
@@ -11571,15 +11992,15 @@ part180:
 	MOVD $0(R12), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part181
+	BEQ part192
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part181
+	BEQ part192
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part181
+	BEQ part192
 	VST1.P V4.S[3], 4(R12)
-part181:
+part192:
 
 done:
 	RET
@@ -11915,15 +12336,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part182
+	BEQ part193
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part182
+	BEQ part193
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part182
+	BEQ part193
 	VLD1.P 4(R12), V1.S[3]
-part182:
+part193:
 	WORD $0x4ea1d400 // fsub v0, v0, v1
 	MOVD dSpread+88(FP), R2
 	VMOVI $0, V2.B16
@@ -11931,15 +12352,15 @@ part182:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part183
+	BEQ part194
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part183
+	BEQ part194
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part183
+	BEQ part194
 	VLD1.P 4(R12), V2.S[3]
-part183:
+part194:
 	WORD $0x4e22d443 // fadd v3, v2, v2
 	WORD $0x6e21dc63 // fmul v3, v3, v1
 	VMOVI $0, V4.B16
@@ -11947,15 +12368,15 @@ part183:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part184
+	BEQ part195
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part184
+	BEQ part195
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part184
+	BEQ part195
 	VLD1.P 4(R12), V4.S[3]
-part184:
+part195:
 	WORD $0x6e24dc05 // fmul v5, v0, v4
 	MOVD dValue+80(FP), R2
 	VMOVI $0, V6.B16
@@ -11963,15 +12384,15 @@ part184:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V6.S[0]
 	CMP $1, R1
-	BEQ part185
+	BEQ part196
 	VLD1.P 4(R12), V6.S[1]
 	CMP $2, R1
-	BEQ part185
+	BEQ part196
 	VLD1.P 4(R12), V6.S[2]
 	CMP $3, R1
-	BEQ part185
+	BEQ part196
 	VLD1.P 4(R12), V6.S[3]
-part185:
+part196:
 	WORD $0x6e21dcc7 // fmul v7, v6, v1
 	WORD $0x4e23cca7 // fmla v7, v5, v3
 	WORD $0x4ea1d405 // fsub v5, v0, v1
@@ -11981,15 +12402,15 @@ part185:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R1
-	BEQ part186
+	BEQ part197
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R1
-	BEQ part186
+	BEQ part197
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R1
-	BEQ part186
+	BEQ part197
 	VLD1.P 4(R12), V8.S[3]
-part186:
+part197:
 	VMOV V8.B16, V9.B16
 	WORD $0x4e24cca9 // fmla v9, v5, v4
 	WORD $0x6e24dcc6 // fmul v6, v6, v4
@@ -12003,15 +12424,15 @@ part186:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R1
-	BEQ part187
+	BEQ part198
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R1
-	BEQ part187
+	BEQ part198
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R1
-	BEQ part187
+	BEQ part198
 	VLD1.P 4(R12), V5.S[3]
-part187:
+part198:
 	WORD $0x4ea5d484 // fsub v4, v4, v5
 	FMOVS weight+128(FP), F5
 	VDUP V5.S[0], V5.S4
@@ -12024,15 +12445,15 @@ part187:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V6.S[0]
 	CMP $1, R1
-	BEQ part188
+	BEQ part199
 	VLD1.P 4(R12), V6.S[1]
 	CMP $2, R1
-	BEQ part188
+	BEQ part199
 	VLD1.P 4(R12), V6.S[2]
 	CMP $3, R1
-	BEQ part188
+	BEQ part199
 	VLD1.P 4(R12), V6.S[3]
-part188:
+part199:
 	WORD $0x6e26dca5 // fmul v5, v5, v6
 	MOVD cost+112(FP), R2
 	VMOVI $0, V9.B16
@@ -12040,29 +12461,29 @@ part188:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R1
-	BEQ part189
+	BEQ part200
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R1
-	BEQ part189
+	BEQ part200
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R1
-	BEQ part189
+	BEQ part200
 	VLD1.P 4(R12), V9.S[3]
-part189:
+part200:
 	VMOVI $0, V10.B16
 	ADD R0, R7, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V10.S[0]
 	CMP $1, R1
-	BEQ part190
+	BEQ part201
 	VLD1.P 4(R12), V10.S[1]
 	CMP $2, R1
-	BEQ part190
+	BEQ part201
 	VLD1.P 4(R12), V10.S[2]
 	CMP $3, R1
-	BEQ part190
+	BEQ part201
 	VLD1.P 4(R12), V10.S[3]
-part190:
+part201:
 	WORD $0x4eaad529 // fsub v9, v9, v10
 	FMOVQ 560(R13), F10
 	WORD $0x4e2acca9 // fmla v9, v5, v10
@@ -12071,15 +12492,15 @@ part190:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R1
-	BEQ part191
+	BEQ part202
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R1
-	BEQ part191
+	BEQ part202
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R1
-	BEQ part191
+	BEQ part202
 	VLD1.P 4(R12), V5.S[3]
-part191:
+part202:
 	WORD $0x4e25d529 // fadd v9, v9, v5
 	WORD $0x6e29dc00 // fmul v0, v0, v9
 	WORD $0x4e21cc02 // fmla v2, v0, v1
@@ -12092,41 +12513,41 @@ part191:
 	MOVD $0(R12), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part192
+	BEQ part203
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part192
+	BEQ part203
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part192
+	BEQ part203
 	VST1.P V7.S[3], 4(R12)
-part192:
+part203:
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part193
+	BEQ part204
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part193
+	BEQ part204
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part193
+	BEQ part204
 	VST1.P V3.S[3], 4(R12)
-part193:
+part204:
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part194
+	BEQ part205
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part194
+	BEQ part205
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part194
+	BEQ part205
 	VST1.P V2.S[3], 4(R12)
-part194:
+part205:
 
 done:
 	RET
@@ -12352,8 +12773,8 @@ many:
 	WORD $0x4e2dcc4e // fmla v14, v2, v13
 	FMOVQ 0(R11), F1
 	WORD $0x4e34cd01 // fmla v1, v8, v20
-	FMOVQ 1680(R13), F2
-	FMOVQ 1696(R13), F3
+	FMOVQ 1712(R13), F2
+	FMOVQ 1728(R13), F3
 	VMOV V3.B16, V4.B16
 	WORD $0x4e22cca4 // fmla v4, v5, v2
 	VMOV V3.B16, V5.B16
@@ -12365,7 +12786,7 @@ many:
 	MOVD logitFirst+128(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F8
-	FMOVQ 1712(R13), F9
+	FMOVQ 1744(R13), F9
 	VMOV V4.B16, V11.B16
 	WORD $0x4e29cd0b // fmla v11, v8, v9
 	FMOVQ 16(R12), F8
@@ -12384,8 +12805,8 @@ many:
 	MOVD logitSecond+136(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F8
-	FMOVQ 1728(R13), F20
-	FMOVQ 1744(R13), F22
+	FMOVQ 1760(R13), F20
+	FMOVQ 1776(R13), F22
 	VMOV V22.B16, V23.B16
 	WORD $0x4e34cd17 // fmla v23, v8, v20
 	FMOVQ 16(R12), F8
@@ -12419,12 +12840,12 @@ many:
 	WORD $0x4ea4cdb1 // fmls v17, v13, v4
 	WORD $0x4ea4cdf3 // fmls v19, v15, v4
 	WORD $0x4ea4ce55 // fmls v21, v18, v4
-	FMOVQ 1808(R13), F4
+	FMOVQ 1840(R13), F4
 	WORD $0x4e24f610 // fmax v16, v16, v4
 	WORD $0x4e24f631 // fmax v17, v17, v4
 	WORD $0x4e24f673 // fmax v19, v19, v4
 	WORD $0x4e24f6b5 // fmax v21, v21, v4
-	FMOVQ 1824(R13), F4
+	FMOVQ 1856(R13), F4
 	WORD $0x4ea4f610 // fmin v16, v16, v4
 	WORD $0x4ea4f631 // fmin v17, v17, v4
 	WORD $0x4ea4f673 // fmin v19, v19, v4
@@ -12501,12 +12922,12 @@ many:
 	WORD $0x4ea1cd66 // fmls v6, v11, v1
 	FMOVQ 48(R12), F7
 	WORD $0x4ea1cd87 // fmls v7, v12, v1
-	FMOVQ 1776(R13), F8
+	FMOVQ 1808(R13), F8
 	WORD $0x4e28f484 // fmax v4, v4, v8
 	WORD $0x4e28f4a5 // fmax v5, v5, v8
 	WORD $0x4e28f4c6 // fmax v6, v6, v8
 	WORD $0x4e28f4e7 // fmax v7, v7, v8
-	FMOVQ 1792(R13), F8
+	FMOVQ 1824(R13), F8
 	WORD $0x4ea8f484 // fmin v4, v4, v8
 	WORD $0x4ea8f4a5 // fmin v5, v5, v8
 	WORD $0x4ea8f4c6 // fmin v6, v6, v8
@@ -12857,22 +13278,22 @@ one:
 	FMOVQ 272(R13), F2
 	WORD $0x4e2acd22 // fmla v2, v9, v10
 	WORD $0x4e21cc44 // fmla v4, v2, v1
-	FMOVQ 1680(R13), F1
-	FMOVQ 1696(R13), F2
+	FMOVQ 1712(R13), F1
+	FMOVQ 1728(R13), F2
 	VMOV V2.B16, V6.B16
 	WORD $0x4e21cc66 // fmla v6, v3, v1
 	MOVD logitFirst+128(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F3
-	FMOVQ 1712(R13), F9
+	FMOVQ 1744(R13), F9
 	VMOV V6.B16, V10.B16
 	WORD $0x4e29cc6a // fmla v10, v3, v9
 	FMOVQ F10, 0(R12)
 	MOVD logitSecond+136(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F3
-	FMOVQ 1728(R13), F11
-	FMOVQ 1744(R13), F13
+	FMOVQ 1760(R13), F11
+	FMOVQ 1776(R13), F13
 	VMOV V13.B16, V14.B16
 	WORD $0x4e2bcc6e // fmla v14, v3, v11
 	WORD $0x4e26ccce // fmla v14, v6, v6
@@ -12882,9 +13303,9 @@ one:
 	FMOVS gateRate+160(FP), F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x4ea3cd47 // fmls v7, v10, v3
-	FMOVQ 1808(R13), F3
+	FMOVQ 1840(R13), F3
 	WORD $0x4e23f4e7 // fmax v7, v7, v3
-	FMOVQ 1824(R13), F3
+	FMOVQ 1856(R13), F3
 	WORD $0x4ea3f4e7 // fmin v7, v7, v3
 	ADD R0, R5, R12
 	FMOVQ F7, 0(R12)
@@ -12908,9 +13329,9 @@ one:
 	FMOVS rate+156(FP), F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x4ea3cccc // fmls v12, v6, v3
-	FMOVQ 1776(R13), F4
+	FMOVQ 1808(R13), F4
 	WORD $0x4e24f58c // fmax v12, v12, v4
-	FMOVQ 1792(R13), F4
+	FMOVQ 1824(R13), F4
 	WORD $0x4ea4f58c // fmin v12, v12, v4
 	ADD R0, R4, R12
 	FMOVQ F12, 0(R12)
@@ -13008,214 +13429,17 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part195
+	BEQ part206
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part195
+	BEQ part206
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part195
+	BEQ part206
 	VLD1.P 4(R12), V1.S[3]
-part195:
+part206:
 	WORD $0x4ea1d402 // fsub v2, v0, v1
 	MOVD dSpread+64(FP), R2
-	VMOVI $0, V3.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V3.S[0]
-	CMP $1, R1
-	BEQ part196
-	VLD1.P 4(R12), V3.S[1]
-	CMP $2, R1
-	BEQ part196
-	VLD1.P 4(R12), V3.S[2]
-	CMP $3, R1
-	BEQ part196
-	VLD1.P 4(R12), V3.S[3]
-part196:
-	WORD $0x4e23d464 // fadd v4, v3, v3
-	WORD $0x6e21dc84 // fmul v4, v4, v1
-	VMOVI $0, V5.B16
-	ADD R0, R3, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V5.S[0]
-	CMP $1, R1
-	BEQ part197
-	VLD1.P 4(R12), V5.S[1]
-	CMP $2, R1
-	BEQ part197
-	VLD1.P 4(R12), V5.S[2]
-	CMP $3, R1
-	BEQ part197
-	VLD1.P 4(R12), V5.S[3]
-part197:
-	WORD $0x6e25dc46 // fmul v6, v2, v5
-	VMOVI $0, V7.B16
-	ADD R0, R10, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V7.S[0]
-	CMP $1, R1
-	BEQ part198
-	VLD1.P 4(R12), V7.S[1]
-	CMP $2, R1
-	BEQ part198
-	VLD1.P 4(R12), V7.S[2]
-	CMP $3, R1
-	BEQ part198
-	VLD1.P 4(R12), V7.S[3]
-part198:
-	WORD $0x6e21dce8 // fmul v8, v7, v1
-	WORD $0x4e24ccc8 // fmla v8, v6, v4
-	WORD $0x4ea1d446 // fsub v6, v2, v1
-	WORD $0x6e25dcc6 // fmul v6, v6, v5
-	VMOVI $0, V9.B16
-	ADD R0, R6, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V9.S[0]
-	CMP $1, R1
-	BEQ part199
-	VLD1.P 4(R12), V9.S[1]
-	CMP $2, R1
-	BEQ part199
-	VLD1.P 4(R12), V9.S[2]
-	CMP $3, R1
-	BEQ part199
-	VLD1.P 4(R12), V9.S[3]
-part199:
-	VMOV V9.B16, V10.B16
-	WORD $0x4e25ccca // fmla v10, v6, v5
-	WORD $0x6e25dce7 // fmul v7, v7, v5
-	WORD $0x4e23cd47 // fmla v7, v10, v3
-	WORD $0x6e29dc84 // fmul v4, v4, v9
-	WORD $0x6e22dc23 // fmul v3, v1, v2
-	WORD $0x6e27dc63 // fmul v3, v3, v7
-	MOVD priorMean+72(FP), R2
-	VMOVI $0, V6.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V6.S[0]
-	CMP $1, R1
-	BEQ part200
-	VLD1.P 4(R12), V6.S[1]
-	CMP $2, R1
-	BEQ part200
-	VLD1.P 4(R12), V6.S[2]
-	CMP $3, R1
-	BEQ part200
-	VLD1.P 4(R12), V6.S[3]
-part200:
-	WORD $0x4ea6d4a6 // fsub v6, v5, v6
-	FMOVS weight+152(FP), F7
-	VDUP V7.S[0], V7.S4
-	WORD $0x6e27dc21 // fmul v1, v1, v7
-	VMOV V9.B16, V7.B16
-	WORD $0x4e26ccc7 // fmla v7, v6, v6
-	MOVD precision+80(FP), R2
-	VMOVI $0, V10.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V10.S[0]
-	CMP $1, R1
-	BEQ part201
-	VLD1.P 4(R12), V10.S[1]
-	CMP $2, R1
-	BEQ part201
-	VLD1.P 4(R12), V10.S[2]
-	CMP $3, R1
-	BEQ part201
-	VLD1.P 4(R12), V10.S[3]
-part201:
-	WORD $0x6e2adce7 // fmul v7, v7, v10
-	MOVD cost+88(FP), R2
-	VMOVI $0, V11.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V11.S[0]
-	CMP $1, R1
-	BEQ part202
-	VLD1.P 4(R12), V11.S[1]
-	CMP $2, R1
-	BEQ part202
-	VLD1.P 4(R12), V11.S[2]
-	CMP $3, R1
-	BEQ part202
-	VLD1.P 4(R12), V11.S[3]
-part202:
-	VMOVI $0, V12.B16
-	ADD R0, R4, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V12.S[0]
-	CMP $1, R1
-	BEQ part203
-	VLD1.P 4(R12), V12.S[1]
-	CMP $2, R1
-	BEQ part203
-	VLD1.P 4(R12), V12.S[2]
-	CMP $3, R1
-	BEQ part203
-	VLD1.P 4(R12), V12.S[3]
-part203:
-	WORD $0x4eacd56b // fsub v11, v11, v12
-	FMOVQ 560(R13), F13
-	WORD $0x4e2dcceb // fmla v11, v7, v13
-	VMOVI $0, V7.B16
-	ADD R0, R5, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V7.S[0]
-	CMP $1, R1
-	BEQ part204
-	VLD1.P 4(R12), V7.S[1]
-	CMP $2, R1
-	BEQ part204
-	VLD1.P 4(R12), V7.S[2]
-	CMP $3, R1
-	BEQ part204
-	VLD1.P 4(R12), V7.S[3]
-part204:
-	WORD $0x4e27d56b // fadd v11, v11, v7
-	WORD $0x6e2bdc42 // fmul v2, v2, v11
-	WORD $0x4e21cc43 // fmla v3, v2, v1
-	WORD $0x6e2adcc6 // fmul v6, v6, v10
-	WORD $0x4e21ccc8 // fmla v8, v6, v1
-	FMOVQ 272(R13), F2
-	WORD $0x4e2acd22 // fmla v2, v9, v10
-	WORD $0x4e21cc44 // fmla v4, v2, v1
-	FMOVQ 1680(R13), F1
-	FMOVQ 1696(R13), F2
-	VMOV V2.B16, V6.B16
-	WORD $0x4e21cc66 // fmla v6, v3, v1
-	MOVD logitFirst+128(FP), R2
-	VMOVI $0, V3.B16
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VLD1.P 4(R12), V3.S[0]
-	CMP $1, R1
-	BEQ part205
-	VLD1.P 4(R12), V3.S[1]
-	CMP $2, R1
-	BEQ part205
-	VLD1.P 4(R12), V3.S[2]
-	CMP $3, R1
-	BEQ part205
-	VLD1.P 4(R12), V3.S[3]
-part205:
-	FMOVQ 1712(R13), F9
-	VMOV V6.B16, V10.B16
-	WORD $0x4e29cc6a // fmla v10, v3, v9
-	ADD R0, R2, R12
-	MOVD $0(R12), R12
-	VST1.P V10.S[0], 4(R12)
-	CMP $1, R1
-	BEQ part206
-	VST1.P V10.S[1], 4(R12)
-	CMP $2, R1
-	BEQ part206
-	VST1.P V10.S[2], 4(R12)
-	CMP $3, R1
-	BEQ part206
-	VST1.P V10.S[3], 4(R12)
-part206:
-	MOVD logitSecond+136(FP), R2
 	VMOVI $0, V3.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
@@ -13230,8 +13454,205 @@ part206:
 	BEQ part207
 	VLD1.P 4(R12), V3.S[3]
 part207:
-	FMOVQ 1728(R13), F11
-	FMOVQ 1744(R13), F13
+	WORD $0x4e23d464 // fadd v4, v3, v3
+	WORD $0x6e21dc84 // fmul v4, v4, v1
+	VMOVI $0, V5.B16
+	ADD R0, R3, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R1
+	BEQ part208
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R1
+	BEQ part208
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R1
+	BEQ part208
+	VLD1.P 4(R12), V5.S[3]
+part208:
+	WORD $0x6e25dc46 // fmul v6, v2, v5
+	VMOVI $0, V7.B16
+	ADD R0, R10, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V7.S[0]
+	CMP $1, R1
+	BEQ part209
+	VLD1.P 4(R12), V7.S[1]
+	CMP $2, R1
+	BEQ part209
+	VLD1.P 4(R12), V7.S[2]
+	CMP $3, R1
+	BEQ part209
+	VLD1.P 4(R12), V7.S[3]
+part209:
+	WORD $0x6e21dce8 // fmul v8, v7, v1
+	WORD $0x4e24ccc8 // fmla v8, v6, v4
+	WORD $0x4ea1d446 // fsub v6, v2, v1
+	WORD $0x6e25dcc6 // fmul v6, v6, v5
+	VMOVI $0, V9.B16
+	ADD R0, R6, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V9.S[0]
+	CMP $1, R1
+	BEQ part210
+	VLD1.P 4(R12), V9.S[1]
+	CMP $2, R1
+	BEQ part210
+	VLD1.P 4(R12), V9.S[2]
+	CMP $3, R1
+	BEQ part210
+	VLD1.P 4(R12), V9.S[3]
+part210:
+	VMOV V9.B16, V10.B16
+	WORD $0x4e25ccca // fmla v10, v6, v5
+	WORD $0x6e25dce7 // fmul v7, v7, v5
+	WORD $0x4e23cd47 // fmla v7, v10, v3
+	WORD $0x6e29dc84 // fmul v4, v4, v9
+	WORD $0x6e22dc23 // fmul v3, v1, v2
+	WORD $0x6e27dc63 // fmul v3, v3, v7
+	MOVD priorMean+72(FP), R2
+	VMOVI $0, V6.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V6.S[0]
+	CMP $1, R1
+	BEQ part211
+	VLD1.P 4(R12), V6.S[1]
+	CMP $2, R1
+	BEQ part211
+	VLD1.P 4(R12), V6.S[2]
+	CMP $3, R1
+	BEQ part211
+	VLD1.P 4(R12), V6.S[3]
+part211:
+	WORD $0x4ea6d4a6 // fsub v6, v5, v6
+	FMOVS weight+152(FP), F7
+	VDUP V7.S[0], V7.S4
+	WORD $0x6e27dc21 // fmul v1, v1, v7
+	VMOV V9.B16, V7.B16
+	WORD $0x4e26ccc7 // fmla v7, v6, v6
+	MOVD precision+80(FP), R2
+	VMOVI $0, V10.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V10.S[0]
+	CMP $1, R1
+	BEQ part212
+	VLD1.P 4(R12), V10.S[1]
+	CMP $2, R1
+	BEQ part212
+	VLD1.P 4(R12), V10.S[2]
+	CMP $3, R1
+	BEQ part212
+	VLD1.P 4(R12), V10.S[3]
+part212:
+	WORD $0x6e2adce7 // fmul v7, v7, v10
+	MOVD cost+88(FP), R2
+	VMOVI $0, V11.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V11.S[0]
+	CMP $1, R1
+	BEQ part213
+	VLD1.P 4(R12), V11.S[1]
+	CMP $2, R1
+	BEQ part213
+	VLD1.P 4(R12), V11.S[2]
+	CMP $3, R1
+	BEQ part213
+	VLD1.P 4(R12), V11.S[3]
+part213:
+	VMOVI $0, V12.B16
+	ADD R0, R4, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V12.S[0]
+	CMP $1, R1
+	BEQ part214
+	VLD1.P 4(R12), V12.S[1]
+	CMP $2, R1
+	BEQ part214
+	VLD1.P 4(R12), V12.S[2]
+	CMP $3, R1
+	BEQ part214
+	VLD1.P 4(R12), V12.S[3]
+part214:
+	WORD $0x4eacd56b // fsub v11, v11, v12
+	FMOVQ 560(R13), F13
+	WORD $0x4e2dcceb // fmla v11, v7, v13
+	VMOVI $0, V7.B16
+	ADD R0, R5, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V7.S[0]
+	CMP $1, R1
+	BEQ part215
+	VLD1.P 4(R12), V7.S[1]
+	CMP $2, R1
+	BEQ part215
+	VLD1.P 4(R12), V7.S[2]
+	CMP $3, R1
+	BEQ part215
+	VLD1.P 4(R12), V7.S[3]
+part215:
+	WORD $0x4e27d56b // fadd v11, v11, v7
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x4e21cc43 // fmla v3, v2, v1
+	WORD $0x6e2adcc6 // fmul v6, v6, v10
+	WORD $0x4e21ccc8 // fmla v8, v6, v1
+	FMOVQ 272(R13), F2
+	WORD $0x4e2acd22 // fmla v2, v9, v10
+	WORD $0x4e21cc44 // fmla v4, v2, v1
+	FMOVQ 1712(R13), F1
+	FMOVQ 1728(R13), F2
+	VMOV V2.B16, V6.B16
+	WORD $0x4e21cc66 // fmla v6, v3, v1
+	MOVD logitFirst+128(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part216
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part216
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part216
+	VLD1.P 4(R12), V3.S[3]
+part216:
+	FMOVQ 1744(R13), F9
+	VMOV V6.B16, V10.B16
+	WORD $0x4e29cc6a // fmla v10, v3, v9
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VST1.P V10.S[0], 4(R12)
+	CMP $1, R1
+	BEQ part217
+	VST1.P V10.S[1], 4(R12)
+	CMP $2, R1
+	BEQ part217
+	VST1.P V10.S[2], 4(R12)
+	CMP $3, R1
+	BEQ part217
+	VST1.P V10.S[3], 4(R12)
+part217:
+	MOVD logitSecond+136(FP), R2
+	VMOVI $0, V3.B16
+	ADD R0, R2, R12
+	MOVD $0(R12), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R1
+	BEQ part218
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R1
+	BEQ part218
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R1
+	BEQ part218
+	VLD1.P 4(R12), V3.S[3]
+part218:
+	FMOVQ 1760(R13), F11
+	FMOVQ 1776(R13), F13
 	VMOV V13.B16, V14.B16
 	WORD $0x4e2bcc6e // fmla v14, v3, v11
 	WORD $0x4e26ccce // fmla v14, v6, v6
@@ -13239,37 +13660,37 @@ part207:
 	MOVD $0(R12), R12
 	VST1.P V14.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part208
+	BEQ part219
 	VST1.P V14.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part208
+	BEQ part219
 	VST1.P V14.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part208
+	BEQ part219
 	VST1.P V14.S[3], 4(R12)
-part208:
+part219:
 	WORD $0x6ea1d9ce // frsqrte v14, v14
 	WORD $0x6e2edd4a // fmul v10, v10, v14
 	FMOVS gateRate+160(FP), F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x4ea3cd47 // fmls v7, v10, v3
-	FMOVQ 1808(R13), F3
+	FMOVQ 1840(R13), F3
 	WORD $0x4e23f4e7 // fmax v7, v7, v3
-	FMOVQ 1824(R13), F3
+	FMOVQ 1856(R13), F3
 	WORD $0x4ea3f4e7 // fmin v7, v7, v3
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part209
+	BEQ part220
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part209
+	BEQ part220
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part209
+	BEQ part220
 	VST1.P V7.S[3], 4(R12)
-part209:
+part220:
 	VMOV V2.B16, V3.B16
 	WORD $0x4e21cc83 // fmla v3, v4, v1
 	MOVD logSDFirst+112(FP), R2
@@ -13278,45 +13699,45 @@ part209:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part210
+	BEQ part221
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part210
+	BEQ part221
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part210
+	BEQ part221
 	VLD1.P 4(R12), V4.S[3]
-part210:
+part221:
 	VMOV V3.B16, V6.B16
 	WORD $0x4e29cc86 // fmla v6, v4, v9
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V6.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part211
+	BEQ part222
 	VST1.P V6.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part211
+	BEQ part222
 	VST1.P V6.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part211
+	BEQ part222
 	VST1.P V6.S[3], 4(R12)
-part211:
+part222:
 	MOVD logSDSecond+120(FP), R2
 	VMOVI $0, V4.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part212
+	BEQ part223
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part212
+	BEQ part223
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part212
+	BEQ part223
 	VLD1.P 4(R12), V4.S[3]
-part212:
+part223:
 	VMOV V13.B16, V10.B16
 	WORD $0x4e2bcc8a // fmla v10, v4, v11
 	WORD $0x4e23cc6a // fmla v10, v3, v3
@@ -13324,37 +13745,37 @@ part212:
 	MOVD $0(R12), R12
 	VST1.P V10.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part213
+	BEQ part224
 	VST1.P V10.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part213
+	BEQ part224
 	VST1.P V10.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part213
+	BEQ part224
 	VST1.P V10.S[3], 4(R12)
-part213:
+part224:
 	WORD $0x6ea1d94a // frsqrte v10, v10
 	WORD $0x6e2adcc6 // fmul v6, v6, v10
 	FMOVS rate+156(FP), F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x4ea3cccc // fmls v12, v6, v3
-	FMOVQ 1776(R13), F4
+	FMOVQ 1808(R13), F4
 	WORD $0x4e24f58c // fmax v12, v12, v4
-	FMOVQ 1792(R13), F4
+	FMOVQ 1824(R13), F4
 	WORD $0x4ea4f58c // fmin v12, v12, v4
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V12.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part214
+	BEQ part225
 	VST1.P V12.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part214
+	BEQ part225
 	VST1.P V12.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part214
+	BEQ part225
 	VST1.P V12.S[3], 4(R12)
-part214:
+part225:
 	WORD $0x4e21cd02 // fmla v2, v8, v1
 	MOVD meanFirst+96(FP), R2
 	VMOVI $0, V1.B16
@@ -13362,60 +13783,60 @@ part214:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part215
+	BEQ part226
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part215
+	BEQ part226
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part215
+	BEQ part226
 	VLD1.P 4(R12), V1.S[3]
-part215:
+part226:
 	VMOV V2.B16, V4.B16
 	WORD $0x4e29cc24 // fmla v4, v1, v9
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part216
+	BEQ part227
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part216
+	BEQ part227
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part216
+	BEQ part227
 	VST1.P V4.S[3], 4(R12)
-part216:
+part227:
 	MOVD meanSecond+104(FP), R2
 	VMOVI $0, V1.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part217
+	BEQ part228
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part217
+	BEQ part228
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part217
+	BEQ part228
 	VLD1.P 4(R12), V1.S[3]
-part217:
+part228:
 	WORD $0x4e2bcc2d // fmla v13, v1, v11
 	WORD $0x4e22cc4d // fmla v13, v2, v2
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V13.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part218
+	BEQ part229
 	VST1.P V13.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part218
+	BEQ part229
 	VST1.P V13.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part218
+	BEQ part229
 	VST1.P V13.S[3], 4(R12)
-part218:
+part229:
 	WORD $0x6ea1d9ad // frsqrte v13, v13
 	WORD $0x6e2ddc84 // fmul v4, v4, v13
 	WORD $0x4ea3cc85 // fmls v5, v4, v3
@@ -13423,15 +13844,15 @@ part218:
 	MOVD $0(R12), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part219
+	BEQ part230
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part219
+	BEQ part230
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part219
+	BEQ part230
 	VST1.P V5.S[3], 4(R12)
-part219:
+part230:
 	FMOVQ 320(R13), F1
 	FMOVQ 336(R13), F2
 	VMOV V2.B16, V3.B16
@@ -13467,15 +13888,15 @@ part219:
 	MOVD $0(R12), R12
 	VST1.P V15.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part220
+	BEQ part231
 	VST1.P V15.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part220
+	BEQ part231
 	VST1.P V15.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part220
+	BEQ part231
 	VST1.P V15.S[3], 4(R12)
-part220:
+part231:
 	VMOV V2.B16, V0.B16
 	WORD $0x4e21cd80 // fmla v0, v12, v1
 	WORD $0x4ea2d402 // fsub v2, v0, v2
@@ -13495,29 +13916,29 @@ part220:
 	MOVD $0(R12), R12
 	VST1.P V14.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part221
+	BEQ part232
 	VST1.P V14.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part221
+	BEQ part232
 	VST1.P V14.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part221
+	BEQ part232
 	VST1.P V14.S[3], 4(R12)
-part221:
+part232:
 	WORD $0x6e25dde0 // fmul v0, v15, v5
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part222
+	BEQ part233
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part222
+	BEQ part233
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part222
+	BEQ part233
 	VST1.P V0.S[3], 4(R12)
-part222:
+part233:
 	WORD $0x4ea0d4a0 // fsub v0, v5, v0
 	WORD $0x4e25cc0e // fmla v14, v0, v5
 	WORD $0x6e2eddef // fmul v15, v15, v14
@@ -13525,15 +13946,15 @@ part222:
 	MOVD $0(R12), R12
 	VST1.P V15.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part223
+	BEQ part234
 	VST1.P V15.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part223
+	BEQ part234
 	VST1.P V15.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part223
+	BEQ part234
 	VST1.P V15.S[3], 4(R12)
-part223:
+part234:
 
 done:
 	RET
@@ -13555,15 +13976,15 @@ TEXT ·stepSlabsGatedLocalNEON(SB), NOSPLIT, $0-164
 	FMOVS weight+152(FP), F30
 	VDUP V30.S[0], V30.S4
 	FMOVQ 272(R13), F29
-	FMOVQ 1680(R13), F28
-	FMOVQ 1696(R13), F27
-	FMOVQ 1712(R13), F26
-	FMOVQ 1728(R13), F25
-	FMOVQ 1744(R13), F24
+	FMOVQ 1712(R13), F28
+	FMOVQ 1728(R13), F27
+	FMOVQ 1744(R13), F26
+	FMOVQ 1760(R13), F25
+	FMOVQ 1776(R13), F24
 	FMOVS rate+156(FP), F23
 	VDUP V23.S[0], V23.S4
-	FMOVQ 1776(R13), F22
-	FMOVQ 1792(R13), F21
+	FMOVQ 1808(R13), F22
+	FMOVQ 1824(R13), F21
 	FMOVQ 320(R13), F20
 	FMOVQ 336(R13), F19
 	FMOVQ 352(R13), F18
@@ -14078,15 +14499,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part224
+	BEQ part235
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part224
+	BEQ part235
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part224
+	BEQ part235
 	VLD1.P 4(R12), V0.S[3]
-part224:
+part235:
 	WORD $0x4ea0d7e1 // fsub v1, v31, v0
 	MOVD dSpread+64(FP), R2
 	VMOVI $0, V2.B16
@@ -14094,15 +14515,15 @@ part224:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part225
+	BEQ part236
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part225
+	BEQ part236
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part225
+	BEQ part236
 	VLD1.P 4(R12), V2.S[3]
-part225:
+part236:
 	WORD $0x4e22d442 // fadd v2, v2, v2
 	WORD $0x6e20dc42 // fmul v2, v2, v0
 	VMOVI $0, V3.B16
@@ -14110,30 +14531,30 @@ part225:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part226
+	BEQ part237
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part226
+	BEQ part237
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part226
+	BEQ part237
 	VLD1.P 4(R12), V3.S[3]
-part226:
+part237:
 	WORD $0x6e23dc21 // fmul v1, v1, v3
 	VMOVI $0, V4.B16
 	ADD R0, R10, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part227
+	BEQ part238
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part227
+	BEQ part238
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part227
+	BEQ part238
 	VLD1.P 4(R12), V4.S[3]
-part227:
+part238:
 	WORD $0x6e20dc84 // fmul v4, v4, v0
 	WORD $0x4e22cc24 // fmla v4, v1, v2
 	VMOVI $0, V1.B16
@@ -14141,15 +14562,15 @@ part227:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part228
+	BEQ part239
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part228
+	BEQ part239
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part228
+	BEQ part239
 	VLD1.P 4(R12), V1.S[3]
-part228:
+part239:
 	WORD $0x6e21dc42 // fmul v2, v2, v1
 	MOVD priorMean+72(FP), R2
 	VMOVI $0, V5.B16
@@ -14157,15 +14578,15 @@ part228:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R1
-	BEQ part229
+	BEQ part240
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R1
-	BEQ part229
+	BEQ part240
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R1
-	BEQ part229
+	BEQ part240
 	VLD1.P 4(R12), V5.S[3]
-part229:
+part240:
 	WORD $0x4ea5d465 // fsub v5, v3, v5
 	WORD $0x6e3edc06 // fmul v6, v0, v30
 	MOVD precision+80(FP), R2
@@ -14174,15 +14595,15 @@ part229:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R1
-	BEQ part230
+	BEQ part241
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R1
-	BEQ part230
+	BEQ part241
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R1
-	BEQ part230
+	BEQ part241
 	VLD1.P 4(R12), V7.S[3]
-part230:
+part241:
 	WORD $0x6e27dca5 // fmul v5, v5, v7
 	WORD $0x4e26cca4 // fmla v4, v5, v6
 	VMOV V29.B16, V5.B16
@@ -14196,45 +14617,45 @@ part230:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part231
+	BEQ part242
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part231
+	BEQ part242
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part231
+	BEQ part242
 	VLD1.P 4(R12), V2.S[3]
-part231:
+part242:
 	VMOV V1.B16, V5.B16
 	WORD $0x4e3acc45 // fmla v5, v2, v26
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part232
+	BEQ part243
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part232
+	BEQ part243
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part232
+	BEQ part243
 	VST1.P V5.S[3], 4(R12)
-part232:
+part243:
 	MOVD logSDSecond+120(FP), R2
 	VMOVI $0, V2.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part233
+	BEQ part244
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part233
+	BEQ part244
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part233
+	BEQ part244
 	VLD1.P 4(R12), V2.S[3]
-part233:
+part244:
 	VMOV V24.B16, V6.B16
 	WORD $0x4e39cc46 // fmla v6, v2, v25
 	WORD $0x4e21cc26 // fmla v6, v1, v1
@@ -14242,15 +14663,15 @@ part233:
 	MOVD $0(R12), R12
 	VST1.P V6.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part234
+	BEQ part245
 	VST1.P V6.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part234
+	BEQ part245
 	VST1.P V6.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part234
+	BEQ part245
 	VST1.P V6.S[3], 4(R12)
-part234:
+part245:
 	WORD $0x6ea1d8c6 // frsqrte v6, v6
 	WORD $0x6e26dca5 // fmul v5, v5, v6
 	VMOVI $0, V1.B16
@@ -14258,15 +14679,15 @@ part234:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part235
+	BEQ part246
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part235
+	BEQ part246
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part235
+	BEQ part246
 	VLD1.P 4(R12), V1.S[3]
-part235:
+part246:
 	WORD $0x4eb7cca1 // fmls v1, v5, v23
 	WORD $0x4e36f421 // fmax v1, v1, v22
 	WORD $0x4eb5f421 // fmin v1, v1, v21
@@ -14274,15 +14695,15 @@ part235:
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part236
+	BEQ part247
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part236
+	BEQ part247
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part236
+	BEQ part247
 	VST1.P V1.S[3], 4(R12)
-part236:
+part247:
 	VMOV V27.B16, V2.B16
 	WORD $0x4e3ccc82 // fmla v2, v4, v28
 	MOVD meanFirst+96(FP), R2
@@ -14291,45 +14712,45 @@ part236:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part237
+	BEQ part248
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part237
+	BEQ part248
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part237
+	BEQ part248
 	VLD1.P 4(R12), V4.S[3]
-part237:
+part248:
 	VMOV V2.B16, V5.B16
 	WORD $0x4e3acc85 // fmla v5, v4, v26
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part238
+	BEQ part249
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part238
+	BEQ part249
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part238
+	BEQ part249
 	VST1.P V5.S[3], 4(R12)
-part238:
+part249:
 	MOVD meanSecond+104(FP), R2
 	VMOVI $0, V4.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part239
+	BEQ part250
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part239
+	BEQ part250
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part239
+	BEQ part250
 	VLD1.P 4(R12), V4.S[3]
-part239:
+part250:
 	VMOV V24.B16, V6.B16
 	WORD $0x4e39cc86 // fmla v6, v4, v25
 	WORD $0x4e22cc46 // fmla v6, v2, v2
@@ -14337,15 +14758,15 @@ part239:
 	MOVD $0(R12), R12
 	VST1.P V6.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part240
+	BEQ part251
 	VST1.P V6.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part240
+	BEQ part251
 	VST1.P V6.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part240
+	BEQ part251
 	VST1.P V6.S[3], 4(R12)
-part240:
+part251:
 	WORD $0x6ea1d8c6 // frsqrte v6, v6
 	WORD $0x6e26dca5 // fmul v5, v5, v6
 	WORD $0x4eb7cca3 // fmls v3, v5, v23
@@ -14353,15 +14774,15 @@ part240:
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part241
+	BEQ part252
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part241
+	BEQ part252
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part241
+	BEQ part252
 	VST1.P V3.S[3], 4(R12)
-part241:
+part252:
 	VMOV V19.B16, V2.B16
 	WORD $0x4e34cc22 // fmla v2, v1, v20
 	WORD $0x4eb3d444 // fsub v4, v2, v19
@@ -14388,29 +14809,29 @@ part241:
 	MOVD $0(R12), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part242
+	BEQ part253
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part242
+	BEQ part253
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part242
+	BEQ part253
 	VST1.P V5.S[3], 4(R12)
-part242:
+part253:
 	WORD $0x6e23dc01 // fmul v1, v0, v3
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part243
+	BEQ part254
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part243
+	BEQ part254
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part243
+	BEQ part254
 	VST1.P V1.S[3], 4(R12)
-part243:
+part254:
 	WORD $0x4ea1d461 // fsub v1, v3, v1
 	WORD $0x4e23cc25 // fmla v5, v1, v3
 	WORD $0x6e25dc00 // fmul v0, v0, v5
@@ -14418,15 +14839,15 @@ part243:
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part244
+	BEQ part255
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part244
+	BEQ part255
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part244
+	BEQ part255
 	VST1.P V0.S[3], 4(R12)
-part244:
+part255:
 
 done:
 	RET
@@ -14467,7 +14888,7 @@ many:
 	FMOVQ 48(R12), F3
 	WORD $0x4e3df463 // fmax v3, v3, v29
 	MOVD $pool<>(SB), R13
-	FMOVQ 1760(R13), F4
+	FMOVQ 1792(R13), F4
 	WORD $0x4ea4f400 // fmin v0, v0, v4
 	WORD $0x4ea4f421 // fmin v1, v1, v4
 	WORD $0x4ea4f442 // fmin v2, v2, v4
@@ -14880,7 +15301,7 @@ many:
 	WORD $0x6e2e1d29 // eor v9, v9, v14
 	WORD $0x6e2f1d4a // eor v10, v10, v15
 	WORD $0x6e301d6b // eor v11, v11, v16
-	FMOVQ 1840(R13), F13
+	FMOVQ 1872(R13), F13
 	WORD $0x4ead9c84 // mul v4, v4, v13
 	WORD $0x4ead9d29 // mul v9, v9, v13
 	WORD $0x4ead9d4a // mul v10, v10, v13
@@ -14930,7 +15351,7 @@ one:
 	FMOVQ 0(R12), F0
 	WORD $0x4e3df400 // fmax v0, v0, v29
 	MOVD $pool<>(SB), R13
-	FMOVQ 1760(R13), F1
+	FMOVQ 1792(R13), F1
 	WORD $0x4ea1f400 // fmin v0, v0, v1
 	ADD R0, R5, R12
 	FMOVQ 0(R12), F2
@@ -15048,7 +15469,7 @@ one:
 	WORD $0x4e26cde0 // fmla v0, v15, v6
 	VUSHR $15, V1.S4, V2.S4
 	WORD $0x6e221c21 // eor v1, v1, v2
-	FMOVQ 1840(R13), F2
+	FMOVQ 1872(R13), F2
 	WORD $0x4ea29c21 // mul v1, v1, v2
 	VUSHR $9, V1.S4, V1.S4
 	WORD $0x4ea51c21 // orr v1, v1, v5
@@ -15077,32 +15498,32 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part245
+	BEQ part256
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part245
+	BEQ part256
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part245
+	BEQ part256
 	VLD1.P 4(R12), V0.S[3]
-part245:
+part256:
 	WORD $0x4e3df400 // fmax v0, v0, v29
-	FMOVQ 1760(R13), F1
+	FMOVQ 1792(R13), F1
 	WORD $0x4ea1f400 // fmin v0, v0, v1
 	VMOVI $0, V2.B16
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part246
+	BEQ part257
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part246
+	BEQ part257
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part246
+	BEQ part257
 	VLD1.P 4(R12), V2.S[3]
-part246:
+part257:
 	WORD $0x4e3df442 // fmax v2, v2, v29
 	WORD $0x4ea1f442 // fmin v2, v2, v1
 	VMOV V30.B16, V1.B16
@@ -15196,15 +15617,15 @@ part246:
 	MOVD $0(R12), R12
 	VST1.P V16.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part247
+	BEQ part258
 	VST1.P V16.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part247
+	BEQ part258
 	VST1.P V16.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part247
+	BEQ part258
 	VST1.P V16.S[3], 4(R12)
-part247:
+part258:
 	VMOV V4.B16, V2.B16
 	WORD $0x4e23cc02 // fmla v2, v0, v3
 	WORD $0x4ea4d444 // fsub v4, v2, v4
@@ -15225,33 +15646,33 @@ part247:
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part248
+	BEQ part259
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part248
+	BEQ part259
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part248
+	BEQ part259
 	VST1.P V0.S[3], 4(R12)
-part248:
+part259:
 	VMOVI $0, V0.B16
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part249
+	BEQ part260
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part249
+	BEQ part260
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part249
+	BEQ part260
 	VLD1.P 4(R12), V0.S[3]
-part249:
+part260:
 	WORD $0x4e26cde0 // fmla v0, v15, v6
 	VUSHR $15, V1.S4, V2.S4
 	WORD $0x6e221c21 // eor v1, v1, v2
-	FMOVQ 1840(R13), F2
+	FMOVQ 1872(R13), F2
 	WORD $0x4ea29c21 // mul v1, v1, v2
 	VUSHR $9, V1.S4, V1.S4
 	WORD $0x4ea51c21 // orr v1, v1, v5
@@ -15260,15 +15681,15 @@ part249:
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part250
+	BEQ part261
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part250
+	BEQ part261
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part250
+	BEQ part261
 	VST1.P V0.S[3], 4(R12)
-part250:
+part261:
 	FMOVQ 224(R13), F2
 	WORD $0x6ea1e601 // fcmgt v1, v16, v1
 	VBSL V2.B16, V0.B16, V1.B16
@@ -15276,15 +15697,15 @@ part250:
 	MOVD $0(R12), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part251
+	BEQ part262
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part251
+	BEQ part262
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part251
+	BEQ part262
 	VST1.P V1.S[3], 4(R12)
-part251:
+part262:
 
 done:
 	RET
@@ -15614,15 +16035,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part252
+	BEQ part263
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part252
+	BEQ part263
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part252
+	BEQ part263
 	VLD1.P 4(R12), V0.S[3]
-part252:
+part263:
 	WORD $0x4e20e7e0 // fcmeq v0, v31, v0
 	VBSL V30.B16, V31.B16, V0.B16
 	MOVD dValue+80(FP), R2
@@ -15631,15 +16052,15 @@ part252:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part253
+	BEQ part264
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part253
+	BEQ part264
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part253
+	BEQ part264
 	VLD1.P 4(R12), V1.S[3]
-part253:
+part264:
 	WORD $0x6e20dc22 // fmul v2, v1, v0
 	MOVD spread+72(FP), R2
 	VMOVI $0, V3.B16
@@ -15647,29 +16068,29 @@ part253:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part254
+	BEQ part265
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part254
+	BEQ part265
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part254
+	BEQ part265
 	VLD1.P 4(R12), V3.S[3]
-part254:
+part265:
 	VMOVI $0, V4.B16
 	ADD R0, R6, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part255
+	BEQ part266
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part255
+	BEQ part266
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part255
+	BEQ part266
 	VLD1.P 4(R12), V4.S[3]
-part255:
+part266:
 	WORD $0x4ea4d465 // fsub v5, v3, v4
 	WORD $0x6e25dc45 // fmul v5, v2, v5
 	VMOVI $0, V6.B16
@@ -15677,15 +16098,15 @@ part255:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V6.S[0]
 	CMP $1, R1
-	BEQ part256
+	BEQ part267
 	VLD1.P 4(R12), V6.S[1]
 	CMP $2, R1
-	BEQ part256
+	BEQ part267
 	VLD1.P 4(R12), V6.S[2]
 	CMP $3, R1
-	BEQ part256
+	BEQ part267
 	VLD1.P 4(R12), V6.S[3]
-part256:
+part267:
 	WORD $0x4ea6d400 // fsub v0, v0, v6
 	WORD $0x4e3d1c00 // and v0, v0, v29
 	FMOVQ 560(R13), F7
@@ -15698,15 +16119,15 @@ part256:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R1
-	BEQ part257
+	BEQ part268
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R1
-	BEQ part257
+	BEQ part268
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R1
-	BEQ part257
+	BEQ part268
 	VLD1.P 4(R12), V1.S[3]
-part257:
+part268:
 	WORD $0x4ea1d484 // fsub v4, v4, v1
 	FMOVS weight+128(FP), F1
 	VDUP V1.S[0], V1.S4
@@ -15716,15 +16137,15 @@ part257:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part258
+	BEQ part269
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part258
+	BEQ part269
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part258
+	BEQ part269
 	VLD1.P 4(R12), V3.S[3]
-part258:
+part269:
 	VMOV V3.B16, V8.B16
 	WORD $0x4e24cc88 // fmla v8, v4, v4
 	MOVD precision+104(FP), R2
@@ -15733,15 +16154,15 @@ part258:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R1
-	BEQ part259
+	BEQ part270
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R1
-	BEQ part259
+	BEQ part270
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R1
-	BEQ part259
+	BEQ part270
 	VLD1.P 4(R12), V9.S[3]
-part259:
+part270:
 	WORD $0x6e29dd08 // fmul v8, v8, v9
 	MOVD cost+112(FP), R2
 	VMOVI $0, V10.B16
@@ -15749,29 +16170,29 @@ part259:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V10.S[0]
 	CMP $1, R1
-	BEQ part260
+	BEQ part271
 	VLD1.P 4(R12), V10.S[1]
 	CMP $2, R1
-	BEQ part260
+	BEQ part271
 	VLD1.P 4(R12), V10.S[2]
 	CMP $3, R1
-	BEQ part260
+	BEQ part271
 	VLD1.P 4(R12), V10.S[3]
-part260:
+part271:
 	VMOVI $0, V11.B16
 	ADD R0, R7, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R1
-	BEQ part261
+	BEQ part272
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R1
-	BEQ part261
+	BEQ part272
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R1
-	BEQ part261
+	BEQ part272
 	VLD1.P 4(R12), V11.S[3]
-part261:
+part272:
 	WORD $0x4eabd54a // fsub v10, v10, v11
 	WORD $0x4e27cd0a // fmla v10, v8, v7
 	WORD $0x4ea6d7c6 // fsub v6, v30, v6
@@ -15780,15 +16201,15 @@ part261:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R1
-	BEQ part262
+	BEQ part273
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R1
-	BEQ part262
+	BEQ part273
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R1
-	BEQ part262
+	BEQ part273
 	VLD1.P 4(R12), V7.S[3]
-part262:
+part273:
 	WORD $0x4e27d54a // fadd v10, v10, v7
 	WORD $0x6e2adcc6 // fmul v6, v6, v10
 	WORD $0x4e21ccc0 // fmla v0, v6, v1
@@ -15801,41 +16222,41 @@ part262:
 	MOVD $0(R12), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part263
+	BEQ part274
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part263
+	BEQ part274
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part263
+	BEQ part274
 	VST1.P V2.S[3], 4(R12)
-part263:
+part274:
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part264
+	BEQ part275
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part264
+	BEQ part275
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part264
+	BEQ part275
 	VST1.P V5.S[3], 4(R12)
-part264:
+part275:
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part265
+	BEQ part276
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part265
+	BEQ part276
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part265
+	BEQ part276
 	VST1.P V0.S[3], 4(R12)
-part265:
+part276:
 
 done:
 	RET
@@ -16065,8 +16486,8 @@ many:
 	WORD $0x4e34ccd3 // fmla v19, v6, v20
 	WORD $0x4e37cd96 // fmla v22, v12, v23
 	WORD $0x4e2ecd19 // fmla v25, v8, v14
-	FMOVQ 1680(R13), F2
-	FMOVQ 1696(R13), F6
+	FMOVQ 1712(R13), F2
+	FMOVQ 1728(R13), F6
 	VMOV V6.B16, V8.B16
 	WORD $0x4e22cc08 // fmla v8, v0, v2
 	VMOV V6.B16, V0.B16
@@ -16078,7 +16499,7 @@ many:
 	MOVD logitFirst+128(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F5
-	FMOVQ 1712(R13), F10
+	FMOVQ 1744(R13), F10
 	VMOV V8.B16, V12.B16
 	WORD $0x4e2accac // fmla v12, v5, v10
 	FMOVQ 16(R12), F5
@@ -16097,8 +16518,8 @@ many:
 	MOVD logitSecond+136(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F5
-	FMOVQ 1728(R13), F18
-	FMOVQ 1744(R13), F20
+	FMOVQ 1760(R13), F18
+	FMOVQ 1776(R13), F20
 	VMOV V20.B16, V21.B16
 	WORD $0x4e32ccb5 // fmla v21, v5, v18
 	FMOVQ 16(R12), F5
@@ -16135,12 +16556,12 @@ many:
 	FMOVQ 32(R12), F4
 	WORD $0x4ea0cde4 // fmls v4, v15, v0
 	WORD $0x4ea0ce3a // fmls v26, v17, v0
-	FMOVQ 1808(R13), F0
+	FMOVQ 1840(R13), F0
 	WORD $0x4e20f421 // fmax v1, v1, v0
 	WORD $0x4e20f463 // fmax v3, v3, v0
 	WORD $0x4e20f484 // fmax v4, v4, v0
 	WORD $0x4e20f75a // fmax v26, v26, v0
-	FMOVQ 1824(R13), F0
+	FMOVQ 1856(R13), F0
 	WORD $0x4ea0f421 // fmin v1, v1, v0
 	WORD $0x4ea0f463 // fmin v3, v3, v0
 	WORD $0x4ea0f484 // fmin v4, v4, v0
@@ -16216,12 +16637,12 @@ many:
 	WORD $0x4ea0ce2c // fmls v12, v17, v0
 	FMOVQ 48(R12), F14
 	WORD $0x4ea0ce6e // fmls v14, v19, v0
-	FMOVQ 1776(R13), F15
+	FMOVQ 1808(R13), F15
 	WORD $0x4e2ff4a5 // fmax v5, v5, v15
 	WORD $0x4e2ff508 // fmax v8, v8, v15
 	WORD $0x4e2ff58c // fmax v12, v12, v15
 	WORD $0x4e2ff5ce // fmax v14, v14, v15
-	FMOVQ 1792(R13), F15
+	FMOVQ 1824(R13), F15
 	WORD $0x4eaff4a5 // fmin v5, v5, v15
 	WORD $0x4eaff508 // fmin v8, v8, v15
 	WORD $0x4eaff58c // fmin v12, v12, v15
@@ -16693,7 +17114,7 @@ many:
 	WORD $0x6e2b1d08 // eor v8, v8, v11
 	WORD $0x6e2e1d8c // eor v12, v12, v14
 	WORD $0x6e301def // eor v15, v15, v16
-	FMOVQ 1840(R13), F5
+	FMOVQ 1872(R13), F5
 	WORD $0x4ea59c00 // mul v0, v0, v5
 	WORD $0x4ea59d08 // mul v8, v8, v5
 	WORD $0x4ea59d8c // mul v12, v12, v5
@@ -16797,22 +17218,22 @@ one:
 	FMOVQ 272(R13), F3
 	WORD $0x4e2dcd63 // fmla v3, v11, v13
 	WORD $0x4e25cc67 // fmla v7, v3, v5
-	FMOVQ 1680(R13), F3
-	FMOVQ 1696(R13), F5
+	FMOVQ 1712(R13), F3
+	FMOVQ 1728(R13), F5
 	VMOV V5.B16, V8.B16
 	WORD $0x4e23cc08 // fmla v8, v0, v3
 	MOVD logitFirst+128(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 1712(R13), F11
+	FMOVQ 1744(R13), F11
 	VMOV V8.B16, V12.B16
 	WORD $0x4e2bcc0c // fmla v12, v0, v11
 	FMOVQ F12, 0(R12)
 	MOVD logitSecond+136(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 1728(R13), F13
-	FMOVQ 1744(R13), F14
+	FMOVQ 1760(R13), F13
+	FMOVQ 1776(R13), F14
 	VMOV V14.B16, V16.B16
 	WORD $0x4e2dcc10 // fmla v16, v0, v13
 	WORD $0x4e28cd10 // fmla v16, v8, v8
@@ -16822,9 +17243,9 @@ one:
 	FMOVS gateRate+160(FP), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea0cd8a // fmls v10, v12, v0
-	FMOVQ 1808(R13), F0
+	FMOVQ 1840(R13), F0
 	WORD $0x4e20f54a // fmax v10, v10, v0
-	FMOVQ 1824(R13), F0
+	FMOVQ 1856(R13), F0
 	WORD $0x4ea0f54a // fmin v10, v10, v0
 	ADD R0, R5, R12
 	FMOVQ F10, 0(R12)
@@ -16848,9 +17269,9 @@ one:
 	FMOVS rate+156(FP), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea0cd0f // fmls v15, v8, v0
-	FMOVQ 1776(R13), F7
+	FMOVQ 1808(R13), F7
 	WORD $0x4e27f5ef // fmax v15, v15, v7
-	FMOVQ 1792(R13), F7
+	FMOVQ 1824(R13), F7
 	WORD $0x4ea7f5ef // fmin v15, v15, v7
 	ADD R0, R4, R12
 	FMOVQ F15, 0(R12)
@@ -16980,7 +17401,7 @@ one:
 	WORD $0x4e27ce26 // fmla v6, v17, v7
 	VUSHR $15, V0.S4, V3.S4
 	WORD $0x6e231c00 // eor v0, v0, v3
-	FMOVQ 1840(R13), F3
+	FMOVQ 1872(R13), F3
 	WORD $0x4ea39c00 // mul v0, v0, v3
 	VUSHR $9, V0.S4, V0.S4
 	WORD $0x4ea21c00 // orr v0, v0, v2
@@ -17008,15 +17429,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part266
+	BEQ part277
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part266
+	BEQ part277
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part266
+	BEQ part277
 	VLD1.P 4(R12), V0.S[3]
-part266:
+part277:
 	FMOVQ 224(R13), F1
 	FMOVQ 208(R13), F2
 	WORD $0x4e20e420 // fcmeq v0, v1, v0
@@ -17026,44 +17447,44 @@ part266:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part267
+	BEQ part278
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part267
+	BEQ part278
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part267
+	BEQ part278
 	VLD1.P 4(R12), V3.S[3]
-part267:
+part278:
 	WORD $0x6e20dc64 // fmul v4, v3, v0
 	VMOVI $0, V5.B16
 	ADD R0, R9, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R1
-	BEQ part268
+	BEQ part279
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R1
-	BEQ part268
+	BEQ part279
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R1
-	BEQ part268
+	BEQ part279
 	VLD1.P 4(R12), V5.S[3]
-part268:
+part279:
 	VMOVI $0, V6.B16
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V6.S[0]
 	CMP $1, R1
-	BEQ part269
+	BEQ part280
 	VLD1.P 4(R12), V6.S[1]
 	CMP $2, R1
-	BEQ part269
+	BEQ part280
 	VLD1.P 4(R12), V6.S[2]
 	CMP $3, R1
-	BEQ part269
+	BEQ part280
 	VLD1.P 4(R12), V6.S[3]
-part269:
+part280:
 	WORD $0x4ea6d4a7 // fsub v7, v5, v6
 	WORD $0x6e27dc87 // fmul v7, v4, v7
 	VMOVI $0, V8.B16
@@ -17071,15 +17492,15 @@ part269:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R1
-	BEQ part270
+	BEQ part281
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R1
-	BEQ part270
+	BEQ part281
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R1
-	BEQ part270
+	BEQ part281
 	VLD1.P 4(R12), V8.S[3]
-part270:
+part281:
 	WORD $0x4ea8d400 // fsub v0, v0, v8
 	FMOVQ 256(R13), F9
 	WORD $0x4e291c00 // and v0, v0, v9
@@ -17093,15 +17514,15 @@ part270:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part271
+	BEQ part282
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part271
+	BEQ part282
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part271
+	BEQ part282
 	VLD1.P 4(R12), V3.S[3]
-part271:
+part282:
 	WORD $0x4ea3d4c3 // fsub v3, v6, v3
 	FMOVS weight+152(FP), F5
 	VDUP V5.S[0], V5.S4
@@ -17111,15 +17532,15 @@ part271:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R1
-	BEQ part272
+	BEQ part283
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R1
-	BEQ part272
+	BEQ part283
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R1
-	BEQ part272
+	BEQ part283
 	VLD1.P 4(R12), V11.S[3]
-part272:
+part283:
 	VMOV V11.B16, V12.B16
 	WORD $0x4e23cc6c // fmla v12, v3, v3
 	MOVD precision+80(FP), R2
@@ -17128,15 +17549,15 @@ part272:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V13.S[0]
 	CMP $1, R1
-	BEQ part273
+	BEQ part284
 	VLD1.P 4(R12), V13.S[1]
 	CMP $2, R1
-	BEQ part273
+	BEQ part284
 	VLD1.P 4(R12), V13.S[2]
 	CMP $3, R1
-	BEQ part273
+	BEQ part284
 	VLD1.P 4(R12), V13.S[3]
-part273:
+part284:
 	WORD $0x6e2ddd8c // fmul v12, v12, v13
 	MOVD cost+88(FP), R2
 	VMOVI $0, V14.B16
@@ -17144,29 +17565,29 @@ part273:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V14.S[0]
 	CMP $1, R1
-	BEQ part274
+	BEQ part285
 	VLD1.P 4(R12), V14.S[1]
 	CMP $2, R1
-	BEQ part274
+	BEQ part285
 	VLD1.P 4(R12), V14.S[2]
 	CMP $3, R1
-	BEQ part274
+	BEQ part285
 	VLD1.P 4(R12), V14.S[3]
-part274:
+part285:
 	VMOVI $0, V15.B16
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V15.S[0]
 	CMP $1, R1
-	BEQ part275
+	BEQ part286
 	VLD1.P 4(R12), V15.S[1]
 	CMP $2, R1
-	BEQ part275
+	BEQ part286
 	VLD1.P 4(R12), V15.S[2]
 	CMP $3, R1
-	BEQ part275
+	BEQ part286
 	VLD1.P 4(R12), V15.S[3]
-part275:
+part286:
 	WORD $0x4eafd5ce // fsub v14, v14, v15
 	WORD $0x4e2acd8e // fmla v14, v12, v10
 	WORD $0x4ea8d448 // fsub v8, v2, v8
@@ -17175,15 +17596,15 @@ part275:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V10.S[0]
 	CMP $1, R1
-	BEQ part276
+	BEQ part287
 	VLD1.P 4(R12), V10.S[1]
 	CMP $2, R1
-	BEQ part276
+	BEQ part287
 	VLD1.P 4(R12), V10.S[2]
 	CMP $3, R1
-	BEQ part276
+	BEQ part287
 	VLD1.P 4(R12), V10.S[3]
-part276:
+part287:
 	WORD $0x4e2ad5ce // fadd v14, v14, v10
 	WORD $0x6e2edd08 // fmul v8, v8, v14
 	WORD $0x4e25cd00 // fmla v0, v8, v5
@@ -17192,8 +17613,8 @@ part276:
 	FMOVQ 272(R13), F3
 	WORD $0x4e2dcd63 // fmla v3, v11, v13
 	WORD $0x4e25cc67 // fmla v7, v3, v5
-	FMOVQ 1680(R13), F3
-	FMOVQ 1696(R13), F5
+	FMOVQ 1712(R13), F3
+	FMOVQ 1728(R13), F5
 	VMOV V5.B16, V8.B16
 	WORD $0x4e23cc08 // fmla v8, v0, v3
 	MOVD logitFirst+128(FP), R2
@@ -17202,48 +17623,48 @@ part276:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part277
+	BEQ part288
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part277
+	BEQ part288
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part277
+	BEQ part288
 	VLD1.P 4(R12), V0.S[3]
-part277:
-	FMOVQ 1712(R13), F11
+part288:
+	FMOVQ 1744(R13), F11
 	VMOV V8.B16, V12.B16
 	WORD $0x4e2bcc0c // fmla v12, v0, v11
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V12.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part278
+	BEQ part289
 	VST1.P V12.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part278
+	BEQ part289
 	VST1.P V12.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part278
+	BEQ part289
 	VST1.P V12.S[3], 4(R12)
-part278:
+part289:
 	MOVD logitSecond+136(FP), R2
 	VMOVI $0, V0.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part279
+	BEQ part290
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part279
+	BEQ part290
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part279
+	BEQ part290
 	VLD1.P 4(R12), V0.S[3]
-part279:
-	FMOVQ 1728(R13), F13
-	FMOVQ 1744(R13), F14
+part290:
+	FMOVQ 1760(R13), F13
+	FMOVQ 1776(R13), F14
 	VMOV V14.B16, V16.B16
 	WORD $0x4e2dcc10 // fmla v16, v0, v13
 	WORD $0x4e28cd10 // fmla v16, v8, v8
@@ -17251,37 +17672,37 @@ part279:
 	MOVD $0(R12), R12
 	VST1.P V16.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part280
+	BEQ part291
 	VST1.P V16.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part280
+	BEQ part291
 	VST1.P V16.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part280
+	BEQ part291
 	VST1.P V16.S[3], 4(R12)
-part280:
+part291:
 	WORD $0x6ea1da10 // frsqrte v16, v16
 	WORD $0x6e30dd8c // fmul v12, v12, v16
 	FMOVS gateRate+160(FP), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea0cd8a // fmls v10, v12, v0
-	FMOVQ 1808(R13), F0
+	FMOVQ 1840(R13), F0
 	WORD $0x4e20f54a // fmax v10, v10, v0
-	FMOVQ 1824(R13), F0
+	FMOVQ 1856(R13), F0
 	WORD $0x4ea0f54a // fmin v10, v10, v0
 	ADD R0, R5, R12
 	MOVD $0(R12), R12
 	VST1.P V10.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part281
+	BEQ part292
 	VST1.P V10.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part281
+	BEQ part292
 	VST1.P V10.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part281
+	BEQ part292
 	VST1.P V10.S[3], 4(R12)
-part281:
+part292:
 	VMOV V5.B16, V0.B16
 	WORD $0x4e23cce0 // fmla v0, v7, v3
 	MOVD logSDFirst+112(FP), R2
@@ -17290,45 +17711,45 @@ part281:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R1
-	BEQ part282
+	BEQ part293
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R1
-	BEQ part282
+	BEQ part293
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R1
-	BEQ part282
+	BEQ part293
 	VLD1.P 4(R12), V7.S[3]
-part282:
+part293:
 	VMOV V0.B16, V8.B16
 	WORD $0x4e2bcce8 // fmla v8, v7, v11
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part283
+	BEQ part294
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part283
+	BEQ part294
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part283
+	BEQ part294
 	VST1.P V8.S[3], 4(R12)
-part283:
+part294:
 	MOVD logSDSecond+120(FP), R2
 	VMOVI $0, V7.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R1
-	BEQ part284
+	BEQ part295
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R1
-	BEQ part284
+	BEQ part295
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R1
-	BEQ part284
+	BEQ part295
 	VLD1.P 4(R12), V7.S[3]
-part284:
+part295:
 	VMOV V14.B16, V12.B16
 	WORD $0x4e2dccec // fmla v12, v7, v13
 	WORD $0x4e20cc0c // fmla v12, v0, v0
@@ -17336,37 +17757,37 @@ part284:
 	MOVD $0(R12), R12
 	VST1.P V12.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part285
+	BEQ part296
 	VST1.P V12.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part285
+	BEQ part296
 	VST1.P V12.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part285
+	BEQ part296
 	VST1.P V12.S[3], 4(R12)
-part285:
+part296:
 	WORD $0x6ea1d98c // frsqrte v12, v12
 	WORD $0x6e2cdd08 // fmul v8, v8, v12
 	FMOVS rate+156(FP), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea0cd0f // fmls v15, v8, v0
-	FMOVQ 1776(R13), F7
+	FMOVQ 1808(R13), F7
 	WORD $0x4e27f5ef // fmax v15, v15, v7
-	FMOVQ 1792(R13), F7
+	FMOVQ 1824(R13), F7
 	WORD $0x4ea7f5ef // fmin v15, v15, v7
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V15.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part286
+	BEQ part297
 	VST1.P V15.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part286
+	BEQ part297
 	VST1.P V15.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part286
+	BEQ part297
 	VST1.P V15.S[3], 4(R12)
-part286:
+part297:
 	WORD $0x4e23cc85 // fmla v5, v4, v3
 	MOVD meanFirst+96(FP), R2
 	VMOVI $0, V3.B16
@@ -17374,60 +17795,60 @@ part286:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part287
+	BEQ part298
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part287
+	BEQ part298
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part287
+	BEQ part298
 	VLD1.P 4(R12), V3.S[3]
-part287:
+part298:
 	VMOV V5.B16, V4.B16
 	WORD $0x4e2bcc64 // fmla v4, v3, v11
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part288
+	BEQ part299
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part288
+	BEQ part299
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part288
+	BEQ part299
 	VST1.P V4.S[3], 4(R12)
-part288:
+part299:
 	MOVD meanSecond+104(FP), R2
 	VMOVI $0, V3.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part289
+	BEQ part300
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part289
+	BEQ part300
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part289
+	BEQ part300
 	VLD1.P 4(R12), V3.S[3]
-part289:
+part300:
 	WORD $0x4e2dcc6e // fmla v14, v3, v13
 	WORD $0x4e25ccae // fmla v14, v5, v5
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V14.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part290
+	BEQ part301
 	VST1.P V14.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part290
+	BEQ part301
 	VST1.P V14.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part290
+	BEQ part301
 	VST1.P V14.S[3], 4(R12)
-part290:
+part301:
 	WORD $0x6ea1d9ce // frsqrte v14, v14
 	WORD $0x6e2edc84 // fmul v4, v4, v14
 	WORD $0x4ea0cc86 // fmls v6, v4, v0
@@ -17435,15 +17856,15 @@ part290:
 	MOVD $0(R12), R12
 	VST1.P V6.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part291
+	BEQ part302
 	VST1.P V6.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part291
+	BEQ part302
 	VST1.P V6.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part291
+	BEQ part302
 	VST1.P V6.S[3], 4(R12)
-part291:
+part302:
 	VMOV V30.B16, V0.B16
 	WORD $0x4ebf87de // add v30, v30, v31
 	VUSHR $16, V0.S4, V3.S4
@@ -17533,15 +17954,15 @@ part291:
 	MOVD $0(R12), R12
 	VST1.P V18.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part292
+	BEQ part303
 	VST1.P V18.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part292
+	BEQ part303
 	VST1.P V18.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part292
+	BEQ part303
 	VST1.P V18.S[3], 4(R12)
-part292:
+part303:
 	VMOV V4.B16, V5.B16
 	WORD $0x4e23cde5 // fmla v5, v15, v3
 	WORD $0x4ea4d4a4 // fsub v4, v5, v4
@@ -17562,19 +17983,19 @@ part292:
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part293
+	BEQ part304
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part293
+	BEQ part304
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part293
+	BEQ part304
 	VST1.P V3.S[3], 4(R12)
-part293:
+part304:
 	WORD $0x4e27ce26 // fmla v6, v17, v7
 	VUSHR $15, V0.S4, V3.S4
 	WORD $0x6e231c00 // eor v0, v0, v3
-	FMOVQ 1840(R13), F3
+	FMOVQ 1872(R13), F3
 	WORD $0x4ea39c00 // mul v0, v0, v3
 	VUSHR $9, V0.S4, V0.S4
 	WORD $0x4ea21c00 // orr v0, v0, v2
@@ -17583,30 +18004,30 @@ part293:
 	MOVD $0(R12), R12
 	VST1.P V6.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part294
+	BEQ part305
 	VST1.P V6.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part294
+	BEQ part305
 	VST1.P V6.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part294
+	BEQ part305
 	VST1.P V6.S[3], 4(R12)
-part294:
+part305:
 	WORD $0x6ea0e640 // fcmgt v0, v18, v0
 	VBSL V1.B16, V6.B16, V0.B16
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part295
+	BEQ part306
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part295
+	BEQ part306
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part295
+	BEQ part306
 	VST1.P V0.S[3], 4(R12)
-part295:
+part306:
 
 done:
 	RET
@@ -17738,8 +18159,8 @@ many:
 	WORD $0x4e35ce07 // fmla v7, v16, v21
 	WORD $0x4e37cf29 // fmla v9, v25, v23
 	WORD $0x4e32cdcb // fmla v11, v14, v18
-	FMOVQ 1680(R13), F13
-	FMOVQ 1696(R13), F14
+	FMOVQ 1712(R13), F13
+	FMOVQ 1728(R13), F14
 	VMOV V14.B16, V15.B16
 	WORD $0x4e2dcc8f // fmla v15, v4, v13
 	VMOV V14.B16, V4.B16
@@ -17751,7 +18172,7 @@ many:
 	MOVD logSDFirst+112(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F11
-	FMOVQ 1712(R13), F16
+	FMOVQ 1744(R13), F16
 	VMOV V15.B16, V18.B16
 	WORD $0x4e30cd72 // fmla v18, v11, v16
 	FMOVQ 16(R12), F11
@@ -17770,8 +18191,8 @@ many:
 	MOVD logSDSecond+120(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F11
-	FMOVQ 1728(R13), F25
-	FMOVQ 1744(R13), F26
+	FMOVQ 1760(R13), F25
+	FMOVQ 1776(R13), F26
 	VMOV V26.B16, V27.B16
 	WORD $0x4e39cd7b // fmla v27, v11, v25
 	FMOVQ 16(R12), F11
@@ -17810,12 +18231,12 @@ many:
 	WORD $0x4ea4ceab // fmls v11, v21, v4
 	FMOVQ 48(R12), F15
 	WORD $0x4ea4ceef // fmls v15, v23, v4
-	FMOVQ 1776(R13), F18
+	FMOVQ 1808(R13), F18
 	WORD $0x4e32f4e7 // fmax v7, v7, v18
 	WORD $0x4e32f529 // fmax v9, v9, v18
 	WORD $0x4e32f56b // fmax v11, v11, v18
 	WORD $0x4e32f5ef // fmax v15, v15, v18
-	FMOVQ 1792(R13), F18
+	FMOVQ 1824(R13), F18
 	WORD $0x4eb2f4e7 // fmin v7, v7, v18
 	WORD $0x4eb2f529 // fmin v9, v9, v18
 	WORD $0x4eb2f56b // fmin v11, v11, v18
@@ -18180,7 +18601,7 @@ many:
 	WORD $0x6e271c42 // eor v2, v2, v7
 	WORD $0x6e291c63 // eor v3, v3, v9
 	WORD $0x6e2b1c84 // eor v4, v4, v11
-	FMOVQ 1840(R13), F5
+	FMOVQ 1872(R13), F5
 	WORD $0x4ea59c00 // mul v0, v0, v5
 	WORD $0x4ea59c42 // mul v2, v2, v5
 	WORD $0x4ea59c63 // mul v3, v3, v5
@@ -18265,22 +18686,22 @@ one:
 	FMOVQ 272(R13), F8
 	WORD $0x4e27cc88 // fmla v8, v4, v7
 	WORD $0x4e26cd00 // fmla v0, v8, v6
-	FMOVQ 1680(R13), F4
-	FMOVQ 1696(R13), F6
+	FMOVQ 1712(R13), F4
+	FMOVQ 1728(R13), F6
 	VMOV V6.B16, V7.B16
 	WORD $0x4e24cc07 // fmla v7, v0, v4
 	MOVD logSDFirst+112(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 1712(R13), F8
+	FMOVQ 1744(R13), F8
 	VMOV V7.B16, V9.B16
 	WORD $0x4e28cc09 // fmla v9, v0, v8
 	FMOVQ F9, 0(R12)
 	MOVD logSDSecond+120(FP), R2
 	ADD R0, R2, R12
 	FMOVQ 0(R12), F0
-	FMOVQ 1728(R13), F10
-	FMOVQ 1744(R13), F11
+	FMOVQ 1760(R13), F10
+	FMOVQ 1776(R13), F11
 	VMOV V11.B16, V12.B16
 	WORD $0x4e2acc0c // fmla v12, v0, v10
 	WORD $0x4e27ccec // fmla v12, v7, v7
@@ -18292,9 +18713,9 @@ one:
 	ADD R0, R4, R12
 	FMOVQ 0(R12), F7
 	WORD $0x4ea0cd27 // fmls v7, v9, v0
-	FMOVQ 1776(R13), F9
+	FMOVQ 1808(R13), F9
 	WORD $0x4e29f4e7 // fmax v7, v7, v9
-	FMOVQ 1792(R13), F9
+	FMOVQ 1824(R13), F9
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
 	FMOVQ F7, 0(R12)
 	WORD $0x4e24cc46 // fmla v6, v2, v4
@@ -18401,7 +18822,7 @@ one:
 	WORD $0x4e26cc83 // fmla v3, v4, v6
 	VUSHR $15, V0.S4, V4.S4
 	WORD $0x6e241c00 // eor v0, v0, v4
-	FMOVQ 1840(R13), F4
+	FMOVQ 1872(R13), F4
 	WORD $0x4ea49c00 // mul v0, v0, v4
 	VUSHR $9, V0.S4, V0.S4
 	WORD $0x4ea11c00 // orr v0, v0, v1
@@ -18429,15 +18850,15 @@ oneDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part296
+	BEQ part307
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part296
+	BEQ part307
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part296
+	BEQ part307
 	VLD1.P 4(R12), V0.S[3]
-part296:
+part307:
 	FMOVQ 208(R13), F1
 	WORD $0x4e20e7a0 // fcmeq v0, v29, v0
 	VBSL V1.B16, V29.B16, V0.B16
@@ -18446,44 +18867,44 @@ part296:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part297
+	BEQ part308
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part297
+	BEQ part308
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part297
+	BEQ part308
 	VLD1.P 4(R12), V2.S[3]
-part297:
+part308:
 	WORD $0x6e20dc42 // fmul v2, v2, v0
 	VMOVI $0, V0.B16
 	ADD R0, R9, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part298
+	BEQ part309
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part298
+	BEQ part309
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part298
+	BEQ part309
 	VLD1.P 4(R12), V0.S[3]
-part298:
+part309:
 	VMOVI $0, V3.B16
 	ADD R0, R3, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R1
-	BEQ part299
+	BEQ part310
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R1
-	BEQ part299
+	BEQ part310
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R1
-	BEQ part299
+	BEQ part310
 	VLD1.P 4(R12), V3.S[3]
-part299:
+part310:
 	WORD $0x4ea3d400 // fsub v0, v0, v3
 	WORD $0x6e20dc40 // fmul v0, v2, v0
 	MOVD priorMean+72(FP), R2
@@ -18492,30 +18913,30 @@ part299:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part300
+	BEQ part311
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part300
+	BEQ part311
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part300
+	BEQ part311
 	VLD1.P 4(R12), V4.S[3]
-part300:
+part311:
 	WORD $0x4ea4d464 // fsub v4, v3, v4
 	VMOVI $0, V5.B16
 	ADD R0, R7, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R1
-	BEQ part301
+	BEQ part312
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R1
-	BEQ part301
+	BEQ part312
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R1
-	BEQ part301
+	BEQ part312
 	VLD1.P 4(R12), V5.S[3]
-part301:
+part312:
 	FMOVS weight+152(FP), F6
 	VDUP V6.S[0], V6.S4
 	WORD $0x6e26dca6 // fmul v6, v5, v6
@@ -18525,15 +18946,15 @@ part301:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R1
-	BEQ part302
+	BEQ part313
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R1
-	BEQ part302
+	BEQ part313
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R1
-	BEQ part302
+	BEQ part313
 	VLD1.P 4(R12), V7.S[3]
-part302:
+part313:
 	WORD $0x6e27dc84 // fmul v4, v4, v7
 	WORD $0x4e26cc82 // fmla v2, v4, v6
 	VMOVI $0, V4.B16
@@ -18541,20 +18962,20 @@ part302:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R1
-	BEQ part303
+	BEQ part314
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R1
-	BEQ part303
+	BEQ part314
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R1
-	BEQ part303
+	BEQ part314
 	VLD1.P 4(R12), V4.S[3]
-part303:
+part314:
 	FMOVQ 272(R13), F8
 	WORD $0x4e27cc88 // fmla v8, v4, v7
 	WORD $0x4e26cd00 // fmla v0, v8, v6
-	FMOVQ 1680(R13), F4
-	FMOVQ 1696(R13), F6
+	FMOVQ 1712(R13), F4
+	FMOVQ 1728(R13), F6
 	VMOV V6.B16, V7.B16
 	WORD $0x4e24cc07 // fmla v7, v0, v4
 	MOVD logSDFirst+112(FP), R2
@@ -18563,48 +18984,48 @@ part303:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part304
+	BEQ part315
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part304
+	BEQ part315
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part304
+	BEQ part315
 	VLD1.P 4(R12), V0.S[3]
-part304:
-	FMOVQ 1712(R13), F8
+part315:
+	FMOVQ 1744(R13), F8
 	VMOV V7.B16, V9.B16
 	WORD $0x4e28cc09 // fmla v9, v0, v8
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V9.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part305
+	BEQ part316
 	VST1.P V9.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part305
+	BEQ part316
 	VST1.P V9.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part305
+	BEQ part316
 	VST1.P V9.S[3], 4(R12)
-part305:
+part316:
 	MOVD logSDSecond+120(FP), R2
 	VMOVI $0, V0.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R1
-	BEQ part306
+	BEQ part317
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R1
-	BEQ part306
+	BEQ part317
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R1
-	BEQ part306
+	BEQ part317
 	VLD1.P 4(R12), V0.S[3]
-part306:
-	FMOVQ 1728(R13), F10
-	FMOVQ 1744(R13), F11
+part317:
+	FMOVQ 1760(R13), F10
+	FMOVQ 1776(R13), F11
 	VMOV V11.B16, V12.B16
 	WORD $0x4e2acc0c // fmla v12, v0, v10
 	WORD $0x4e27ccec // fmla v12, v7, v7
@@ -18612,15 +19033,15 @@ part306:
 	MOVD $0(R12), R12
 	VST1.P V12.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part307
+	BEQ part318
 	VST1.P V12.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part307
+	BEQ part318
 	VST1.P V12.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part307
+	BEQ part318
 	VST1.P V12.S[3], 4(R12)
-part307:
+part318:
 	WORD $0x6ea1d98c // frsqrte v12, v12
 	WORD $0x6e2cdd29 // fmul v9, v9, v12
 	FMOVS rate+156(FP), F0
@@ -18630,33 +19051,33 @@ part307:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R1
-	BEQ part308
+	BEQ part319
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R1
-	BEQ part308
+	BEQ part319
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R1
-	BEQ part308
+	BEQ part319
 	VLD1.P 4(R12), V7.S[3]
-part308:
+part319:
 	WORD $0x4ea0cd27 // fmls v7, v9, v0
-	FMOVQ 1776(R13), F9
+	FMOVQ 1808(R13), F9
 	WORD $0x4e29f4e7 // fmax v7, v7, v9
-	FMOVQ 1792(R13), F9
+	FMOVQ 1824(R13), F9
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
 	ADD R0, R4, R12
 	MOVD $0(R12), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part309
+	BEQ part320
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part309
+	BEQ part320
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part309
+	BEQ part320
 	VST1.P V7.S[3], 4(R12)
-part309:
+part320:
 	WORD $0x4e24cc46 // fmla v6, v2, v4
 	MOVD meanFirst+96(FP), R2
 	VMOVI $0, V2.B16
@@ -18664,60 +19085,60 @@ part309:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part310
+	BEQ part321
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part310
+	BEQ part321
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part310
+	BEQ part321
 	VLD1.P 4(R12), V2.S[3]
-part310:
+part321:
 	VMOV V6.B16, V4.B16
 	WORD $0x4e28cc44 // fmla v4, v2, v8
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part311
+	BEQ part322
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part311
+	BEQ part322
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part311
+	BEQ part322
 	VST1.P V4.S[3], 4(R12)
-part311:
+part322:
 	MOVD meanSecond+104(FP), R2
 	VMOVI $0, V2.B16
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R1
-	BEQ part312
+	BEQ part323
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R1
-	BEQ part312
+	BEQ part323
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R1
-	BEQ part312
+	BEQ part323
 	VLD1.P 4(R12), V2.S[3]
-part312:
+part323:
 	WORD $0x4e2acc4b // fmla v11, v2, v10
 	WORD $0x4e26cccb // fmla v11, v6, v6
 	ADD R0, R2, R12
 	MOVD $0(R12), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part313
+	BEQ part324
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part313
+	BEQ part324
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part313
+	BEQ part324
 	VST1.P V11.S[3], 4(R12)
-part313:
+part324:
 	WORD $0x6ea1d96b // frsqrte v11, v11
 	WORD $0x6e2bdc84 // fmul v4, v4, v11
 	WORD $0x4ea0cc83 // fmls v3, v4, v0
@@ -18725,15 +19146,15 @@ part313:
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part314
+	BEQ part325
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part314
+	BEQ part325
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part314
+	BEQ part325
 	VST1.P V3.S[3], 4(R12)
-part314:
+part325:
 	VMOV V30.B16, V0.B16
 	WORD $0x4ebf87de // add v30, v30, v31
 	VUSHR $16, V0.S4, V2.S4
@@ -18819,19 +19240,19 @@ part314:
 	MOVD $0(R12), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part315
+	BEQ part326
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part315
+	BEQ part326
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part315
+	BEQ part326
 	VST1.P V7.S[3], 4(R12)
-part315:
+part326:
 	WORD $0x4e26cc83 // fmla v3, v4, v6
 	VUSHR $15, V0.S4, V4.S4
 	WORD $0x6e241c00 // eor v0, v0, v4
-	FMOVQ 1840(R13), F4
+	FMOVQ 1872(R13), F4
 	WORD $0x4ea49c00 // mul v0, v0, v4
 	VUSHR $9, V0.S4, V0.S4
 	WORD $0x4ea11c00 // orr v0, v0, v1
@@ -18840,30 +19261,30 @@ part315:
 	MOVD $0(R12), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part316
+	BEQ part327
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part316
+	BEQ part327
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part316
+	BEQ part327
 	VST1.P V3.S[3], 4(R12)
-part316:
+part327:
 	WORD $0x6ea0e4a0 // fcmgt v0, v5, v0
 	VBSL V29.B16, V3.B16, V0.B16
 	ADD R0, R8, R12
 	MOVD $0(R12), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R1
-	BEQ part317
+	BEQ part328
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R1
-	BEQ part317
+	BEQ part328
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R1
-	BEQ part317
+	BEQ part328
 	VST1.P V0.S[3], 4(R12)
-part317:
+part328:
 
 done:
 	RET
@@ -18920,85 +19341,85 @@ width1Rows6:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part318
+	BEQ part329
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part318
+	BEQ part329
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part318
+	BEQ part329
 	VLD1.P 4(R12), V0.S[3]
-part318:
+part329:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part319
+	BEQ part330
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part319
+	BEQ part330
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part319
+	BEQ part330
 	VLD1.P 4(R12), V1.S[3]
-part319:
+part330:
 	ADD R1, R0
 	VMOVI $0, V2.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part320
+	BEQ part331
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part320
+	BEQ part331
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part320
+	BEQ part331
 	VLD1.P 4(R12), V2.S[3]
-part320:
+part331:
 	ADD R1, R0
 	VMOVI $0, V3.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part321
+	BEQ part332
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part321
+	BEQ part332
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part321
+	BEQ part332
 	VLD1.P 4(R12), V3.S[3]
-part321:
+part332:
 	ADD R1, R0
 	VMOVI $0, V4.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R2
-	BEQ part322
+	BEQ part333
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R2
-	BEQ part322
+	BEQ part333
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R2
-	BEQ part322
+	BEQ part333
 	VLD1.P 4(R12), V4.S[3]
-part322:
+part333:
 	ADD R1, R0
 	VMOVI $0, V5.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part323
+	BEQ part334
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part323
+	BEQ part334
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part323
+	BEQ part334
 	VLD1.P 4(R12), V5.S[3]
-part323:
+part334:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -19094,80 +19515,80 @@ width1Rows6Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part324
+	BEQ part335
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part324
+	BEQ part335
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part324
+	BEQ part335
 	VST1.P V0.S[3], 4(R12)
-part324:
+part335:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part325
+	BEQ part336
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part325
+	BEQ part336
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part325
+	BEQ part336
 	VST1.P V1.S[3], 4(R12)
-part325:
+part336:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part326
+	BEQ part337
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part326
+	BEQ part337
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part326
+	BEQ part337
 	VST1.P V2.S[3], 4(R12)
-part326:
+part337:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part327
+	BEQ part338
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part327
+	BEQ part338
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part327
+	BEQ part338
 	VST1.P V3.S[3], 4(R12)
-part327:
+part338:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part328
+	BEQ part339
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part328
+	BEQ part339
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part328
+	BEQ part339
 	VST1.P V4.S[3], 4(R12)
-part328:
+part339:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part329
+	BEQ part340
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part329
+	BEQ part340
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part329
+	BEQ part340
 	VST1.P V5.S[3], 4(R12)
-part329:
+part340:
 	ADD R1, R0
 	B width1Rows6Stored
 
@@ -19209,71 +19630,71 @@ width1Rows5:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part330
+	BEQ part341
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part330
+	BEQ part341
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part330
+	BEQ part341
 	VLD1.P 4(R12), V0.S[3]
-part330:
+part341:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part331
+	BEQ part342
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part331
+	BEQ part342
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part331
+	BEQ part342
 	VLD1.P 4(R12), V1.S[3]
-part331:
+part342:
 	ADD R1, R0
 	VMOVI $0, V2.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part332
+	BEQ part343
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part332
+	BEQ part343
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part332
+	BEQ part343
 	VLD1.P 4(R12), V2.S[3]
-part332:
+part343:
 	ADD R1, R0
 	VMOVI $0, V3.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part333
+	BEQ part344
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part333
+	BEQ part344
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part333
+	BEQ part344
 	VLD1.P 4(R12), V3.S[3]
-part333:
+part344:
 	ADD R1, R0
 	VMOVI $0, V4.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R2
-	BEQ part334
+	BEQ part345
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R2
-	BEQ part334
+	BEQ part345
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R2
-	BEQ part334
+	BEQ part345
 	VLD1.P 4(R12), V4.S[3]
-part334:
+part345:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -19359,67 +19780,67 @@ width1Rows5Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part335
+	BEQ part346
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part335
+	BEQ part346
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part335
+	BEQ part346
 	VST1.P V0.S[3], 4(R12)
-part335:
+part346:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part336
+	BEQ part347
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part336
+	BEQ part347
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part336
+	BEQ part347
 	VST1.P V1.S[3], 4(R12)
-part336:
+part347:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part337
+	BEQ part348
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part337
+	BEQ part348
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part337
+	BEQ part348
 	VST1.P V2.S[3], 4(R12)
-part337:
+part348:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part338
+	BEQ part349
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part338
+	BEQ part349
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part338
+	BEQ part349
 	VST1.P V3.S[3], 4(R12)
-part338:
+part349:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V4.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part339
+	BEQ part350
 	VST1.P V4.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part339
+	BEQ part350
 	VST1.P V4.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part339
+	BEQ part350
 	VST1.P V4.S[3], 4(R12)
-part339:
+part350:
 	ADD R1, R0
 	B width1Rows5Stored
 
@@ -19459,57 +19880,57 @@ width1Rows4:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part340
+	BEQ part351
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part340
+	BEQ part351
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part340
+	BEQ part351
 	VLD1.P 4(R12), V0.S[3]
-part340:
+part351:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part341
+	BEQ part352
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part341
+	BEQ part352
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part341
+	BEQ part352
 	VLD1.P 4(R12), V1.S[3]
-part341:
+part352:
 	ADD R1, R0
 	VMOVI $0, V2.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part342
+	BEQ part353
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part342
+	BEQ part353
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part342
+	BEQ part353
 	VLD1.P 4(R12), V2.S[3]
-part342:
+part353:
 	ADD R1, R0
 	VMOVI $0, V3.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part343
+	BEQ part354
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part343
+	BEQ part354
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part343
+	BEQ part354
 	VLD1.P 4(R12), V3.S[3]
-part343:
+part354:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -19585,54 +20006,54 @@ width1Rows4Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part344
+	BEQ part355
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part344
+	BEQ part355
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part344
+	BEQ part355
 	VST1.P V0.S[3], 4(R12)
-part344:
+part355:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part345
+	BEQ part356
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part345
+	BEQ part356
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part345
+	BEQ part356
 	VST1.P V1.S[3], 4(R12)
-part345:
+part356:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part346
+	BEQ part357
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part346
+	BEQ part357
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part346
+	BEQ part357
 	VST1.P V2.S[3], 4(R12)
-part346:
+part357:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part347
+	BEQ part358
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part347
+	BEQ part358
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part347
+	BEQ part358
 	VST1.P V3.S[3], 4(R12)
-part347:
+part358:
 	ADD R1, R0
 	B width1Rows4Stored
 
@@ -19670,43 +20091,43 @@ width1Rows3:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part348
+	BEQ part359
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part348
+	BEQ part359
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part348
+	BEQ part359
 	VLD1.P 4(R12), V0.S[3]
-part348:
+part359:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part349
+	BEQ part360
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part349
+	BEQ part360
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part349
+	BEQ part360
 	VLD1.P 4(R12), V1.S[3]
-part349:
+part360:
 	ADD R1, R0
 	VMOVI $0, V2.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part350
+	BEQ part361
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part350
+	BEQ part361
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part350
+	BEQ part361
 	VLD1.P 4(R12), V2.S[3]
-part350:
+part361:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -19772,41 +20193,41 @@ width1Rows3Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part351
+	BEQ part362
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part351
+	BEQ part362
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part351
+	BEQ part362
 	VST1.P V0.S[3], 4(R12)
-part351:
+part362:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part352
+	BEQ part363
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part352
+	BEQ part363
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part352
+	BEQ part363
 	VST1.P V1.S[3], 4(R12)
-part352:
+part363:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part353
+	BEQ part364
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part353
+	BEQ part364
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part353
+	BEQ part364
 	VST1.P V2.S[3], 4(R12)
-part353:
+part364:
 	ADD R1, R0
 	B width1Rows3Stored
 
@@ -19842,29 +20263,29 @@ width1Rows2:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part354
+	BEQ part365
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part354
+	BEQ part365
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part354
+	BEQ part365
 	VLD1.P 4(R12), V0.S[3]
-part354:
+part365:
 	ADD R1, R0
 	VMOVI $0, V1.B16
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part355
+	BEQ part366
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part355
+	BEQ part366
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part355
+	BEQ part366
 	VLD1.P 4(R12), V1.S[3]
-part355:
+part366:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -19920,28 +20341,28 @@ width1Rows2Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part356
+	BEQ part367
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part356
+	BEQ part367
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part356
+	BEQ part367
 	VST1.P V0.S[3], 4(R12)
-part356:
+part367:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part357
+	BEQ part368
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part357
+	BEQ part368
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part357
+	BEQ part368
 	VST1.P V1.S[3], 4(R12)
-part357:
+part368:
 	ADD R1, R0
 	B width1Rows2Stored
 
@@ -19975,15 +20396,15 @@ width1Rows1:
 	MOVD $0(R0), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R2
-	BEQ part358
+	BEQ part369
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R2
-	BEQ part358
+	BEQ part369
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R2
-	BEQ part358
+	BEQ part369
 	VLD1.P 4(R12), V0.S[3]
-part358:
+part369:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -20029,15 +20450,15 @@ width1Rows1Loop:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part359
+	BEQ part370
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part359
+	BEQ part370
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part359
+	BEQ part370
 	VST1.P V0.S[3], 4(R12)
-part359:
+part370:
 	ADD R1, R0
 	B width1Rows1Stored
 
@@ -20098,90 +20519,90 @@ width2Rows6:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part360
+	BEQ part371
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part360
+	BEQ part371
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part360
+	BEQ part371
 	VLD1.P 4(R12), V1.S[3]
-part360:
+part371:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part361
+	BEQ part372
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part361
+	BEQ part372
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part361
+	BEQ part372
 	VLD1.P 4(R12), V3.S[3]
-part361:
+part372:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	VMOVI $0, V5.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part362
+	BEQ part373
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part362
+	BEQ part373
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part362
+	BEQ part373
 	VLD1.P 4(R12), V5.S[3]
-part362:
+part373:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	VMOVI $0, V7.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part363
+	BEQ part374
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part363
+	BEQ part374
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part363
+	BEQ part374
 	VLD1.P 4(R12), V7.S[3]
-part363:
+part374:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	VMOVI $0, V9.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R2
-	BEQ part364
+	BEQ part375
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R2
-	BEQ part364
+	BEQ part375
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R2
-	BEQ part364
+	BEQ part375
 	VLD1.P 4(R12), V9.S[3]
-part364:
+part375:
 	ADD R1, R0
 	FMOVQ 0(R0), F10
 	VMOVI $0, V11.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part365
+	BEQ part376
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part365
+	BEQ part376
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part365
+	BEQ part376
 	VLD1.P 4(R12), V11.S[3]
-part365:
+part376:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -20291,85 +20712,85 @@ width2Rows6Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part366
+	BEQ part377
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part366
+	BEQ part377
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part366
+	BEQ part377
 	VST1.P V1.S[3], 4(R12)
-part366:
+part377:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part367
+	BEQ part378
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part367
+	BEQ part378
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part367
+	BEQ part378
 	VST1.P V3.S[3], 4(R12)
-part367:
+part378:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part368
+	BEQ part379
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part368
+	BEQ part379
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part368
+	BEQ part379
 	VST1.P V5.S[3], 4(R12)
-part368:
+part379:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part369
+	BEQ part380
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part369
+	BEQ part380
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part369
+	BEQ part380
 	VST1.P V7.S[3], 4(R12)
-part369:
+part380:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V9.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part370
+	BEQ part381
 	VST1.P V9.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part370
+	BEQ part381
 	VST1.P V9.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part370
+	BEQ part381
 	VST1.P V9.S[3], 4(R12)
-part370:
+part381:
 	ADD R1, R0
 	FMOVQ F10, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part371
+	BEQ part382
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part371
+	BEQ part382
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part371
+	BEQ part382
 	VST1.P V11.S[3], 4(R12)
-part371:
+part382:
 	ADD R1, R0
 	B width2Rows6Stored
 
@@ -20418,75 +20839,75 @@ width2Rows5:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part372
+	BEQ part383
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part372
+	BEQ part383
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part372
+	BEQ part383
 	VLD1.P 4(R12), V1.S[3]
-part372:
+part383:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part373
+	BEQ part384
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part373
+	BEQ part384
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part373
+	BEQ part384
 	VLD1.P 4(R12), V3.S[3]
-part373:
+part384:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	VMOVI $0, V5.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part374
+	BEQ part385
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part374
+	BEQ part385
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part374
+	BEQ part385
 	VLD1.P 4(R12), V5.S[3]
-part374:
+part385:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	VMOVI $0, V7.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part375
+	BEQ part386
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part375
+	BEQ part386
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part375
+	BEQ part386
 	VLD1.P 4(R12), V7.S[3]
-part375:
+part386:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	VMOVI $0, V9.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R2
-	BEQ part376
+	BEQ part387
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R2
-	BEQ part376
+	BEQ part387
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R2
-	BEQ part376
+	BEQ part387
 	VLD1.P 4(R12), V9.S[3]
-part376:
+part387:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -20584,71 +21005,71 @@ width2Rows5Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part377
+	BEQ part388
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part377
+	BEQ part388
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part377
+	BEQ part388
 	VST1.P V1.S[3], 4(R12)
-part377:
+part388:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part378
+	BEQ part389
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part378
+	BEQ part389
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part378
+	BEQ part389
 	VST1.P V3.S[3], 4(R12)
-part378:
+part389:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part379
+	BEQ part390
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part379
+	BEQ part390
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part379
+	BEQ part390
 	VST1.P V5.S[3], 4(R12)
-part379:
+part390:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part380
+	BEQ part391
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part380
+	BEQ part391
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part380
+	BEQ part391
 	VST1.P V7.S[3], 4(R12)
-part380:
+part391:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V9.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part381
+	BEQ part392
 	VST1.P V9.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part381
+	BEQ part392
 	VST1.P V9.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part381
+	BEQ part392
 	VST1.P V9.S[3], 4(R12)
-part381:
+part392:
 	ADD R1, R0
 	B width2Rows5Stored
 
@@ -20694,60 +21115,60 @@ width2Rows4:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part382
+	BEQ part393
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part382
+	BEQ part393
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part382
+	BEQ part393
 	VLD1.P 4(R12), V1.S[3]
-part382:
+part393:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part383
+	BEQ part394
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part383
+	BEQ part394
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part383
+	BEQ part394
 	VLD1.P 4(R12), V3.S[3]
-part383:
+part394:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	VMOVI $0, V5.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part384
+	BEQ part395
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part384
+	BEQ part395
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part384
+	BEQ part395
 	VLD1.P 4(R12), V5.S[3]
-part384:
+part395:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	VMOVI $0, V7.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part385
+	BEQ part396
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part385
+	BEQ part396
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part385
+	BEQ part396
 	VLD1.P 4(R12), V7.S[3]
-part385:
+part396:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -20833,57 +21254,57 @@ width2Rows4Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part386
+	BEQ part397
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part386
+	BEQ part397
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part386
+	BEQ part397
 	VST1.P V1.S[3], 4(R12)
-part386:
+part397:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part387
+	BEQ part398
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part387
+	BEQ part398
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part387
+	BEQ part398
 	VST1.P V3.S[3], 4(R12)
-part387:
+part398:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part388
+	BEQ part399
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part388
+	BEQ part399
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part388
+	BEQ part399
 	VST1.P V5.S[3], 4(R12)
-part388:
+part399:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part389
+	BEQ part400
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part389
+	BEQ part400
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part389
+	BEQ part400
 	VST1.P V7.S[3], 4(R12)
-part389:
+part400:
 	ADD R1, R0
 	B width2Rows4Stored
 
@@ -20926,45 +21347,45 @@ width2Rows3:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part390
+	BEQ part401
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part390
+	BEQ part401
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part390
+	BEQ part401
 	VLD1.P 4(R12), V1.S[3]
-part390:
+part401:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part391
+	BEQ part402
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part391
+	BEQ part402
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part391
+	BEQ part402
 	VLD1.P 4(R12), V3.S[3]
-part391:
+part402:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	VMOVI $0, V5.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part392
+	BEQ part403
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part392
+	BEQ part403
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part392
+	BEQ part403
 	VLD1.P 4(R12), V5.S[3]
-part392:
+part403:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -21038,43 +21459,43 @@ width2Rows3Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part393
+	BEQ part404
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part393
+	BEQ part404
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part393
+	BEQ part404
 	VST1.P V1.S[3], 4(R12)
-part393:
+part404:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part394
+	BEQ part405
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part394
+	BEQ part405
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part394
+	BEQ part405
 	VST1.P V3.S[3], 4(R12)
-part394:
+part405:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part395
+	BEQ part406
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part395
+	BEQ part406
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part395
+	BEQ part406
 	VST1.P V5.S[3], 4(R12)
-part395:
+part406:
 	ADD R1, R0
 	B width2Rows3Stored
 
@@ -21114,30 +21535,30 @@ width2Rows2:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part396
+	BEQ part407
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part396
+	BEQ part407
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part396
+	BEQ part407
 	VLD1.P 4(R12), V1.S[3]
-part396:
+part407:
 	ADD R1, R0
 	FMOVQ 0(R0), F2
 	VMOVI $0, V3.B16
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part397
+	BEQ part408
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part397
+	BEQ part408
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part397
+	BEQ part408
 	VLD1.P 4(R12), V3.S[3]
-part397:
+part408:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -21199,29 +21620,29 @@ width2Rows2Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part398
+	BEQ part409
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part398
+	BEQ part409
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part398
+	BEQ part409
 	VST1.P V1.S[3], 4(R12)
-part398:
+part409:
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	MOVD $16(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part399
+	BEQ part410
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part399
+	BEQ part410
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part399
+	BEQ part410
 	VST1.P V3.S[3], 4(R12)
-part399:
+part410:
 	ADD R1, R0
 	B width2Rows2Stored
 
@@ -21258,15 +21679,15 @@ width2Rows1:
 	MOVD $16(R0), R12
 	VLD1.P 4(R12), V1.S[0]
 	CMP $1, R2
-	BEQ part400
+	BEQ part411
 	VLD1.P 4(R12), V1.S[1]
 	CMP $2, R2
-	BEQ part400
+	BEQ part411
 	VLD1.P 4(R12), V1.S[2]
 	CMP $3, R2
-	BEQ part400
+	BEQ part411
 	VLD1.P 4(R12), V1.S[3]
-part400:
+part411:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -21316,15 +21737,15 @@ width2Rows1Loop:
 	MOVD $16(R0), R12
 	VST1.P V1.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part401
+	BEQ part412
 	VST1.P V1.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part401
+	BEQ part412
 	VST1.P V1.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part401
+	BEQ part412
 	VST1.P V1.S[3], 4(R12)
-part401:
+part412:
 	ADD R1, R0
 	B width2Rows1Stored
 
@@ -21387,15 +21808,15 @@ width3Rows6:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part402
+	BEQ part413
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part402
+	BEQ part413
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part402
+	BEQ part413
 	VLD1.P 4(R12), V2.S[3]
-part402:
+part413:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -21403,15 +21824,15 @@ part402:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part403
+	BEQ part414
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part403
+	BEQ part414
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part403
+	BEQ part414
 	VLD1.P 4(R12), V5.S[3]
-part403:
+part414:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	FMOVQ 16(R0), F7
@@ -21419,15 +21840,15 @@ part403:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R2
-	BEQ part404
+	BEQ part415
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R2
-	BEQ part404
+	BEQ part415
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R2
-	BEQ part404
+	BEQ part415
 	VLD1.P 4(R12), V8.S[3]
-part404:
+part415:
 	ADD R1, R0
 	FMOVQ 0(R0), F9
 	FMOVQ 16(R0), F10
@@ -21435,15 +21856,15 @@ part404:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part405
+	BEQ part416
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part405
+	BEQ part416
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part405
+	BEQ part416
 	VLD1.P 4(R12), V11.S[3]
-part405:
+part416:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -21451,15 +21872,15 @@ part405:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V14.S[0]
 	CMP $1, R2
-	BEQ part406
+	BEQ part417
 	VLD1.P 4(R12), V14.S[1]
 	CMP $2, R2
-	BEQ part406
+	BEQ part417
 	VLD1.P 4(R12), V14.S[2]
 	CMP $3, R2
-	BEQ part406
+	BEQ part417
 	VLD1.P 4(R12), V14.S[3]
-part406:
+part417:
 	ADD R1, R0
 	FMOVQ 0(R0), F15
 	FMOVQ 16(R0), F16
@@ -21467,15 +21888,15 @@ part406:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V17.S[0]
 	CMP $1, R2
-	BEQ part407
+	BEQ part418
 	VLD1.P 4(R12), V17.S[1]
 	CMP $2, R2
-	BEQ part407
+	BEQ part418
 	VLD1.P 4(R12), V17.S[2]
 	CMP $3, R2
-	BEQ part407
+	BEQ part418
 	VLD1.P 4(R12), V17.S[3]
-part407:
+part418:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -21599,90 +22020,90 @@ width3Rows6Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part408
+	BEQ part419
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part408
+	BEQ part419
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part408
+	BEQ part419
 	VST1.P V2.S[3], 4(R12)
-part408:
+part419:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part409
+	BEQ part420
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part409
+	BEQ part420
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part409
+	BEQ part420
 	VST1.P V5.S[3], 4(R12)
-part409:
+part420:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	FMOVQ F7, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part410
+	BEQ part421
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part410
+	BEQ part421
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part410
+	BEQ part421
 	VST1.P V8.S[3], 4(R12)
-part410:
+part421:
 	ADD R1, R0
 	FMOVQ F9, 0(R0)
 	FMOVQ F10, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part411
+	BEQ part422
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part411
+	BEQ part422
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part411
+	BEQ part422
 	VST1.P V11.S[3], 4(R12)
-part411:
+part422:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V14.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part412
+	BEQ part423
 	VST1.P V14.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part412
+	BEQ part423
 	VST1.P V14.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part412
+	BEQ part423
 	VST1.P V14.S[3], 4(R12)
-part412:
+part423:
 	ADD R1, R0
 	FMOVQ F15, 0(R0)
 	FMOVQ F16, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V17.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part413
+	BEQ part424
 	VST1.P V17.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part413
+	BEQ part424
 	VST1.P V17.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part413
+	BEQ part424
 	VST1.P V17.S[3], 4(R12)
-part413:
+part424:
 	ADD R1, R0
 	B width3Rows6Stored
 
@@ -21738,15 +22159,15 @@ width3Rows5:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part414
+	BEQ part425
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part414
+	BEQ part425
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part414
+	BEQ part425
 	VLD1.P 4(R12), V2.S[3]
-part414:
+part425:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -21754,15 +22175,15 @@ part414:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part415
+	BEQ part426
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part415
+	BEQ part426
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part415
+	BEQ part426
 	VLD1.P 4(R12), V5.S[3]
-part415:
+part426:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	FMOVQ 16(R0), F7
@@ -21770,15 +22191,15 @@ part415:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R2
-	BEQ part416
+	BEQ part427
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R2
-	BEQ part416
+	BEQ part427
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R2
-	BEQ part416
+	BEQ part427
 	VLD1.P 4(R12), V8.S[3]
-part416:
+part427:
 	ADD R1, R0
 	FMOVQ 0(R0), F9
 	FMOVQ 16(R0), F10
@@ -21786,15 +22207,15 @@ part416:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part417
+	BEQ part428
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part417
+	BEQ part428
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part417
+	BEQ part428
 	VLD1.P 4(R12), V11.S[3]
-part417:
+part428:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -21802,15 +22223,15 @@ part417:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V14.S[0]
 	CMP $1, R2
-	BEQ part418
+	BEQ part429
 	VLD1.P 4(R12), V14.S[1]
 	CMP $2, R2
-	BEQ part418
+	BEQ part429
 	VLD1.P 4(R12), V14.S[2]
 	CMP $3, R2
-	BEQ part418
+	BEQ part429
 	VLD1.P 4(R12), V14.S[3]
-part418:
+part429:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -21920,75 +22341,75 @@ width3Rows5Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part419
+	BEQ part430
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part419
+	BEQ part430
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part419
+	BEQ part430
 	VST1.P V2.S[3], 4(R12)
-part419:
+part430:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part420
+	BEQ part431
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part420
+	BEQ part431
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part420
+	BEQ part431
 	VST1.P V5.S[3], 4(R12)
-part420:
+part431:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	FMOVQ F7, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part421
+	BEQ part432
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part421
+	BEQ part432
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part421
+	BEQ part432
 	VST1.P V8.S[3], 4(R12)
-part421:
+part432:
 	ADD R1, R0
 	FMOVQ F9, 0(R0)
 	FMOVQ F10, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part422
+	BEQ part433
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part422
+	BEQ part433
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part422
+	BEQ part433
 	VST1.P V11.S[3], 4(R12)
-part422:
+part433:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V14.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part423
+	BEQ part434
 	VST1.P V14.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part423
+	BEQ part434
 	VST1.P V14.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part423
+	BEQ part434
 	VST1.P V14.S[3], 4(R12)
-part423:
+part434:
 	ADD R1, R0
 	B width3Rows5Stored
 
@@ -22040,15 +22461,15 @@ width3Rows4:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part424
+	BEQ part435
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part424
+	BEQ part435
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part424
+	BEQ part435
 	VLD1.P 4(R12), V2.S[3]
-part424:
+part435:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -22056,15 +22477,15 @@ part424:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part425
+	BEQ part436
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part425
+	BEQ part436
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part425
+	BEQ part436
 	VLD1.P 4(R12), V5.S[3]
-part425:
+part436:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	FMOVQ 16(R0), F7
@@ -22072,15 +22493,15 @@ part425:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R2
-	BEQ part426
+	BEQ part437
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R2
-	BEQ part426
+	BEQ part437
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R2
-	BEQ part426
+	BEQ part437
 	VLD1.P 4(R12), V8.S[3]
-part426:
+part437:
 	ADD R1, R0
 	FMOVQ 0(R0), F9
 	FMOVQ 16(R0), F10
@@ -22088,15 +22509,15 @@ part426:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part427
+	BEQ part438
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part427
+	BEQ part438
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part427
+	BEQ part438
 	VLD1.P 4(R12), V11.S[3]
-part427:
+part438:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -22192,60 +22613,60 @@ width3Rows4Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part428
+	BEQ part439
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part428
+	BEQ part439
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part428
+	BEQ part439
 	VST1.P V2.S[3], 4(R12)
-part428:
+part439:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part429
+	BEQ part440
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part429
+	BEQ part440
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part429
+	BEQ part440
 	VST1.P V5.S[3], 4(R12)
-part429:
+part440:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	FMOVQ F7, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part430
+	BEQ part441
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part430
+	BEQ part441
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part430
+	BEQ part441
 	VST1.P V8.S[3], 4(R12)
-part430:
+part441:
 	ADD R1, R0
 	FMOVQ F9, 0(R0)
 	FMOVQ F10, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part431
+	BEQ part442
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part431
+	BEQ part442
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part431
+	BEQ part442
 	VST1.P V11.S[3], 4(R12)
-part431:
+part442:
 	ADD R1, R0
 	B width3Rows4Stored
 
@@ -22293,15 +22714,15 @@ width3Rows3:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part432
+	BEQ part443
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part432
+	BEQ part443
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part432
+	BEQ part443
 	VLD1.P 4(R12), V2.S[3]
-part432:
+part443:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -22309,15 +22730,15 @@ part432:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part433
+	BEQ part444
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part433
+	BEQ part444
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part433
+	BEQ part444
 	VLD1.P 4(R12), V5.S[3]
-part433:
+part444:
 	ADD R1, R0
 	FMOVQ 0(R0), F6
 	FMOVQ 16(R0), F7
@@ -22325,15 +22746,15 @@ part433:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V8.S[0]
 	CMP $1, R2
-	BEQ part434
+	BEQ part445
 	VLD1.P 4(R12), V8.S[1]
 	CMP $2, R2
-	BEQ part434
+	BEQ part445
 	VLD1.P 4(R12), V8.S[2]
 	CMP $3, R2
-	BEQ part434
+	BEQ part445
 	VLD1.P 4(R12), V8.S[3]
-part434:
+part445:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -22415,45 +22836,45 @@ width3Rows3Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part435
+	BEQ part446
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part435
+	BEQ part446
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part435
+	BEQ part446
 	VST1.P V2.S[3], 4(R12)
-part435:
+part446:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part436
+	BEQ part447
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part436
+	BEQ part447
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part436
+	BEQ part447
 	VST1.P V5.S[3], 4(R12)
-part436:
+part447:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	FMOVQ F7, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V8.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part437
+	BEQ part448
 	VST1.P V8.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part437
+	BEQ part448
 	VST1.P V8.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part437
+	BEQ part448
 	VST1.P V8.S[3], 4(R12)
-part437:
+part448:
 	ADD R1, R0
 	B width3Rows3Stored
 
@@ -22497,15 +22918,15 @@ width3Rows2:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part438
+	BEQ part449
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part438
+	BEQ part449
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part438
+	BEQ part449
 	VLD1.P 4(R12), V2.S[3]
-part438:
+part449:
 	ADD R1, R0
 	FMOVQ 0(R0), F3
 	FMOVQ 16(R0), F4
@@ -22513,15 +22934,15 @@ part438:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R2
-	BEQ part439
+	BEQ part450
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R2
-	BEQ part439
+	BEQ part450
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R2
-	BEQ part439
+	BEQ part450
 	VLD1.P 4(R12), V5.S[3]
-part439:
+part450:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -22589,30 +23010,30 @@ width3Rows2Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part440
+	BEQ part451
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part440
+	BEQ part451
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part440
+	BEQ part451
 	VST1.P V2.S[3], 4(R12)
-part440:
+part451:
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	MOVD $32(R0), R12
 	VST1.P V5.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part441
+	BEQ part452
 	VST1.P V5.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part441
+	BEQ part452
 	VST1.P V5.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part441
+	BEQ part452
 	VST1.P V5.S[3], 4(R12)
-part441:
+part452:
 	ADD R1, R0
 	B width3Rows2Stored
 
@@ -22652,15 +23073,15 @@ width3Rows1:
 	MOVD $32(R0), R12
 	VLD1.P 4(R12), V2.S[0]
 	CMP $1, R2
-	BEQ part442
+	BEQ part453
 	VLD1.P 4(R12), V2.S[1]
 	CMP $2, R2
-	BEQ part442
+	BEQ part453
 	VLD1.P 4(R12), V2.S[2]
 	CMP $3, R2
-	BEQ part442
+	BEQ part453
 	VLD1.P 4(R12), V2.S[3]
-part442:
+part453:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -22714,15 +23135,15 @@ width3Rows1Loop:
 	MOVD $32(R0), R12
 	VST1.P V2.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part443
+	BEQ part454
 	VST1.P V2.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part443
+	BEQ part454
 	VST1.P V2.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part443
+	BEQ part454
 	VST1.P V2.S[3], 4(R12)
-part443:
+part454:
 	ADD R1, R0
 	B width3Rows1Stored
 
@@ -22785,15 +23206,15 @@ width4Rows6:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part444
+	BEQ part455
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part444
+	BEQ part455
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part444
+	BEQ part455
 	VLD1.P 4(R12), V3.S[3]
-part444:
+part455:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -22802,15 +23223,15 @@ part444:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part445
+	BEQ part456
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part445
+	BEQ part456
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part445
+	BEQ part456
 	VLD1.P 4(R12), V7.S[3]
-part445:
+part456:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	FMOVQ 16(R0), F9
@@ -22819,15 +23240,15 @@ part445:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part446
+	BEQ part457
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part446
+	BEQ part457
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part446
+	BEQ part457
 	VLD1.P 4(R12), V11.S[3]
-part446:
+part457:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -22836,15 +23257,15 @@ part446:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V15.S[0]
 	CMP $1, R2
-	BEQ part447
+	BEQ part458
 	VLD1.P 4(R12), V15.S[1]
 	CMP $2, R2
-	BEQ part447
+	BEQ part458
 	VLD1.P 4(R12), V15.S[2]
 	CMP $3, R2
-	BEQ part447
+	BEQ part458
 	VLD1.P 4(R12), V15.S[3]
-part447:
+part458:
 	ADD R1, R0
 	FMOVQ 0(R0), F16
 	FMOVQ 16(R0), F17
@@ -22853,15 +23274,15 @@ part447:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V19.S[0]
 	CMP $1, R2
-	BEQ part448
+	BEQ part459
 	VLD1.P 4(R12), V19.S[1]
 	CMP $2, R2
-	BEQ part448
+	BEQ part459
 	VLD1.P 4(R12), V19.S[2]
 	CMP $3, R2
-	BEQ part448
+	BEQ part459
 	VLD1.P 4(R12), V19.S[3]
-part448:
+part459:
 	ADD R1, R0
 	FMOVQ 0(R0), F20
 	FMOVQ 16(R0), F21
@@ -22870,15 +23291,15 @@ part448:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V23.S[0]
 	CMP $1, R2
-	BEQ part449
+	BEQ part460
 	VLD1.P 4(R12), V23.S[1]
 	CMP $2, R2
-	BEQ part449
+	BEQ part460
 	VLD1.P 4(R12), V23.S[2]
 	CMP $3, R2
-	BEQ part449
+	BEQ part460
 	VLD1.P 4(R12), V23.S[3]
-part449:
+part460:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -23016,15 +23437,15 @@ width4Rows6Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part450
+	BEQ part461
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part450
+	BEQ part461
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part450
+	BEQ part461
 	VST1.P V3.S[3], 4(R12)
-part450:
+part461:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -23032,15 +23453,15 @@ part450:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part451
+	BEQ part462
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part451
+	BEQ part462
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part451
+	BEQ part462
 	VST1.P V7.S[3], 4(R12)
-part451:
+part462:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	FMOVQ F9, 16(R0)
@@ -23048,15 +23469,15 @@ part451:
 	MOVD $48(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part452
+	BEQ part463
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part452
+	BEQ part463
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part452
+	BEQ part463
 	VST1.P V11.S[3], 4(R12)
-part452:
+part463:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
@@ -23064,15 +23485,15 @@ part452:
 	MOVD $48(R0), R12
 	VST1.P V15.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part453
+	BEQ part464
 	VST1.P V15.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part453
+	BEQ part464
 	VST1.P V15.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part453
+	BEQ part464
 	VST1.P V15.S[3], 4(R12)
-part453:
+part464:
 	ADD R1, R0
 	FMOVQ F16, 0(R0)
 	FMOVQ F17, 16(R0)
@@ -23080,15 +23501,15 @@ part453:
 	MOVD $48(R0), R12
 	VST1.P V19.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part454
+	BEQ part465
 	VST1.P V19.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part454
+	BEQ part465
 	VST1.P V19.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part454
+	BEQ part465
 	VST1.P V19.S[3], 4(R12)
-part454:
+part465:
 	ADD R1, R0
 	FMOVQ F20, 0(R0)
 	FMOVQ F21, 16(R0)
@@ -23096,15 +23517,15 @@ part454:
 	MOVD $48(R0), R12
 	VST1.P V23.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part455
+	BEQ part466
 	VST1.P V23.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part455
+	BEQ part466
 	VST1.P V23.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part455
+	BEQ part466
 	VST1.P V23.S[3], 4(R12)
-part455:
+part466:
 	ADD R1, R0
 	B width4Rows6Stored
 
@@ -23167,15 +23588,15 @@ width4Rows5:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part456
+	BEQ part467
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part456
+	BEQ part467
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part456
+	BEQ part467
 	VLD1.P 4(R12), V3.S[3]
-part456:
+part467:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -23184,15 +23605,15 @@ part456:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part457
+	BEQ part468
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part457
+	BEQ part468
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part457
+	BEQ part468
 	VLD1.P 4(R12), V7.S[3]
-part457:
+part468:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	FMOVQ 16(R0), F9
@@ -23201,15 +23622,15 @@ part457:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part458
+	BEQ part469
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part458
+	BEQ part469
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part458
+	BEQ part469
 	VLD1.P 4(R12), V11.S[3]
-part458:
+part469:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -23218,15 +23639,15 @@ part458:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V15.S[0]
 	CMP $1, R2
-	BEQ part459
+	BEQ part470
 	VLD1.P 4(R12), V15.S[1]
 	CMP $2, R2
-	BEQ part459
+	BEQ part470
 	VLD1.P 4(R12), V15.S[2]
 	CMP $3, R2
-	BEQ part459
+	BEQ part470
 	VLD1.P 4(R12), V15.S[3]
-part459:
+part470:
 	ADD R1, R0
 	FMOVQ 0(R0), F16
 	FMOVQ 16(R0), F17
@@ -23235,15 +23656,15 @@ part459:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V19.S[0]
 	CMP $1, R2
-	BEQ part460
+	BEQ part471
 	VLD1.P 4(R12), V19.S[1]
 	CMP $2, R2
-	BEQ part460
+	BEQ part471
 	VLD1.P 4(R12), V19.S[2]
 	CMP $3, R2
-	BEQ part460
+	BEQ part471
 	VLD1.P 4(R12), V19.S[3]
-part460:
+part471:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -23365,15 +23786,15 @@ width4Rows5Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part461
+	BEQ part472
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part461
+	BEQ part472
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part461
+	BEQ part472
 	VST1.P V3.S[3], 4(R12)
-part461:
+part472:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -23381,15 +23802,15 @@ part461:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part462
+	BEQ part473
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part462
+	BEQ part473
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part462
+	BEQ part473
 	VST1.P V7.S[3], 4(R12)
-part462:
+part473:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	FMOVQ F9, 16(R0)
@@ -23397,15 +23818,15 @@ part462:
 	MOVD $48(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part463
+	BEQ part474
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part463
+	BEQ part474
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part463
+	BEQ part474
 	VST1.P V11.S[3], 4(R12)
-part463:
+part474:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
@@ -23413,15 +23834,15 @@ part463:
 	MOVD $48(R0), R12
 	VST1.P V15.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part464
+	BEQ part475
 	VST1.P V15.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part464
+	BEQ part475
 	VST1.P V15.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part464
+	BEQ part475
 	VST1.P V15.S[3], 4(R12)
-part464:
+part475:
 	ADD R1, R0
 	FMOVQ F16, 0(R0)
 	FMOVQ F17, 16(R0)
@@ -23429,15 +23850,15 @@ part464:
 	MOVD $48(R0), R12
 	VST1.P V19.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part465
+	BEQ part476
 	VST1.P V19.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part465
+	BEQ part476
 	VST1.P V19.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part465
+	BEQ part476
 	VST1.P V19.S[3], 4(R12)
-part465:
+part476:
 	ADD R1, R0
 	B width4Rows5Stored
 
@@ -23495,15 +23916,15 @@ width4Rows4:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part466
+	BEQ part477
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part466
+	BEQ part477
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part466
+	BEQ part477
 	VLD1.P 4(R12), V3.S[3]
-part466:
+part477:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -23512,15 +23933,15 @@ part466:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part467
+	BEQ part478
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part467
+	BEQ part478
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part467
+	BEQ part478
 	VLD1.P 4(R12), V7.S[3]
-part467:
+part478:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	FMOVQ 16(R0), F9
@@ -23529,15 +23950,15 @@ part467:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part468
+	BEQ part479
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part468
+	BEQ part479
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part468
+	BEQ part479
 	VLD1.P 4(R12), V11.S[3]
-part468:
+part479:
 	ADD R1, R0
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
@@ -23546,15 +23967,15 @@ part468:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V15.S[0]
 	CMP $1, R2
-	BEQ part469
+	BEQ part480
 	VLD1.P 4(R12), V15.S[1]
 	CMP $2, R2
-	BEQ part469
+	BEQ part480
 	VLD1.P 4(R12), V15.S[2]
 	CMP $3, R2
-	BEQ part469
+	BEQ part480
 	VLD1.P 4(R12), V15.S[3]
-part469:
+part480:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -23660,15 +24081,15 @@ width4Rows4Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part470
+	BEQ part481
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part470
+	BEQ part481
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part470
+	BEQ part481
 	VST1.P V3.S[3], 4(R12)
-part470:
+part481:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -23676,15 +24097,15 @@ part470:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part471
+	BEQ part482
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part471
+	BEQ part482
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part471
+	BEQ part482
 	VST1.P V7.S[3], 4(R12)
-part471:
+part482:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	FMOVQ F9, 16(R0)
@@ -23692,15 +24113,15 @@ part471:
 	MOVD $48(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part472
+	BEQ part483
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part472
+	BEQ part483
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part472
+	BEQ part483
 	VST1.P V11.S[3], 4(R12)
-part472:
+part483:
 	ADD R1, R0
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
@@ -23708,15 +24129,15 @@ part472:
 	MOVD $48(R0), R12
 	VST1.P V15.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part473
+	BEQ part484
 	VST1.P V15.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part473
+	BEQ part484
 	VST1.P V15.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part473
+	BEQ part484
 	VST1.P V15.S[3], 4(R12)
-part473:
+part484:
 	ADD R1, R0
 	B width4Rows4Stored
 
@@ -23769,15 +24190,15 @@ width4Rows3:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part474
+	BEQ part485
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part474
+	BEQ part485
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part474
+	BEQ part485
 	VLD1.P 4(R12), V3.S[3]
-part474:
+part485:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -23786,15 +24207,15 @@ part474:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part475
+	BEQ part486
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part475
+	BEQ part486
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part475
+	BEQ part486
 	VLD1.P 4(R12), V7.S[3]
-part475:
+part486:
 	ADD R1, R0
 	FMOVQ 0(R0), F8
 	FMOVQ 16(R0), F9
@@ -23803,15 +24224,15 @@ part475:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V11.S[0]
 	CMP $1, R2
-	BEQ part476
+	BEQ part487
 	VLD1.P 4(R12), V11.S[1]
 	CMP $2, R2
-	BEQ part476
+	BEQ part487
 	VLD1.P 4(R12), V11.S[2]
 	CMP $3, R2
-	BEQ part476
+	BEQ part487
 	VLD1.P 4(R12), V11.S[3]
-part476:
+part487:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -23901,15 +24322,15 @@ width4Rows3Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part477
+	BEQ part488
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part477
+	BEQ part488
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part477
+	BEQ part488
 	VST1.P V3.S[3], 4(R12)
-part477:
+part488:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -23917,15 +24338,15 @@ part477:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part478
+	BEQ part489
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part478
+	BEQ part489
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part478
+	BEQ part489
 	VST1.P V7.S[3], 4(R12)
-part478:
+part489:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	FMOVQ F9, 16(R0)
@@ -23933,15 +24354,15 @@ part478:
 	MOVD $48(R0), R12
 	VST1.P V11.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part479
+	BEQ part490
 	VST1.P V11.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part479
+	BEQ part490
 	VST1.P V11.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part479
+	BEQ part490
 	VST1.P V11.S[3], 4(R12)
-part479:
+part490:
 	ADD R1, R0
 	B width4Rows3Stored
 
@@ -23989,15 +24410,15 @@ width4Rows2:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part480
+	BEQ part491
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part480
+	BEQ part491
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part480
+	BEQ part491
 	VLD1.P 4(R12), V3.S[3]
-part480:
+part491:
 	ADD R1, R0
 	FMOVQ 0(R0), F4
 	FMOVQ 16(R0), F5
@@ -24006,15 +24427,15 @@ part480:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V7.S[0]
 	CMP $1, R2
-	BEQ part481
+	BEQ part492
 	VLD1.P 4(R12), V7.S[1]
 	CMP $2, R2
-	BEQ part481
+	BEQ part492
 	VLD1.P 4(R12), V7.S[2]
 	CMP $3, R2
-	BEQ part481
+	BEQ part492
 	VLD1.P 4(R12), V7.S[3]
-part481:
+part492:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -24088,15 +24509,15 @@ width4Rows2Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part482
+	BEQ part493
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part482
+	BEQ part493
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part482
+	BEQ part493
 	VST1.P V3.S[3], 4(R12)
-part482:
+part493:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
@@ -24104,15 +24525,15 @@ part482:
 	MOVD $48(R0), R12
 	VST1.P V7.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part483
+	BEQ part494
 	VST1.P V7.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part483
+	BEQ part494
 	VST1.P V7.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part483
+	BEQ part494
 	VST1.P V7.S[3], 4(R12)
-part483:
+part494:
 	ADD R1, R0
 	B width4Rows2Stored
 
@@ -24155,15 +24576,15 @@ width4Rows1:
 	MOVD $48(R0), R12
 	VLD1.P 4(R12), V3.S[0]
 	CMP $1, R2
-	BEQ part484
+	BEQ part495
 	VLD1.P 4(R12), V3.S[1]
 	CMP $2, R2
-	BEQ part484
+	BEQ part495
 	VLD1.P 4(R12), V3.S[2]
 	CMP $3, R2
-	BEQ part484
+	BEQ part495
 	VLD1.P 4(R12), V3.S[3]
-part484:
+part495:
 	ADD R1, R0
 	MOVD $0(R0), R12
 	PRFM (R12), PLDL1KEEP
@@ -24221,15 +24642,15 @@ width4Rows1Loop:
 	MOVD $48(R0), R12
 	VST1.P V3.S[0], 4(R12)
 	CMP $1, R2
-	BEQ part485
+	BEQ part496
 	VST1.P V3.S[1], 4(R12)
 	CMP $2, R2
-	BEQ part485
+	BEQ part496
 	VST1.P V3.S[2], 4(R12)
 	CMP $3, R2
-	BEQ part485
+	BEQ part496
 	VST1.P V3.S[3], 4(R12)
-part485:
+part496:
 	ADD R1, R0
 	B width4Rows1Stored
 
@@ -24277,15 +24698,15 @@ width1:
 	MOVD $0(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part486
+	BEQ part497
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part486
+	BEQ part497
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part486
+	BEQ part497
 	VLD1.P 4(R12), V0.S[3]
-part486:
+part497:
 	FMOVQ F0, 0(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24315,15 +24736,15 @@ width2:
 	MOVD $16(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part487
+	BEQ part498
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part487
+	BEQ part498
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part487
+	BEQ part498
 	VLD1.P 4(R12), V0.S[3]
-part487:
+part498:
 	FMOVQ F0, 16(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24355,15 +24776,15 @@ width3:
 	MOVD $32(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part488
+	BEQ part499
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part488
+	BEQ part499
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part488
+	BEQ part499
 	VLD1.P 4(R12), V0.S[3]
-part488:
+part499:
 	FMOVQ F0, 32(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24397,15 +24818,15 @@ width4:
 	MOVD $48(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part489
+	BEQ part500
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part489
+	BEQ part500
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part489
+	BEQ part500
 	VLD1.P 4(R12), V0.S[3]
-part489:
+part500:
 	FMOVQ F0, 48(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24441,15 +24862,15 @@ width5:
 	MOVD $64(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part490
+	BEQ part501
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part490
+	BEQ part501
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part490
+	BEQ part501
 	VLD1.P 4(R12), V0.S[3]
-part490:
+part501:
 	FMOVQ F0, 64(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24487,15 +24908,15 @@ width6:
 	MOVD $80(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part491
+	BEQ part502
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part491
+	BEQ part502
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part491
+	BEQ part502
 	VLD1.P 4(R12), V0.S[3]
-part491:
+part502:
 	FMOVQ F0, 80(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24535,15 +24956,15 @@ width7:
 	MOVD $96(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part492
+	BEQ part503
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part492
+	BEQ part503
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part492
+	BEQ part503
 	VLD1.P 4(R12), V0.S[3]
-part492:
+part503:
 	FMOVQ F0, 96(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24585,15 +25006,15 @@ width8:
 	MOVD $112(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part493
+	BEQ part504
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part493
+	BEQ part504
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part493
+	BEQ part504
 	VLD1.P 4(R12), V0.S[3]
-part493:
+part504:
 	FMOVQ F0, 112(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24637,15 +25058,15 @@ width9:
 	MOVD $128(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part494
+	BEQ part505
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part494
+	BEQ part505
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part494
+	BEQ part505
 	VLD1.P 4(R12), V0.S[3]
-part494:
+part505:
 	FMOVQ F0, 128(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24691,15 +25112,15 @@ width10:
 	MOVD $144(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part495
+	BEQ part506
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part495
+	BEQ part506
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part495
+	BEQ part506
 	VLD1.P 4(R12), V0.S[3]
-part495:
+part506:
 	FMOVQ F0, 144(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24747,15 +25168,15 @@ width11:
 	MOVD $160(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part496
+	BEQ part507
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part496
+	BEQ part507
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part496
+	BEQ part507
 	VLD1.P 4(R12), V0.S[3]
-part496:
+part507:
 	FMOVQ F0, 160(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24805,15 +25226,15 @@ width12:
 	MOVD $176(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part497
+	BEQ part508
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part497
+	BEQ part508
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part497
+	BEQ part508
 	VLD1.P 4(R12), V0.S[3]
-part497:
+part508:
 	FMOVQ F0, 176(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24865,15 +25286,15 @@ width13:
 	MOVD $192(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part498
+	BEQ part509
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part498
+	BEQ part509
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part498
+	BEQ part509
 	VLD1.P 4(R12), V0.S[3]
-part498:
+part509:
 	FMOVQ F0, 192(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24927,15 +25348,15 @@ width14:
 	MOVD $208(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part499
+	BEQ part510
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part499
+	BEQ part510
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part499
+	BEQ part510
 	VLD1.P 4(R12), V0.S[3]
-part499:
+part510:
 	FMOVQ F0, 208(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -24991,15 +25412,15 @@ width15:
 	MOVD $224(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part500
+	BEQ part511
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part500
+	BEQ part511
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part500
+	BEQ part511
 	VLD1.P 4(R12), V0.S[3]
-part500:
+part511:
 	FMOVQ F0, 224(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -25057,15 +25478,15 @@ width16:
 	MOVD $240(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part501
+	BEQ part512
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part501
+	BEQ part512
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part501
+	BEQ part512
 	VLD1.P 4(R12), V0.S[3]
-part501:
+part512:
 	FMOVQ F0, 240(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -25125,15 +25546,15 @@ width17:
 	MOVD $256(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part502
+	BEQ part513
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part502
+	BEQ part513
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part502
+	BEQ part513
 	VLD1.P 4(R12), V0.S[3]
-part502:
+part513:
 	FMOVQ F0, 256(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -25195,15 +25616,15 @@ width18:
 	MOVD $272(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part503
+	BEQ part514
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part503
+	BEQ part514
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part503
+	BEQ part514
 	VLD1.P 4(R12), V0.S[3]
-part503:
+part514:
 	FMOVQ F0, 272(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -25267,15 +25688,15 @@ width19:
 	MOVD $288(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part504
+	BEQ part515
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part504
+	BEQ part515
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part504
+	BEQ part515
 	VLD1.P 4(R12), V0.S[3]
-part504:
+part515:
 	FMOVQ F0, 288(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -25341,15 +25762,15 @@ width20:
 	MOVD $304(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part505
+	BEQ part516
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part505
+	BEQ part516
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part505
+	BEQ part516
 	VLD1.P 4(R12), V0.S[3]
-part505:
+part516:
 	FMOVQ F0, 304(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -25417,15 +25838,15 @@ width21:
 	MOVD $320(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part506
+	BEQ part517
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part506
+	BEQ part517
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part506
+	BEQ part517
 	VLD1.P 4(R12), V0.S[3]
-part506:
+part517:
 	FMOVQ F0, 320(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -25495,15 +25916,15 @@ width22:
 	MOVD $336(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part507
+	BEQ part518
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part507
+	BEQ part518
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part507
+	BEQ part518
 	VLD1.P 4(R12), V0.S[3]
-part507:
+part518:
 	FMOVQ F0, 336(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -25575,15 +25996,15 @@ width23:
 	MOVD $352(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part508
+	BEQ part519
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part508
+	BEQ part519
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part508
+	BEQ part519
 	VLD1.P 4(R12), V0.S[3]
-part508:
+part519:
 	FMOVQ F0, 352(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -25655,15 +26076,15 @@ width24:
 	MOVD $368(R2), R12
 	VLD1.P 4(R12), V0.S[0]
 	CMP $1, R5
-	BEQ part509
+	BEQ part520
 	VLD1.P 4(R12), V0.S[1]
 	CMP $2, R5
-	BEQ part509
+	BEQ part520
 	VLD1.P 4(R12), V0.S[2]
 	CMP $3, R5
-	BEQ part509
+	BEQ part520
 	VLD1.P 4(R12), V0.S[3]
-part509:
+part520:
 	FMOVQ F0, 368(R0)
 	ADD R1, R0
 	ADD R3, R2
@@ -26062,15 +26483,15 @@ partEntry:
 	MOVD $0(R11), R12
 	VLD1.P 4(R12), V9.S[0]
 	CMP $1, R10
-	BEQ part510
+	BEQ part521
 	VLD1.P 4(R12), V9.S[1]
 	CMP $2, R10
-	BEQ part510
+	BEQ part521
 	VLD1.P 4(R12), V9.S[2]
 	CMP $3, R10
-	BEQ part510
+	BEQ part521
 	VLD1.P 4(R12), V9.S[3]
-part510:
+part521:
 	WORD $0x4f881120 // fmla by lane 0 v0, v9, v8
 	ADD $4, R4
 	CMP R5, R4
@@ -26080,15 +26501,15 @@ partStore:
 	MOVD $0(R0), R12
 	VST1.P V0.S[0], 4(R12)
 	CMP $1, R10
-	BEQ part511
+	BEQ part522
 	VST1.P V0.S[1], 4(R12)
 	CMP $2, R10
-	BEQ part511
+	BEQ part522
 	VST1.P V0.S[2], 4(R12)
 	CMP $3, R10
-	BEQ part511
+	BEQ part522
 	VST1.P V0.S[3], 4(R12)
-part511:
+part522:
 	ADD $4, R3
 	MOVD cStride+8(FP), R11
 	LSL $2, R11
@@ -26107,6 +26528,1800 @@ partRowDone:
 	MOVD R0, c+0(FP)
 
 done:
+	RET
+
+// func gatherChosenNEON(w *float32, wStride int, x *float32, xStride int, val, choice *float32, offsets *int32, rows, images, cols int)
+TEXT ·gatherChosenNEON(SB), NOSPLIT, $0-80
+	MOVD w+0(FP), R0
+	MOVD val+32(FP), R1
+	MOVD choice+40(FP), R2
+	MOVD offsets+48(FP), R3
+	MOVD rows+56(FP), R9
+	MOVD xStride+24(FP), R4
+	LSL $2, R4
+	MOVD images+64(FP), R7
+	LSL $2, R7
+	MOVD cols+72(FP), R10
+	CMP $5, R10
+	BGE width1Not
+	SUB $0, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width1Done
+
+width1:
+	FMOVQ 0(R0), F0
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width1Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c11a0 // fmla by lane 0 v0, v13, v12
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width1Image
+	FMOVQ F0, 0(R0)
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width1
+
+width1Done:
+	RET
+
+width1Not:
+	CMP $9, R10
+	BGE width2Not
+	SUB $4, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width2Done
+
+width2:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width2Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c11a0 // fmla by lane 0 v0, v13, v12
+	FMOVQ 16(R8), F13
+	WORD $0x4f8c11a1 // fmla by lane 0 v1, v13, v12
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width2Image
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width2
+
+width2Done:
+	RET
+
+width2Not:
+	CMP $13, R10
+	BGE width3Not
+	SUB $8, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width3Done
+
+width3:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width3Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c11a0 // fmla by lane 0 v0, v13, v12
+	FMOVQ 16(R8), F13
+	WORD $0x4f8c11a1 // fmla by lane 0 v1, v13, v12
+	FMOVQ 32(R8), F13
+	WORD $0x4f8c11a2 // fmla by lane 0 v2, v13, v12
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width3Image
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width3
+
+width3Done:
+	RET
+
+width3Not:
+	CMP $17, R10
+	BGE width4Not
+	SUB $12, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width4Done
+
+width4:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width4Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c11a0 // fmla by lane 0 v0, v13, v12
+	FMOVQ 16(R8), F13
+	WORD $0x4f8c11a1 // fmla by lane 0 v1, v13, v12
+	FMOVQ 32(R8), F13
+	WORD $0x4f8c11a2 // fmla by lane 0 v2, v13, v12
+	FMOVQ 48(R8), F13
+	WORD $0x4f8c11a3 // fmla by lane 0 v3, v13, v12
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width4Image
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width4
+
+width4Done:
+	RET
+
+width4Not:
+	CMP $21, R10
+	BGE width5Not
+	SUB $16, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width5Done
+
+width5:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width5Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c11a0 // fmla by lane 0 v0, v13, v12
+	FMOVQ 16(R8), F13
+	WORD $0x4f8c11a1 // fmla by lane 0 v1, v13, v12
+	FMOVQ 32(R8), F13
+	WORD $0x4f8c11a2 // fmla by lane 0 v2, v13, v12
+	FMOVQ 48(R8), F13
+	WORD $0x4f8c11a3 // fmla by lane 0 v3, v13, v12
+	FMOVQ 64(R8), F13
+	WORD $0x4f8c11a4 // fmla by lane 0 v4, v13, v12
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width5Image
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width5
+
+width5Done:
+	RET
+
+width5Not:
+	CMP $25, R10
+	BGE width6Not
+	SUB $20, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width6Done
+
+width6:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width6Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c11a0 // fmla by lane 0 v0, v13, v12
+	FMOVQ 16(R8), F13
+	WORD $0x4f8c11a1 // fmla by lane 0 v1, v13, v12
+	FMOVQ 32(R8), F13
+	WORD $0x4f8c11a2 // fmla by lane 0 v2, v13, v12
+	FMOVQ 48(R8), F13
+	WORD $0x4f8c11a3 // fmla by lane 0 v3, v13, v12
+	FMOVQ 64(R8), F13
+	WORD $0x4f8c11a4 // fmla by lane 0 v4, v13, v12
+	FMOVQ 80(R8), F13
+	WORD $0x4f8c11a5 // fmla by lane 0 v5, v13, v12
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width6Image
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width6
+
+width6Done:
+	RET
+
+width6Not:
+	CMP $29, R10
+	BGE width7Not
+	SUB $24, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width7Done
+
+width7:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width7Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c11a0 // fmla by lane 0 v0, v13, v12
+	FMOVQ 16(R8), F13
+	WORD $0x4f8c11a1 // fmla by lane 0 v1, v13, v12
+	FMOVQ 32(R8), F13
+	WORD $0x4f8c11a2 // fmla by lane 0 v2, v13, v12
+	FMOVQ 48(R8), F13
+	WORD $0x4f8c11a3 // fmla by lane 0 v3, v13, v12
+	FMOVQ 64(R8), F13
+	WORD $0x4f8c11a4 // fmla by lane 0 v4, v13, v12
+	FMOVQ 80(R8), F13
+	WORD $0x4f8c11a5 // fmla by lane 0 v5, v13, v12
+	FMOVQ 96(R8), F13
+	WORD $0x4f8c11a6 // fmla by lane 0 v6, v13, v12
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width7Image
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width7
+
+width7Done:
+	RET
+
+width7Not:
+	CMP $33, R10
+	BGE width8Not
+	SUB $28, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width8Done
+
+width8:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width8Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c11a0 // fmla by lane 0 v0, v13, v12
+	FMOVQ 16(R8), F13
+	WORD $0x4f8c11a1 // fmla by lane 0 v1, v13, v12
+	FMOVQ 32(R8), F13
+	WORD $0x4f8c11a2 // fmla by lane 0 v2, v13, v12
+	FMOVQ 48(R8), F13
+	WORD $0x4f8c11a3 // fmla by lane 0 v3, v13, v12
+	FMOVQ 64(R8), F13
+	WORD $0x4f8c11a4 // fmla by lane 0 v4, v13, v12
+	FMOVQ 80(R8), F13
+	WORD $0x4f8c11a5 // fmla by lane 0 v5, v13, v12
+	FMOVQ 96(R8), F13
+	WORD $0x4f8c11a6 // fmla by lane 0 v6, v13, v12
+	FMOVQ 112(R8), F13
+	WORD $0x4f8c11a7 // fmla by lane 0 v7, v13, v12
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width8Image
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width8
+
+width8Done:
+	RET
+
+width8Not:
+	CMP $37, R10
+	BGE width9Not
+	SUB $32, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width9Done
+
+width9:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width9Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c11a0 // fmla by lane 0 v0, v13, v12
+	FMOVQ 16(R8), F13
+	WORD $0x4f8c11a1 // fmla by lane 0 v1, v13, v12
+	FMOVQ 32(R8), F13
+	WORD $0x4f8c11a2 // fmla by lane 0 v2, v13, v12
+	FMOVQ 48(R8), F13
+	WORD $0x4f8c11a3 // fmla by lane 0 v3, v13, v12
+	FMOVQ 64(R8), F13
+	WORD $0x4f8c11a4 // fmla by lane 0 v4, v13, v12
+	FMOVQ 80(R8), F13
+	WORD $0x4f8c11a5 // fmla by lane 0 v5, v13, v12
+	FMOVQ 96(R8), F13
+	WORD $0x4f8c11a6 // fmla by lane 0 v6, v13, v12
+	FMOVQ 112(R8), F13
+	WORD $0x4f8c11a7 // fmla by lane 0 v7, v13, v12
+	FMOVQ 128(R8), F13
+	WORD $0x4f8c11a8 // fmla by lane 0 v8, v13, v12
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width9Image
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width9
+
+width9Done:
+	RET
+
+width9Not:
+	CMP $41, R10
+	BGE width10Not
+	SUB $36, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width10Done
+
+width10:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width10Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c11a0 // fmla by lane 0 v0, v13, v12
+	FMOVQ 16(R8), F13
+	WORD $0x4f8c11a1 // fmla by lane 0 v1, v13, v12
+	FMOVQ 32(R8), F13
+	WORD $0x4f8c11a2 // fmla by lane 0 v2, v13, v12
+	FMOVQ 48(R8), F13
+	WORD $0x4f8c11a3 // fmla by lane 0 v3, v13, v12
+	FMOVQ 64(R8), F13
+	WORD $0x4f8c11a4 // fmla by lane 0 v4, v13, v12
+	FMOVQ 80(R8), F13
+	WORD $0x4f8c11a5 // fmla by lane 0 v5, v13, v12
+	FMOVQ 96(R8), F13
+	WORD $0x4f8c11a6 // fmla by lane 0 v6, v13, v12
+	FMOVQ 112(R8), F13
+	WORD $0x4f8c11a7 // fmla by lane 0 v7, v13, v12
+	FMOVQ 128(R8), F13
+	WORD $0x4f8c11a8 // fmla by lane 0 v8, v13, v12
+	FMOVQ 144(R8), F13
+	WORD $0x4f8c11a9 // fmla by lane 0 v9, v13, v12
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width10Image
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width10
+
+width10Done:
+	RET
+
+width10Not:
+	CMP $45, R10
+	BGE width11Not
+	SUB $40, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width11Done
+
+width11:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width11Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c11a0 // fmla by lane 0 v0, v13, v12
+	FMOVQ 16(R8), F13
+	WORD $0x4f8c11a1 // fmla by lane 0 v1, v13, v12
+	FMOVQ 32(R8), F13
+	WORD $0x4f8c11a2 // fmla by lane 0 v2, v13, v12
+	FMOVQ 48(R8), F13
+	WORD $0x4f8c11a3 // fmla by lane 0 v3, v13, v12
+	FMOVQ 64(R8), F13
+	WORD $0x4f8c11a4 // fmla by lane 0 v4, v13, v12
+	FMOVQ 80(R8), F13
+	WORD $0x4f8c11a5 // fmla by lane 0 v5, v13, v12
+	FMOVQ 96(R8), F13
+	WORD $0x4f8c11a6 // fmla by lane 0 v6, v13, v12
+	FMOVQ 112(R8), F13
+	WORD $0x4f8c11a7 // fmla by lane 0 v7, v13, v12
+	FMOVQ 128(R8), F13
+	WORD $0x4f8c11a8 // fmla by lane 0 v8, v13, v12
+	FMOVQ 144(R8), F13
+	WORD $0x4f8c11a9 // fmla by lane 0 v9, v13, v12
+	FMOVQ 160(R8), F13
+	WORD $0x4f8c11aa // fmla by lane 0 v10, v13, v12
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width11Image
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width11
+
+width11Done:
+	RET
+
+width11Not:
+	SUB $44, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width12Done
+
+width12:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+	FMOVQ 176(R0), F11
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width12Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c11a0 // fmla by lane 0 v0, v13, v12
+	FMOVQ 16(R8), F13
+	WORD $0x4f8c11a1 // fmla by lane 0 v1, v13, v12
+	FMOVQ 32(R8), F13
+	WORD $0x4f8c11a2 // fmla by lane 0 v2, v13, v12
+	FMOVQ 48(R8), F13
+	WORD $0x4f8c11a3 // fmla by lane 0 v3, v13, v12
+	FMOVQ 64(R8), F13
+	WORD $0x4f8c11a4 // fmla by lane 0 v4, v13, v12
+	FMOVQ 80(R8), F13
+	WORD $0x4f8c11a5 // fmla by lane 0 v5, v13, v12
+	FMOVQ 96(R8), F13
+	WORD $0x4f8c11a6 // fmla by lane 0 v6, v13, v12
+	FMOVQ 112(R8), F13
+	WORD $0x4f8c11a7 // fmla by lane 0 v7, v13, v12
+	FMOVQ 128(R8), F13
+	WORD $0x4f8c11a8 // fmla by lane 0 v8, v13, v12
+	FMOVQ 144(R8), F13
+	WORD $0x4f8c11a9 // fmla by lane 0 v9, v13, v12
+	FMOVQ 160(R8), F13
+	WORD $0x4f8c11aa // fmla by lane 0 v10, v13, v12
+	FMOVQ 176(R8), F13
+	WORD $0x4f8c11ab // fmla by lane 0 v11, v13, v12
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width12Image
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width12
+
+width12Done:
+	RET
+
+// func scatterChosenNEON(w *float32, wStride int, x *float32, xStride int, val, choice *float32, offsets *int32, rows, images, cols int)
+TEXT ·scatterChosenNEON(SB), NOSPLIT, $0-80
+	MOVD w+0(FP), R0
+	MOVD val+32(FP), R1
+	MOVD choice+40(FP), R2
+	MOVD offsets+48(FP), R3
+	MOVD rows+56(FP), R9
+	MOVD xStride+24(FP), R4
+	LSL $2, R4
+	MOVD images+64(FP), R7
+	LSL $2, R7
+	MOVD cols+72(FP), R10
+	CMP $5, R10
+	BGE width1Not
+	SUB $0, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width1Done
+
+width1:
+	VMOVI $0, V0.B16
+	MOVD $0(R0), R12
+	VLD1.P 4(R12), V0.S[0]
+	CMP $1, R10
+	BEQ part523
+	VLD1.P 4(R12), V0.S[1]
+	CMP $2, R10
+	BEQ part523
+	VLD1.P 4(R12), V0.S[2]
+	CMP $3, R10
+	BEQ part523
+	VLD1.P 4(R12), V0.S[3]
+part523:
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width1Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c100d // fmla by lane 0 v13, v0, v12
+	FMOVQ F13, 0(R8)
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width1Image
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width1
+
+width1Done:
+	RET
+
+width1Not:
+	CMP $9, R10
+	BGE width2Not
+	SUB $4, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width2Done
+
+width2:
+	FMOVQ 0(R0), F0
+	VMOVI $0, V1.B16
+	MOVD $16(R0), R12
+	VLD1.P 4(R12), V1.S[0]
+	CMP $1, R10
+	BEQ part524
+	VLD1.P 4(R12), V1.S[1]
+	CMP $2, R10
+	BEQ part524
+	VLD1.P 4(R12), V1.S[2]
+	CMP $3, R10
+	BEQ part524
+	VLD1.P 4(R12), V1.S[3]
+part524:
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width2Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c100d // fmla by lane 0 v13, v0, v12
+	FMOVQ F13, 0(R8)
+	FMOVQ 16(R8), F13
+	WORD $0x4f8c102d // fmla by lane 0 v13, v1, v12
+	FMOVQ F13, 16(R8)
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width2Image
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width2
+
+width2Done:
+	RET
+
+width2Not:
+	CMP $13, R10
+	BGE width3Not
+	SUB $8, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width3Done
+
+width3:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	VMOVI $0, V2.B16
+	MOVD $32(R0), R12
+	VLD1.P 4(R12), V2.S[0]
+	CMP $1, R10
+	BEQ part525
+	VLD1.P 4(R12), V2.S[1]
+	CMP $2, R10
+	BEQ part525
+	VLD1.P 4(R12), V2.S[2]
+	CMP $3, R10
+	BEQ part525
+	VLD1.P 4(R12), V2.S[3]
+part525:
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width3Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c100d // fmla by lane 0 v13, v0, v12
+	FMOVQ F13, 0(R8)
+	FMOVQ 16(R8), F13
+	WORD $0x4f8c102d // fmla by lane 0 v13, v1, v12
+	FMOVQ F13, 16(R8)
+	FMOVQ 32(R8), F13
+	WORD $0x4f8c104d // fmla by lane 0 v13, v2, v12
+	FMOVQ F13, 32(R8)
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width3Image
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width3
+
+width3Done:
+	RET
+
+width3Not:
+	CMP $17, R10
+	BGE width4Not
+	SUB $12, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width4Done
+
+width4:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	VMOVI $0, V3.B16
+	MOVD $48(R0), R12
+	VLD1.P 4(R12), V3.S[0]
+	CMP $1, R10
+	BEQ part526
+	VLD1.P 4(R12), V3.S[1]
+	CMP $2, R10
+	BEQ part526
+	VLD1.P 4(R12), V3.S[2]
+	CMP $3, R10
+	BEQ part526
+	VLD1.P 4(R12), V3.S[3]
+part526:
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width4Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c100d // fmla by lane 0 v13, v0, v12
+	FMOVQ F13, 0(R8)
+	FMOVQ 16(R8), F13
+	WORD $0x4f8c102d // fmla by lane 0 v13, v1, v12
+	FMOVQ F13, 16(R8)
+	FMOVQ 32(R8), F13
+	WORD $0x4f8c104d // fmla by lane 0 v13, v2, v12
+	FMOVQ F13, 32(R8)
+	FMOVQ 48(R8), F13
+	WORD $0x4f8c106d // fmla by lane 0 v13, v3, v12
+	FMOVQ F13, 48(R8)
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width4Image
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width4
+
+width4Done:
+	RET
+
+width4Not:
+	CMP $21, R10
+	BGE width5Not
+	SUB $16, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width5Done
+
+width5:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	VMOVI $0, V4.B16
+	MOVD $64(R0), R12
+	VLD1.P 4(R12), V4.S[0]
+	CMP $1, R10
+	BEQ part527
+	VLD1.P 4(R12), V4.S[1]
+	CMP $2, R10
+	BEQ part527
+	VLD1.P 4(R12), V4.S[2]
+	CMP $3, R10
+	BEQ part527
+	VLD1.P 4(R12), V4.S[3]
+part527:
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width5Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c100d // fmla by lane 0 v13, v0, v12
+	FMOVQ F13, 0(R8)
+	FMOVQ 16(R8), F13
+	WORD $0x4f8c102d // fmla by lane 0 v13, v1, v12
+	FMOVQ F13, 16(R8)
+	FMOVQ 32(R8), F13
+	WORD $0x4f8c104d // fmla by lane 0 v13, v2, v12
+	FMOVQ F13, 32(R8)
+	FMOVQ 48(R8), F13
+	WORD $0x4f8c106d // fmla by lane 0 v13, v3, v12
+	FMOVQ F13, 48(R8)
+	FMOVQ 64(R8), F13
+	WORD $0x4f8c108d // fmla by lane 0 v13, v4, v12
+	FMOVQ F13, 64(R8)
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width5Image
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width5
+
+width5Done:
+	RET
+
+width5Not:
+	CMP $25, R10
+	BGE width6Not
+	SUB $20, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width6Done
+
+width6:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	VMOVI $0, V5.B16
+	MOVD $80(R0), R12
+	VLD1.P 4(R12), V5.S[0]
+	CMP $1, R10
+	BEQ part528
+	VLD1.P 4(R12), V5.S[1]
+	CMP $2, R10
+	BEQ part528
+	VLD1.P 4(R12), V5.S[2]
+	CMP $3, R10
+	BEQ part528
+	VLD1.P 4(R12), V5.S[3]
+part528:
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width6Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c100d // fmla by lane 0 v13, v0, v12
+	FMOVQ F13, 0(R8)
+	FMOVQ 16(R8), F13
+	WORD $0x4f8c102d // fmla by lane 0 v13, v1, v12
+	FMOVQ F13, 16(R8)
+	FMOVQ 32(R8), F13
+	WORD $0x4f8c104d // fmla by lane 0 v13, v2, v12
+	FMOVQ F13, 32(R8)
+	FMOVQ 48(R8), F13
+	WORD $0x4f8c106d // fmla by lane 0 v13, v3, v12
+	FMOVQ F13, 48(R8)
+	FMOVQ 64(R8), F13
+	WORD $0x4f8c108d // fmla by lane 0 v13, v4, v12
+	FMOVQ F13, 64(R8)
+	FMOVQ 80(R8), F13
+	WORD $0x4f8c10ad // fmla by lane 0 v13, v5, v12
+	FMOVQ F13, 80(R8)
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width6Image
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width6
+
+width6Done:
+	RET
+
+width6Not:
+	CMP $29, R10
+	BGE width7Not
+	SUB $24, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width7Done
+
+width7:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	VMOVI $0, V6.B16
+	MOVD $96(R0), R12
+	VLD1.P 4(R12), V6.S[0]
+	CMP $1, R10
+	BEQ part529
+	VLD1.P 4(R12), V6.S[1]
+	CMP $2, R10
+	BEQ part529
+	VLD1.P 4(R12), V6.S[2]
+	CMP $3, R10
+	BEQ part529
+	VLD1.P 4(R12), V6.S[3]
+part529:
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width7Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c100d // fmla by lane 0 v13, v0, v12
+	FMOVQ F13, 0(R8)
+	FMOVQ 16(R8), F13
+	WORD $0x4f8c102d // fmla by lane 0 v13, v1, v12
+	FMOVQ F13, 16(R8)
+	FMOVQ 32(R8), F13
+	WORD $0x4f8c104d // fmla by lane 0 v13, v2, v12
+	FMOVQ F13, 32(R8)
+	FMOVQ 48(R8), F13
+	WORD $0x4f8c106d // fmla by lane 0 v13, v3, v12
+	FMOVQ F13, 48(R8)
+	FMOVQ 64(R8), F13
+	WORD $0x4f8c108d // fmla by lane 0 v13, v4, v12
+	FMOVQ F13, 64(R8)
+	FMOVQ 80(R8), F13
+	WORD $0x4f8c10ad // fmla by lane 0 v13, v5, v12
+	FMOVQ F13, 80(R8)
+	FMOVQ 96(R8), F13
+	WORD $0x4f8c10cd // fmla by lane 0 v13, v6, v12
+	FMOVQ F13, 96(R8)
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width7Image
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width7
+
+width7Done:
+	RET
+
+width7Not:
+	CMP $33, R10
+	BGE width8Not
+	SUB $28, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width8Done
+
+width8:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	VMOVI $0, V7.B16
+	MOVD $112(R0), R12
+	VLD1.P 4(R12), V7.S[0]
+	CMP $1, R10
+	BEQ part530
+	VLD1.P 4(R12), V7.S[1]
+	CMP $2, R10
+	BEQ part530
+	VLD1.P 4(R12), V7.S[2]
+	CMP $3, R10
+	BEQ part530
+	VLD1.P 4(R12), V7.S[3]
+part530:
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width8Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c100d // fmla by lane 0 v13, v0, v12
+	FMOVQ F13, 0(R8)
+	FMOVQ 16(R8), F13
+	WORD $0x4f8c102d // fmla by lane 0 v13, v1, v12
+	FMOVQ F13, 16(R8)
+	FMOVQ 32(R8), F13
+	WORD $0x4f8c104d // fmla by lane 0 v13, v2, v12
+	FMOVQ F13, 32(R8)
+	FMOVQ 48(R8), F13
+	WORD $0x4f8c106d // fmla by lane 0 v13, v3, v12
+	FMOVQ F13, 48(R8)
+	FMOVQ 64(R8), F13
+	WORD $0x4f8c108d // fmla by lane 0 v13, v4, v12
+	FMOVQ F13, 64(R8)
+	FMOVQ 80(R8), F13
+	WORD $0x4f8c10ad // fmla by lane 0 v13, v5, v12
+	FMOVQ F13, 80(R8)
+	FMOVQ 96(R8), F13
+	WORD $0x4f8c10cd // fmla by lane 0 v13, v6, v12
+	FMOVQ F13, 96(R8)
+	FMOVQ 112(R8), F13
+	WORD $0x4f8c10ed // fmla by lane 0 v13, v7, v12
+	FMOVQ F13, 112(R8)
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width8Image
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width8
+
+width8Done:
+	RET
+
+width8Not:
+	CMP $37, R10
+	BGE width9Not
+	SUB $32, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width9Done
+
+width9:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	VMOVI $0, V8.B16
+	MOVD $128(R0), R12
+	VLD1.P 4(R12), V8.S[0]
+	CMP $1, R10
+	BEQ part531
+	VLD1.P 4(R12), V8.S[1]
+	CMP $2, R10
+	BEQ part531
+	VLD1.P 4(R12), V8.S[2]
+	CMP $3, R10
+	BEQ part531
+	VLD1.P 4(R12), V8.S[3]
+part531:
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width9Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c100d // fmla by lane 0 v13, v0, v12
+	FMOVQ F13, 0(R8)
+	FMOVQ 16(R8), F13
+	WORD $0x4f8c102d // fmla by lane 0 v13, v1, v12
+	FMOVQ F13, 16(R8)
+	FMOVQ 32(R8), F13
+	WORD $0x4f8c104d // fmla by lane 0 v13, v2, v12
+	FMOVQ F13, 32(R8)
+	FMOVQ 48(R8), F13
+	WORD $0x4f8c106d // fmla by lane 0 v13, v3, v12
+	FMOVQ F13, 48(R8)
+	FMOVQ 64(R8), F13
+	WORD $0x4f8c108d // fmla by lane 0 v13, v4, v12
+	FMOVQ F13, 64(R8)
+	FMOVQ 80(R8), F13
+	WORD $0x4f8c10ad // fmla by lane 0 v13, v5, v12
+	FMOVQ F13, 80(R8)
+	FMOVQ 96(R8), F13
+	WORD $0x4f8c10cd // fmla by lane 0 v13, v6, v12
+	FMOVQ F13, 96(R8)
+	FMOVQ 112(R8), F13
+	WORD $0x4f8c10ed // fmla by lane 0 v13, v7, v12
+	FMOVQ F13, 112(R8)
+	FMOVQ 128(R8), F13
+	WORD $0x4f8c110d // fmla by lane 0 v13, v8, v12
+	FMOVQ F13, 128(R8)
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width9Image
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width9
+
+width9Done:
+	RET
+
+width9Not:
+	CMP $41, R10
+	BGE width10Not
+	SUB $36, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width10Done
+
+width10:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	VMOVI $0, V9.B16
+	MOVD $144(R0), R12
+	VLD1.P 4(R12), V9.S[0]
+	CMP $1, R10
+	BEQ part532
+	VLD1.P 4(R12), V9.S[1]
+	CMP $2, R10
+	BEQ part532
+	VLD1.P 4(R12), V9.S[2]
+	CMP $3, R10
+	BEQ part532
+	VLD1.P 4(R12), V9.S[3]
+part532:
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width10Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c100d // fmla by lane 0 v13, v0, v12
+	FMOVQ F13, 0(R8)
+	FMOVQ 16(R8), F13
+	WORD $0x4f8c102d // fmla by lane 0 v13, v1, v12
+	FMOVQ F13, 16(R8)
+	FMOVQ 32(R8), F13
+	WORD $0x4f8c104d // fmla by lane 0 v13, v2, v12
+	FMOVQ F13, 32(R8)
+	FMOVQ 48(R8), F13
+	WORD $0x4f8c106d // fmla by lane 0 v13, v3, v12
+	FMOVQ F13, 48(R8)
+	FMOVQ 64(R8), F13
+	WORD $0x4f8c108d // fmla by lane 0 v13, v4, v12
+	FMOVQ F13, 64(R8)
+	FMOVQ 80(R8), F13
+	WORD $0x4f8c10ad // fmla by lane 0 v13, v5, v12
+	FMOVQ F13, 80(R8)
+	FMOVQ 96(R8), F13
+	WORD $0x4f8c10cd // fmla by lane 0 v13, v6, v12
+	FMOVQ F13, 96(R8)
+	FMOVQ 112(R8), F13
+	WORD $0x4f8c10ed // fmla by lane 0 v13, v7, v12
+	FMOVQ F13, 112(R8)
+	FMOVQ 128(R8), F13
+	WORD $0x4f8c110d // fmla by lane 0 v13, v8, v12
+	FMOVQ F13, 128(R8)
+	FMOVQ 144(R8), F13
+	WORD $0x4f8c112d // fmla by lane 0 v13, v9, v12
+	FMOVQ F13, 144(R8)
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width10Image
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width10
+
+width10Done:
+	RET
+
+width10Not:
+	CMP $45, R10
+	BGE width11Not
+	SUB $40, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width11Done
+
+width11:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	VMOVI $0, V10.B16
+	MOVD $160(R0), R12
+	VLD1.P 4(R12), V10.S[0]
+	CMP $1, R10
+	BEQ part533
+	VLD1.P 4(R12), V10.S[1]
+	CMP $2, R10
+	BEQ part533
+	VLD1.P 4(R12), V10.S[2]
+	CMP $3, R10
+	BEQ part533
+	VLD1.P 4(R12), V10.S[3]
+part533:
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width11Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c100d // fmla by lane 0 v13, v0, v12
+	FMOVQ F13, 0(R8)
+	FMOVQ 16(R8), F13
+	WORD $0x4f8c102d // fmla by lane 0 v13, v1, v12
+	FMOVQ F13, 16(R8)
+	FMOVQ 32(R8), F13
+	WORD $0x4f8c104d // fmla by lane 0 v13, v2, v12
+	FMOVQ F13, 32(R8)
+	FMOVQ 48(R8), F13
+	WORD $0x4f8c106d // fmla by lane 0 v13, v3, v12
+	FMOVQ F13, 48(R8)
+	FMOVQ 64(R8), F13
+	WORD $0x4f8c108d // fmla by lane 0 v13, v4, v12
+	FMOVQ F13, 64(R8)
+	FMOVQ 80(R8), F13
+	WORD $0x4f8c10ad // fmla by lane 0 v13, v5, v12
+	FMOVQ F13, 80(R8)
+	FMOVQ 96(R8), F13
+	WORD $0x4f8c10cd // fmla by lane 0 v13, v6, v12
+	FMOVQ F13, 96(R8)
+	FMOVQ 112(R8), F13
+	WORD $0x4f8c10ed // fmla by lane 0 v13, v7, v12
+	FMOVQ F13, 112(R8)
+	FMOVQ 128(R8), F13
+	WORD $0x4f8c110d // fmla by lane 0 v13, v8, v12
+	FMOVQ F13, 128(R8)
+	FMOVQ 144(R8), F13
+	WORD $0x4f8c112d // fmla by lane 0 v13, v9, v12
+	FMOVQ F13, 144(R8)
+	FMOVQ 160(R8), F13
+	WORD $0x4f8c114d // fmla by lane 0 v13, v10, v12
+	FMOVQ F13, 160(R8)
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width11Image
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width11
+
+width11Done:
+	RET
+
+width11Not:
+	SUB $44, R10
+	MOVD R10, cols+72(FP)
+	MOVD $pool<>(SB), R13
+	MOVD $128(R13), R12
+	SUB R10<<2, R12
+	FMOVQ (R12), F14
+	CMP $1, R9
+	BLT width12Done
+
+width12:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+	VMOVI $0, V11.B16
+	MOVD $176(R0), R12
+	VLD1.P 4(R12), V11.S[0]
+	CMP $1, R10
+	BEQ part534
+	VLD1.P 4(R12), V11.S[1]
+	CMP $2, R10
+	BEQ part534
+	VLD1.P 4(R12), V11.S[2]
+	CMP $3, R10
+	BEQ part534
+	VLD1.P 4(R12), V11.S[3]
+part534:
+	MOVD x+16(FP), R5
+	MOVD $0, R6
+
+width12Image:
+	FMOVS (R1)(R6), F12
+	ADD R6, R2, R12
+	MOVW 0(R12), R8
+	AND $3, R8
+	LSL $2, R8
+	ADD R8, R3, R12
+	MOVW 0(R12), R8
+	LSL $2, R8
+	ADD R5, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4f8c100d // fmla by lane 0 v13, v0, v12
+	FMOVQ F13, 0(R8)
+	FMOVQ 16(R8), F13
+	WORD $0x4f8c102d // fmla by lane 0 v13, v1, v12
+	FMOVQ F13, 16(R8)
+	FMOVQ 32(R8), F13
+	WORD $0x4f8c104d // fmla by lane 0 v13, v2, v12
+	FMOVQ F13, 32(R8)
+	FMOVQ 48(R8), F13
+	WORD $0x4f8c106d // fmla by lane 0 v13, v3, v12
+	FMOVQ F13, 48(R8)
+	FMOVQ 64(R8), F13
+	WORD $0x4f8c108d // fmla by lane 0 v13, v4, v12
+	FMOVQ F13, 64(R8)
+	FMOVQ 80(R8), F13
+	WORD $0x4f8c10ad // fmla by lane 0 v13, v5, v12
+	FMOVQ F13, 80(R8)
+	FMOVQ 96(R8), F13
+	WORD $0x4f8c10cd // fmla by lane 0 v13, v6, v12
+	FMOVQ F13, 96(R8)
+	FMOVQ 112(R8), F13
+	WORD $0x4f8c10ed // fmla by lane 0 v13, v7, v12
+	FMOVQ F13, 112(R8)
+	FMOVQ 128(R8), F13
+	WORD $0x4f8c110d // fmla by lane 0 v13, v8, v12
+	FMOVQ F13, 128(R8)
+	FMOVQ 144(R8), F13
+	WORD $0x4f8c112d // fmla by lane 0 v13, v9, v12
+	FMOVQ F13, 144(R8)
+	FMOVQ 160(R8), F13
+	WORD $0x4f8c114d // fmla by lane 0 v13, v10, v12
+	FMOVQ F13, 160(R8)
+	FMOVQ 176(R8), F13
+	WORD $0x4f8c116d // fmla by lane 0 v13, v11, v12
+	FMOVQ F13, 176(R8)
+	ADD R4, R5
+	ADD $4, R6
+	CMP R7, R6
+	BLT width12Image
+	ADD R7, R1
+	ADD R7, R2
+	MOVD wStride+8(FP), R8
+	LSL $2, R8
+	ADD R8, R0
+	SUB $1, R9
+	CMP $1, R9
+	BGE width12
+
+width12Done:
 	RET
 
 // func nonzerosNEON(masks *uint64, a *float32, rows int, keep uint64)
@@ -29393,60 +31608,60 @@ rows4ColsDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part512
+	BEQ part535
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part512
+	BEQ part535
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part512
+	BEQ part535
 	VLD1.P 4(R12), V5.S[3]
-part512:
+part535:
 	WORD $0x4e20d4a0 // fadd v0, v5, v0
 	VMOVI $0, V5.B16
 	ADD R8, R1, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part513
+	BEQ part536
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part513
+	BEQ part536
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part513
+	BEQ part536
 	VLD1.P 4(R12), V5.S[3]
-part513:
+part536:
 	WORD $0x4e21d4a1 // fadd v1, v5, v1
 	VMOVI $0, V5.B16
 	ADD R8, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part514
+	BEQ part537
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part514
+	BEQ part537
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part514
+	BEQ part537
 	VLD1.P 4(R12), V5.S[3]
-part514:
+part537:
 	WORD $0x4e22d4a2 // fadd v2, v5, v2
 	VMOVI $0, V5.B16
 	ADD R8, R3, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part515
+	BEQ part538
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part515
+	BEQ part538
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part515
+	BEQ part538
 	VLD1.P 4(R12), V5.S[3]
-part515:
+part538:
 	WORD $0x4e23d4a3 // fadd v3, v5, v3
 
 rows4Store:
@@ -29504,15 +31719,15 @@ rows1ColsDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part516
+	BEQ part539
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part516
+	BEQ part539
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part516
+	BEQ part539
 	VLD1.P 4(R12), V5.S[3]
-part516:
+part539:
 	WORD $0x4e20d4a0 // fadd v0, v5, v0
 
 rows1Store:
@@ -29590,74 +31805,74 @@ rows4ColsDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R10
-	BEQ part517
+	BEQ part540
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R10
-	BEQ part517
+	BEQ part540
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R10
-	BEQ part517
+	BEQ part540
 	VLD1.P 4(R12), V4.S[3]
-part517:
+part540:
 	VMOVI $0, V5.B16
 	ADD R8, R0, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part518
+	BEQ part541
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part518
+	BEQ part541
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part518
+	BEQ part541
 	VLD1.P 4(R12), V5.S[3]
-part518:
+part541:
 	WORD $0x4e24cca0 // fmla v0, v5, v4
 	VMOVI $0, V5.B16
 	ADD R8, R1, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part519
+	BEQ part542
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part519
+	BEQ part542
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part519
+	BEQ part542
 	VLD1.P 4(R12), V5.S[3]
-part519:
+part542:
 	WORD $0x4e24cca1 // fmla v1, v5, v4
 	VMOVI $0, V5.B16
 	ADD R8, R2, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part520
+	BEQ part543
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part520
+	BEQ part543
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part520
+	BEQ part543
 	VLD1.P 4(R12), V5.S[3]
-part520:
+part543:
 	WORD $0x4e24cca2 // fmla v2, v5, v4
 	VMOVI $0, V5.B16
 	ADD R8, R3, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part521
+	BEQ part544
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part521
+	BEQ part544
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part521
+	BEQ part544
 	VLD1.P 4(R12), V5.S[3]
-part521:
+part544:
 	WORD $0x4e24cca3 // fmla v3, v5, v4
 
 rows4Store:
@@ -29717,29 +31932,29 @@ rows1ColsDone:
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V4.S[0]
 	CMP $1, R10
-	BEQ part522
+	BEQ part545
 	VLD1.P 4(R12), V4.S[1]
 	CMP $2, R10
-	BEQ part522
+	BEQ part545
 	VLD1.P 4(R12), V4.S[2]
 	CMP $3, R10
-	BEQ part522
+	BEQ part545
 	VLD1.P 4(R12), V4.S[3]
-part522:
+part545:
 	VMOVI $0, V5.B16
 	ADD R8, R0, R12
 	MOVD $0(R12), R12
 	VLD1.P 4(R12), V5.S[0]
 	CMP $1, R10
-	BEQ part523
+	BEQ part546
 	VLD1.P 4(R12), V5.S[1]
 	CMP $2, R10
-	BEQ part523
+	BEQ part546
 	VLD1.P 4(R12), V5.S[2]
 	CMP $3, R10
-	BEQ part523
+	BEQ part546
 	VLD1.P 4(R12), V5.S[3]
-part523:
+part546:
 	WORD $0x4e24cca0 // fmla v0, v5, v4
 
 rows1Store:
@@ -30172,26 +32387,30 @@ DATA pool<>+1648(SB)/8, $0x46b5cfcd46b5cfcd
 DATA pool<>+1656(SB)/8, $0x46b5cfcd46b5cfcd
 DATA pool<>+1664(SB)/8, $0x0ea242600ea24260
 DATA pool<>+1672(SB)/8, $0x0ea242600ea24260
-DATA pool<>+1680(SB)/8, $0x3dcccccd3dcccccd
-DATA pool<>+1688(SB)/8, $0x3dcccccd3dcccccd
-DATA pool<>+1696(SB)/8, $0x1fec1e4a1fec1e4a
-DATA pool<>+1704(SB)/8, $0x1fec1e4a1fec1e4a
-DATA pool<>+1712(SB)/8, $0x3f6666663f666666
-DATA pool<>+1720(SB)/8, $0x3f6666663f666666
-DATA pool<>+1728(SB)/8, $0x3f7d70a43f7d70a4
-DATA pool<>+1736(SB)/8, $0x3f7d70a43f7d70a4
-DATA pool<>+1744(SB)/8, $0x1446120614461206
-DATA pool<>+1752(SB)/8, $0x1446120614461206
-DATA pool<>+1760(SB)/8, $0x42ae999a42ae999a
-DATA pool<>+1768(SB)/8, $0x42ae999a42ae999a
-DATA pool<>+1776(SB)/8, $0xc1a00000c1a00000
-DATA pool<>+1784(SB)/8, $0xc1a00000c1a00000
-DATA pool<>+1792(SB)/8, $0x41a0000041a00000
-DATA pool<>+1800(SB)/8, $0x41a0000041a00000
-DATA pool<>+1808(SB)/8, $0xc1400000c1400000
-DATA pool<>+1816(SB)/8, $0xc1400000c1400000
-DATA pool<>+1824(SB)/8, $0x4140000041400000
-DATA pool<>+1832(SB)/8, $0x4140000041400000
-DATA pool<>+1840(SB)/8, $0x9e3779b19e3779b1
-DATA pool<>+1848(SB)/8, $0x9e3779b19e3779b1
-GLOBL pool<>(SB), RODATA|NOPTR, $1856
+DATA pool<>+1680(SB)/8, $0x0000000200000002
+DATA pool<>+1688(SB)/8, $0x0000000200000002
+DATA pool<>+1696(SB)/8, $0x0000000300000003
+DATA pool<>+1704(SB)/8, $0x0000000300000003
+DATA pool<>+1712(SB)/8, $0x3dcccccd3dcccccd
+DATA pool<>+1720(SB)/8, $0x3dcccccd3dcccccd
+DATA pool<>+1728(SB)/8, $0x1fec1e4a1fec1e4a
+DATA pool<>+1736(SB)/8, $0x1fec1e4a1fec1e4a
+DATA pool<>+1744(SB)/8, $0x3f6666663f666666
+DATA pool<>+1752(SB)/8, $0x3f6666663f666666
+DATA pool<>+1760(SB)/8, $0x3f7d70a43f7d70a4
+DATA pool<>+1768(SB)/8, $0x3f7d70a43f7d70a4
+DATA pool<>+1776(SB)/8, $0x1446120614461206
+DATA pool<>+1784(SB)/8, $0x1446120614461206
+DATA pool<>+1792(SB)/8, $0x42ae999a42ae999a
+DATA pool<>+1800(SB)/8, $0x42ae999a42ae999a
+DATA pool<>+1808(SB)/8, $0xc1a00000c1a00000
+DATA pool<>+1816(SB)/8, $0xc1a00000c1a00000
+DATA pool<>+1824(SB)/8, $0x41a0000041a00000
+DATA pool<>+1832(SB)/8, $0x41a0000041a00000
+DATA pool<>+1840(SB)/8, $0xc1400000c1400000
+DATA pool<>+1848(SB)/8, $0xc1400000c1400000
+DATA pool<>+1856(SB)/8, $0x4140000041400000
+DATA pool<>+1864(SB)/8, $0x4140000041400000
+DATA pool<>+1872(SB)/8, $0x9e3779b19e3779b1
+DATA pool<>+1880(SB)/8, $0x9e3779b19e3779b1
+GLOBL pool<>(SB), RODATA|NOPTR, $1888

@@ -727,6 +727,35 @@ func perturbGradGo(dst, variance, eps, dy []float32) {
 	}
 }
 
+func claimGo(dst, x, most, left []float32) {
+	for i := range dst {
+		_0 := x[i]
+		_1 := most[i]
+		_2 := left[i]
+		_3 := choose(_0 == _1, _2, 0)
+		_4 := choose(_0 == _1, 0, _2)
+		left[i] = _4
+		dst[i] = _3
+	}
+}
+
+func maxOfFourGo(most, choice, a, b, c, d []float32) {
+	for i := range most {
+		_0 := a[i]
+		_1 := b[i]
+		_2 := choose(_0 < _1, _1, _0)
+		_3 := choose(_0 < _1, 1e-45, 0)
+		_4 := c[i]
+		_5 := choose(_2 < _4, _4, _2)
+		_6 := choose(_2 < _4, 3e-45, _3)
+		_7 := d[i]
+		_8 := choose(_5 < _7, _7, _5)
+		_9 := choose(_5 < _7, 4e-45, _6)
+		most[i] = _8
+		choice[i] = _9
+	}
+}
+
 func adamGo(x, xFirst, xSecond, grad []float32, rate, limit float32) {
 	for i := range x {
 		_0 := grad[i]

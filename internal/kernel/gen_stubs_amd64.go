@@ -140,6 +140,12 @@ func perturbAVX512(dst, mean, variance, eps *float32, n int)
 func perturbGradAVX512(dst, variance, eps, dy *float32, n int)
 
 //go:noescape
+func claimAVX512(dst, x, most, left *float32, n int)
+
+//go:noescape
+func maxOfFourAVX512(most, choice, a, b, c, d *float32, n int)
+
+//go:noescape
 func adamAVX512(x, xFirst, xSecond, grad *float32, n int, rate, limit float32)
 
 //go:noescape
@@ -195,6 +201,12 @@ func peakAVX512(rounds int)
 
 //go:noescape
 func sparseAVX512(c *float32, cStride int, start, col *int32, val, b *float32, bStride int, bias *float32, biasStep, rows, cols int)
+
+//go:noescape
+func gatherChosenAVX512(w *float32, wStride int, x *float32, xStride int, val, choice *float32, offsets *int32, rows, images, cols int)
+
+//go:noescape
+func scatterChosenAVX512(w *float32, wStride int, x *float32, xStride int, val, choice *float32, offsets *int32, rows, images, cols int)
 
 //go:noescape
 func nonzerosAVX512(masks *uint64, a *float32, rows int, keep uint64)
@@ -341,6 +353,12 @@ func perturbAVX2(dst, mean, variance, eps *float32, n int)
 func perturbGradAVX2(dst, variance, eps, dy *float32, n int)
 
 //go:noescape
+func claimAVX2(dst, x, most, left *float32, n int)
+
+//go:noescape
+func maxOfFourAVX2(most, choice, a, b, c, d *float32, n int)
+
+//go:noescape
 func adamAVX2(x, xFirst, xSecond, grad *float32, n int, rate, limit float32)
 
 //go:noescape
@@ -396,6 +414,12 @@ func peakAVX2(rounds int)
 
 //go:noescape
 func sparseAVX2(c *float32, cStride int, start, col *int32, val, b *float32, bStride int, bias *float32, biasStep, rows, cols int)
+
+//go:noescape
+func gatherChosenAVX2(w *float32, wStride int, x *float32, xStride int, val, choice *float32, offsets *int32, rows, images, cols int)
+
+//go:noescape
+func scatterChosenAVX2(w *float32, wStride int, x *float32, xStride int, val, choice *float32, offsets *int32, rows, images, cols int)
 
 //go:noescape
 func nonzerosAVX2(masks *uint64, a *float32, rows int, keep uint64)
@@ -509,6 +533,10 @@ func perturbNEON(dst, mean, variance, eps *float32, n int) { panic(absent) }
 
 func perturbGradNEON(dst, variance, eps, dy *float32, n int) { panic(absent) }
 
+func claimNEON(dst, x, most, left *float32, n int) { panic(absent) }
+
+func maxOfFourNEON(most, choice, a, b, c, d *float32, n int) { panic(absent) }
+
 func adamNEON(x, xFirst, xSecond, grad *float32, n int, rate, limit float32) { panic(absent) }
 
 func leavesLocalNEON(mean, logSD, logit, variance, gate, value, spread *float32, n int) {
@@ -576,6 +604,14 @@ func packNEON(dst *float32, dstStride int, src *float32, srcStride, rows, cols i
 func peakNEON(rounds int) { panic(absent) }
 
 func sparseNEON(c *float32, cStride int, start, col *int32, val, b *float32, bStride int, bias *float32, biasStep, rows, cols int) {
+	panic(absent)
+}
+
+func gatherChosenNEON(w *float32, wStride int, x *float32, xStride int, val, choice *float32, offsets *int32, rows, images, cols int) {
+	panic(absent)
+}
+
+func scatterChosenNEON(w *float32, wStride int, x *float32, xStride int, val, choice *float32, offsets *int32, rows, images, cols int) {
 	panic(absent)
 }
 

@@ -95,6 +95,10 @@ func perturbAVX512(dst, mean, variance, eps *float32, n int) { panic(absent) }
 
 func perturbGradAVX512(dst, variance, eps, dy *float32, n int) { panic(absent) }
 
+func claimAVX512(dst, x, most, left *float32, n int) { panic(absent) }
+
+func maxOfFourAVX512(most, choice, a, b, c, d *float32, n int) { panic(absent) }
+
 func adamAVX512(x, xFirst, xSecond, grad *float32, n int, rate, limit float32) { panic(absent) }
 
 func leavesLocalAVX512(mean, logSD, logit, variance, gate, value, spread *float32, n int) {
@@ -162,6 +166,14 @@ func packAVX512(dst *float32, dstStride int, src *float32, srcStride, rows, cols
 func peakAVX512(rounds int) { panic(absent) }
 
 func sparseAVX512(c *float32, cStride int, start, col *int32, val, b *float32, bStride int, bias *float32, biasStep, rows, cols int) {
+	panic(absent)
+}
+
+func gatherChosenAVX512(w *float32, wStride int, x *float32, xStride int, val, choice *float32, offsets *int32, rows, images, cols int) {
+	panic(absent)
+}
+
+func scatterChosenAVX512(w *float32, wStride int, x *float32, xStride int, val, choice *float32, offsets *int32, rows, images, cols int) {
 	panic(absent)
 }
 
@@ -265,6 +277,10 @@ func perturbAVX2(dst, mean, variance, eps *float32, n int) { panic(absent) }
 
 func perturbGradAVX2(dst, variance, eps, dy *float32, n int) { panic(absent) }
 
+func claimAVX2(dst, x, most, left *float32, n int) { panic(absent) }
+
+func maxOfFourAVX2(most, choice, a, b, c, d *float32, n int) { panic(absent) }
+
 func adamAVX2(x, xFirst, xSecond, grad *float32, n int, rate, limit float32) { panic(absent) }
 
 func leavesLocalAVX2(mean, logSD, logit, variance, gate, value, spread *float32, n int) {
@@ -332,6 +348,14 @@ func packAVX2(dst *float32, dstStride int, src *float32, srcStride, rows, cols i
 func peakAVX2(rounds int) { panic(absent) }
 
 func sparseAVX2(c *float32, cStride int, start, col *int32, val, b *float32, bStride int, bias *float32, biasStep, rows, cols int) {
+	panic(absent)
+}
+
+func gatherChosenAVX2(w *float32, wStride int, x *float32, xStride int, val, choice *float32, offsets *int32, rows, images, cols int) {
+	panic(absent)
+}
+
+func scatterChosenAVX2(w *float32, wStride int, x *float32, xStride int, val, choice *float32, offsets *int32, rows, images, cols int) {
 	panic(absent)
 }
 
@@ -492,6 +516,12 @@ func perturbNEON(dst, mean, variance, eps *float32, n int)
 func perturbGradNEON(dst, variance, eps, dy *float32, n int)
 
 //go:noescape
+func claimNEON(dst, x, most, left *float32, n int)
+
+//go:noescape
+func maxOfFourNEON(most, choice, a, b, c, d *float32, n int)
+
+//go:noescape
 func adamNEON(x, xFirst, xSecond, grad *float32, n int, rate, limit float32)
 
 //go:noescape
@@ -547,6 +577,12 @@ func peakNEON(rounds int)
 
 //go:noescape
 func sparseNEON(c *float32, cStride int, start, col *int32, val, b *float32, bStride int, bias *float32, biasStep, rows, cols int)
+
+//go:noescape
+func gatherChosenNEON(w *float32, wStride int, x *float32, xStride int, val, choice *float32, offsets *int32, rows, images, cols int)
+
+//go:noescape
+func scatterChosenNEON(w *float32, wStride int, x *float32, xStride int, val, choice *float32, offsets *int32, rows, images, cols int)
 
 //go:noescape
 func nonzerosNEON(masks *uint64, a *float32, rows int, keep uint64)

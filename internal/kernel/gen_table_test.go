@@ -50,6 +50,11 @@ var elementwise = []entry{
 	{"Normal", 1, 0, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Normal(s[0], 1, offset); return 0 }},
 	{"Perturb", 1, 3, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { Perturb(s[0], s[1], s[2], s[3]); return 0 }},
 	{"PerturbGrad", 1, 3, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 { PerturbGrad(s[0], s[1], s[2], s[3]); return 0 }},
+	{"Claim", 1, 3, []string(nil), true, func(s [][]float32, c []float32, offset int) float64 { Claim(s[0], s[1], s[2], s[3]); return 0 }},
+	{"MaxOfFour", 2, 4, []string(nil), false, func(s [][]float32, c []float32, offset int) float64 {
+		MaxOfFour(s[0], s[1], s[2], s[3], s[4], s[5])
+		return 0
+	}},
 	{"Adam", 0, 4, []string{"rate", "limit"}, true, func(s [][]float32, c []float32, offset int) float64 {
 		Adam(s[0], s[1], s[2], s[3], c[0], c[1])
 		return 0

@@ -48,6 +48,7 @@ type Multiplier struct {
 	panel []float32
 	terms []int32 // 0, 1, 2, ...
 	skipper
+	convolver
 }
 
 // Mul computes the product that NewProduct describes.
@@ -162,7 +163,15 @@ func (p *Product) panel(i, j, k, rows, cols, depth int, buffer []float32) {
 	if k > 0 {
 		bias = nil
 	}
-	cStride, aStride, aStep := p.c.RowStride, p.a.RowStride, p.a.ColStride
+	panel(c, p.c.RowStride, a, p.a.RowStride, p.a.ColStride, b, stride, bias, step, rows, cols, depth)
+}
+
+// panel adds the product of a rows×depth A and a panel of B, whose rows are read in whole vectors, to C or,
+// if bias is not nil, to bias[i*step] in row i.
+func panel(
+	c []float32, cStride int, a []float32, aStride, aStep int, b []float32, stride int, bias []float32, step int,
+	rows, cols, depth int,
+) {
 	switch active {
 	case avx512:
 		panelAVX512(first(c), cStride, first(a), aStride, aStep, first(b), stride, first(bias), step, rows, cols, depth)

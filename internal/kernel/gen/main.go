@@ -47,6 +47,8 @@ func main() {
 		writePack(t)
 		writePeak(t)
 		writeSparse(t)
+		writeChosen(t, "gatherChosen", false)
+		writeChosen(t, "scatterChosen", true)
 		writeNonzeros(t)
 		writeStrip(t)
 		writeRowSums(t, "rowSums", false)
