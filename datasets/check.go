@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -43,7 +44,7 @@ func (d Data) Check() error {
 			return fmt.Errorf("datasets: Index[%d] is %d, but %d rows are stored", i, row, stored)
 		}
 	}
-	if err := d.checkRoles(); err != nil {
+	if err := cmp.Or(d.checkRoles(), d.checkShape()); err != nil {
 		return err
 	}
 	if d.Weight == nil && d.plainlyFits() {

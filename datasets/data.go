@@ -9,6 +9,8 @@ type Data struct {
 	X []float32
 	// Inputs is the number of inputs in a row.
 	Inputs int
+	// Shape, if not zero, says that the inputs are the pixels of an image.
+	Shape Shape
 	// Offset, if not nil, has been subtracted from each input, so that a column
 	// far from zero keeps its digits: input j of stored row i is X[i*Inputs+j] + Offset[j].
 	Offset []float64

@@ -76,6 +76,7 @@ func certify(
 	}
 	post := newPosterior(fit.Model, p.Loss, fit.Q, s.Seed)
 	post.Alpha, post.Inclusion, post.Trace, post.Converged = fit.Alpha, fit.Inclusion, fit.Trace, fit.Converged
+	post.Augmentation = fit.Augmentation
 	post.Rows, post.KL, post.Risk = cert.Rows, cert.KL, cert.InUnits(cert.EmpiricalRisk)
 	post.ELBO = -post.Alpha*float64(post.Rows)*cert.EmpiricalRisk - post.KL
 	return post, cert, nil

@@ -70,7 +70,7 @@ func (f *Fitter) Run(ctx context.Context, steps int) error { return f.fit.Run(ct
 func (f *Fitter) Current() *Posterior {
 	fit := f.fit
 	p := newPosterior(fit.Model, fit.Loss, fit.Current().Clone(), fit.Seed)
-	p.Alpha, p.Rows = fit.Alpha, fit.Data.Len()
+	p.Alpha, p.Rows, p.Augmentation = fit.Alpha, fit.Data.Len(), fit.Augmentation
 	p.Inclusion, p.Trace = slices.Clone(fit.Inclusion), slices.Clone(fit.Trace)
 	return p
 }

@@ -1,6 +1,7 @@
 package gibbs
 
 import (
+	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/gibbs/internal/train"
 	"github.com/temper/temper/internal/forward"
 	"github.com/temper/temper/internal/wiring"
@@ -37,6 +38,8 @@ type Posterior struct {
 	// open path to an output. Pruning keeps those above ½, and these are from just before it.
 	Inclusion []float64
 	Trace     Trace
+	// Augmentation is how training moved the images. A snapshot does not hold it.
+	Augmentation datasets.Augmentation
 	// Converged says of a parametric or small linear model that less than a nat of ELBO was left to gain nearby.
 	// For any other it is false if the fit was too short, or its risk was still falling fast near the end.
 	Converged bool
@@ -59,3 +62,16 @@ func (p *Posterior) forward() forward.Model {
 
 // Weights returns the number of weights and biases in the model's layers, and how many are kept.
 func (p *Posterior) Weights() (all, kept int) { return p.Q.Count() }
+
+// Widths returns the filters of each of the model's convolutions, and the units of each other layer but the last.
+func (p *Posterior) Widths() (filters, hidden []int) {
+	hidden = []int{}
+	for _, b := range p.graph.Blocks {
+		if wiring.Convolves(b.Layer) {
+			filters = append(filters, b.Units)
+		} else if b.Inputs > 0 && b.Name != p.graph.Last() {
+			hidden = append(hidden, b.Units)
+		}
+	}
+	return filters, hidden
+}

@@ -52,6 +52,8 @@ type Settings struct {
 	Ramp float64
 	// Estimator defaults to variational.Local.
 	Estimator variational.Estimator
+	// Augmentation moves the images of each batch, for data with a Shape. See ChooseAugmentation.
+	Augmentation datasets.Augmentation
 	// Threads defaults to runtime.GOMAXPROCS. Small models use one.
 	Threads int
 	// Start, if not nil, is an earlier fit of the same model, or of some of its layers. This one starts from it and
@@ -113,7 +115,7 @@ func (p Problem) suit(m forward.Model, start *Posterior) Problem {
 func (s Settings) forTraining() train.Settings {
 	t := train.Settings{
 		Seed: s.Seed, Steps: s.Steps, Batch: s.Batch, Rate: s.Rate, Ramp: s.Ramp,
-		Estimator: s.Estimator, Threads: s.Threads, Progress: s.Progress,
+		Estimator: s.Estimator, Augmentation: s.Augmentation, Threads: s.Threads, Progress: s.Progress,
 	}
 	if s.Start != nil {
 		t.Start = s.Start.Q

@@ -46,12 +46,8 @@ func Certify(ctx context.Context, t *table.Table, o Options, c CertifyOptions) (
 		return nil, err
 	}
 	if o.Model == nil { // the certifier chose the widths
-		n.Summary.Hidden, n.Summary.Activation = []int{}, strings.ToLower(cmp.Or(o.Activation, nn.ReLU.String()))
-		for _, b := range n.Members[0].Q.Blocks[1:] {
-			if b.Inputs > 0 {
-				n.Summary.Hidden = append(n.Summary.Hidden, b.Inputs)
-			}
-		}
+		_, n.Summary.Hidden = n.Members[0].Widths()
+		n.Summary.Activation = strings.ToLower(cmp.Or(o.Activation, nn.ReLU.String()))
 	}
 	return &Network{fitted: n}, nil
 }

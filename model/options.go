@@ -80,6 +80,9 @@ type Options struct {
 	// Model, if not nil, takes the place of the default network, and so cannot go with Hidden or Activation.
 	// It is given the inputs of Network.Encoding. For a number, the default loss then has one noise level.
 	Model nn.Model
+	// Conv lists the filters of the convolutions before the hidden layers, as in nn.ConvNet. Empty, but not nil, means
+	// none. Nil gives images some that suit their shape, unless Hidden is set.
+	Conv []int
 	// Hidden lists the widths of the hidden layers. Empty, but not nil, means a linear model.
 	Hidden []int
 	// Activation names an nn.Activation.
@@ -127,7 +130,7 @@ func (o Options) complete() (Options, error) {
 	o.Level = cmp.Or(o.Level, DefaultLevel)
 	o.Transform = cmp.Or(o.Transform, "auto")
 	o.Family = cmp.Or(o.Family, "spike-slab")
-	if err := cmp.Or(o.checkRanges(), o.checkNames(), checkHidden(o.Hidden), o.independence().Check()); err != nil {
+	if err := cmp.Or(o.checkRanges(), o.checkNames(), checkHidden(o.Hidden), o.checkConv(), o.independence().Check()); err != nil {
 		return o, err
 	}
 	if o.Model != nil && (o.Hidden != nil || o.Activation != "") {
@@ -222,6 +225,20 @@ func checkHidden(hidden []int) error {
 	return nil
 }
 
+func (o Options) checkConv() error {
+	const mostFilters = 4096
+	switch {
+	case len(o.Conv) == 0:
+		return nil
+	case len(o.Conv) > maxLayers || slices.Min(o.Conv) < 1 || slices.Max(o.Conv) > mostFilters:
+		return option.Errorf(option.Invalid, "%s takes at most %d numbers of filters, each from 1 to %d",
+			field.Conv, maxLayers, mostFilters)
+	case o.Model != nil || o.Require != nil:
+		return option.Errorf(option.Conflict, "%s cannot go with %s or %s", field.Conv, field.Model, field.Require)
+	}
+	return nil
+}
+
 func (o Options) independence() independence.Options {
 	return independence.Options{Repeats: o.Repeats, Assume: o.AssumeIndependent}
 }
@@ -241,7 +258,7 @@ func (o Options) family() variational.Family {
 func (o Options) split() train.Options {
 	single := o.Alpha > 0 && o.Members == 1
 	r := recipe.Options{
-		Model: o.Model, Hidden: o.Hidden, Family: o.family(), Loss: o.Loss, Alpha: o.Alpha, Members: o.Members,
+		Model: o.Model, Conv: o.Conv, Hidden: o.Hidden, Family: o.family(), Loss: o.Loss, Alpha: o.Alpha, Members: o.Members,
 		Steps: o.Steps, Batch: o.Batch, Rate: o.Rate, PriorSD: o.PriorSD,
 		FreeGates: trait.Gated(o.family()) && o.Inclusion == 0, Effort: o.Effort, MaxWeights: o.MaxWeights,
 		Seed: o.Seed, Single: single,

@@ -66,3 +66,28 @@ func Standard(d datasets.Data) []Feature {
 	}
 	return features
 }
+
+// ByChannel is Standard for the pixels of images with so many channels. All those of a channel share a centre and a
+// scale, so that a pattern looks the same wherever it is.
+func ByChannel(d datasets.Data, channels int) []Feature {
+	features := Standard(d)
+	for channel := range channels {
+		var count, mean, variance float64
+		for j := channel; j < len(features); j += channels {
+			count++
+			step := features[j].Centre - mean
+			mean += step / count
+			variance += step * (features[j].Centre - mean)
+			if scale := features[j].Scale; scale > 0 {
+				variance += 1 / (scale * scale)
+			}
+		}
+		for j := channel; j < len(features); j += channels {
+			features[j] = Feature{Input: j, Centre: mean}
+			if variance > 0 {
+				features[j].Scale = math.Sqrt(count / variance)
+			}
+		}
+	}
+	return features
+}

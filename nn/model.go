@@ -13,7 +13,8 @@ type Model interface {
 // outputs are scaled to the targets. Any other model works in the data's own units.
 type Scaled interface {
 	Model
-	// InputFeatures returns what the model sees. Nil means each input, standardised on the training rows.
+	// InputFeatures returns what the model sees. Nil means each input, standardised on the training rows,
+	// or what a method FeaturesFor(datasets.Data) []Feature makes of those.
 	InputFeatures() []Feature
 }
 
@@ -43,7 +44,7 @@ type Params interface {
 	Param(p Parameter) *gorgonia.Node
 }
 
-// Layer describes a dense layer, and the random means that it starts from.
+// Layer describes a dense layer or a convolution, and the random means that it starts from.
 type Layer struct {
 	Name  string `json:"name"`
 	Units int    `json:"units"`
@@ -51,6 +52,9 @@ type Layer struct {
 	Gain float64 `json:"gain,omitempty"`
 	// BiasSD is the sd of the first means of the biases.
 	BiasSD float64 `json:"bias_sd,omitempty"`
+	// Window, if not zero, makes the layer a convolution: its units are filters, which are applied at each place of
+	// the window. The result is a batch of images, of the shape Window.Result(Units).
+	Window Window `json:"window,omitzero"`
 }
 
 // Parameter describes a named parameter.

@@ -23,6 +23,8 @@ type Distribution struct {
 	Tied bool
 	// Gating says what a fit does with the gates.
 	Gating Gating
+	// MaxWeights, if not 0, makes a fit close gates until it keeps only so many weights.
+	MaxWeights int
 }
 
 // Block is the distribution of one layer or one named parameter.

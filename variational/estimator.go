@@ -8,6 +8,7 @@ type Estimator int
 const (
 	// Local draws each unit's pre-activation afresh for each row, from the normal with its mean
 	// and variance. That is exact unless gates on weights are random, and has little variance.
+	// A convolution, whose pre-activations are correlated, draws its weights all the same.
 	Local Estimator = iota
 	// Weights draws one set of weights for a whole batch. A step costs about half as much.
 	Weights

@@ -129,6 +129,9 @@ type SpikeSlab struct {
 	// Soft leaves the gates on weights random. By default a fit prunes: it fixes each gate at its likelier
 	// value, pays for that in the KL, and spends its last steps on the weights that remain.
 	Soft bool
+	// MaxWeights, if not 0, is the most weights and biases that stay open. A fit then learns no gates: it starts
+	// with all open, and in stages closes those whose means are the fewest sds from 0.
+	MaxWeights int
 }
 
 // startLogit opens nearly every gate, so that a fit starts as a plain network.
@@ -141,9 +144,15 @@ func (f SpikeSlab) Start(q *Distribution) error {
 	if !(f.Inclusion >= 0 && f.Inclusion < 1) {
 		return fmt.Errorf("the prior inclusion probability is %v: it must lie between 0 and 1", f.Inclusion)
 	}
-	q.Gating = PrunedGates
-	if f.Soft {
+	switch {
+	case f.MaxWeights < 0 || f.MaxWeights > 0 && f.Soft:
+		return fmt.Errorf("the limit on weights is %d: it must be positive, and cannot go with soft gates", f.MaxWeights)
+	case f.MaxWeights > 0:
+		q.MaxWeights = f.MaxWeights
+	case f.Soft:
 		q.Gating = SoftGates
+	default:
+		q.Gating = PrunedGates
 	}
 	for _, b := range q.layers() {
 		if b.Gates == nil {
@@ -155,6 +164,9 @@ func (f SpikeSlab) Start(q *Distribution) error {
 
 func (f SpikeSlab) gates(b *Block) *Gates {
 	g := &Gates{Logit: slices.Repeat([]float32{startLogit}, b.Size()), Prior: GatePrior{Inclusion: f.Inclusion}}
+	if f.MaxWeights > 0 {
+		kernel.Fill(g.Logit, Open)
+	}
 	if f.Inclusion == 0 {
 		g.Prior = GatePrior{Inclusion: maxInclusion, Learnt: true}
 	}

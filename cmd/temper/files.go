@@ -115,6 +115,11 @@ func (a *app) sameFile(output, other string) bool {
 	return out.Mode().IsRegular() && os.SameFile(out, in)
 }
 
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
 // isBelow reports whether a path lies in a folder, at any depth.
 func isBelow(path string, folder os.FileInfo) bool {
 	path, err := filepath.Abs(path)

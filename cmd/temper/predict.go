@@ -79,6 +79,9 @@ func (a *app) writeAnswers(ctx context.Context, data string, read table.Options,
 	write := func(out answerWriter) error {
 		var notes []model.Note
 		err := a.withRows(ctx, data, read, func(rows *table.Reader) (err error) {
+			if rows.IsFolderOfImages() && read.Keep == nil { // nothing else says which answer is whose
+				read.Keep = []string{table.FileColumn}
+			}
 			notes, err = answer(rows, func(answers *model.Answers) error {
 				done.Rows += answers.Len()
 				return out(withKept(answers, read.Keep), answers.Len())

@@ -43,11 +43,13 @@ type training struct {
 	output string
 }
 
+var errNoTarget = usagef("--target is missing: name the column to predict")
+
 // train reads DATA, fits a network to it, saves that and prints its summary.
 func (a *app) train(ctx context.Context, data string, t *training, fit func(context.Context, *table.Table, model.Options) (*model.Network, error)) error {
 	start := time.Now()
-	if t.Target == "" && t.read.Labels == "" {
-		return usagef("--target is missing: name the column to predict")
+	if t.Target == "" && t.read.Labels == "" && !isFolder(data) {
+		return errNoTarget
 	}
 	if err := a.checkOutput(t.output, data, t.read.Labels, t.Checkpoint); err != nil {
 		return err
@@ -62,6 +64,12 @@ func (a *app) train(ctx context.Context, data string, t *training, fit func(cont
 	rows, err := a.readTable(ctx, data, t.read)
 	if err != nil {
 		return err
+	}
+	if t.Target == "" && !rows.HasLabelledImages() {
+		if rows.IsFolderOfImages() {
+			return usagef("the images in %s have no classes: put those of each class in a folder of its own", data)
+		}
+		return errNoTarget
 	}
 	network, err := fit(ctx, rows, t.Options)
 	if errors.Is(err, context.Canceled) && t.Checkpoint != "" {
@@ -106,6 +114,10 @@ func (t *training) addFlags(cmd *cobra.Command, hiddenUsage string, hidden func(
 		hidden(widths)
 		return err
 	}}, "hidden", hiddenUsage)
+	flags.Var(&value{kind: "N,...", set: func(text string) (err error) {
+		t.Conv, err = parseWidths(text)
+		return err
+	}}, "conv", "filters of the convolutions before them, or none (default some for images, without --hidden)")
 	flags.StringVar(&t.Activation, "activation", "", "`function` after each hidden layer: silu (default), relu, tanh, softplus or sin")
 	choiceFlag(cmd, &t.Family, "family", "of the posterior", "spike-slab", "gaussian", "full")
 	flags.Var(&value{kind: "NAME[:ARG]", set: func(text string) (err error) {

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -16,7 +17,7 @@ import (
 // name, and a row's inputs depend on that row alone. Unseen labels, empty cells and values
 // far outside the training range are counted in notes, which may be nil.
 func (e *Encoding) Inputs(t *Table, notes *Notes) (datasets.Data, error) {
-	d := datasets.Data{Inputs: e.Width()}
+	d := datasets.Data{Inputs: e.Width(), Shape: e.Shape}
 	if d.Inputs == 0 { // only an index can count rows that hold nothing
 		return d.Subset(t.all()), nil
 	}
@@ -26,8 +27,11 @@ func (e *Encoding) Inputs(t *Table, notes *Notes) (datasets.Data, error) {
 				"use fewer rows, %s columns with many labels, or raise %s",
 			t.rows, d.Inputs, 4*t.opt.MaxCells, fieldIgnore, fieldMaxCells)
 	}
-	if err := t.checkMemory(0, 0, 4*t.rows*d.Inputs); err != nil {
+	if err := cmp.Or(e.checkImages(t), t.checkMemory(0, 0, 4*t.rows*d.Inputs)); err != nil {
 		return d, err
+	}
+	if e.takesPictures(t) {
+		return encodePictures(d, t), nil
 	}
 	coders := make([]*coder, len(e.Columns))
 	for k := range e.Columns {
@@ -35,9 +39,6 @@ func (e *Encoding) Inputs(t *Table, notes *Notes) (datasets.Data, error) {
 		var err error
 		if coders[k], err = c.coder(t, len(d.Column)); err != nil {
 			return d, err
-		}
-		if c.Kind == Pixel && t.image > 0 && t.image != d.Inputs {
-			return d, t.errorf(0, "", "the images have %d pixels, but the model takes %d", t.image, d.Inputs)
 		}
 		for range c.Inputs {
 			d.Column = append(d.Column, k)
@@ -64,6 +65,9 @@ func (e *Encoding) Inputs(t *Table, notes *Notes) (datasets.Data, error) {
 
 // Gaps returns the [datasets.Data.Gaps] that [Encoding.Inputs] gives.
 func (e *Encoding) Gaps(t *Table) (gaps []datasets.Gap, err error) {
+	if e.takesPictures(t) {
+		return nil, nil
+	}
 	at := 0
 	for k := range e.Columns {
 		c, err := e.Columns[k].coder(t, at)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/internal/cellpart"
 	"github.com/temper/temper/internal/lexicon"
 )
@@ -16,6 +17,8 @@ import (
 type Encoding struct {
 	// Columns lists the columns that give inputs. [datasets.Data.Column] indexes it.
 	Columns []Column `json:"columns"`
+	// Shape, if not zero, says that they are the pixels of images. Those of a folder are stretched to it.
+	Shape datasets.Shape `json:"shape,omitzero"`
 	// Target is nil if there is none.
 	Target *Target `json:"target,omitempty"`
 	// MoreTargets lists any further numbers to predict.

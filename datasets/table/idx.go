@@ -15,48 +15,38 @@ import (
 // LabelColumn is the column that holds the labels of images. Their pixels are p1, p2, ...
 const LabelColumn = "label"
 
-// idxHeader returns the number of items in an IDX file of bytes, the size of each and, if they are flat images,
-// their width.
-func idxHeader(in io.Reader) (items, size, width int, err error) {
+// idxHeader returns the number of items in an IDX file of bytes, the size of each, and its sides.
+func idxHeader(in io.Reader) (items, size int, sides []int, err error) {
 	var magic [4]byte
 	if _, err := io.ReadFull(in, magic[:]); err != nil {
-		return 0, 0, 0, err
+		return 0, 0, nil, err
 	}
 	if [3]byte(magic[:]) != [3]byte{0, 0, 8} || magic[3] == 0 {
-		return 0, 0, 0, errors.New("this is not an IDX file of bytes")
+		return 0, 0, nil, errors.New("this is not an IDX file of bytes")
 	}
 	dims := make([]int32, magic[3])
 	if err := binary.Read(in, binary.BigEndian, dims); err != nil {
-		return 0, 0, 0, err
+		return 0, 0, nil, err
 	}
 	size = 1
 	for i, n := range dims {
 		if n <= 0 || i > 0 && int(n) >= MaxColumns/size {
-			return 0, 0, 0, fmt.Errorf("the IDX sizes %d must be positive, with under %d pixels to an image",
+			return 0, 0, nil, fmt.Errorf("the IDX sizes %d must be positive, with under %d pixels to an image",
 				dims[:i+1], MaxColumns)
 		}
 		if i > 0 {
-			size *= int(n)
+			size, sides = size*int(n), append(sides, int(n))
 		}
 	}
-	if len(dims) == 3 {
-		width = int(dims[2])
-	}
-	return int(dims[0]), size, width, nil
-}
-
-// ImageSize returns the height and width of the source's images, or zeros unless it holds flat ones.
-func (l *layout) ImageSize() (height, width int) {
-	if l.width == 0 {
-		return 0, 0
-	}
-	return l.image / l.width, l.width
+	return int(dims[0]), size, sides, nil
 }
 
 func (r *Reader) openImages(images io.Reader) (err error) {
-	if r.rows, r.image, r.width, err = idxHeader(images); err != nil {
+	var sides []int
+	if r.rows, r.image, sides, err = idxHeader(images); err != nil {
 		return err
 	}
+	r.shape, r.planar = idxShape(sides)
 	if r.image == 1 {
 		return option.Errorf(option.Unsuited,
 			"this IDX file holds labels; give the images as the data, and this as %s", fieldLabels)

@@ -66,12 +66,15 @@ func Learn(t *Table, rows []int, s Schema, notes *Notes) (*Encoding, error) {
 	if len(l.rows) == 0 || l.rows[0] < 0 || l.rows[len(l.rows)-1] >= t.rows {
 		return nil, t.errorf(0, "", "the rows to learn from must be one or more of the table's %d", t.rows)
 	}
-	if t.opt.Labels != "" {
+	if t.HasLabelledImages() {
 		s.Target, s.Task = cmp.Or(s.Target, LabelColumn), cmp.Or(s.Task, Classification)
 	}
 	want, unused, err := t.roles(s)
 	if err != nil {
 		return nil, err
+	}
+	if t.folder {
+		unused[0] = cmp.Or(unused[0], "names the image")
 	}
 	l.asked, l.findText = want, s.FindText
 	e := &Encoding{}
@@ -109,6 +112,7 @@ func Learn(t *Table, rows []int, s Schema, notes *Notes) (*Encoding, error) {
 			e.LeftOut = append(e.LeftOut, Reading{name, reason})
 		}
 	}
+	l.shapeImages(e)
 	if n := e.Width(); n > MaxColumns {
 		return nil, t.optionErrorf(option.Limit, 0, "",
 			"the columns give %d inputs, over the limit of %d; leave some out with %s", n, MaxColumns, fieldIgnore)
@@ -149,9 +153,7 @@ func (t *Table) roles(s Schema) (want map[int]Kind, unused map[int]string, err e
 // column learns column j, or gives the reason for leaving it out. A sole input is never taken to number the rows.
 func (l *learner) column(j int, want Kind, sole bool) (c Column, reason string, err error) {
 	if j < l.t.image {
-		c.Rule = Rule{Name: l.t.names[j], Kind: Pixel}
-		c.Inputs, c.High = []Input{{Part: cellpart.Value, Scale: 255}}, 255
-		return c, "", nil
+		return pixelColumn(l.t.names[j]), "", nil
 	}
 	named := want == "" && isIDName(l.t.names[j]) && l.wholeNumbers(j)
 	if named || want == Text {

@@ -66,7 +66,7 @@ func findParts(folder string) (paths []string, err error) {
 		return nil
 	})
 	if err == nil && len(paths) == 0 {
-		err = errors.New("this is a folder with no Parquet files; give a file")
+		err = errors.New("this is a folder with no Parquet files or images; give a file")
 	}
 	// part.10 follows part.9.
 	padded := func(name string) string {

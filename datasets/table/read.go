@@ -29,7 +29,7 @@ type Reader struct {
 	err       error
 }
 
-// Read reads a whole table. The path is a file, a folder of Parquet files, "-" for standard input, or
+// Read reads a whole table. The path is a file, a folder of Parquet files or of images, "-" for standard input, or
 // a generator such as "builtin:friedman?rows=5000" (see docs/data.md).
 func Read(ctx context.Context, path string, o Options) (*Table, error) {
 	r, err := Open(path, o)
@@ -50,7 +50,7 @@ func Open(path string, o Options) (*Reader, error) {
 	}
 	return start(path, o, func(r *Reader) error {
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			return r.openParts(path)
+			return r.openFolder(path)
 		}
 		f, err := os.Open(path)
 		if err != nil {

@@ -13,6 +13,9 @@ func (t *Table) Select(rows []int) *Table {
 	}
 	for _, i := range rows {
 		s.pixels = append(s.pixels, t.pixels[i*t.image:][:t.image]...)
+		if t.folder {
+			s.pictures = append(s.pictures, t.pictures[i])
+		}
 		s.endRow(t.Line(i))
 	}
 	return s

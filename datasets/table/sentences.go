@@ -77,7 +77,7 @@ func (c *coder) reportWords(notes *Notes) {
 
 // Whole reports whether every target is there, and every column of text has the inputs of a lexicon.
 func (e *Encoding) Whole() bool {
-	return !slices.Contains(e.MoreTargets, nil) && !slices.ContainsFunc(e.Columns, func(c Column) bool {
+	return e.fitsShape() && !slices.Contains(e.MoreTargets, nil) && !slices.ContainsFunc(e.Columns, func(c Column) bool {
 		first := c.input(cellpart.Learnt)
 		return c.Kind == Text && (c.Lexicon == nil || first < 0 || first > 1 || len(c.Inputs)-first != len(c.Lexicon.Units))
 	})

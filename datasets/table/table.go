@@ -14,6 +14,7 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/option"
 )
 
@@ -65,11 +66,12 @@ type Options struct {
 // Table holds rows of cells under named columns. It does not change, and is safe for concurrent use.
 type Table struct {
 	*layout
-	columns []column
-	pixels  []byte // of images, one after another: these come before any other columns
-	rows    int
-	jumps   []jump
-	text    int // bytes of text held
+	columns  []column
+	pixels   []byte    // of images, one after another: these come before any other columns
+	pictures []picture // of a folder of images, which are no columns
+	rows     int
+	jumps    []jump
+	text     int // bytes of text held
 }
 
 // layout is what the batches of one source share.
@@ -82,7 +84,9 @@ type layout struct {
 	typed     bool           // whether a point is known to be a decimal point
 	declared  []declared     // by column, where the source has a schema
 	image     int            // pixels in an image
-	width     int            // pixels in a line of one, if known
+	shape     datasets.Shape // of one, if known
+	planar    bool           // whether each of its channels is whole before the next
+	folder    bool           // whether the source is a folder of images
 	notes     Notes
 }
 

@@ -46,9 +46,9 @@ type Options struct {
 	GivenPrior variational.Prior
 	// Activation is that of the networks, unless the problem has a model. Nil means nn.ReLU.
 	Activation *nn.Activation
-	// Image, if not zero, says that the inputs are pixels. One scale then serves them all, and a
-	// learnt prior also trains on slightly moved copies of its own rows.
-	Image Image
+	// Conv lists the filters of the convolutions of an nn.ConvNet, which is the model for data with a Shape unless the
+	// problem has one. Nil means some that suit the method and the shape or, with Hidden, none. An empty list means none.
+	Conv []int
 }
 
 // MaxStages is the most stages of a recursive certificate, and MaxDraws the most draws.
@@ -56,9 +56,6 @@ const (
 	MaxStages = 20
 	MaxDraws  = 1_000_000_000
 )
-
-// Image gives the size of images whose pixels are the inputs, one line after another.
-type Image struct{ Height, Width int }
 
 var (
 	// ErrUnbounded reports a loss for which no certificate exists.

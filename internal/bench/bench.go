@@ -30,16 +30,19 @@ type Workload struct {
 	Batch, Rows int
 	// Gated puts a random gate on every weight.
 	Gated bool
+	// Filters, if not nil, are those of convolutions before the hidden layers, on square grey images.
+	Filters []int
 }
 
 // Workloads returns the standard workloads, from the smallest up.
 func Workloads() []Workload {
 	return []Workload{
-		{"small", []int{8, 50, 1}, 32, 1_000, false},
-		{"holder", []int{1, 64, 64, 64, 1}, 128, 8_192, false},
-		{"sparse", []int{200, 128, 128, 1}, 128, 10_000, true},
-		{"lenet", []int{784, 300, 100, 10}, 128, 20_000, false},
-		{"wide", []int{784, 600, 600, 600, 10}, 256, 20_000, false},
+		{Name: "small", Widths: []int{8, 50, 1}, Batch: 32, Rows: 1_000},
+		{Name: "holder", Widths: []int{1, 64, 64, 64, 1}, Batch: 128, Rows: 8_192},
+		{Name: "sparse", Widths: []int{200, 128, 128, 1}, Batch: 128, Rows: 10_000, Gated: true},
+		{Name: "lenet", Widths: []int{784, 300, 100, 10}, Batch: 128, Rows: 20_000},
+		{Name: "wide", Widths: []int{784, 600, 600, 600, 10}, Batch: 256, Rows: 20_000},
+		{Name: "conv", Widths: []int{784, 128, 10}, Batch: 128, Rows: 20_000, Filters: []int{24, 48}},
 	}
 }
 
@@ -67,6 +70,10 @@ func (w Workload) problem(rows int) gibbs.Problem {
 		Loss:  loss.Squared{},
 		Prior: variational.Normal{SD: 1},
 		Alpha: 1,
+	}
+	if side := int(math.Sqrt(float64(inputs))); w.Filters != nil {
+		p.Data.Shape = datasets.Shape{Height: side, Width: side, Channels: 1}
+		p.Model = nn.ConvNet{Shape: p.Data.Shape, Filters: w.Filters, Hidden: w.Widths[1 : len(w.Widths)-1], Activation: nn.ReLU}
 	}
 	if outputs > 1 {
 		p.Loss = loss.Categorical{Classes: outputs}

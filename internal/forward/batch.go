@@ -21,6 +21,7 @@ type Batch struct {
 	inputs []float32 // like Values, for all the inputs or those that are picked
 	rows   []int32
 	team   *kernel.Team
+	mover  *mover // nil unless the rows are images that are to be moved
 	// gather and expand, bound once so that Load allocates nothing
 	tasks [2]func(part, parts int)
 }
@@ -93,6 +94,10 @@ func (b *Batch) pick() int {
 // Load computes the features of the given stored rows.
 func (b *Batch) Load(rows []int32) {
 	b.rows = rows
+	if m := b.mover; m != nil {
+		m.rows, b.rows = rows, m.order[:len(rows)]
+		b.team.Run(m.task)
+	}
 	b.team.Run(b.tasks[0])
 	if !b.direct {
 		b.team.Run(b.tasks[1])

@@ -56,7 +56,7 @@ func NewDraws(m Model, q *variational.Distribution, count int, sample func(index
 				v.dense = slices.Clone(v.dense)
 				clear(v.dense[b.Units*b.Inputs:])
 			}
-			if b.Inputs > 0 {
+			if b.Inputs > 0 && !wiring.Convolves(b.Layer) {
 				v.compress(b.Inputs)
 			}
 			d.draws[i] = append(d.draws[i], v)

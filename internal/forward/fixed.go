@@ -67,6 +67,11 @@ func (f *fixed) block(name string) int {
 // Affine implements nn.Params. Its op reads the draw where that lies, so no weights are copied.
 func (f *fixed) Affine(l nn.Layer, h op.Node) op.Node {
 	k, inputs, n := f.block(l.Name), h.Shape()[0], h.Shape()[1]
+	if wiring.Convolves(l) {
+		return convolving(l, h, func(c kernel.Convolution, y, x []float32) {
+			f.multiplier.Convolve(c, y, x, f.draw[k].dense, 0, 1)
+		})
+	}
 	return engine.Op{Name: "layer " + l.Name, Shape: []int{l.Units, n}, Bind: func(out []float32, in [][]float32) func() {
 		y, x := kernel.Dense(out, l.Units, n), kernel.Dense(in[0], inputs, n)
 		return func() {

@@ -52,6 +52,11 @@ func New(model nn.Model, inputs int, features []nn.Feature, outputs []loss.Outpu
 func For(model nn.Model, d datasets.Data, outputs []loss.Output, standard func(datasets.Data) []nn.Feature) (Model, error) {
 	if scaled, ok := model.(nn.Scaled); ok {
 		features := scaled.InputFeatures()
+		if own, ok := model.(interface {
+			FeaturesFor(datasets.Data) []nn.Feature
+		}); ok {
+			standard = own.FeaturesFor
+		}
 		if features == nil {
 			features = standard(d)
 		}

@@ -11,14 +11,17 @@ import (
 	"github.com/temper/temper/internal/kernel"
 	"github.com/temper/temper/internal/op"
 	"github.com/temper/temper/internal/parallel"
+	"github.com/temper/temper/internal/wiring"
 	"github.com/temper/temper/nn"
 	"github.com/temper/temper/variational"
 )
 
 // Randomised draws a model's outputs exactly, with parameters of their own for each row.
 //
-// A row uses each weight of a dense layer once. So if all weights are independent normals, a layer's pre-activations
-// are too, given its inputs, and it draws those. Otherwise it draws every parameter and gate, one row at a time.
+// If all weights are independent normals, the sampler is chosen layer by layer. A row uses each weight of a dense layer
+// once, so given its inputs the pre-activations are independent normals too, and it draws those. A convolution
+// shares its weights among them, so each row draws its filters. Otherwise it draws every parameter and gate, one row
+// at a time.
 type Randomised struct {
 	Model
 	q *variational.Distribution
@@ -39,7 +42,7 @@ func NewRandomised(m Model, q *variational.Distribution) *Randomised {
 	return r
 }
 
-// local reports whether drawing pre-activations is exact.
+// local reports whether drawing layer by layer is exact.
 func (r *Randomised) local() bool {
 	named := func(b *variational.Block) bool { return b.Inputs == 0 }
 	return r.q.Independent() && r.Graph.ByColumn() && !slices.ContainsFunc(r.q.Blocks, named)
@@ -48,12 +51,19 @@ func (r *Randomised) local() bool {
 // Cost estimates the time of one draw for a loaded row, in multiplications.
 func (r *Randomised) Cost() (cost float64) {
 	if r.mean == nil {
-		return float64(20_000*len(r.q.Blocks) + 200*r.q.Size() + 4*len(r.q.Shape))
+		cost = float64(20_000*len(r.q.Blocks) + 200*r.q.Size() + 4*len(r.q.Shape))
 	}
-	for _, b := range r.q.Blocks {
-		cost += float64(50*b.Units + b.Size())
+	for k, b := range r.Graph.Blocks {
+		switch size := r.q.Blocks[k].Size(); {
+		case wiring.Convolves(b.Layer) && r.mean == nil:
+			cost += float64(8 * size * wiring.Uses(b.Layer)) // a whole vector of copies
+		case wiring.Convolves(b.Layer):
+			cost += float64(size * (20 + wiring.Uses(b.Layer)))
+		case r.mean != nil:
+			cost += float64(50*b.Units + min(k, 1)*size) // the first layer's products are done on loading
+		}
 	}
-	return cost - float64(r.q.Blocks[0].Size()) // whose products are done on loading
+	return cost
 }
 
 // Each calls visit for each row of d with its outputs. The seed and the rows fix the draws.
@@ -146,14 +156,15 @@ func (b *block) Load(rows []int32) {
 	b.Batch.Load(b.rows)
 }
 
-// localWorker draws pre-activations. What no noise has touched is computed once, on loading.
+// localWorker draws layer by layer. What no noise has touched is computed once, on loading.
 type localWorker struct {
 	*block
-	graph  *engine.Graph
-	plan   *engine.Plan
-	noisy  []op.Node // the layers' results
-	result []float32
-	key    uint64
+	graph      *engine.Graph
+	plan       *engine.Plan
+	noisy      []op.Node // the layers' results
+	result     []float32
+	key        uint64
+	multiplier kernel.Multiplier
 }
 
 func newLocalWorker(b *block) (_ Worker, err error) {
@@ -176,6 +187,10 @@ func newLocalWorker(b *block) (_ Worker, err error) {
 // Affine implements nn.Params.
 func (w *localWorker) Affine(l nn.Layer, h op.Node) op.Node {
 	k := len(w.noisy)
+	if wiring.Convolves(l) {
+		w.noisy = append(w.noisy, convolving(l, h, w.drawFilters(k, l.Units)))
+		return w.noisy[k]
+	}
 	moment := func(parameters []float32, h op.Node) op.Node {
 		return op.Affine(w.graph.Leaf(parameters, len(parameters)), h)
 	}

@@ -62,8 +62,11 @@ func Int(name string, v int) Attribute {
 }
 
 // Axes returns the attribute that lists the axes of a reduction.
-func Axes(axes ...int) Attribute {
-	return Attribute{&onnxpb.AttributeProto{Name: new("axes"), Type: onnxpb.AttributeProto_INTS.Enum(), Ints: wide(axes)}}
+func Axes(axes ...int) Attribute { return Ints("axes", axes...) }
+
+// Ints returns an attribute that is a list of whole numbers.
+func Ints(name string, v ...int) Attribute {
+	return Attribute{&onnxpb.AttributeProto{Name: &name, Type: onnxpb.AttributeProto_INTS.Enum(), Ints: wide(v)}}
 }
 
 func wide(values []int) []int64 {
@@ -74,7 +77,7 @@ func wide(values []int) []int64 {
 	return wide
 }
 
-// Op adds an operator and returns its first result. An argument is a Value, a []Value, an Attribute,
+// Op adds an operator and returns its first result. An argument is a Value or an Attribute or a slice of either,
 // a float64 for a constant Double, or an int or []int for a constant Int64. Any other type panics.
 func (g *Graph) Op(op string, args ...any) Value {
 	result := g.name(op)
@@ -92,6 +95,10 @@ func (g *Graph) node(op string, result Value, args []any) {
 		switch arg := arg.(type) {
 		case Attribute:
 			node.Attribute = append(node.Attribute, arg.message)
+		case []Attribute:
+			for _, a := range arg {
+				node.Attribute = append(node.Attribute, a.message)
+			}
 		case Value:
 			inputs = append(inputs, arg)
 		case []Value:

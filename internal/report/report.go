@@ -27,6 +27,7 @@ type Block struct {
 	Tiles       []Tile
 	Table       [][]string
 	Drawings    []Drawing
+	Pictures    []Picture
 }
 
 // Tile is a figure that stands out.

@@ -18,7 +18,7 @@ type Network struct {
 	Columns []int
 }
 
-// SetGroups gives a group to each input of the layers that have none. Inputs from one column share theirs.
+// SetGroups gives a group to each input of the layers that have none. Inputs from one column or filter share theirs.
 func (n Network) SetGroups() {
 	for name, sources := range n.Graph.Sources() {
 		b := n.Q.Block(name)
@@ -26,8 +26,8 @@ func (n Network) SetGroups() {
 			continue
 		}
 		numbers := map[int]int32{}
-		for i, source := range sources {
-			key := -1 - i
+		for _, source := range sources {
+			key := source
 			if source >= 0 && n.Columns != nil {
 				key = n.Columns[source]
 			}

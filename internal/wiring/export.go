@@ -32,6 +32,9 @@ func (g *Graph) Export(to *onnx.Graph, x onnx.Value, draws int, weights func(lay
 }
 
 func (s Step) exportAffine(e *exporter, in []onnx.Value) onnx.Value {
+	if Convolves(*s.Layer) {
+		return s.exportConvolution(e, in[0])
+	}
 	inputs, units := e.model.heights(s)[0], s.height
 	weights, biases := make([]float32, e.draws*inputs*units), make([]float32, e.draws*units)
 	for d, drawn := range e.weights(s.Layer.Name) {

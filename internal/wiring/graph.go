@@ -76,9 +76,9 @@ func (t *tracer) Affine(l nn.Layer, h op.Node) op.Node {
 	if l.Units < 1 || h.Dims() != 2 {
 		panic(fmt.Errorf("%s has %d units and the input %v: it needs at least 1, and a matrix", l.Name, l.Units, h.Shape()))
 	}
-	t.declare(Block{Layer: l, Inputs: h.Shape()[0]})
+	t.declare(Block{Layer: l, Inputs: fanIn(l, h)})
 	step := Step{Op: affineOp, Inputs: []int{t.visit(h)}, Layer: &l}
-	result := t.leaves.Leaf(nil, l.Units, h.Shape()[1])
+	result := t.leaves.Leaf(nil, l.Units*Uses(l), h.Shape()[1])
 	t.add(result, step)
 	return result
 }
@@ -148,8 +148,10 @@ func (g *Graph) ByColumn() bool {
 // Last returns the name of the layer whose result is the model's, or "" if there is none.
 func (g *Graph) Last() string { return cmp.Or(g.Steps[g.Result].Layer, &nn.Layer{}).Name }
 
-// Linear reports whether the model is one affine map of its input.
-func (g *Graph) Linear() bool { return len(g.Steps) == 2 && g.Last() != "" }
+// Linear reports whether the model is one dense layer on its input.
+func (g *Graph) Linear() bool {
+	return len(g.Steps) == 2 && g.Last() != "" && !Convolves(*g.Steps[1].Layer)
+}
 
 // Build implements nn.Model, for a graph that is portable.
 func (g *Graph) Build(p nn.Params, x *gorgonia.Node, _ int) (*gorgonia.Node, error) {

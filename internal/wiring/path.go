@@ -11,7 +11,7 @@ func (g *Graph) LongestPath(parameters func(layer string) []float32) [][][]float
 	depth[0] = 1
 	for k := 1; k < len(g.Steps); k++ {
 		switch s := g.Steps[k]; {
-		case s.Op == affineOp:
+		case s.Op == affineOp && !Convolves(*s.Layer):
 			if before, ok := g.deepestOrigin(s.Inputs[0], depth); ok {
 				depth[k] = depth[before] + 1
 			}

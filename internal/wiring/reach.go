@@ -1,6 +1,12 @@
 package wiring
 
-import "github.com/temper/temper/internal/op"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/temper/temper/internal/kernel"
+	"github.com/temper/temper/internal/op"
+)
 
 // Reach says, for each input of a model and for the units and inputs of each layer, how likely it is to have an
 // open path to an output. Above ½ it is live.
@@ -10,7 +16,8 @@ type Reach struct {
 }
 
 // Reach follows the graph back from its result. Through returns the reach of a layer's inputs, given which of its
-// units are live. A step that is none of the library's is taken to need all that it reads.
+// units are live. A step that is none of the library's is taken to need all that it reads. The pixels
+// of a channel, and a convolution's taps on it, are live together; to a dense layer each input is a channel.
 func (g *Graph) Reach(through func(layer string, live []bool) []float64) Reach {
 	r := Reach{Units: map[string][]float64{}, LayerInputs: map[string][]float64{}}
 	reach := make([][]float64, len(g.Steps))
@@ -18,6 +25,11 @@ func (g *Graph) Reach(through func(layer string, live []bool) []float64) Reach {
 		reach[k] = make([]float64, s.height)
 	}
 	raise := func(step, unit int, chance float64) { reach[step][unit] = max(reach[step][unit], chance) }
+	raiseChannels := func(step int, chances []float64) {
+		for unit := range reach[step] {
+			raise(step, unit, chances[unit%len(chances)])
+		}
+	}
 	for unit := range reach[g.Result] {
 		raise(g.Result, unit, 1)
 	}
@@ -25,10 +37,13 @@ func (g *Graph) Reach(through func(layer string, live []bool) []float64) Reach {
 		switch s := g.Steps[k]; {
 		case s.Layer != nil:
 			name := s.Layer.Name
-			r.Units[name], r.LayerInputs[name] = reach[k], through(name, Live(reach[k]))
-			for unit, chance := range r.LayerInputs[name] {
-				raise(s.Inputs[0], unit, chance)
-			}
+			r.Units[name] = byChannel(reach[k], s.Layer.Units)
+			inputs := through(name, Live(r.Units[name]))
+			channels := byChannel(inputs, cmp.Or(s.Layer.Window.Channels, len(inputs)))
+			r.LayerInputs[name] = slices.Repeat(channels, len(inputs)/len(channels))
+			raiseChannels(s.Inputs[0], channels)
+		case s.pools():
+			raiseChannels(s.Inputs[0], byChannel(reach[k], s.Window.Channels))
 		case s.foreign != "":
 			for _, input := range s.Inputs {
 				for unit := range reach[input] {
@@ -74,21 +89,33 @@ func (g *Graph) heights(s Step) []int {
 	return heights
 }
 
-// Sources returns, for each input of each layer, the one input of the model of which it is a fixed function, or −1.
+// Sources returns, for each input of each layer, the one input of the model of which it is a fixed function. If there
+// is none it gives a negative number, which is alike for the inputs that come from one filter or one channel of images.
 func (g *Graph) Sources() map[string][]int {
-	byLayer, byStep := map[string][]int{}, make([][]int, len(g.Steps))
+	byLayer, byStep, used := map[string][]int{}, make([][]int, len(g.Steps)), 0
+	fresh := func(n, channels int) []int {
+		sources := make([]int, n)
+		for i := range sources {
+			sources[i] = -1 - used - i%channels
+		}
+		used += channels
+		return sources
+	}
 	for k, s := range g.Steps {
-		byStep[k] = make([]int, s.height)
+		channels := cmp.Or(s.Window.Channels, s.height)
+		if s.Layer != nil {
+			channels, byLayer[s.Layer.Name] = s.Layer.Units, byStep[s.Inputs[0]]
+			if w := kernel.Window(s.Layer.Window); Convolves(*s.Layer) {
+				byLayer[s.Layer.Name] = fresh(w.Taps(), w.Channels)
+			}
+		}
+		byStep[k] = fresh(s.height, channels)
 		for unit := range byStep[k] {
-			byStep[k][unit] = -1
 			if k == 0 {
 				byStep[k][unit] = unit
 			} else if s.Op == gatherOp || operators[s.Op].unitwise && len(s.Inputs) == 1 {
 				g.eachSource(s, unit, func(step, from int) { byStep[k][unit] = byStep[step][from] })
 			}
-		}
-		if s.Layer != nil {
-			byLayer[s.Layer.Name] = byStep[s.Inputs[0]]
 		}
 	}
 	return byLayer

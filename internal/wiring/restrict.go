@@ -46,9 +46,13 @@ type restricting struct {
 // Affine implements nn.Params.
 func (r restricting) Affine(l nn.Layer, h op.Node) op.Node {
 	kept, units := r.layers[l.Name], l.Units
-	if l.Units = len(kept.Units); l.Units == 0 {
-		return r.zeros(units)
+	switch {
+	case len(kept.Units) == 0:
+		return r.zeros(units * Uses(l))
+	case Convolves(l):
+		return r.convolution(l, h, kept)
 	}
+	l.Units = len(kept.Units)
 	return r.pad(r.Params.Affine(l, r.only(h, kept.Inputs)), kept.Units, units)
 }
 
@@ -74,6 +78,8 @@ func (r restricting) only(h op.Node, units []int) op.Node {
 	switch {
 	case s.Op == gatherOp:
 		return r.gather(pick(s.Units, units), inputs)
+	case s.pools():
+		return r.pool(s, inputs[0], units)
 	case operators[s.Op].unitwise:
 		for i, input := range inputs {
 			inputs[i] = r.only(input, units)

@@ -20,6 +20,8 @@ type Step struct {
 	Units  []int     `json:"units,omitempty"`
 	Scale  float64   `json:"scale,omitempty"`
 	Shift  float64   `json:"shift,omitempty"`
+	// Window is that of a pooling.
+	Window nn.Window `json:"window,omitzero"`
 
 	height int
 	// foreign describes a step that is none of the operators.
@@ -64,6 +66,8 @@ var operators = map[string]operator{
 		apply:  func(s Step, _ nn.Params, in []op.Node) op.Node { return op.ScaleShift(in[0], s.Scale, s.Shift) },
 		export: Step.exportScale,
 	},
+	maxPoolOp:  pooling(false, "MaxPool"),
+	meanPoolOp: pooling(true, "AveragePool"),
 	"add":      binary(op.Add, "Add"),
 	"subtract": binary(op.Sub, "Sub"),
 	"multiply": binary(op.Mul, "Mul"),
@@ -114,6 +118,8 @@ func stepOf(n op.Node) Step {
 	switch form := o.Form.(type) {
 	case op.Gathering:
 		return Step{Op: gatherOp, Units: form}
+	case op.Pooling:
+		return poolStep(form)
 	case op.Scaling:
 		step = Step{Op: scaleOp, Scale: form.Scale, Shift: form.Shift}
 	}

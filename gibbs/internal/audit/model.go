@@ -42,8 +42,7 @@ type arbitrary struct{ graph *engine.Graph }
 
 // Affine implements nn.Params.
 func (a arbitrary) Affine(layer nn.Layer, h op.Node) op.Node {
-	size := layer.Units * (h.Shape()[0] + 1)
-	return op.Affine(a.graph.Leaf(gradcheck.Numbers(size, 0), size), h)
+	return wiring.Apply(layer, h, func(size int) op.Node { return a.graph.Leaf(gradcheck.Numbers(size, 0), size) })
 }
 
 // Param implements nn.Params.

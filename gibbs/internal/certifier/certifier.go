@@ -36,6 +36,8 @@ type Posterior struct {
 	Inclusion []float64
 	Trace     train.Trace
 	Converged bool
+	// Augmentation is how the images of a learnt prior were moved.
+	Augmentation datasets.Augmentation
 }
 
 // certifier holds what the steps of one certificate share.
@@ -200,7 +202,7 @@ func (c *certifier) adopt(p Problem) (err error) {
 	if err != nil {
 		return err
 	}
-	standard := func(d datasets.Data) []nn.Feature { return scaling(d, c.Image != certificate.Image{}) }
+	standard := func(d datasets.Data) []nn.Feature { return scaling(d, d.Shape != datasets.Shape{}) }
 	for _, candidate := range candidates {
 		m, err := forward.For(candidate, seen, c.risk.terms().outputs, standard)
 		if err != nil {
@@ -220,8 +222,8 @@ func (c *certifier) adoptData(d datasets.Data) error {
 	if d.Targets == 0 || d.Weight != nil {
 		return errors.New("a certificate needs rows with targets and without weights")
 	}
-	if c.Image != (certificate.Image{}) && (c.Image.Width < 1 || c.Image.Height*c.Image.Width != d.Inputs) {
-		return fmt.Errorf("%d inputs are not an image of %d by %d pixels", d.Inputs, c.Image.Height, c.Image.Width)
+	if len(c.Conv) > 0 && d.Shape == (datasets.Shape{}) {
+		return errors.New("convolutions need images, and the data has no shape")
 	}
 	inView := make([]bool, len(d.Y)/d.Targets)
 	for _, row := range StoredRows(d) {
@@ -244,8 +246,12 @@ func (c *certifier) adoptData(d datasets.Data) error {
 // candidates lists the models to compare.
 func (c *certifier) candidates(m nn.Model) (models []nn.Model, err error) {
 	hidden := c.Hidden
-	if m == nil {
-		m = nn.Network{Activation: *cmp.Or(c.Activation, new(nn.ReLU))}
+	switch activation := *cmp.Or(c.Activation, new(nn.ReLU)); {
+	case m != nil:
+	case c.convolves():
+		m = c.convNet(activation)
+	default:
+		m = nn.Network{Activation: activation}
 		if len(hidden) == 0 {
 			hidden = c.defaultHidden()
 		}

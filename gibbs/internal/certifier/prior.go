@@ -8,7 +8,8 @@ import (
 	"slices"
 
 	"github.com/temper/temper/bound"
-	"github.com/temper/temper/gibbs/certificate"
+	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/gibbs/internal/train"
 	"github.com/temper/temper/internal/forward"
 	"github.com/temper/temper/internal/kernel"
 	"github.com/temper/temper/internal/maths"
@@ -18,11 +19,18 @@ import (
 // priorAlpha is the α at which a prior is learnt. It leaves the weights noise enough to regularise them.
 const priorAlpha = 10
 
-// learnPrior fits a model to the prior's rows.
-func (c *certifier) learnPrior(ctx context.Context, m forward.Model) (Posterior, error) {
+// learnPrior fits a model to the prior's rows. Unless the settings say how to move images, those rows alone choose.
+func (c *certifier) learnPrior(ctx context.Context, m forward.Model) (_ Posterior, err error) {
 	s := c.schedule(c.prior, 25, 1000)
 	s.Rate = cmp.Or(s.Rate, min(0.01, 0.06/math.Sqrt(float64(len(m.Features)))))
-	f, err := c.newFit(ctx, c.prior, m, c.family, s, c.Image)
+	if s.Augmentation == (datasets.Augmentation{}) {
+		p, _ := c.problem(c.prior, m, c.family)
+		p.Alpha = priorAlpha
+		if s.Augmentation, err = train.ChooseAugmentation(ctx, p, s); err != nil {
+			return Posterior{}, err
+		}
+	}
+	f, err := c.newFit(ctx, c.prior, m, c.family, s)
 	if err == nil {
 		err = f.runTo(ctx, s.Steps, priorAlpha*float64(max(c.count(c.prior), 1)))
 	}
@@ -31,7 +39,7 @@ func (c *certifier) learnPrior(ctx context.Context, m forward.Model) (Posterior,
 	}
 	result, err := f.Finish(ctx)
 	post := f.current()
-	post.Converged = result.Converged
+	post.Converged, post.Augmentation = result.Converged, s.Augmentation
 	return post, err
 }
 
@@ -61,7 +69,7 @@ func (c *certifier) narrow(ctx context.Context, learnt Posterior, delta float64)
 // untrained returns a prior that owes nothing to any row but the scaling. Unless the options give one, its layers'
 // means are 0, and their sds keep each one's outputs at about unit size, and the last layer's at twice that.
 func (c *certifier) untrained(ctx context.Context, m forward.Model) (Posterior, error) {
-	f, err := c.newFit(ctx, c.prior, m, c.family, c.schedule(c.prior, 0, 1), certificate.Image{})
+	f, err := c.newFit(ctx, c.prior, m, c.family, c.schedule(c.prior, 0, 1))
 	if err != nil {
 		return Posterior{}, err
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/temper/temper/bound"
+	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/gibbs/certificate"
 	"github.com/temper/temper/gibbs/internal/train"
 	"github.com/temper/temper/internal/forward"
@@ -28,22 +29,23 @@ func (c *certifier) schedule(on units, passes, least int) train.Settings {
 type fit struct {
 	*train.Fit
 	*surrogate
-	shifter *shifter // nil unless the rows are images that are to be moved
 }
 
-func (c *certifier) newFit(
-	ctx context.Context, on units, m forward.Model, family variational.Family, s train.Settings, image certificate.Image,
-) (f fit, err error) {
-	d := on.view(c.data)
-	if image != (certificate.Image{}) {
-		f.shifter = newShifter(image, d, s.Seed)
-		d = f.shifter.moved
-	}
-	f.surrogate = &surrogate{risk: c.risk, sharpness: leastSharpness}
-	p := train.Problem{Data: d, Model: m, Loss: f.surrogate, Family: family, Prior: c.GivenPrior, Alpha: 1}
+// problem returns that of fitting the surrogate to some units.
+func (c *certifier) problem(on units, m forward.Model, family variational.Family) (train.Problem, *surrogate) {
+	l := &surrogate{risk: c.risk, sharpness: leastSharpness}
+	p := train.Problem{Data: on.view(c.data), Model: m, Loss: l, Family: family, Prior: c.GivenPrior, Alpha: 1}
 	if p.Prior == nil {
 		p.Prior = variational.Normal{Gain: 1}
 	}
+	return p, l
+}
+
+func (c *certifier) newFit(
+	ctx context.Context, on units, m forward.Model, family variational.Family, s train.Settings,
+) (f fit, err error) {
+	var p train.Problem
+	p, f.surrogate = c.problem(on, m, family)
 	if f.Fit, err = train.New(ctx, p, s); err == nil && f.Q.Coupling != nil {
 		err = errors.New("a certificate needs the exact divergence from its prior, which a joint prior does not give")
 	}
@@ -53,9 +55,6 @@ func (c *certifier) newFit(
 // runTo takes the steps up to the given one. Weight is α·n: the nats of KL that the whole of the risk is worth.
 func (f fit) runTo(ctx context.Context, end int, weight float64) error {
 	f.SetAlpha(weight / float64(f.Data.Len()))
-	if f.shifter != nil {
-		return f.shifter.run(ctx, f.Fit, end)
-	}
 	return f.Run(ctx, end-f.Step)
 }
 
@@ -91,7 +90,7 @@ func (c *certifier) descend(ctx context.Context, prior Posterior, on units, n in
 		return prior, nil
 	}
 	s := c.descent(prior, on)
-	f, err := c.newFit(ctx, on, prior.Model, unpruned{c.family}, s, certificate.Image{})
+	f, err := c.newFit(ctx, on, prior.Model, unpruned{c.family}, s)
 	if err != nil {
 		return prior, err
 	}
@@ -111,7 +110,7 @@ func (c *certifier) descend(ctx context.Context, prior Posterior, on units, n in
 		}
 	}
 	post := f.current()
-	post.Inclusion, post.Converged = prior.Inclusion, true
+	post.Inclusion, post.Augmentation, post.Converged = prior.Inclusion, prior.Augmentation, true
 	if c.Method != certificate.LearntPrior {
 		post.Inclusion = f.CurrentInclusion()
 	}
@@ -133,7 +132,7 @@ func (c *certifier) descent(prior Posterior, on units) (s train.Settings) {
 		s = c.schedule(on, 10, 500)
 	}
 	logSD := slices.Sorted(slices.Values(prior.Q.Blocks[0].LogSD))
-	s.Start, s.Ramp = prior.Q, -1
+	s.Start, s.Ramp, s.Augmentation = prior.Q, -1, datasets.Augmentation{} // the bound is on the rows as they are
 	s.Rate = pace * math.Exp(float64(logSD[len(logSD)/2]))
 	if c.Method != certificate.LearntPrior {
 		s.Rate = cmp.Or(c.settings.Rate, s.Rate)

@@ -99,8 +99,7 @@ type leaves struct {
 
 // Affine implements nn.Params.
 func (l *leaves) Affine(layer nn.Layer, h op.Node) op.Node {
-	size := layer.Units * (h.Shape()[0] + 1)
-	return op.Affine(l.add(size, size), h)
+	return wiring.Apply(layer, h, func(size int) op.Node { return l.add(size, size) })
 }
 
 // Param implements nn.Params.

@@ -72,11 +72,16 @@ func (l *Learner) newFactor(b *variational.Block, e variational.Estimator) *fact
 	return f
 }
 
+// MomentNames returns those of a block in Learner.Moments: for its means, its log sds and its logits.
+func MomentNames(b *variational.Block) [3]string {
+	return [...]string{b.Name + ".mean", b.Name + ".log_sd", b.Name + ".logit"}
+}
+
 func (f *factor) allocateMoments() {
-	f.meanAdam = f.learner.adam(f.Name+".mean", f.Size())
-	f.sdAdam = f.learner.adam(f.Name+".log_sd", f.Size())
+	names := MomentNames(f.Block)
+	f.meanAdam, f.sdAdam = f.learner.adam(names[0], f.Size()), f.learner.adam(names[1], f.Size())
 	if f.logit != nil {
-		f.logitAdam = f.learner.adam(f.Name+".logit", f.Size())
+		f.logitAdam = f.learner.adam(names[2], f.Size())
 	}
 }
 

@@ -9,8 +9,13 @@ import (
 	"github.com/temper/temper/variational"
 )
 
-// Affine implements nn.Params.
+// Affine implements nn.Params. A convolution always draws its weights: its pre-activations in a row are correlated,
+// so the local estimator would train another model.
 func (l *Learner) Affine(layer nn.Layer, h *gorgonia.Node) *gorgonia.Node {
+	if wiring.Convolves(layer) {
+		f := l.newFactor(l.Q.Block(layer.Name), variational.Weights)
+		return wiring.Apply(layer, h, func(size int) *gorgonia.Node { return f.leaf(&f.dValue, f.value, size) })
+	}
 	return l.newFactor(l.Q.Block(layer.Name), l.Estimator).affine(h, op.Affine)
 }
 

@@ -39,6 +39,7 @@ func (f *Fit) Finish(ctx context.Context) (r Result, err error) {
 			return r, err
 		}
 	}
+	f.thin(f.Steps)
 	if r.Converged, err = f.converge(ctx); err != nil {
 		return r, err
 	}

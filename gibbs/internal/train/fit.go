@@ -69,6 +69,9 @@ func New(ctx context.Context, p Problem, given Settings) (f *Fit, err error) {
 	if f.Settings, err = given.Complete(p.Data.Len()); err != nil {
 		return nil, err
 	}
+	if err := f.Augmentation.Check(p.Data.Shape); err != nil {
+		return nil, err
+	}
 	f.usualSteps, f.Moments, f.Trace = f.Steps, map[string][]float32{}, make(Trace, 0, tracePoints+1)
 	if p.Model.Paired() {
 		f.Batch = max(f.Batch+f.Batch%2, 4)
@@ -102,7 +105,7 @@ func (f *Fit) Restore(s State) error {
 		b.Prior.Density = f.Q.Blocks[k].Prior.Density
 	}
 	s.Q.Tied, s.Q.Gating, s.Trace = f.Q.Tied, f.Q.Gating, slices.Grow(s.Trace, tracePoints)
-	s.Q.Coupling = f.Q.Coupling
+	s.Q.Coupling, s.Q.MaxWeights = f.Q.Coupling, f.Q.MaxWeights
 	f.State = s
 	return nil
 }

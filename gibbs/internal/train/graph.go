@@ -51,6 +51,9 @@ func (f *Fit) compile(l *learner.Learner, d datasets.Data) error {
 		l.Estimator = variational.Weights // the rows of a pair must meet the same hidden layers
 	}
 	r := &graph{Batch: risk.NewBatch(m, d, f.Batch, f.team), learner: l, part: part}
+	if l.Moments != nil { // only training sees moved images
+		r.Features.Augment(f.Augmentation, f.Batch, l.Key)
+	}
 	if l.Omission != nil {
 		l.Omission.X = r.Features.Values
 	}

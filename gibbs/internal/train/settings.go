@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/internal/maths"
 	"github.com/temper/temper/internal/parallel"
 	"github.com/temper/temper/variational"
@@ -16,6 +17,7 @@ type Settings struct {
 	Steps, Batch int
 	Rate, Ramp   float64
 	Estimator    variational.Estimator
+	Augmentation datasets.Augmentation
 	Threads      int
 	Start        *variational.Distribution
 	Progress     func(done, total int)

@@ -20,6 +20,7 @@ func (f *Fit) prepare(step int) error {
 			return err
 		}
 	}
+	f.thin(step)
 	if f.graph != nil && !changed {
 		return nil
 	}

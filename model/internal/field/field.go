@@ -16,6 +16,7 @@ const (
 	Conformal  option.Field = "Options.Conformal"
 	Level      option.Field = "Options.Level"
 	Model      option.Field = "Options.Model"
+	Conv       option.Field = "Options.Conv"
 	Hidden     option.Field = "Options.Hidden"
 	Activation option.Field = "Options.Activation"
 	Family     option.Field = "Options.Family"

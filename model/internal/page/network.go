@@ -68,19 +68,28 @@ func (r *reporter) network(ctx context.Context, n *network.Network) error {
 		"A model that learnt from %s. It uses %d of the %s that it was offered, "+
 			"and says how sure it is of each answer.",
 		show.Counted(s.Rows, "row"), s.Used(), show.Counted(len(s.Inputs), "column"))
+	if s.Conv != nil {
+		r.Lead = fmt.Sprintf("A network with convolutions of %s filters, which learnt from %s, "+
+			"and says how sure it is of each answer.", show.Widths(s.Conv), show.Counted(s.Rows, "image"))
+	}
 	if s.Certificate != nil {
 		nr.certificate(s.Certificate)
 	}
 	if err := nr.fit(ctx); err != nil {
 		return err
 	}
-	effects, err := nr.effects(ctx)
-	if err != nil {
+	if err := nr.images(ctx); err != nil {
 		return err
 	}
-	nr.inputs(effects)
-	nr.showEffects(effects)
-	nr.structure()
+	if s.Conv == nil { // to a convolution, no one pixel matters
+		effects, err := nr.effects(ctx)
+		if err != nil {
+			return err
+		}
+		nr.inputs(effects)
+		nr.showEffects(effects)
+		nr.structure()
+	}
 	nr.training()
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/model/internal/list"
@@ -13,6 +14,10 @@ import (
 // Compare fits a plain network of each of the hidden widths to all of d, with the loss and α that need no race.
 func (r Recipe) Compare(ctx context.Context, d datasets.Data, candidates [][]int) ([]validate.Member, error) {
 	r.Single = true
+	if len(r.Conv) > 0 {
+		all := validate.Fold{Train: list.Range(d.Len())}
+		return r.fitImages(ctx, "comparing", d, slices.Repeat([]validate.Fold{all}, len(candidates)), candidates)
+	}
 	if err := r.prepare(ctx, d); err != nil {
 		return nil, err
 	}

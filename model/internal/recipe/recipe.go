@@ -20,10 +20,10 @@ import (
 
 // Options are those of model.Options that bear on the fits. Whatever is zero is left to the recipe.
 type Options struct {
-	Model      nn.Model
-	Hidden     []int
-	Activation nn.Activation
-	Family     variational.Family
+	Model        nn.Model
+	Conv, Hidden []int
+	Activation   nn.Activation
+	Family       variational.Family
 	// FreeGates says that the family is spike-and-slab, and that the recipe may choose the prior of its gates.
 	FreeGates bool
 	// MostParameters, if not 0, is about the most that the family suits.
@@ -69,6 +69,8 @@ type Recipe struct {
 	naturalAlpha float64
 	// picked are what the members are fitted with, in turn, once the race has chosen them.
 	picked []*entrant
+	// augmentation is that of images, once it is chosen.
+	augmentation *datasets.Augmentation
 }
 
 // plain returns the candidate that needs no race.
@@ -88,6 +90,9 @@ func (r *Recipe) prepare(ctx context.Context, d datasets.Data) (err error) {
 
 // Train returns the members, each fitted to one of the folds of d. A second call fits the same candidates again.
 func (r *Recipe) Train(ctx context.Context, d datasets.Data, folds Folds) (members []validate.Member, err error) {
+	if r.Convolves(d.Shape) && r.Required == nil {
+		return r.trainOnImages(ctx, d, folds)
+	}
 	if r.picked == nil {
 		if err := r.prepare(ctx, d); err != nil {
 			return nil, err

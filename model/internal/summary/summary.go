@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/datasets/table"
 	"github.com/temper/temper/model/internal/certificate"
 	"github.com/temper/temper/model/internal/list"
@@ -28,6 +29,11 @@ type Network struct {
 	Rows   int    `json:"rows"`
 	Loss   string `json:"loss"`
 	Family string `json:"family"`
+	// Images is the shape of any images, Conv lists the filters of any convolutions, and Augmentation says how training
+	// moved the images.
+	Images       datasets.Shape        `json:"images,omitzero"`
+	Conv         []int                 `json:"conv,omitempty"`
+	Augmentation datasets.Augmentation `json:"augmentation,omitzero"`
 	// Hidden is nil, and Activation empty, for a model of the caller's own.
 	Hidden     []int   `json:"hidden"`
 	Activation string  `json:"activation"`
@@ -150,8 +156,11 @@ func (s Network) FittedLoss() string {
 
 func (s Network) String() string {
 	var p show.Page
-	p.Line("%s of %s, from %s and %s", s.Task, s.TargetNames(), show.Counted(s.Rows, "row"),
-		show.Counted(len(s.Inputs), "column"))
+	learnt := show.Counted(s.Rows, "row") + " and " + show.Counted(len(s.Inputs), "column")
+	if s.Conv != nil {
+		learnt = show.Counted(s.Rows, "image") + " of " + s.Images.String()
+	}
+	p.Line("%s of %s, from %s", s.Task, s.TargetNames(), learnt)
 	s.showCandidates(&p)
 	switch {
 	case s.Holdout != nil:
@@ -159,12 +168,20 @@ func (s Network) String() string {
 	case s.Certificate == nil:
 		p.Line("\nNo rows were held out, so how well it predicts is unknown: try temper eval on new rows.")
 	}
-	s.showInputs(&p)
+	if s.Conv == nil {
+		s.showInputs(&p)
+	}
 	s.Coefficients.show(&p, s.Transform)
 	if s.Hidden == nil {
 		p.Line("\nnetwork\t%s, a model of the caller's own", s.Family)
 	} else {
 		p.Line("\nnetwork\t%s, hidden %s, %s", s.Family, show.Widths(s.Hidden), s.Activation)
+	}
+	if s.Conv != nil {
+		p.Line("convolutions\t%s filters", show.Widths(s.Conv))
+	}
+	if s.Conv != nil || s.Augmentation != (datasets.Augmentation{}) {
+		p.Line("augmentation\t%v", s.Augmentation)
 	}
 	p.Line("loss\t%s", s.FittedLoss())
 	s.showFits(&p)

@@ -88,7 +88,7 @@ func survey(t *table.Table, o prepare.Options) (s *prepare.Set, units independen
 	return s, units, err
 }
 
-// suit checks a certification against the table, and gives it the units and the size of any images.
+// suit checks a certification against the table, and gives it the units and any convolutions.
 func suit(how *gibbs.Certification, s *prepare.Set, t *table.Table, units independence.Units, o Options) error {
 	if s.Encoding.Target.Task() == table.Regression && o.Table.Loss == nil {
 		return option.Errorf(option.Conflict,
@@ -96,19 +96,33 @@ func suit(how *gibbs.Certification, s *prepare.Set, t *table.Table, units indepe
 				"or %s if they are labels; or train with %s, which bounds the size of the errors",
 			show.Plain(s.Encoding.Target.Name), field.Tolerance, field.Task.Set("classification"), field.Certify)
 	}
-	for _, hidden := range how.Hidden {
-		batch := min(cmp.Or(o.Recipe.Batch, 128), s.Data.Len())
-		if err := recipe.CheckSize(s.Data.Inputs, hidden, max(len(s.Target.Labels), 1), 1, batch); err != nil {
-			return err
-		}
+	if err := checkSizes(how.Hidden, s, o.Recipe); err != nil {
+		return err
 	}
+	how.Conv = o.Recipe.Conv
 	how.OneRowEach = !independence.AreGroups(units.Name)
 	how.Group = slices.Repeat([]int32{-1}, t.Len())
 	for i, unit := range units.Of {
 		how.Group[s.Data.Stored(i)] = unit
 	}
-	if height, width := t.ImageSize(); height*width == s.Data.Inputs {
-		how.Image = pacbayes.Image{Height: height, Width: width}
+	return nil
+}
+
+// checkSizes refuses networks that are too large, before any is made.
+func checkSizes(candidates [][]int, s *prepare.Set, o recipe.Options) (err error) {
+	outputs, batch := max(len(s.Target.Labels), 1), min(cmp.Or(o.Batch, 128), s.Data.Len())
+	if len(o.Conv) > 0 && candidates == nil {
+		candidates = [][]int{nil}
+	}
+	for _, hidden := range candidates {
+		if len(o.Conv) > 0 {
+			_, err = o.ConvNet(s.Data.Shape, hidden, outputs, 1)
+		} else {
+			err = recipe.CheckSize(s.Data.Inputs, hidden, outputs, 1, batch)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }

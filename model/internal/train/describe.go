@@ -21,6 +21,8 @@ func describe(set *prepare.Set, o recipe.Options, members []validate.Member, rel
 		Rows: set.Rows, Loss: first.Loss.String(), Family: o.Family.String(), Hidden: first.Hidden,
 		Members: len(members), Columns: set.Encoding.Describe(), Classes: set.Target.Labels, Targets: set.Target.Names,
 	}
+	s.Conv, _ = first.Widths()
+	s.Images, s.Augmentation = set.Encoding.Shape, first.Augmentation
 	for _, m := range members {
 		if len(m.Hidden) > len(s.Hidden) {
 			s.Hidden = m.Hidden

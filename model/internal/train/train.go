@@ -211,8 +211,10 @@ func (t *trainer) fitAndValidate(ctx context.Context) (
 		return nil, r, nil, err
 	}
 	t.Progress("calibrating", 1, 2)
-	if relevance, err = t.validator.Relevance(ctx, r.Head, tested); err != nil {
-		return nil, r, nil, err
+	if filters, _ := members[0].Widths(); filters == nil { // to a convolution, no one pixel matters
+		if relevance, err = t.validator.Relevance(ctx, r.Head, tested); err != nil {
+			return nil, r, nil, err
+		}
 	}
 	// Otherwise no member would have seen the latest rows, or the only one would lack a fold.
 	if t.set.Time != "" || len(members) == 1 {

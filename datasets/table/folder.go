@@ -1,0 +1,108 @@
+package table
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// FileColumn is the column that holds the path of each image within its folder.
+const FileColumn = "file"
+
+// imageFolder lists what a folder holds, by paths within it.
+type imageFolder struct {
+	root           string
+	images, others []string
+}
+
+// mostDepth is the most levels of folders that are searched. Images may lie in the first two.
+const mostDepth = 3
+
+// list adds the files in and below a folder, but for hidden ones. It follows links.
+func (f *imageFolder) list(folder string, depth int) error {
+	entries, err := os.ReadDir(filepath.Join(f.root, folder))
+	for _, entry := range entries {
+		name, isFolder := path.Join(folder, entry.Name()), entry.IsDir()
+		if entry.Type()&os.ModeSymlink != 0 {
+			info, err := os.Stat(filepath.Join(f.root, name))
+			isFolder = err == nil && info.IsDir()
+		}
+		switch {
+		case strings.HasPrefix(entry.Name(), ".") || entry.Name() == "__MACOSX":
+		case isFolder && depth < mostDepth:
+			if err := f.list(name, depth+1); err != nil {
+				return err
+			}
+		case !isFolder && slices.Contains([]string{".png", ".jpg", ".jpeg"}, strings.ToLower(path.Ext(name))):
+			f.images = append(f.images, name)
+		default:
+			f.others = append(f.others, name)
+		}
+	}
+	return err
+}
+
+// openFolder reads a folder of images or, failing that, of Parquet files.
+func (r *Reader) openFolder(root string) error {
+	f := &imageFolder{root: root}
+	err := f.list(".", 1)
+	if f.images == nil || slices.ContainsFunc(f.others, func(name string) bool { return path.Ext(name) == ".parquet" }) {
+		return r.openParts(root)
+	}
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(f.images, func(name string) bool { return strings.Count(name, "/") > 1 }); i >= 0 {
+		return fmt.Errorf("the image %s lies too deep; give a folder that holds a folder of images for each class, such as %s",
+			quote(f.images[i]), quote(filepath.Join(root, path.Dir(path.Dir(f.images[i])))))
+	}
+	if f.others != nil {
+		r.notes.count("not-images", "", len(f.others), "file", "passed over %s with no name of a PNG or JPEG, such as %s",
+			quote(f.others[0]))
+	}
+	names := []string{FileColumn}
+	if slices.ContainsFunc(f.images, func(name string) bool { return strings.Contains(name, "/") }) {
+		names = append(names, LabelColumn)
+	}
+	r.rows, r.folder, r.opt.Keep = len(f.images), true, slices.Concat(r.opt.Keep, names)
+	if err := r.setNames(names); err != nil {
+		return err
+	}
+	row := 0
+	r.next = func(t *Table) error {
+		if row == len(f.images) {
+			return io.EOF
+		}
+		row++
+		return t.addPicture(row, root, f.images[row-1])
+	}
+	return nil
+}
+
+// addPicture adds the row of an image. Its label is the name of the folder that holds it.
+func (t *Table) addPicture(line int, root, name string) error {
+	p, err := readPicture(filepath.Join(root, name))
+	if err != nil {
+		return t.errorf(0, "", "cannot read the image %q: %v; mend or remove it", name, err)
+	}
+	if err := t.checkSize(t.rows+1, len(p.pixels)); err != nil {
+		return err
+	}
+	t.pictures = append(t.pictures, p)
+	label, _ := path.Split(name)
+	for j, text := range []string{name, strings.TrimSuffix(label, "/")}[:len(t.names)] {
+		if err := t.addValue(line, j, text); err != nil {
+			return err
+		}
+	}
+	t.endRow(line)
+	return nil
+}
+
+// IsFolderOfImages reports whether the source is one. Its columns are then [FileColumn] and, if it has a folder for
+// each class, [LabelColumn]. An [Encoding] gives its pixels.
+func (l *layout) IsFolderOfImages() bool { return l.folder }

@@ -1,0 +1,148 @@
+package recipe
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/gibbs"
+	"github.com/temper/temper/internal/wiring"
+	"github.com/temper/temper/model/internal/field"
+	"github.com/temper/temper/model/internal/list"
+	"github.com/temper/temper/model/internal/validate"
+	"github.com/temper/temper/nn"
+	"github.com/temper/temper/option"
+	"github.com/temper/temper/variational"
+)
+
+// This file holds the recipe for images. One fit costs as much as a whole race does on a table, so only the
+// augmentation is chosen, by short fits.
+
+const (
+	// firstFilters is the number in the first convolution.
+	firstFilters = 24
+	// imageAlpha is a multiple of the loss's natural α. Moving the images regularises a fit, so the KL need do little.
+	imageAlpha = 30
+	// A fit takes imagePasses over its rows, in at least imageSteps of imageBatch rows. Passes beyond imageWork
+	// multiply-adds forwards are given up.
+	imagePasses, imageSteps, imageBatch, imageWork = 16, 800, 64, 2e12
+	// imageRate is the learning rate.
+	imageRate = 0.004
+)
+
+// Convolves reports whether the options ask for convolutions on rows of the shape. Images get them unless the options
+// describe another network.
+func (o Options) Convolves(s datasets.Shape) bool {
+	unsaid := o.Conv == nil && o.Hidden == nil && o.Model == nil && o.MostParameters == 0
+	return len(o.Conv) > 0 || unsaid && s != datasets.Shape{}
+}
+
+// ConvNet returns the network for images of a shape, with the given hidden widths unless they are nil. It refuses one
+// that is too large for so many members.
+func (o Options) ConvNet(s datasets.Shape, hidden []int, outputs, members int) (net nn.ConvNet, err error) {
+	if s == (datasets.Shape{}) {
+		return net, option.Errorf(option.Unsuited,
+			"%s needs whole images, from an IDX file or a folder of PNG or JPEG files", field.Conv)
+	}
+	net = nn.ConvNetFor(s, firstFilters)
+	if net.Activation = o.Activation; len(o.Conv) > 0 {
+		net.Filters = o.Conv
+	}
+	if hidden != nil {
+		net.Hidden = hidden
+	}
+	layers, left := net.Convolutions()
+	var parameters, units float64
+	for _, l := range layers {
+		parameters += float64(l.Units) * float64(l.Window.Size*l.Window.Size*l.Window.Channels+1)
+		units += float64(l.Units) * float64(wiring.Uses(l)) / 3 // which have no variance or noise
+	}
+	if parameters *= float64(members); parameters > variational.MaxParameters {
+		return net, option.Errorf(option.Conflict, "the convolutions would have %.0f parameters, over the limit of %d; lower %s",
+			parameters, variational.MaxParameters, field.Conv)
+	}
+	batch := cmp.Or(o.Batch, 2*imageBatch)
+	return net, cmp.Or(CheckSize(left.Size(), net.Hidden, outputs, members, batch),
+		checkMemory(parameters, units*float64(members*batch)))
+}
+
+// imageJob returns the fit of a convolutional network to all of d, as one of so many members.
+func (r *Recipe) imageJob(ctx context.Context, d datasets.Data, hidden []int, members int) (j gibbs.Job, err error) {
+	net, err := r.ConvNet(d.Shape, hidden, max(r.Classes, 1), members)
+	if err != nil {
+		return j, err
+	}
+	j.Problem = gibbs.Problem{Data: d, Model: net, Loss: r.loss(r.plain()), Alpha: r.Alpha, Family: r.Family}
+	j.Problem.Prior = variational.Normal{SD: r.PriorSD}
+	if r.MaxWeights > 0 {
+		j.Problem.Family = variational.SpikeSlab{MaxWeights: max(r.MaxWeights/members, 1)}
+	}
+	if r.Alpha == 0 {
+		if j.Problem.Alpha, err = gibbs.DefaultAlpha(ctx, d, j.Problem.Loss); err != nil {
+			return j, err
+		}
+		j.Problem.Alpha *= imageAlpha
+	}
+	batch := cmp.Or(r.Batch, imageBatch)
+	rows := min(imagePasses*float64(d.Len()), imageWork/forwardWork(net))
+	steps := within(max(rows/float64(batch), imageSteps)*math.Pow(cmp.Or(r.Effort, 1), 0.7), 1, 1e7)
+	j.Settings = gibbs.Settings{
+		Seed: r.Seed, Steps: cmp.Or(r.Steps, steps), Batch: batch, Rate: cmp.Or(r.Rate, imageRate),
+		Estimator: r.estimator(r.plain()), Threads: r.Threads,
+	}
+	return j, nil
+}
+
+// forwardWork returns the multiply-adds of a network's convolutions and first dense layer on one image.
+func forwardWork(net nn.ConvNet) float64 {
+	layers, left := net.Convolutions()
+	work := float64(left.Size()) * float64(append(net.Hidden[:len(net.Hidden):len(net.Hidden)], 1)[0])
+	for _, l := range layers {
+		work += float64(l.Units*wiring.Uses(l)) * float64(l.Window.Size*l.Window.Size*l.Window.Channels)
+	}
+	return work
+}
+
+// trainOnImages is Train for a convolutional network. Under a limit on weights, one member has them all.
+func (r *Recipe) trainOnImages(ctx context.Context, d datasets.Data, folds Folds) ([]validate.Member, error) {
+	count := cmp.Or(r.Members, within(2*math.Pow(cmp.Or(r.Effort, 1), 0.3), 2, 16))
+	if r.MaxWeights > 0 {
+		count = cmp.Or(r.Members, 1)
+	}
+	parts, err := folds(count)
+	if err != nil {
+		return nil, err
+	}
+	return r.fitImages(ctx, "training", d, parts, list.Map(parts, func(validate.Fold) []int { return r.Hidden }))
+}
+
+// fitImages fits a network to each fold, with its hidden widths. The first one's training rows choose the augmentation.
+func (r *Recipe) fitImages(
+	ctx context.Context, stage string, d datasets.Data, folds []validate.Fold, hidden [][]int,
+) (members []validate.Member, err error) {
+	jobs := make([]gibbs.Job, len(folds))
+	for m, fold := range folds {
+		if jobs[m], err = r.imageJob(ctx, d.Subset(fold.Train), hidden[m], len(folds)); err != nil {
+			return nil, err
+		}
+		if r.augmentation == nil {
+			r.augmentation = &datasets.Augmentation{}
+			if !r.Single {
+				if *r.augmentation, err = gibbs.ChooseAugmentation(ctx, jobs[m].Problem, jobs[m].Settings); err != nil {
+					return nil, err
+				}
+			}
+		}
+		jobs[m].Settings.Seed += uint64(m) << 32
+		jobs[m].Settings.Augmentation = *r.augmentation
+	}
+	posteriors, err := r.Fit(ctx, stage, jobs)
+	for m, p := range posteriors {
+		members = append(members, validate.Member{Posterior: p, Fold: folds[m]})
+		if p != nil {
+			_, members[m].Hidden = p.Widths()
+		}
+	}
+	return members, err
+}
