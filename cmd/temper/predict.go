@@ -55,7 +55,7 @@ does not need the target. DATA is a file, or - for standard input.`,
 			}
 			o.Seed, o.Threads = a.seed, a.threads
 			return a.writeAnswers(cmd.Context(), args[1], read, output, "predictions",
-				func(rows *table.Reader, emit func(*model.Answers) error) ([]model.Note, error) {
+				func(rows model.Source, emit func(*model.Answers) error) ([]model.Note, error) {
 					return m.Predict(cmd.Context(), rows, o, emit)
 				})
 		},
@@ -74,7 +74,7 @@ does not need the target. DATA is a file, or - for standard input.`,
 
 // writeAnswers writes the answers for the rows of DATA, to a file if one is named. What names them.
 func (a *app) writeAnswers(ctx context.Context, data string, read table.Options, output, what string,
-	answer func(rows *table.Reader, emit func(*model.Answers) error) ([]model.Note, error)) error {
+	answer func(rows model.Source, emit func(*model.Answers) error) ([]model.Note, error)) error {
 	var done written
 	write := func(out answerWriter) error {
 		var notes []model.Note
@@ -82,7 +82,9 @@ func (a *app) writeAnswers(ctx context.Context, data string, read table.Options,
 			if rows.IsFolderOfImages() && read.Keep == nil { // nothing else says which answer is whose
 				read.Keep = []string{table.FileColumn}
 			}
-			notes, err = answer(rows, func(answers *model.Answers) error {
+			ahead := a.readAhead(data, rows)
+			defer ahead.wait()
+			notes, err = answer(ahead, func(answers *model.Answers) error {
 				done.Rows += answers.Len()
 				return out(withKept(answers, read.Keep), answers.Len())
 			})

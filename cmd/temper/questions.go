@@ -54,7 +54,7 @@ against a baseline, which by default is rows whose columns vary as they did in t
 			}
 			o.Threads = a.threads
 			return a.writeAnswers(cmd.Context(), args[1], read, output, "explanations",
-				func(rows *table.Reader, emit func(*model.Answers) error) ([]model.Note, error) {
+				func(rows model.Source, emit func(*model.Answers) error) ([]model.Note, error) {
 					return n.Explain(cmd.Context(), rows, o, emit)
 				})
 		},

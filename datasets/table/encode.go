@@ -47,12 +47,9 @@ func (e *Encoding) Inputs(t *Table, notes *Notes) (datasets.Data, error) {
 	d.X = make([]float32, t.rows*d.Inputs)
 	block := max(16, 1<<16/d.Inputs) // rows whose inputs stay in the cache
 	for from := 0; from < t.rows; from += block {
-		for k := range coders {
-			c := coders[k]
-			for i := from; i < min(from+block, t.rows); i++ {
-				if err := c.encode(d.X[i*d.Inputs+c.at:][:len(c.Inputs)], i); err != nil {
-					return datasets.Data{}, err
-				}
+		for _, c := range coders {
+			if err := c.encodeRows(d, from, min(from+block, t.rows)); err != nil {
+				return datasets.Data{}, err
 			}
 		}
 	}
@@ -162,6 +159,39 @@ const (
 	unseenLabel
 )
 
+// encodeRows sets the column's inputs in some rows of d.
+func (c *coder) encodeRows(d datasets.Data, from, to int) error {
+	for i := c.encodeUsual(d, from, to); i < to; i = c.encodeUsual(d, i+1, to) {
+		if err := c.encode(d.X[i*d.Inputs+c.at:][:len(c.Inputs)], i); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// encodeUsual is a quicker encodeRows for plain numbers within the training range, which need no note.
+// It returns the row at which it met another cell.
+func (c *coder) encodeUsual(d datasets.Data, from, to int) int {
+	r := c.read
+	if r == nil || r.isTime || r.perUnit > 0 || len(r.naNumbers) > 0 || c.Kind == Category || c.Kind == Text ||
+		len(c.Inputs) != 1 || c.Inputs[0].Part != cellpart.Value {
+		return from
+	}
+	low, high, centre, scale := c.Low, c.High, c.Inputs[0].Centre, c.Inputs[0].Scale
+	for i := from; i < to; i++ {
+		v := r.t.spelt(i, r.j).float() // which is NaN unless the cell is plain
+		x := (v - centre) / scale
+		if !(v >= low && v <= high && math.Abs(x) <= maxInput) {
+			return i
+		}
+		d.X[i*d.Inputs+c.at] = float32(x)
+	}
+	return to
+}
+
+// maxInput keeps a wild value from overflowing within a network.
+const maxInput = 1e6
+
 // encode sets the inputs of a row's cell.
 func (c *coder) encode(x []float32, row int) error {
 	switch c.Kind {
@@ -199,8 +229,8 @@ func (c *coder) number(x []float32, row int) error {
 	for k := range c.Inputs {
 		if in := &c.Inputs[k]; in.Part == cellpart.IsMissing {
 			x[k] = float32(indicator(missing))
-		} else { // the bound keeps a wild value from overflowing within a network
-			x[k] = float32(max(-1e6, min(1e6, (partOf(in.Part, v, offset)-in.Centre)/in.Scale)))
+		} else {
+			x[k] = float32(max(-maxInput, min(maxInput, (partOf(in.Part, v, offset)-in.Centre)/in.Scale)))
 		}
 	}
 	return err

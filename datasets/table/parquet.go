@@ -10,15 +10,16 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/temper/temper/internal/maths"
 )
 
 // parquetFile gives the rows of one Parquet file.
 type parquetFile struct {
-	*parquet.Reader
-	columns []parquetColumn // one for each leaf of the schema
-	left    int             // rows not yet given
-	buffer  []parquet.Row
-	waiting []parquet.Row
+	columns []parquetColumn    // one for each leaf of the schema
+	groups  []parquet.RowGroup // those not yet opened
+	// left counts the rows not yet given, and leftInGroup those of them in the open group.
+	left, leftInGroup int
 }
 
 func (r *Reader) openParquet(src io.ReaderAt, size int64) error {
@@ -80,7 +81,7 @@ func newParquetFile(src io.ReaderAt, size int64) (*parquetFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &parquetFile{Reader: parquet.NewReader(file), left: int(file.NumRows()), buffer: make([]parquet.Row, 64)}
+	p := &parquetFile{groups: file.RowGroups(), left: int(file.NumRows())}
 	// The library's own types leave out some that it reads, such as FLOAT16.
 	leaves := slices.DeleteFunc(slices.Clone(file.Metadata().Schema),
 		func(e format.SchemaElement) bool { return !e.Type.Valid })
@@ -100,28 +101,63 @@ func (p *parquetFile) addRow(t *Table, line int) error {
 	if p.left <= 0 {
 		return io.EOF
 	}
-	if len(p.waiting) == 0 {
-		n, err := p.ReadRows(p.buffer)
-		if err != nil && !errors.Is(err, io.EOF) {
-			return err
-		} else if n == 0 {
-			return io.ErrUnexpectedEOF
-		}
-		p.waiting = p.buffer[:n]
-	}
-	for _, v := range p.waiting[0] {
-		if err := p.columns[v.Column()].add(t, line, v); err != nil {
+	for p.leftInGroup <= 0 {
+		if err := p.openGroup(); err != nil {
 			return err
 		}
 	}
-	for _, c := range p.columns {
-		if c.position >= 0 && t.columns[c.position].len() != t.rows+1 {
-			return t.errorf(line, c.name, "the file is damaged: the row does not have one value")
+	for k := range p.columns {
+		c := &p.columns[k]
+		if c.position < 0 {
+			continue
+		}
+		if c.next == len(c.values) {
+			if err := c.read(); errors.Is(err, io.EOF) {
+				return t.errorf(line, c.name, "the file is damaged: the row does not have one value")
+			} else if err != nil {
+				return err
+			}
+		}
+		v := &c.values[c.next]
+		c.next++
+		if v.Kind() == parquet.Double && maths.Finite(v.Double()) { // the usual cell, without a call
+			t.columns[c.position].push(plainCell(v.Double()))
+		} else if err := c.add(t, line, *v); err != nil {
+			return err
 		}
 	}
-	p.waiting, p.left = p.waiting[1:], p.left-1
+	p.left, p.leftInGroup = p.left-1, p.leftInGroup-1
 	t.endRow(line)
 	return nil
+}
+
+// openGroup goes on to the next group of rows.
+func (p *parquetFile) openGroup() error {
+	if len(p.groups) == 0 {
+		return io.ErrUnexpectedEOF
+	}
+	if err := p.Close(); err != nil {
+		return err
+	}
+	group := p.groups[0]
+	p.groups, p.leftInGroup = p.groups[1:], int(group.NumRows())
+	ahead := max(1<<14/len(p.columns), 16) // values of each column, so that all together stay in the cache
+	for k, chunk := range group.ColumnChunks() {
+		if c := &p.columns[k]; c.position >= 0 {
+			c.chunk, c.values, c.next = parquet.NewColumnChunkValueReader(chunk), slices.Grow(c.values[:0], ahead), 0
+		}
+	}
+	return nil
+}
+
+// Close releases the pages of the open group.
+func (p *parquetFile) Close() (err error) {
+	for k := range p.columns {
+		if c := &p.columns[k]; c.chunk != nil {
+			err, c.chunk = errors.Join(err, c.chunk.Close()), nil
+		}
+	}
+	return err
 }
 
 // pagesFit reports whether the pages of a column claim no more than the column holds.

@@ -20,6 +20,11 @@ type parquetColumn struct {
 	position int // in the table, or −1 for a column of lists
 	logical  any // one of package format's logical types, or nil
 	zone     *time.Location
+
+	// Values were last read from the chunk, and those from next on have yet to be added.
+	chunk  parquet.ColumnChunkValueReader
+	values []parquet.Value
+	next   int
 }
 
 func newParquetColumn(name string, t parquet.Type, stored format.LogicalType, frame frameField) parquetColumn {
@@ -40,10 +45,15 @@ func newParquetColumn(name string, t parquet.Type, stored format.LogicalType, fr
 	return c
 }
 
+// read takes some more values from the chunk. Their bytes are valid until the next call.
+func (c *parquetColumn) read() error {
+	n, err := c.chunk.ReadValues(c.values[:cap(c.values)])
+	c.values, c.next = c.values[:n], 0
+	return err
+}
+
 func (c *parquetColumn) add(t *Table, line int, v parquet.Value) error {
 	switch j := c.position; {
-	case j < 0:
-		return nil
 	case v.IsNull():
 		return t.add(line, j, nil)
 	case v.Kind() == parquet.Double:

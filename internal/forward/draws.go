@@ -144,13 +144,18 @@ func (r *Draws) each(d datasets.Data, lo, hi int, visit func(row int, outputs []
 // scale sets one row's outputs from the model's numbers for it, which lie stride apart.
 func (r *Draws) scale(outputs []float64, raw []float32, stride int) {
 	all, own := len(r.Outputs), r.Own()
-	for k, out := range r.Outputs {
+	for k, out := range r.Outputs[:own] {
+		// In one loop, each conversion would wait for the last value, whose register it shares.
+		for to, from := k, k*stride; to < len(outputs); to, from = to+all, from+own*stride {
+			outputs[to] = float64(raw[from])
+		}
+		for to := k; to < len(outputs); to += all {
+			outputs[to] = out.Value(outputs[to])
+		}
+	}
+	for k := own; k < all; k++ {
 		for draw, shared := range r.SharedValues {
-			if k < own {
-				outputs[draw*all+k] = out.Value(float64(raw[(draw*own+k)*stride]))
-			} else {
-				outputs[draw*all+k] = shared[k-own]
-			}
+			outputs[draw*all+k] = shared[k-own]
 		}
 	}
 }

@@ -15,9 +15,6 @@ func Sigmoid(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 // Logit returns log(p/(1 − p)), the inverse of Sigmoid.
 func Logit(p float64) float64 { return math.Log(p / (1 - p)) }
 
-// Softplus returns log(1 + eˣ). It does not overflow.
-func Softplus(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }
-
 // InverseSoftplus returns the x whose Softplus is y.
 func InverseSoftplus(y float64) float64 { return y + math.Log(-math.Expm1(-y)) }
 

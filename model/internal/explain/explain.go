@@ -52,7 +52,7 @@ type explainer struct {
 	head     head.Head
 	drawer   ensemble.Drawer
 	baseline datasets.Data
-	// orders has an order of the columns for each row of the baseline.
+	// orders has an order of the columns that are read, for each row of the baseline.
 	orders [][]int
 	layout profile.Layout
 	// of is the head's mean that is explained, or −1 for each row's highest. logOdds says that it is a probability.
@@ -109,23 +109,42 @@ func newExplainer(n *network.Network, o Options) (e *explainer, said note.Note, 
 	case classes > 2:
 		e.of = -1
 	}
-	if e.drawer, err = n.Ensemble(o.Draws); err != nil {
+	drawn, err := n.Ensemble(o.Draws)
+	if err != nil {
 		return nil, said, err
 	}
+	e.drawer = drawn
 	var over string
 	if e.baseline, over, err = baseline(n, o); err != nil {
 		return nil, said, err
 	}
 	e.layout = profile.NewLayout(n.Encoding)
+	read := columnsRead(drawn, n.Encoding)
 	rng := random.New(1, "explain")
 	for range e.baseline.Len() {
-		e.orders = append(e.orders, rng.Perm(len(e.layout.Places)))
+		order := rng.Perm(len(e.layout.Places))
+		e.orders = append(e.orders, slices.DeleteFunc(order, func(column int) bool { return !read[column] }))
 	}
 	what := "prediction of " + show.Listed(n.Means()[max(e.of, 0):][:1])
 	if e.logOdds {
 		what = `log-odds of the label in "class"`
 	}
 	return e, note.New("baseline", nil, `"total" is the %s, and "base" is its mean over %s`, what, over), nil
+}
+
+// columnsRead says which columns some draw reads. The others change no answer, so they need no step of a path.
+func columnsRead(drawn ensemble.Fixed, e *table.Encoding) []bool {
+	var source []int
+	for j, c := range e.Columns {
+		source = append(source, slices.Repeat([]int{j}, len(c.Inputs))...)
+	}
+	read := make([]bool, len(e.Columns))
+	for _, p := range drawn.Predictors {
+		for _, f := range p.Features {
+			read[source[f.Input]] = true
+		}
+	}
+	return read
 }
 
 // baseline returns its rows, and says what they are.

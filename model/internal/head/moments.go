@@ -63,7 +63,7 @@ func (f *moments) Set(draws []float64, members int) {
 	n := len(draws) / width
 	f.draws, f.members = draws, members
 	f.noise, f.typical, f.within, f.below, f.above = 0, 0, 0, 0, 0
-	sides := hasSides(f.outputs)
+	scaled, sides, share := hasScale(f.outputs), hasSides(f.outputs), 1/float64(n)
 	f.scratch = zeros(f.scratch, n)
 	for i := range n {
 		outputs := draws[i*width:][:width]
@@ -73,14 +73,14 @@ func (f *moments) Set(draws []float64, members int) {
 		}
 		mean, noise := f.likelihood.Moments(outputs)
 		f.scratch[i] = mean
-		f.noise += noise / float64(n)
-		if hasScale(f.outputs) {
+		f.noise += noise * share
+		if scaled {
 			noise = min(noise, tailCap*outputs[1]*outputs[1])
 		}
-		f.typical += noise / float64(n)
+		f.typical += noise * share
 		if sides {
-			f.below += outputs[2] / float64(n)
-			f.above += outputs[3] / float64(n)
+			f.below += outputs[2] * share
+			f.above += outputs[3] * share
 		}
 	}
 	f.means = zeros(f.means, members)

@@ -226,7 +226,11 @@ func (h *number) Export(g *Graph, r Reach) error {
 
 func (h *number) Expect(f Forecast) (means []float64, low, high float64) {
 	low, high = h.limits()
-	return []float64{h.estimate(f.(*moments), Reach{}).prediction}, low, high
+	own, variance := f.(*moments), 0.0
+	if h.Log { // only then does the mean depend on it
+		variance = h.variance(own)
+	}
+	return []float64{h.inverse(estimate[float64]{prediction: h.bounded(own.mean)}, variance).prediction}, low, high
 }
 
 // logDensity returns the log of the predictive density at y, in the user's units.

@@ -3,9 +3,6 @@ package metrics
 
 import (
 	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/stat"
 )
 
 // Mean is a weighted mean. With nothing added it is NaN.
@@ -23,13 +20,18 @@ func (m Mean) Value() float64 { return m.Sum / m.Weight }
 // Figure returns the mean, or nil if it is not finite.
 func (m Mean) Figure() *float64 { return Figure(m.Value()) }
 
-// ones are equal weights. Without weights, gonum sums in an order that depends on where a slice lies in memory.
-var ones = slices.Repeat([]float64{1}, 1<<13)
-
-// Moments returns the mean and the variance of at most 8,192 values, taken as a whole population.
+// Moments returns the mean and the variance of some values, taken as a whole population. Gonum's is slow for a few,
+// and sums in an order that depends on where a slice lies in memory.
 func Moments(x []float64) (mean, variance float64) {
-	mean, variance = stat.PopMeanVariance(x, ones[:len(x)])
-	return mean, max(variance, 0)
+	n := float64(len(x))
+	for _, v := range x {
+		mean += v
+	}
+	mean /= n
+	for _, v := range x {
+		variance += (v - mean) * (v - mean)
+	}
+	return mean, variance / n
 }
 
 // Figure returns x for a field that is left out of JSON unless it is finite.

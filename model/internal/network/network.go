@@ -53,7 +53,7 @@ func (n *Network) Ensemble(draws int) (ensemble.Fixed, error) {
 		key = -1
 	}
 	for _, m := range n.Members {
-		if weights, _ := m.Weights(); draws > max(maxDrawnWeights/max(weights, 1), gibbs.DefaultDraws) {
+		if weights := m.Q.Size(); draws > max(maxDrawnWeights/max(weights, 1), gibbs.DefaultDraws) {
 			return ensemble.Fixed{}, option.Errorf(option.Conflict,
 				"%d draws of %d weights pass the limit of %d in memory; lower %s",
 				draws, weights, maxDrawnWeights, field.Draws)

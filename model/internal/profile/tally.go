@@ -3,7 +3,6 @@ package profile
 import (
 	"hash/crc32"
 	"math"
-	"slices"
 
 	"github.com/temper/temper/datasets/table"
 )
@@ -36,14 +35,25 @@ func newTally(c table.Column, knots []float64) *tally {
 	return t
 }
 
+// bin counts the knots below v. It is a binary search with no branch for the processor to guess.
+func (t *tally) bin(v float64) (bin int) {
+	for n := len(t.knots); n > 0; n /= 2 {
+		var below int
+		if t.knots[bin+(n-1)/2] < v {
+			below = 1
+		}
+		bin += below * ((n + 1) / 2)
+	}
+	return bin
+}
+
 func (t *tally) add(c cells) {
 	for _, v := range c.numbers {
 		if math.IsNaN(v) {
 			t.missing++
 			continue
 		}
-		bin, _ := slices.BinarySearch(t.knots, v)
-		t.counts[bin]++
+		t.counts[t.bin(v)]++
 		if v < t.column.Low || v > t.column.High {
 			t.novel++
 		}

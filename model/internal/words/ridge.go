@@ -19,26 +19,35 @@ type problem struct {
 	classes   bool
 	// rarity is the weight of each token from 1: its inverse document frequency, or 0 if only one row has it.
 	rarity []float32
+	// units holds 1 over the length of each row's weights.
+	units []float32
 }
 
 func (p *problem) width() int { return len(p.responses[0]) }
 
-// score sets the scores of a row, given the effects of each token, and returns 1 over the length of its weights.
-func (p *problem) score(scores, effects []float32, tokens []int32) (unit float32) {
-	clear(scores)
+// unit returns 1 over the length of some tokens' weights.
+func (p *problem) unit(tokens []int32) float32 {
 	squares := float32(1e-12)
 	for _, token := range tokens {
-		rarity := p.rarity[token-1]
-		squares += rarity * rarity
-		for k, effect := range effects[int(token-1)*len(scores):][:len(scores)] {
-			scores[k] += rarity * effect
-		}
+		squares += p.rarity[token-1] * p.rarity[token-1]
 	}
-	unit = float32(1 / math.Sqrt(float64(squares)))
+	return float32(1 / math.Sqrt(float64(squares)))
+}
+
+// score sets the scores of a row, given the effects of each token on one response after another.
+func (p *problem) score(scores, effects []float32, row int) {
 	for k := range scores {
-		scores[k] *= unit
+		var sum float32
+		own := p.ofResponse(effects, k)
+		for _, token := range p.tokens[row] {
+			sum += p.rarity[token-1] * own[token-1]
+		}
+		scores[k] = sum * p.units[row]
 	}
-	return unit
+}
+
+func (p *problem) ofResponse(effects []float32, k int) []float32 {
+	return effects[k*len(p.rarity):][:len(p.rarity)]
 }
 
 // solve returns the effects of each token, from some rows, by dual coordinate descent (Hsieh et al. 2008).
@@ -46,28 +55,23 @@ func (p *problem) solve(ctx context.Context, rows []int, cost float64, rng *rand
 	const sweeps = 8
 	width := p.width()
 	effects, duals := make([]float32, len(p.rarity)*width), make([]float32, len(rows)*width)
-	steps := make([]float32, width)
+	scores := make([]float32, width)
 	for range sweeps {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 		for _, at := range rng.Perm(len(rows)) {
 			i, dual := rows[at], duals[at*width:][:width]
-			unit := p.score(steps, effects, p.tokens[i])
-			ridge, moved := float32(1/(2*cost*max(p.weights[i], 1e-9))), false
+			p.score(scores, effects, i)
+			ridge := float32(1 / (2 * cost * max(p.weights[i], 1e-9)))
 			for k, y := range p.responses[i] {
-				step := (y - steps[k] - ridge*dual[k]) / (1 + ridge)
+				step := (y - scores[k] - ridge*dual[k]) / (1 + ridge)
 				if math.IsNaN(float64(y)) || p.classes && (dual[k]+step)*y < 0 {
 					step = -dual[k]
 				}
-				dual[k] += step
-				steps[k], moved = step*unit, moved || step != 0
-			}
-			for k := 0; moved && k < len(p.tokens[i]); k++ {
-				token := int(p.tokens[i][k] - 1)
-				own := effects[token*width:][:width]
-				for j, step := range steps {
-					own[j] += step * p.rarity[token]
+				if step != 0 {
+					dual[k] += step
+					p.move(p.ofResponse(effects, k), i, step*p.units[i])
 				}
 			}
 		}
@@ -75,11 +79,18 @@ func (p *problem) solve(ctx context.Context, rows []int, cost float64, rng *rand
 	return effects, nil
 }
 
+// move adds a multiple of a row's weights to the effects on one response.
+func (p *problem) move(effects []float32, row int, by float32) {
+	for _, token := range p.tokens[row] {
+		effects[token-1] += by * p.rarity[token-1]
+	}
+}
+
 // loss returns that of some rows.
 func (p *problem) loss(effects []float32, rows []int) (sum float64) {
 	scores := make([]float32, p.width())
 	for _, i := range rows {
-		p.score(scores, effects, p.tokens[i])
+		p.score(scores, effects, i)
 		for k, y := range p.responses[i] {
 			if miss := float64(y - scores[k]); !math.IsNaN(miss) && (!p.classes || miss*float64(y) > 0) {
 				sum += p.weights[i] * miss * miss

@@ -91,7 +91,7 @@ func (l *Learner) learn(ctx context.Context, column int) (fill func(datasets.Dat
 	err = parallel.For(ctx, len(parts), l.Threads, func(part int) (err error) {
 		if fits[part], err = solve(part, cost); err == nil {
 			for _, i := range parts[part] {
-				p.score(scores[i*width:][:width], fits[part], p.tokens[i])
+				p.score(scores[i*width:][:width], fits[part], i)
 			}
 		}
 		return err
@@ -146,6 +146,7 @@ func (l *Learner) problem(texts []string, r responses) (datasets.Data, *problem)
 			p.rarity[k] = float32(1 + math.Log(float64(len(rows))/float64(count)))
 		}
 	}
+	p.units = list.Map(p.tokens, p.unit)
 	return l.Rows.Subset(rows), p
 }
 
@@ -168,8 +169,8 @@ func (p *problem) lexicon(fits [][]float32) *lexicon.Lexicon {
 		row := rows[token*(width+1):][:width+1]
 		row[0] = rarity
 		for _, effects := range fits {
-			for k, effect := range effects[token*width:][:width] {
-				row[1+k] += effect / float32(len(fits))
+			for k := range width {
+				row[1+k] += p.ofResponse(effects, k)[token] / float32(len(fits))
 			}
 		}
 	}
