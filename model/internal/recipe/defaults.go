@@ -47,8 +47,9 @@ const (
 	mostRounds = 3
 	// longSteps is enough to show whether a table has detail that repays more steps.
 	longSteps = 3.5
-	// finalists is the number of candidates that are fitted to all the race's folds, and may be picked.
-	finalists = 4
+	// finalists is the number of candidates that are fitted to all the race's folds, and may be picked. At most
+	// finalistsOfOrigin descend from one candidate of the portfolio.
+	finalists, finalistsOfOrigin = 4, 2
 	// picks is the number of equal shares in which the finalists are weighted.
 	picks = 6
 

@@ -18,6 +18,10 @@ const firstRaceJob = 1 << 16
 // entrant is a candidate in the race, with its fit to each fold so far.
 type entrant struct {
 	candidate
+	// origin is the place in the portfolio of the candidate that it descends from.
+	origin int
+	// firstJob numbers its fits.
+	firstJob int
 	fits   []validate.Member
 	trial  *validate.Trial
 	scores metrics.Scores
@@ -44,38 +48,46 @@ func (r *Recipe) choose(ctx context.Context, d datasets.Data, folds Folds) ([]*e
 		return nil, err
 	}
 	s := &race{Recipe: r, data: d}
-	next := portfolio[:r.sizes.candidates]
-	for range 1 + mostRounds {
-		s.enter(next)
+	for origin, c := range portfolio[:r.sizes.candidates] {
+		s.enter(c, origin)
+	}
+	for round := range 1 + mostRounds {
+		if round > 0 {
+			s.enterNeighbours()
+		}
 		if err := s.run(ctx, parts[:max(len(parts)/2, 1)]); err != nil {
 			return nil, err
 		}
-		next = s.neighbours()
 	}
-	s.entrants = s.entrants[:min(len(s.entrants), finalists)]
+	s.keepFinalists()
 	if err := s.run(ctx, parts); err != nil {
 		return nil, err
 	}
-	return s.pick(ctx)
+	picked, err := s.pick(ctx)
+	if err != nil || len(picked) == 1 || slices.ContainsFunc(picked, func(e *entrant) bool { return e != picked[0] }) {
+		return picked, err
+	}
+	// Held-out rows must show how a mixture does, so a sole winner is fitted to each fold a second time.
+	picked[1] = &entrant{candidate: picked[0].candidate, firstJob: 2 * firstRaceJob}
+	s.entrants = picked[1:2:2]
+	return picked, s.run(ctx, parts)
 }
 
-// enter adds the candidates that the options leave different from every entrant.
-func (s *race) enter(candidates []candidate) {
-	for _, c := range candidates {
-		c = s.allowed(c, s.data)
-		if !slices.ContainsFunc(s.entrants, func(e *entrant) bool { return e.candidate == c }) {
-			s.entrants = append(s.entrants, &entrant{candidate: c})
-		}
+// enter adds a candidate, if the options leave it different from every entrant.
+func (s *race) enter(c candidate, origin int) {
+	c = s.allowed(c, s.data)
+	if !slices.ContainsFunc(s.entrants, func(e *entrant) bool { return e.candidate == c }) {
+		s.entrants = append(s.entrants, &entrant{candidate: c, origin: origin, firstJob: firstRaceJob})
 	}
 }
 
-// neighbours returns the best short entrant with more steps, and with an α a step further from that of the rest. If more
-// steps win, it returns the next best with more steps too.
-func (s *race) neighbours() []candidate {
+// enterNeighbours adds the best short entrant with more steps, and with an α a step further from that of the rest. If
+// more steps win, it adds the next best with more steps too.
+func (s *race) enterNeighbours() {
 	short := slices.DeleteFunc(slices.Clone(s.entrants), func(e *entrant) bool { return e.long })
-	moved, long := short[0].candidate, short[0].candidate
+	moved, long := *short[0], *short[0]
 	if s.entrants[0].long {
-		long = short[min(1, len(short)-1)].candidate
+		long = *short[min(1, len(short)-1)]
 	}
 	long.long = true
 	if moved.alpha >= alphaStep && !moved.weak {
@@ -83,7 +95,22 @@ func (s *race) neighbours() []candidate {
 	} else {
 		moved.alpha /= 2
 	}
-	return []candidate{moved, long}
+	s.enter(moved.candidate, moved.origin)
+	s.enter(long.candidate, long.origin)
+}
+
+// keepFinalists keeps the best entrants, but few of one origin: they err alike, so one lucky fold would favour them all.
+// A linear one stays too, as it costs next to nothing.
+func (s *race) keepFinalists() {
+	var kept []*entrant
+	taken := map[int]int{}
+	for _, e := range s.entrants {
+		if e.linear && taken[e.origin] == 0 || len(kept) < finalists && taken[e.origin] < finalistsOfOrigin {
+			kept = append(kept, e)
+			taken[e.origin]++
+		}
+	}
+	s.entrants = kept
 }
 
 // run fits each entrant to those of the folds that it lacks, and puts them in order.
@@ -92,7 +119,7 @@ func (s *race) run(ctx context.Context, folds []validate.Fold) error {
 	var owners []*entrant
 	for _, e := range s.entrants {
 		for k := len(e.fits); k < len(folds); k++ {
-			jobs, owners = append(jobs, job{e.candidate, folds[k], s.sizes.hidden, firstRaceJob + k}), append(owners, e)
+			jobs, owners = append(jobs, job{e.candidate, folds[k], s.sizes.hidden, e.firstJob + k}), append(owners, e)
 		}
 	}
 	if jobs == nil {
