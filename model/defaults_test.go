@@ -121,7 +121,7 @@ func TestTiedTargetsGetSaneAnswers(t *testing.T) {
 			y, err := r.fresh.Numbers("y")
 			succeed(t, err)
 			between(t, "coverage", *r.scores.Coverage, 0.86, 1)
-			between(t, "the summary's coverage", *r.Describe().Holdout.Coverage-*r.scores.Coverage, -0.07, 0.07)
+			between(t, "the summary's coverage", *r.Describe().Holdout.Coverage-*r.scores.Coverage, -0.06, 0.06)
 			between(t, "the width", *r.scores.Width, 0, slices.Max(y)-slices.Min(y))
 			between(t, "the RMSE", *r.scores.RMSE, 0, c.share*stat.StdDev(y, nil))
 			between(t, "the summary's loss", *r.Describe().Holdout.Loss, -30, 30)
@@ -223,6 +223,24 @@ func TestInclusionTellsWeakEffectsFromNoise(t *testing.T) {
 	between(t, "the trials that keep the treatment", found, trials-1, trials)
 	between(t, "the noise columns that are used", used, 0, 1)
 	between(t, "the share of the effect", size, 0.65, 1.1)
+}
+
+func TestFewColumnsOfManyAreFittedAsIfAlone(t *testing.T) {
+	t.Parallel()
+	const columns = 40
+	header := "y"
+	for j := range columns {
+		header = string(rune('a'+j/26)) + string(rune('a'+j%26)) + "x," + header
+	}
+	r := maker(func(rng *rand.Rand, _ int, _ bool) (row []any) {
+		x := make([]float64, columns)
+		for j := range x {
+			x[j] = 2*rng.Float64() - 1
+			row = append(row, x[j])
+		}
+		return append(row, 4*x[0]+5*math.Sin(x[1]*x[2])+rng.NormFloat64())
+	}).try(t, header, 1000, Options{Effort: 0.4})
+	between(t, "the RMSE", *r.scores.RMSE, 0.9, 1.1)
 }
 
 func TestARequiredColumnKeepsItsEffect(t *testing.T) {

@@ -243,7 +243,7 @@ func TestBikeHires(t *testing.T) {
 	if fit.at("holdout.scheme") != "time" {
 		t.Errorf("the holdout is %v", fit["holdout"])
 	}
-	within(t, "coverage of later rows", scored(t, path, tempFile(t, "late.csv", lines[0]+strings.Join(lines[585:], ""))).number("coverage"), 0.8, 0.99)
+	within(t, "coverage of later rows", scored(t, path, tempFile(t, "late.csv", lines[0]+strings.Join(lines[585:], ""))).number("coverage"), 0.82, 0.99)
 }
 
 func TestRealFiles(t *testing.T) {

@@ -163,3 +163,21 @@ func TestAClassKeepsItsWeightWithinGroups(t *testing.T) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
+
+func TestADriftMayGoEitherWay(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	rows := make([]Residual, 600)
+	for i := range rows {
+		rows[i] = Residual{
+			Error: 3 + rng.NormFloat64(), Spread: Spread{Noise: 1, Below: 1, Above: 1, Members: 1}, Weight: 1, Stretch: 1 + i/30,
+		}
+	}
+	e, law := FitErrors(rows)
+	sd := math.Sqrt(e.Variance(rows[0].Spread))
+	// An even mixture of N(−3, 1) and N(3, 1) has its 95% quantile at 3 + 1.28.
+	for _, sign := range []float64{-1, 1} {
+		if end := sd * law.At(sign*law.Limit(0.9)); math.Abs(end-sign*4.28) > 0.3 {
+			t.Errorf("an end of the interval is %.2f, want %.2f", end, sign*4.28)
+		}
+	}
+}

@@ -35,6 +35,26 @@ type Residual struct {
 	Spread
 	// Weight is the row's weight, on a scale where the mean is about 1.
 	Weight float64
+	// Stretch, if not 0, numbers rows whose errors share a drift, as neighbours in time do.
+	Stretch int
+}
+
+// withMirroredDrifts adds a copy of the rows of each stretch, in which their mean error has the other sign. A few
+// stretches show how far the level drifts, but not which way it will go next.
+func withMirroredDrifts(rows []Residual) (mirrored []Residual) {
+	sums, weights := map[int]float64{}, map[int]float64{}
+	for _, r := range rows {
+		sums[r.Stretch] += r.Weight * r.Error
+		weights[r.Stretch] += r.Weight
+	}
+	for _, r := range rows {
+		if r.Stretch != 0 && r.Weight > 0 {
+			opposite := r
+			opposite.Error -= 2 * sums[r.Stretch] / weights[r.Stretch]
+			mirrored = append(mirrored, opposite)
+		}
+	}
+	return slices.Concat(rows, mirrored)
 }
 
 // Errors gives the variance of a row's error:
@@ -100,6 +120,7 @@ const (
 // their scales. There must be a row. An interval's score is linear in the errors, so no tie or outlier can run away
 // with it, as one can with a density.
 func FitErrors(rows []Residual) (Errors, Quantiles) {
+	rows = withMirroredDrifts(rows)
 	sample := subsample.Even(rows, fitRows)
 	models, floor := make([]float64, len(sample)), math.SmallestNonzeroFloat32
 	for i, r := range sample {

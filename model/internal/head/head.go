@@ -66,6 +66,8 @@ type Row struct {
 	Weight float64
 	// Index is its place in the training set.
 	Index int
+	// Stretch, if not 0, numbers the rows that one fit forecast for about the same later time.
+	Stretch int
 }
 
 // Reach says how far the intervals or sets at a level go.

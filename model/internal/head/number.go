@@ -118,7 +118,7 @@ func (h *number) Calibrate(rows []Row) Head { return h.calibrated(rows) }
 func (h number) calibrated(rows []Row) *number {
 	errors, law := calibrate.FitErrors(list.Map(rows, func(r Row) calibrate.Residual {
 		f := r.Forecast.(*moments)
-		return calibrate.Residual{Error: h.residual(f, r.Y), Spread: f.spread(), Weight: r.Weight}
+		return calibrate.Residual{Error: h.residual(f, r.Y), Spread: f.spread(), Weight: r.Weight, Stretch: r.Stretch}
 	}))
 	h.errors, h.law = &errors, law
 	return &h

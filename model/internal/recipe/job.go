@@ -80,7 +80,7 @@ func (r *Recipe) priorAndFamily(c candidate) (prior variational.Prior, family va
 	if c.weak && !c.linear && len(r.sizes.hidden) > 0 {
 		prior = variational.Normal{Gain: weakGain}
 	}
-	if r.Required != nil {
+	if r.Required != nil || r.walks() {
 		return sparingPrior{prior}, sparingFamily{family}
 	}
 	return prior, family
@@ -100,15 +100,22 @@ func (r *Recipe) network(j job, d datasets.Data, seed uint64) (s sum) {
 	default: // a linear model that was asked for has coefficients of the inputs themselves
 		s.deep.Features = nn.Standard(d)
 	}
-	s.direct = !r.Single && inNats(r.loss(j.candidate)) && r.Hidden == nil && !j.linear && r.MostParameters == 0
-	if r.Required == nil {
-		return s
+	s.direct = r.isSum() && inNats(r.loss(j.candidate)) && !j.linear
+	if r.walks() {
+		s.walk, s.levels = design.Walk(d, r.Encoding, r.Time), max(r.Classes, d.Values())
 	}
-	for _, f := range nn.Standard(d) {
-		if slices.Contains(r.Required, d.Column[f.Input]) {
-			s.required = append(s.required, len(s.deep.Features))
-			s.deep.Features = append(s.deep.Features, f)
-		}
+	if r.Required != nil {
+		s.required = slices.DeleteFunc(nn.Standard(d), func(f nn.Feature) bool {
+			return !slices.Contains(r.Required, d.Column[f.Input])
+		})
 	}
 	return s
+}
+
+// walks reports whether members have a level that wanders in time. A network that was asked for is just that network.
+func (r *Recipe) walks() bool { return r.Time != "" && r.isSum() }
+
+// isSum reports whether the options leave the shape of a member free.
+func (r *Recipe) isSum() bool {
+	return !r.Single && r.Model == nil && r.Hidden == nil && r.MostParameters == 0
 }

@@ -22,9 +22,9 @@ type entrant struct {
 	origin int
 	// firstJob numbers its fits.
 	firstJob int
-	fits   []validate.Member
-	trial  *validate.Trial
-	scores metrics.Scores
+	fits     []validate.Member
+	trial    *validate.Trial
+	scores   metrics.Scores
 }
 
 // race compares candidates on held-out rows.

@@ -59,7 +59,9 @@ type Recipe struct {
 	Encoding *table.Encoding
 	// Required lists the columns that are never dropped or shrunk.
 	Required []int
-	Threads  int
+	// Time names the column by which later rows are held out, if any.
+	Time    string
+	Threads int
 	// Fit does the jobs in parallel. Stage names them in the progress.
 	Fit   func(ctx context.Context, stage string, jobs []gibbs.Job) ([]*gibbs.Posterior, error)
 	Judge Judge

@@ -37,8 +37,15 @@ const heldDraws = 32
 // heldRows returns each team's forecasts for the rows that it left out, with weights whose mean is 1.
 func (v *Validator) heldRows(ctx context.Context, h head.Head, teams [][]Member) ([]head.Row, error) {
 	parts := make([][]head.Row, len(teams))
+	cluster := v.clusters()
 	err := parallel.For(ctx, len(teams), v.Threads, func(k int) error {
-		parts[k] = list.Map(teams[k][0].Held, func(row int) head.Row { return head.Row{Index: row} })
+		for _, row := range teams[k][0].Held {
+			r := head.Row{Index: row}
+			if v.Time != "" {
+				r.Stretch = 1 + k*stretches + cluster(row)
+			}
+			parts[k] = append(parts[k], r)
+		}
 		return v.forecast(ctx, h, ensemble.New(heldDraws, Posteriors(teams[k])...), parts[k], 1)
 	})
 	return normalised(slices.Concat(parts...)), err

@@ -129,8 +129,11 @@ func (v *Validator) WholeFolds(k int) ([]Fold, error) {
 	return slices.Repeat([]Fold{{Train: list.Range(v.Data.Len())}}, k), nil
 }
 
+// stretches is the number into which the rows are cut in time.
+const stretches = 30
+
 // clusters returns a function that labels rows so that those with different labels are about
-// independent: by group or copy or, in time, by stretches of a thirtieth of the rows.
+// independent: by group or copy or, in time, by stretch.
 func (v *Validator) clusters() func(row int) int {
 	if v.Splitter.Time == nil {
 		return func(row int) int { return int(v.units[row]) }
@@ -138,7 +141,7 @@ func (v *Validator) clusters() func(row int) int {
 	sorted := v.sortedTimes()
 	return func(row int) int {
 		rank, _ := slices.BinarySearch(sorted, v.Splitter.Time[v.Data.Stored(row)])
-		return int(30 * int64(rank) / int64(len(sorted)))
+		return int(stretches * int64(rank) / int64(len(sorted)))
 	}
 }
 
