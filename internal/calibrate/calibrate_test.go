@@ -27,7 +27,7 @@ func residuals(n int, seed uint64, draw func() float64) []Residual {
 	rows := make([]Residual, n)
 	for i := range rows {
 		noise := math.Exp(rng.NormFloat64())
-		rows[i] = Residual{3 * math.Sqrt(noise) * draw(), Spread{Noise: noise, Within: rng.Float64(), Below: noise, Above: noise}, 1}
+		rows[i] = Residual{3 * math.Sqrt(noise) * draw(), Spread{Noise: noise, Within: rng.Float64(), Below: noise, Above: noise}, 1, 0}
 	}
 	return rows
 }
@@ -71,7 +71,7 @@ func TestOddResidualsGiveAProperLaw(t *testing.T) {
 	tied := slices.Repeat([]Residual{{Weight: 1, Spread: Spread{Noise: 1e-20}}}, 300)
 	tied[0].Error = 1
 	one := Spread{Noise: 1, Within: 0.5, Below: 1, Above: 1}
-	for _, rows := range [][]Residual{{{Weight: 1}}, {{1e-9, one, 1}, {5, Spread{}, 1}}, wild, tied} {
+	for _, rows := range [][]Residual{{{Weight: 1}}, {{1e-9, one, 1, 0}, {5, Spread{}, 1, 1}}, wild, tied} {
 		e, q := FitErrors(rows)
 		if v := e.Variance(one); !(v > 0 && v < 1e40) || len(rows) == 500 && v > 30 || !q.Valid() {
 			t.Errorf("%d rows gave variance %v and quantiles %v", len(rows), v, q)

@@ -146,7 +146,11 @@ func FitErrors(rows []Residual) (Errors, Quantiles) {
 	// A search that stalls is no failure: the best point so far serves.
 	_, _ = optimize.Minimize(optimize.Problem{Func: objective}, slices.Clone(best),
 		&optimize.Settings{FuncEvaluations: 30}, &optimize.NelderMead{SimplexSize: 1})
-	return unpack(best).withLaw(rows)
+	e, law := unpack(best).withLaw(rows)
+	if rows[0].Stretch != 0 { // a few calm stretches do not show that the fits are too unsure of later times
+		e.Model = max(e.Model, 1)
+	}
+	return e, law
 }
 
 // intervalScore returns the mean over the rows of an interval's width, plus any miss over tail.

@@ -61,6 +61,8 @@ const (
 	weakGain = 0.5
 	// requiredSD is the sd of the prior of a required column's direct effect. It is too wide to shrink one.
 	requiredSD = 10
+	// walkAlpha is that of the fit which measures a walk in time. A mean field overcharges its steps, which overlap.
+	walkAlpha = 3
 	// directGain starts the direct effects near 0, so that the hidden layers have something to learn from.
 	directGain = 0.02
 

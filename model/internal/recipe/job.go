@@ -81,7 +81,7 @@ func (r *Recipe) priorAndFamily(c candidate) (prior variational.Prior, family va
 		prior = variational.Normal{Gain: weakGain}
 	}
 	if r.Required != nil || r.walks() {
-		return sparingPrior{prior}, sparingFamily{family}
+		return sparingPrior{prior, r.walkSD}, sparingFamily{family}
 	}
 	return prior, family
 }
@@ -111,9 +111,6 @@ func (r *Recipe) network(j job, d datasets.Data, seed uint64) (s sum) {
 	}
 	return s
 }
-
-// walks reports whether members have a level that wanders in time. A network that was asked for is just that network.
-func (r *Recipe) walks() bool { return r.Time != "" && r.isSum() }
 
 // isSum reports whether the options leave the shape of a member free.
 func (r *Recipe) isSum() bool {

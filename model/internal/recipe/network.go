@@ -1,7 +1,6 @@
 package recipe
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -18,12 +17,6 @@ const (
 	requiredLayer = "required"
 	walkLayer     = "walk"
 )
-
-// ungated holds the prior of each layer that has no gates.
-var ungated = map[string]variational.Prior{
-	requiredLayer: variational.Normal{SD: requiredSD},
-	walkLayer:     variational.Normal{},
-}
 
 // sum is a network with direct effects of its features added. So a plain effect need not wait for hidden units to pay
 // their KL, and a trend goes on beyond the data.
@@ -58,11 +51,8 @@ func (s sum) Build(p nn.Params, x *gorgonia.Node, outputs int) (*gorgonia.Node, 
 		}
 		return nn.Select(x, taken...)
 	}
-	// Adam moves every weight by about as much. Unscaled, many features would shake the output so much that the
-	// hidden units were pruned before they had learnt anything.
 	effects := func(name string, h *gorgonia.Node, outputs int) *gorgonia.Node {
-		scale := 1 / math.Sqrt(float64(max(h.Shape()[0], 1)))
-		return nn.Scale(p.Affine(nn.Layer{Name: name, Units: outputs, Gain: directGain}, h), scale, 0)
+		return p.Affine(nn.Layer{Name: name, Units: outputs, Gain: directGain}, h)
 	}
 	own := next(s.deep.Features)
 	f, err := s.deep.Build(p, own, outputs)
@@ -70,7 +60,10 @@ func (s sum) Build(p nn.Params, x *gorgonia.Node, outputs int) (*gorgonia.Node, 
 		return nil, err
 	}
 	if s.direct {
-		f = nn.Add(f, effects(directLayer, own, outputs))
+		// Adam moves every weight by about as much. Unscaled, many features would shake the output so much that the
+		// hidden units were pruned before they had learnt anything.
+		scale := 1 / math.Sqrt(float64(max(len(s.deep.Features), 1)))
+		f = nn.Add(f, nn.Scale(effects(directLayer, own, outputs), scale, 0))
 	}
 	if s.required != nil {
 		f = nn.Add(f, effects(requiredLayer, next(s.required), outputs))
@@ -85,22 +78,31 @@ func (s sum) Build(p nn.Params, x *gorgonia.Node, outputs int) (*gorgonia.Node, 
 	return nn.Add(f, walk), nil
 }
 
-// sparingPrior gives the ungated layers their own priors.
-type sparingPrior struct{ variational.Prior }
+// sparingPrior gives the required layer a prior too wide to shrink it, and the walk one with WalkSD, or learnt if 0.
+type sparingPrior struct {
+	variational.Prior
+	WalkSD float64
+}
 
 // Of implements variational.Prior.
 func (p sparingPrior) Of(b *variational.Block) (variational.BlockPrior, error) {
-	return cmp.Or(ungated[b.Name], p.Prior).Of(b)
+	switch b.Name {
+	case requiredLayer:
+		return variational.Normal{SD: requiredSD}.Of(b)
+	case walkLayer:
+		return variational.Normal{SD: p.WalkSD}.Of(b)
+	}
+	return p.Prior.Of(b)
 }
 
-// sparingFamily leaves the ungated layers so.
+// sparingFamily gives those two layers no gates.
 type sparingFamily struct{ variational.Family }
 
 // Start implements variational.Family.
 func (f sparingFamily) Start(q *variational.Distribution) error {
 	err := f.Family.Start(q)
 	for _, b := range q.Blocks {
-		if ungated[b.Name] != nil {
+		if b.Name == requiredLayer || b.Name == walkLayer {
 			b.Gates = nil
 		}
 	}

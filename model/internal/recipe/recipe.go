@@ -69,6 +69,8 @@ type Recipe struct {
 	sizes sizes
 	// naturalAlpha is what a candidate's α is a multiple of.
 	naturalAlpha float64
+	// walkSD is that of the steps of the walk in time.
+	walkSD float64
 	// picked are what the members are fitted with, in turn, once the race has chosen them.
 	picked []*entrant
 	// augmentation is that of images, once it is chosen.
@@ -78,16 +80,18 @@ type Recipe struct {
 // plain returns the candidate that needs no race.
 func (r *Recipe) plain() candidate { return candidate{alpha: 1, columns: true} }
 
-// prepare sets the sizes and the natural α for d.
+// prepare sets the sizes, the natural α and the walk for d.
 func (r *Recipe) prepare(ctx context.Context, d datasets.Data) (err error) {
 	r.sizes = r.size(d, r.Hidden)
 	if err := r.checkSize(d, r.sizes.hidden, r.sizes.members); err != nil {
 		return err
 	}
 	if r.naturalAlpha = r.Alpha; r.Alpha == 0 {
-		r.naturalAlpha, err = gibbs.DefaultAlpha(ctx, d, r.loss(r.plain()))
+		if r.naturalAlpha, err = gibbs.DefaultAlpha(ctx, d, r.loss(r.plain())); err != nil {
+			return err
+		}
 	}
-	return err
+	return r.measureWalk(ctx, d)
 }
 
 // Train returns the members, each fitted to one of the folds of d. A second call fits the same candidates again.
