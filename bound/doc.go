@@ -12,4 +12,22 @@
 //
 // The theorems ([Theorem]) bound an average over data sets and involve the
 // unknown truth. They serve simulations, and are not certificates.
+//
+// # Reading the theorems
+//
+// Here D_α is the Rényi divergence from the truth, r a rate, and c = (1+α)/(1−α). See docs/theory.md.
+//
+// By Markov's inequality, a fit puts on average at most c·r/t of its mass on {θ: D_α ≥ t} (Tail). The squared Hellinger
+// distance ∫(√p − √q)² is at most D_α for α ≥ ½, and D_α·(1−α)/α below that.
+//
+// The direction of KL matters under misspecification: the truth comes first. For rows from N(0, 9), the model N(θ, 1)
+// and α = 0.1, every θ has D_α ≥ 0.204, while the reversed KL would promise 0.073.
+//
+// For rows from N(θ₀, 1), a standard Cauchy prior and a Gaussian family, D_α = α(θ−θ₀)²/2. Taking ρ = N(θ₀, 1/n) gives
+// the rate (ToyRate) and the squared error (SquaredError)
+//
+//	r = [½·log(nπ/2) + log(1+2θ₀²) + √(π/2)] / n,      E(θ−θ₀)² ≤ 2(1+α)/(α(1−α))·r,
+//
+// where π is the number. The true squared error is about (1 + 1/α)/n. The bound pays a logarithm for each parameter,
+// here and in the other rates.
 package bound

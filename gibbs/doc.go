@@ -30,4 +30,44 @@
 //
 // [Certify] trains a model together with a [Certificate], a bound on its risk on new rows.
 // The bound covers the predictions of [Posterior.Randomised].
+//
+// # Where a fit starts
+//
+// A model of named parameters defaults to batches of 1,024 and no ramp. With up to 100 of them, it starts at the
+// posterior's mode, after a search over the magnitude of each, and steps in proportion to the curvature there.
+//
+// A linear model starts from Newton's method, so that it need not crawl along correlated inputs, if it has all of
+// these:
+//
+//   - a likelihood and a normal prior;
+//   - the family Gaussian or Full, and no Ramp;
+//   - at most 256 parameters;
+//   - over 1,000 rows, with 100 for each parameter.
+//
+// Where Newton's method finds no mode, or the posterior is too wide to be nearly normal, the usual start and defaults
+// apply.
+//
+// # Where a fit ends
+//
+// A parametric model, or a small linear one, goes on after Adam's steps until its ELBO settles. Each round maximises
+// the ELBO over fresh draws by L-BFGS, and rounds take more draws until they gain little, or some seconds' work is
+// spent. Converged says that the last round found less than a nat. That is a local maximum, which SMC can check.
+//
+// With Settings.Steps a fit takes just those, and one such round only judges a parametric model. Networks, learnt
+// priors, gates and losses without a gradient have no rounds: their Converged says only that the risk has stopped
+// falling fast.
+//
+// # How the samplers work
+//
+// The metric of NUTS is estimated from draws and their gradients, first those of the fit. Chains start twice as widely
+// as the fit is spread.
+//
+// The particles of SMC start from the prior or, where that cannot be drawn from, from a wide normal. They move by
+// Hamiltonian steps, and by jumps between modes. LogZ is bridge-sampled from the last particles where a normal overlaps
+// them, and otherwise is the product of the weights, which can fall short by a few nats.
+//
+// # The accuracy of a prediction
+//
+// The sd of [Posterior.Predict] is exact for a linear model of up to 512 parameters. It is within about 5% for a small
+// network, 12% up to 4,096 parameters, and 35% beyond, where it takes 32 draws: use [Posterior.Predictor] for more.
 package gibbs

@@ -8,6 +8,27 @@
 //
 // which is at most the log of the tempered evidence. Every constant is kept, so
 // models of different sizes can be compared on the same data at the same α.
+//
+// The ELBO never falls from one sweep to the next. Of the random starts at each size, the worse half drops out after
+// 25, 50, 100, ... sweeps.
+//
+// # Default priors
+//
+//   - For shares, moves, a label's probabilities: Dirichlet, with each concentration 1.
+//   - For a Poisson rate: exponential, with the column's mean.
+//   - For a Gaussian: normal-Wishart at the data's mean, with ν₀ = d + 2; its diagonal scale and κ₀ ≤ 1 maximise the
+//     ELBO.
+//
+// Under this Gaussian prior each value stands for an interval as wide as the least gap between its column's values, so
+// that no component collapses on rounded or repeated numbers. Nor is a component narrower than a thousandth of its
+// column's standard deviation: a column whose extreme values make that coarse gets a warning. None of this is done
+// under a prior that is given.
+//
+// # Missing values
+//
+// A missing cell, or a label that the fit never saw, says nothing about its row. The exception is a fit with a full
+// covariance, which passes over all the Gaussian values of a row that lacks one, and warns of it. Prediction uses every
+// value that there is.
 package latent
 
 import (

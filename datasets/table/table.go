@@ -1,10 +1,3 @@
-// Package table reads tables as people save them, and encodes their columns as rows of numbers.
-//
-// [Read] gives a whole [Table] and [Open] a stream of them; [FromRows] and [FromValues] build one
-// from memory. A Table only holds cells. What they mean is settled by a [Rule] for each column, and
-// [Learn] gathers those, with scales and levels, into an [Encoding] that is stored with a model as
-// JSON. Errors name the file, line and column, and the field of [Options] or [Schema] that
-// settles them (see package option).
 package table
 
 import (

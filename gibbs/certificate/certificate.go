@@ -1,5 +1,3 @@
-// Package certificate describes PAC-Bayes certificates: how one is asked for, and the terms from which its bound
-// follows. gibbs.Certify makes them.
 package certificate
 
 import (

@@ -1,4 +1,7 @@
 // Package atomicfile writes files that appear whole or not at all.
+//
+// A file is written beside its destination and then renamed. If the rename fails, the error says where the result is
+// kept. A stream such as /dev/stderr or /dev/fd/3 is written to, never replaced.
 package atomicfile
 
 import (

@@ -1,7 +1,3 @@
-// Package engine runs a gorgonia graph as a flat plan of kernel calls over preallocated buffers.
-//
-// gorgonia builds the graph and differentiates it. The graph holds no randomness and no state:
-// whatever changes between runs is a leaf, whose numbers the caller supplies.
 package engine
 
 import (

@@ -7,6 +7,27 @@
 // shorter. An output may be the very slice of an input, but must not otherwise overlap one. An
 // element's result does not depend on its position or on the length. Functions such as Exp are
 // right to a few units in the last place, and pass on NaN. They do not allocate.
+//
+// # Arithmetic
+//
+// A product skips the zeros of a factor that a sample shows to have many, as after a ReLU or in its gradient. The other
+// terms keep their order, so the result is the same. With half zeros, a large product is about 1.4 times faster.
+//
+// Adam divides by the processor's estimate of a square root, which is within 0.04% on amd64 and 0.4% on arm64. That
+// changes only the length of a step. Risks, gradients and noise use no such estimate.
+//
+// Noise comes from a counter-based generator in vector registers: number i of a stream depends only on the stream's key
+// and on i. A key is made of the seed, the step, the layer and the purpose.
+//
+// # Threads
+//
+// The workers of a [Team] spin between steps. Work is cut so that each number is computed by the same operations in the
+// same order for any number of threads. A forward product is also one chain of multiply-adds for each element, so a
+// row's prediction is the same alone or in any batch.
+//
+// Handing work to a distant or busy core can cost more than it saves. So after each round of 32 steps a fit gives its
+// time to [Team.Pace]. The team tries a round without its workers now and then, and keeps to the faster way. That
+// changes no result.
 package kernel
 
 import (

@@ -1,9 +1,3 @@
-// Package modelfile reads and writes models and checkpoints as safetensors files.
-//
-// A file is the length of a JSON header in 8 little-endian bytes, the header, and the tensors'
-// bytes. The header's metadata holds the format's name and version, the kind of model, its schema
-// (JSON that the kind defines) and a checksum: the SHA-256 of the whole file while the checksum's
-// own 64 digits are zeros.
 package modelfile
 
 import (

@@ -1,4 +1,13 @@
 // Package synthetic generates test problems whose answers are known.
+//
+// Three have the Hölder smoothness β, which is the setting beta:
+//
+//	weierstrass  Σ 2^(−jβ) cos(2π 2^j x1), for β > 0 and not an integer
+//	takagi       Σ 2^(−jβ) Λ(2^j x1), for 0 < β < 1
+//	hats         Σ 2^(−jβ) ε(j, ⌊2^j x⌋) Π Λ(2^j x_i), for 0 < β < 1
+//
+// Their sums run over j = 0…20, and Λ is the distance to the nearest integer. The setting signs fixes the signs ε, so
+// another seed draws new rows of the same function.
 package synthetic
 
 import (

@@ -7,6 +7,10 @@
 // factors has an inverse-gamma variance, and is dropped when the ELBO is higher
 // without it, so the fit finds the rank. Every prior is set from the ratings'
 // mean and spread, so their units do not matter.
+//
+// Each user and each item scales the noise's precision by a gamma factor whose spread is learnt, so an erratic user
+// counts for less and gets wider intervals. Memory grows with the ratings and with (users + items)·rank², never with
+// users × items or with the starts.
 package completion
 
 import (

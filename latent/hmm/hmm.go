@@ -1,5 +1,8 @@
 // Package hmm fits hidden Markov models with Gaussian, Poisson and categorical
 // emissions by tempered variational Bayes, and chooses the number of states by the ELBO.
+//
+// Prediction uses the posterior mean moves and each state's predictive law. The state on the most probable path need
+// not be the most probable one at its step.
 package hmm
 
 import (

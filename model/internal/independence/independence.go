@@ -1,5 +1,3 @@
-// Package independence finds the units of a table that a guarantee may count as independent, and refuses a table that
-// shows that there are none. A refusal never raises the chance of a false guarantee, so the checks cost no δ.
 package independence
 
 import (

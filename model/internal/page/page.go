@@ -1,4 +1,8 @@
 // Package page writes the HTML report on a model of any kind.
+//
+// An effect curve is drawn for each of the twelve columns that matter most. The other columns stay at their median or
+// commonest value or, with a table, the curve is a mean over 64 of its rows. Scores use every row, and charts at most
+// 20,000.
 package page
 
 import (

@@ -1,4 +1,17 @@
 // Package ratings fits and serves a low-rank model of what users think of items.
+//
+// In reading a table:
+//
+//   - Ids are text: 7, 007, ann and Ann are four users. 7 and 7.0 are one.
+//   - A pair that is repeated counts once, with its mean rating.
+//   - A rating far outside the others gets a warning that names its line.
+//   - A row with no user, item or rating is left out, with a note.
+//   - A wide table without ids knows its users by position, from 1, in predict too.
+//   - If a wide table's columns are plainly in different units (one spread is ten times another, or the means are ten
+//     spreads apart), each is standardised for the fit. Answers are in the column's units.
+//
+// A prediction stays within the ratings' scale if many ratings sit at its ends; an interval is not cut there. A model
+// of a wide table also reads long ones, with the columns user (or its own column of ids), item and rating.
 package ratings
 
 import (

@@ -1,0 +1,34 @@
+// Package independence finds the units of a table that a guarantee may count as independent, and refuses a table that
+// shows that there are none. A refusal never raises the chance of a false guarantee, so the checks cost no δ.
+//
+// # The signs
+//
+//   - Groups: an id that repeats, or --group.
+//   - Repeats that chance explains: equal inputs are about as common as their values and their neighbours suggest.
+//   - Plain copies: whole rows repeat beyond that: all equally often, or at most a quarter of the rows and none of them
+//     common.
+//   - Other repeats: equal inputs beyond chance.
+//   - A one-to-many join: rows that are equal in some columns share their target, though rows with nearly the same
+//     values do not.
+//   - Near copies: tight clusters of rows, beyond which the target changes.
+//   - A series: dates in order; or, in the order of the file or of any dates, a row is more like the next than like the
+//     sixth after it.
+//
+// A table that is merely sorted passes. So can these:
+//
+//   - Dependence that touches under about 3% of the rows, or leaves no mark: rows of one customer with no id, or uneven
+//     copies in a table of a few yes-or-no columns.
+//   - A series whose targets correlate by under about ¼ from row to row.
+//   - A slow drift under fresh noise, which looks like a sort.
+//   - Near copies in clusters of over 128 rows, or over an eighth of the table.
+//
+// # Rows that training saw
+//
+// A model file holds a 32-bit digest of each training row's inputs but for its group, and of each group's label. They
+// hold no target, but anyone with the file can test whether given inputs were among the training rows. By them, certify
+// refuses a table with more training rows than a new sample could have. Unless their repeats are by chance, it leaves
+// out plain copies of them and stops at other repeats; the claims are then for inputs that training never saw
+// (new_inputs). If the rows are grouped by the same column as in training, it also leaves out the groups that training
+// saw. If inputs take so few values that nearly all rows repeat, only the whole training table can be recognised. A
+// file of version 1 has no digests, and gets a warning.
+package independence
