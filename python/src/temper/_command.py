@@ -66,10 +66,15 @@ def run(*args: str, folder: str | None = None) -> Json:
     return result
 
 
+def _write(rows: pd.DataFrame, folder: str) -> None:
+    """Write X.parquet. It is read once, so packing it would only cost time."""
+    rows.to_parquet(Path(folder, "X.parquet"), engine="pyarrow", index=False, compression=None, use_dictionary=False)
+
+
 def train(rows: pd.DataFrame, flags: Mapping[str, Any]) -> tuple[bytes, Json]:
     """Return the model file and its summary."""
     with tempfile.TemporaryDirectory(prefix="temper-") as folder:
-        rows.to_parquet(Path(folder, "X.parquet"), index=False)
+        _write(rows, folder)
         summary = run("train", "X.parquet", "--output=model.temper", *spell(flags), folder=folder)
         return Path(folder, "model.temper").read_bytes(), summary
 
@@ -78,5 +83,5 @@ def ask(command: str, model: bytes, rows: pd.DataFrame, flags: Mapping[str, Any]
     """Run a command that takes a model and some rows."""
     with tempfile.TemporaryDirectory(prefix="temper-") as folder:
         Path(folder, "model.temper").write_bytes(model)
-        rows.to_parquet(Path(folder, "X.parquet"), index=False)
+        _write(rows, folder)
         return run(command, "model.temper", "X.parquet", *spell(flags), folder=folder)
