@@ -128,6 +128,7 @@ func (r *Draws) each(d datasets.Data, lo, hi int, visit func(row int, outputs []
 	defer pool.Put(w)
 	for batch := NewBatch(w.x, d, r.Features, nil); lo < hi; lo += size {
 		batch.Load(RowsFrom(d, lo, w.rows))
+		w.load()
 		w.raw = w.raw[:0]
 		for _, draw := range r.draws {
 			w.run(draw)

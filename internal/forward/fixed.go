@@ -41,14 +41,23 @@ type fixed struct {
 	draw       []values    // of each block
 	leaves     [][]float32 // of each named parameter
 	multiplier kernel.Multiplier
+
+	input      op.Node
+	selections []selection
+}
+
+// selection holds the rows of x that a layer reads. They are the same for every draw, so they are copied once.
+type selection struct {
+	rows   op.Gathering
+	values []float32
 }
 
 func newFixed(m Model, rows int) (f *fixed, err error) {
 	f = &fixed{x: m.Storage(rows), blocks: m.Graph.Blocks, leaves: make([][]float32, len(m.Graph.Blocks))}
 	var result op.Node
 	f.plan, err = engine.Compile(nil, func(g *engine.Graph) (err error) {
-		f.graph = g
-		if result, err = m.Build(f, leaf(g, f.x, rows)); err == nil {
+		f.graph, f.input = g, leaf(g, f.x, rows)
+		if result, err = m.Build(f, f.input); err == nil {
 			g.Keep(result)
 		}
 		return err
@@ -83,7 +92,33 @@ func (f *fixed) Affine(l nn.Layer, h op.Node) op.Node {
 				f.multiplier.Mul(y, kernel.Dense(weights, l.Units, inputs), x, biases)
 			}
 		}
-	}}.Apply(h)
+	}}.Apply(f.selected(h))
+}
+
+// selected returns h or, if that only picks rows of x, a leaf that load fills with them.
+func (f *fixed) selected(h op.Node) op.Node {
+	if from := engine.Inputs(h); len(from) != 1 || from[0] != f.input {
+		return h
+	}
+	rows, picks := engine.OpOf(h).Form.(op.Gathering)
+	if !picks {
+		return h
+	}
+	values := kernel.Alloc(h.Shape().TotalSize())
+	f.selections = append(f.selections, selection{rows, values})
+	return f.graph.Leaf(values, h.Shape()...)
+}
+
+// load must be called when x has changed.
+func (f *fixed) load() {
+	for _, s := range f.selections {
+		n := len(s.values) / len(s.rows)
+		for to, from := range s.rows {
+			if from != op.Zero {
+				copy(s.values[to*n:][:n], f.x[from*n:])
+			}
+		}
+	}
 }
 
 // Param implements nn.Params.

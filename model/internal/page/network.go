@@ -160,6 +160,9 @@ func (r networkReporter) structure() {
 		s.Text("No column reaches the output, so it gives every row the same answer.")
 		return
 	}
+	if len(weights) > 1 {
+		s.Text("Only the longest paths are drawn. A column may also act on the answer directly.")
+	}
 	var source []int
 	for j, c := range r.n.Encoding.Columns {
 		source = append(source, slices.Repeat([]int{j}, len(c.Inputs))...)
