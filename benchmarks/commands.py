@@ -134,7 +134,7 @@ def table(bench: Bench) -> None:
         bench.time("predict, a frame", rows, "catboost", partial(peer.predict, x, thread_count=bench.threads))
         bench.command("drift", rows, "drift table.temper new.parquet")
         bench.time("drift", rows, "scipy's ks_2samp", drift)
-    for rows in bench.sizes(2_000):
+    for rows in bench.sizes(1_000):
         x = numbers(rows, 2).drop(columns="y")
         x.to_parquet("few.parquet")
         shap = partial(peer.get_feature_importance, Pool(x), type="ShapValues", thread_count=bench.threads)
