@@ -1,0 +1,32 @@
+package recipe
+
+import (
+	"context"
+
+	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/model/internal/list"
+	"github.com/temper/temper/model/internal/validate"
+)
+
+// walks reports whether members have a level that wanders in time. A network that was asked for is just that network.
+func (r *Recipe) walks() bool { return r.Time != "" && r.isSum() }
+
+// measureWalk sets the size of the walk's steps to that which a linear member learns. Hidden units could trace the past
+// steps themselves, and would then leave the member sure that there are no more to come.
+func (r *Recipe) measureWalk(ctx context.Context, d datasets.Data) error {
+	if r.walkSD = 0; !r.walks() {
+		return nil
+	}
+	linear := candidate{alpha: walkAlpha, linear: true, long: true}
+	all := validate.Fold{Train: list.Range(d.Len())}
+	fits, err := r.fit(ctx, "searching", d, []job{{linear, all, r.sizes.hidden, firstRaceJob}})
+	if err != nil {
+		return err
+	}
+	for _, b := range fits[0].Q.Blocks {
+		if b.Name == walkLayer {
+			r.walkSD = b.Prior.SD
+		}
+	}
+	return nil
+}
