@@ -32,7 +32,12 @@ type ramp struct {
 	// A curve is the sum of start and of its pieces, each of which is a ramp of its own.
 	pieces []ramp
 	start  float32
+	// local, if not nil, is a narrow curve that ends as it starts.
+	local *nn.Curve
 }
+
+// localWidth is that of a curve on which few values of about unit size fall.
+const localWidth = 0.06
 
 // pieces returns the ramps whose sum is a curve less its first Y.
 func pieces(c *nn.Curve) (pieces []ramp) {
@@ -59,6 +64,9 @@ func NewBatch(storage []float32, d datasets.Data, features []nn.Feature, team *k
 		}
 		if f.Curve != nil {
 			r.pieces, r.start = pieces(f.Curve), f.Curve.Y[0]
+			if last := len(f.Curve.X) - 1; r.start == f.Curve.Y[last] && f.Curve.X[last]-f.Curve.X[0] < localWidth {
+				r.local = f.Curve
+			}
 		}
 		b.ramps = append(b.ramps, r)
 		b.direct = b.direct && f == nn.Feature{Input: j, Scale: 1}
@@ -124,7 +132,9 @@ func (b *Batch) expand(part, parts int) {
 	for j := lo; j < hi; j++ {
 		r := &b.ramps[j]
 		kernel.Ramp(b.Values[j*n:][:n], b.inputs[r.input*n:][:n], r.scale, r.shift, r.lo, r.hi)
-		if r.pieces != nil {
+		if r.local != nil {
+			lookUp(r.local, b.Values[j*n:][:n])
+		} else if r.pieces != nil {
 			r.bend(b.Values[j*n:][:n])
 		}
 	}
@@ -142,6 +152,21 @@ func (r *ramp) bend(values []float32) {
 			kernel.Add(sum, sum, term)
 		}
 		copy(x, sum)
+	}
+}
+
+// lookUp is bend for a local curve, and spends little on the values that lie beyond it.
+func lookUp(c *nn.Curve, values []float32) {
+	first, last, level := c.X[0], c.X[len(c.X)-1], c.Y[0]
+	for i, x := range values {
+		values[i] = level
+		if (x-first)*(last-x) > 0 { // one branch, which is seldom taken
+			k := 1
+			for x > c.X[k] {
+				k++
+			}
+			values[i] = c.Y[k-1] + (x-c.X[k-1])/(c.X[k]-c.X[k-1])*(c.Y[k]-c.Y[k-1])
+		}
 	}
 }
 

@@ -36,3 +36,17 @@ func TestBatchHoldsTheFeaturesOfItsRows(t *testing.T) {
 		}
 	}
 }
+
+func TestCurvesOfAnyWidthInterpolate(t *testing.T) {
+	for _, width := range []float32{localWidth / 8, 4} {
+		d := datasets.Data{X: []float32{-9, -width, -width / 4, 0, width / 2, 2 * width, 9}, Inputs: 1}
+		curve := &nn.Curve{X: []float32{-width, 0, 2 * width}, Y: []float32{1, 5, 1}}
+		b := NewBatch(make([]float32, d.Len()), d, []nn.Feature{{Scale: 1, Curve: curve}}, nil)
+		b.Load(RowsFrom(d, 0, make([]int32, d.Len())))
+		for i, want := range []float32{1, 1, 4, 5, 4, 1, 1} {
+			if got := b.Values[i]; max(got-want, want-got) > 1e-5 {
+				t.Errorf("width %v: the curve at %v is %v, want %v", width, d.X[i], got, want)
+			}
+		}
+	}
+}

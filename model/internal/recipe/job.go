@@ -66,7 +66,7 @@ func (r *Recipe) describe(j job, d datasets.Data) (gibbs.Job, validate.Member) {
 		widths = append(slices.Clone(member.Hidden), len(network.deep.Features))
 	}
 	s.Rate = cmp.Or(r.Rate, rate(widths))
-	return gibbs.Job{Problem: p, Settings: s}, member
+	return gibbs.Job{Problem: r.withDetail(p, j, s.Seed), Settings: s}, member
 }
 
 func (r *Recipe) priorAndFamily(c candidate) (prior variational.Prior, family variational.Family) {

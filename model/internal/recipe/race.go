@@ -48,6 +48,9 @@ func (r *Recipe) choose(ctx context.Context, d datasets.Data, folds Folds) ([]*e
 		return nil, err
 	}
 	s := &race{Recipe: r, data: d}
+	if err := s.tryDetail(ctx, parts[:max(len(parts)/2, 1)]); err != nil {
+		return nil, err
+	}
 	for origin, c := range portfolio[:r.sizes.candidates] {
 		s.enter(c, origin)
 	}

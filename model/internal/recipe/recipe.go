@@ -75,6 +75,8 @@ type Recipe struct {
 	picked []*entrant
 	// augmentation is that of images, once it is chosen.
 	augmentation *datasets.Augmentation
+	// fine is nil unless the race has found detail.
+	fine *fine
 }
 
 // plain returns the candidate that needs no race.

@@ -38,10 +38,20 @@ func isNumber(c table.Column, in table.Input) bool {
 }
 
 // HasNumbers reports whether any column could have ramps or steps.
-func HasNumbers(e *table.Encoding) bool {
-	return slices.ContainsFunc(e.Columns, func(c table.Column) bool {
-		return slices.ContainsFunc(c.Inputs, func(in table.Input) bool { return isNumber(c, in) })
-	})
+func HasNumbers(e *table.Encoding) bool { return Numbers(e) != nil }
+
+// Numbers lists the inputs that are measurements.
+func Numbers(e *table.Encoding) (numbers []int) {
+	input := 0
+	for _, column := range e.Columns {
+		for _, in := range column.Inputs {
+			if isNumber(column, in) {
+				numbers = append(numbers, input)
+			}
+			input++
+		}
+	}
+	return numbers
 }
 
 // Plain returns a standardised feature for each input of d, which has the given encoding.
