@@ -3,40 +3,58 @@ package experiments
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/combin"
 
+	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/datasets/table"
 	"github.com/temper/temper/experiments/grid"
 	"github.com/temper/temper/experiments/internal/smooth"
 	"github.com/temper/temper/gibbs"
 	"github.com/temper/temper/loss"
+	"github.com/temper/temper/model"
 	"github.com/temper/temper/nn"
 	"github.com/temper/temper/variational"
 )
 
+// oracleMethod is the smoother with which the others are compared.
+const oracleMethod = "local-linear"
+
 func (e *Holder) builtIn() []Estimator {
 	return []Estimator{
-		{"temper", e.waves},
-		{"relu", e.prescribed},
-		{"relu-spike-slab", e.selected(variational.SpikeSlab{NoGroups: true})},
-		{"relu-gaussian", e.selected(variational.Gaussian{})},
-		{"local-linear", func(ctx context.Context, t Task) (Fit, error) {
+		{Name: "temper", Fit: e.defaultTraining},
+		{Name: "relu", Fit: e.sparseDeep},
+		{Name: "waves", Fit: e.waves},
+		Regressor("constant", func(_ [][]float64, y []float64) func([]float64) float64 {
+			mean := stat.Mean(y, nil)
+			return func([]float64) float64 { return mean }
+		}),
+		{Name: oracleMethod, Fit: func(ctx context.Context, t Task) (Fit, error) {
 			mean, bandwidth, err := smooth.LocalLinear(ctx, t.Train, t.Test)
 			return Fit{Mean: mean, Details: grid.Row{"bandwidth": bandwidth}}, err
 		}},
-		{"nearest-neighbour", func(ctx context.Context, t Task) (Fit, error) {
+		{Name: "nearest-neighbour", Fit: func(ctx context.Context, t Task) (Fit, error) {
 			mean, k, err := smooth.Neighbours(ctx, t.Train, t.Test)
 			return Fit{Mean: mean, Details: grid.Row{"neighbours": k}}, err
 		}},
+		{Name: "gaussian-process", Fit: func(ctx context.Context, t Task) (Fit, error) {
+			mean, err := smooth.GaussianProcess(ctx, t.Train, t.Test, t.Noise)
+			return Fit{Mean: mean}, err
+		}},
+		{Name: "wavelets", MaxInputs: 1, Fit: func(ctx context.Context, t Task) (Fit, error) {
+			mean, threshold, err := smooth.Wavelets(ctx, t.Train, t.Test, t.Noise)
+			return Fit{Mean: mean, Details: grid.Row{"threshold": threshold}}, err
+		}},
+		{Name: "relu-spike-slab", Fit: e.shallow(variational.SpikeSlab{NoGroups: true})},
+		{Name: "relu-gaussian", Fit: e.shallow(variational.Gaussian{})},
 	}
 }
 
-// estimators returns the chosen methods, the theorem's network and the user's own.
+// estimators returns the chosen methods, and then the user's own.
 func (e *Holder) estimators() (chosen []Estimator, err error) {
 	if e.family() == nil {
 		return nil, fmt.Errorf("--family must be gaussian or spike-slab, not %q", e.Family)
@@ -44,7 +62,8 @@ func (e *Holder) estimators() (chosen []Estimator, err error) {
 	var names []string
 	for _, m := range e.builtIn() {
 		names = append(names, m.Name)
-		if m.Name == "relu" || slices.Contains(e.Methods, m.Name) {
+		replaced := slices.ContainsFunc(e.Estimators, func(own Estimator) bool { return own.Name == m.Name })
+		if slices.Contains(e.Methods, m.Name) && !replaced {
 			chosen = append(chosen, m)
 		}
 	}
@@ -53,138 +72,69 @@ func (e *Holder) estimators() (chosen []Estimator, err error) {
 			return nil, fmt.Errorf("--methods takes %s, not %q", strings.Join(names, ", "), name)
 		}
 	}
+	if slices.ContainsFunc(e.Estimators, func(own Estimator) bool { return own.Name == "" || own.Fit == nil }) {
+		return nil, errors.New("an Estimator needs a Name and a Fit")
+	}
 	return append(chosen, e.Estimators...), nil
 }
 
-func (e *Holder) family() variational.Family {
-	return map[string]variational.Family{"gaussian": variational.Gaussian{}, "spike-slab": variational.SpikeSlab{NoGroups: true}}[e.Family]
+// defaultTraining is what "temper train" and "temper predict" do with no flags, if the effort is 1.
+func (e *Holder) defaultTraining(ctx context.Context, t Task) (Fit, error) {
+	train, trainErr := asTable(t.Train, t.Train.Y)
+	test, testErr := asTable(t.Test, nil)
+	if err := cmp.Or(trainErr, testErr); err != nil {
+		return Fit{}, err
+	}
+	network, err := model.Train(ctx, train, model.Options{Target: "y", Effort: e.Effort, Seed: 1, Threads: 1})
+	if err != nil {
+		return Fit{}, err
+	}
+	answers, _, err := model.PredictTable(ctx, network, test, model.PredictOptions{Threads: 1})
+	if err != nil {
+		return Fit{}, err
+	}
+	summary := network.Describe()
+	fit := Fit{Details: grid.Row{"weights": summary.Weights, "kept": summary.WeightsKept}}
+	for i := range answers.Len() {
+		fit.Mean, fit.SD = append(fit.Mean, answers.Number(i, "prediction")), append(fit.SD, answers.Number(i, "model_sd"))
+	}
+	return fit, nil
+}
+
+// asTable returns the inputs of d as the columns x1, x2, ..., and any targets as the column y.
+func asTable(d datasets.Data, y []float64) (*table.Table, error) {
+	rows := make([]map[string]any, d.Len())
+	for i, x := range points(d) {
+		rows[i] = map[string]any{}
+		for j, value := range x {
+			rows[i][fmt.Sprint("x", j+1)] = value
+		}
+		if y != nil {
+			rows[i]["y"] = y[i]
+		}
+	}
+	return table.FromValues(rows...)
 }
 
 // problem returns the task with the Gaussian log-loss at the true noise level, so that α is the theorem's.
-func (e *Holder) problem(t Task, model nn.Model, family variational.Family) gibbs.Problem {
-	return gibbs.Problem{Data: t.Train, Model: model, Loss: loss.Gaussian{SD: t.Noise}, Family: family, Alpha: e.Alpha}
+func (e *Holder) problem(t Task, m nn.Model, family variational.Family) gibbs.Problem {
+	return gibbs.Problem{Data: t.Train, Model: m, Loss: loss.Gaussian{SD: t.Noise}, Family: family, Alpha: e.Alpha}
 }
 
-func (e *Holder) reluSettings(t Task) gibbs.Settings {
-	return gibbs.Settings{Seed: t.Seed, Steps: int(e.Effort * float64(3000+t.Train.Len()/2)), Ramp: 0.6, Threads: 1}
-}
+// steps returns the usual number times the effort.
+func (e *Holder) steps(usual int) int { return max(int(e.Effort*float64(usual)), 1) }
 
-func relu(hidden ...int) nn.Network { return nn.Network{Hidden: hidden, Activation: nn.ReLU} }
-
-// prescribed fits a spike-and-slab ReLU network whose width and expected number of weights
-// grow as the theorem prescribes for the true β, with n^(d/(2β+d)).
-func (e *Holder) prescribed(ctx context.Context, t Task) (Fit, error) {
-	n, d := float64(t.Train.Len()), float64(t.Target.Dim)
-	size := math.Pow(n, d/(2*t.Target.Beta+d))
-	width := 16 + int(2*size/math.Log(n))
-	weights := float64(width * (t.Train.Inputs + width + 3))
-	family := variational.SpikeSlab{Inclusion: min(8*size/weights, 0.5), NoGroups: true}
-	post, err := gibbs.Fit(ctx, e.problem(t, relu(width, width), family), e.reluSettings(t))
-	if err != nil {
-		return Fit{}, err
-	}
-	return t.predict(post)
-}
-
-// selected returns the method that chooses among ReLU networks of a family by their ELBOs.
-func (e *Holder) selected(family variational.Family) func(context.Context, Task) (Fit, error) {
-	return func(ctx context.Context, t Task) (Fit, error) {
-		candidates := []gibbs.Candidate{{Model: relu(16)}, {Model: relu(16, 16)}, {Model: relu(32, 32)}}
-		candidates, best, err := gibbs.Select(ctx, e.problem(t, nil, family), e.reluSettings(t), candidates)
+// climb fits models of size 1, 2, ... up to most, until two in a row fail to raise the ELBO plus log weight.
+// It returns the best.
+func climb(most int, fit func(size int) (gibbs.Candidate, error)) (best gibbs.Candidate, err error) {
+	for size, last := 1, 0; size <= min(last+2, most); size++ {
+		c, err := fit(size)
 		if err != nil {
-			return Fit{}, err
+			return c, err
 		}
-		return t.predict(candidates[best].Posterior)
-	}
-}
-
-// waves fits multiscale networks, and chooses first their inputs and then their bands by the ELBO.
-func (e *Holder) waves(ctx context.Context, t Task) (Fit, error) {
-	inputs, err := e.chooseInputs(ctx, t)
-	if err != nil {
-		return Fit{}, err
-	}
-	// A band that the data do not support shrinks away and costs little, so the search can stride.
-	const stride = 2
-	most := 1
-	for most < nn.MaxBands/stride && nn.WaveUnits(most*stride) < t.Train.Len()/2 {
-		most++
-	}
-	// Each fit starts from the one before, so that fine bands learn only what coarse ones cannot.
-	var coarser *gibbs.Posterior
-	_, post, err := climb(most, func(size int) (_ *gibbs.Posterior, logWeight float64, err error) {
-		coarser, err = e.fitWaves(ctx, t, coarser, size*stride, inputs)
-		return coarser, -math.Log(float64(most)), err
-	})
-	if err != nil {
-		return Fit{}, err
-	}
-	fit, err := t.predict(post)
-	fit.Details["bands"], fit.Details["inputs_kept"] = len(post.Q.Blocks), len(inputs)
-	return fit, err
-}
-
-// chooseInputs ranks the inputs by their effects in an additive network, and keeps as many as the ELBO supports.
-func (e *Holder) chooseInputs(ctx context.Context, t Task) ([]int, error) {
-	const additiveBands, jointBands = 2, 4
-	all := t.Train.Inputs
-	ranked, alone := make([]int, all), make([][]int, all)
-	for j := range all {
-		ranked[j], alone[j] = j, []int{j}
-	}
-	if all == 1 {
-		return ranked, nil
-	}
-	additive, err := e.fitWaves(ctx, t, nil, additiveBands, alone...)
-	if err != nil {
-		return nil, err
-	}
-	effect := make([]float64, all)
-	for b, band := range additive.Q.Blocks {
-		for _, m := range band.Mean[:band.Inputs] {
-			effect[b/additiveBands] += float64(m*m) / float64(band.Inputs)
+		if size == 1 || c.Score() > best.Score() {
+			best, last = c, size
 		}
 	}
-	slices.SortStableFunc(ranked, func(a, b int) int { return cmp.Compare(effect[b], effect[a]) })
-	kept, _, err := climb(all, func(size int) (*gibbs.Posterior, float64, error) {
-		post, err := e.fitWaves(ctx, t, nil, jointBands, ranked[:size])
-		return post, -combin.LogGeneralizedBinomial(float64(all), float64(size)), err
-	})
-	return ranked[:kept], err
-}
-
-func (e *Holder) fitWaves(ctx context.Context, t Task, start *gibbs.Posterior, bands int, groups ...[]int) (*gibbs.Posterior, error) {
-	model, err := nn.NewWaves(t.Train, bands, groups...)
-	if err != nil {
-		return nil, err
-	}
-	return gibbs.Fit(ctx, e.problem(t, model, e.family()), gibbs.Settings{
-		Seed: t.Seed, Steps: int(e.Effort * float64(1000+t.Train.Len()/16)), Batch: 256, Rate: 0.02, Ramp: 0.1, Threads: 1, Start: start,
-	})
-}
-
-// climb fits models of size 1, 2, ... up to most, each with its log weight, until
-// two in a row fail to raise the ELBO plus log weight. It returns the best.
-func climb(most int, fit func(size int) (*gibbs.Posterior, float64, error)) (best int, chosen *gibbs.Posterior, err error) {
-	top := math.Inf(-1)
-	for size := 1; size <= min(best+2, most); size++ {
-		post, logWeight, err := fit(size)
-		if err != nil {
-			return 0, nil, err
-		}
-		if post.ELBO+logWeight > top {
-			best, chosen, top = size, post, post.ELBO+logWeight
-		}
-	}
-	return best, chosen, nil
-}
-
-// predict returns the mean and sd of a posterior's draws at the test points.
-func (t Task) predict(post *gibbs.Posterior) (Fit, error) {
-	const draws = 256
-	weights, kept := post.Weights()
-	fit := Fit{make([]float64, t.Test.Len()), make([]float64, t.Test.Len()), grid.Row{"weights": weights, "kept": kept, "elbo": post.ELBO}}
-	return fit, post.Predictor(draws).Each(t.Test, 1, func(row int, outputs []float64) {
-		fit.Mean[row], fit.SD[row] = stat.PopMeanStdDev(outputs, nil)
-	})
+	return best, nil
 }

@@ -17,9 +17,11 @@ import (
 // method, and "hidden" has the same for functions among irrelevant inputs.
 func (e *Holder) Report(rows grid.Rows) Report {
 	errors := Table{
-		Name:    "errors",
-		Title:   fmt.Sprintf("Squared error at n = %d, of the mean and of the draws, and its slope in n", slices.Max(e.Sizes)),
-		Columns: []string{"function", "beta", "d", "inputs", "method", "error", "draw_error", "ratio", "kept", "slope", "theory"},
+		Name:  "errors",
+		Title: fmt.Sprintf("Squared error at n = %d, of the mean and of the draws, and its slope in n", slices.Max(e.Sizes)),
+		Columns: []string{
+			"function", "beta", "d", "inputs", "method", "error", "ratio", "slope", "draw_error", "draw_slope", "theory",
+		},
 	}
 	curves := map[string]*Table{"curves": {}, "hidden": {}}
 	rates, fits := figure.Figure{Name: "holder"}, figure.Figure{Name: "fits"}
@@ -30,13 +32,16 @@ func (e *Holder) Report(rows grid.Rows) Report {
 		if inputs > d {
 			panel.Title, key = fmt.Sprintf("%s of %d", panel.Title, inputs), "hidden"
 		}
-		smoother := Mean(target.Where("method", "local-linear").Where("n", slices.Max(e.Sizes)).Floats("error"))
+		smoother := Mean(target.Where("method", oracleMethod).Where("n", slices.Max(e.Sizes)).Floats("error"))
 		for _, method := range target.By("method") {
 			curve := NewCurve(method, "n", "error")
 			panel.Series = append(panel.Series, curve.Series(method[0].Text("method")))
 
 			line := Means("", method.Where("n", slices.Max(e.Sizes)), errors.Columns[:5], "error", "draw_error", "kept").Rows[0]
 			line["slope"], line["theory"] = curve.Slope(), bound.HolderExponent(beta, d)
+			if draws := NewCurve(method, "n", "draw_error"); draws.Y != nil {
+				line["draw_slope"] = draws.Slope()
+			}
 			line["ratio"] = line["error"].(Estimate).Value / smoother.Value
 			errors.Rows = append(errors.Rows, line)
 			curves[key].Rows = append(curves[key].Rows, wholeCurve(line, method))
@@ -56,7 +61,7 @@ func (e *Holder) Report(rows grid.Rows) Report {
 	}
 	report := Report{
 		Tables:  []Table{errors},
-		Notes:   []string{"ratio compares with local-linear, kept counts weights, and theory is −2β/(2β+d)."},
+		Notes:   []string{"ratio compares with the error of local-linear, and theory is −2β/(2β+d)."},
 		Figures: []figure.Figure{rates},
 		Summary: map[string]any{"curves": curves["curves"].records(), "hidden": curves["hidden"].records()},
 	}

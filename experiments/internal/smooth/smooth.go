@@ -1,5 +1,5 @@
-// Package smooth holds classical smoothers, tuned by an oracle that knows the true function.
-// Each tries all its settings in one pass over the pairs of a training row and a test point.
+// Package smooth holds classical smoothers. All but the Gaussian process are tuned by an oracle that knows the true
+// function.
 package smooth
 
 import (
@@ -95,6 +95,14 @@ func inputs(d datasets.Data) [][]float64 {
 		}
 	}
 	return x
+}
+
+func targets(d datasets.Data) []float64 {
+	y := make([]float64, d.Len())
+	for i := range y {
+		y[i] = d.Target(i, 0)
+	}
+	return y
 }
 
 func matrix(rows, columns int) [][]float64 {

@@ -40,7 +40,8 @@ func (t *term) test(residuals []float64, variance float64) {
 		sum, local = sum+product, local+product*product
 	}
 	t.error = math.Sqrt(max(variance*t.norm, local)) / t.norm
-	t.square = math.Pow((t.mean+sum/t.norm)/t.error, 2)
+	z := (t.mean + sum/t.norm) / t.error
+	t.square = z * z
 }
 
 // update moves the coefficient to its posterior mean, and the residuals with it.
