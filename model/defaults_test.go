@@ -278,7 +278,10 @@ func TestAnswersBeyondTheData(t *testing.T) {
 
 func TestTheReportDrawsADefaultMember(t *testing.T) {
 	t.Parallel()
-	r := maker(func(rng *rand.Rand, _ int, _ bool) []any { return curveRow(rng) }).try(t, "a,b,c,y", 600, Options{})
+	r := maker(func(rng *rand.Rand, _ int, _ bool) []any {
+		a, b, c := rng.NormFloat64(), rng.NormFloat64(), rng.NormFloat64()
+		return []any{a, b, c, 2*a + math.Sin(a+b+c) + 0.3*rng.NormFloat64()} // which only hidden layers can fit
+	}).try(t, "a,b,c,y", 600, Options{})
 	if len(r.Describe().Fits[0].Hidden) == 0 {
 		t.Fatal("the first member is linear, so it is no sum")
 	}
