@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/temper/temper/experiments/internal/multiscale"
 	"github.com/temper/temper/gibbs"
 	"github.com/temper/temper/nn"
@@ -58,14 +60,34 @@ func keptInputs(post *gibbs.Posterior) (inputs []int) {
 
 // grow adds one level of a network after another, each fit starting from the one before, and returns the best.
 func (e *Holder) grow(ctx context.Context, t Task, whole multiscale.Network) (gibbs.Candidate, error) {
-	// The first levels are so small that they are not worth fits of their own.
-	skipped := min(whole.Levels()-1, 1)
-	s := gibbs.Settings{Seed: t.Seed, Steps: e.steps(500 + t.Train.Len()/32), Batch: 256, Rate: 0.02, Ramp: 0.1, Threads: 1}
+	s := gibbs.Settings{Seed: t.Seed, Batch: 256, Rate: 0.02, Ramp: 0.3, Threads: 1}
+	meanSquare := stat.PopVariance(t.Train.Y, nil)
+	skipped := min(whole.Levels()-1, 1) // the first level is too small for a fit of its own
 	return climb(whole.Levels()-skipped, func(size int) (c gibbs.Candidate, err error) {
 		network := whole.Coarsest(skipped + size)
-		s.Start, err = gibbs.Fit(ctx, e.problem(t, network, network.Family()), s)
+		// Coarse levels are cheap, and their inner weights have the furthest to go.
+		s.Steps = e.steps((400 + t.Train.Len()/32) * (network.Hats() + 150) / (network.Hats() + 50))
+		family := multiscale.Family(float64(t.Train.Len()) * (meanSquare/(t.Noise*t.Noise) - 1))
+		if s.Start, err = gibbs.Fit(ctx, e.problem(t, network, family), s); err == nil {
+			meanSquare, err = remeasure(s.Start, t)
+		}
 		return gibbs.Candidate{Posterior: s.Start, LogWeight: -math.Ln2 * float64(2*network.Levels())}, err
 	})
+}
+
+// remeasure sets a fit's ELBO from mirrored draws that all rows share, and returns their mean squared residual. The
+// fitter's own ELBO is off by several nats on many rows, which is as much as the last useful level gains.
+func remeasure(post *gibbs.Posterior, t Task) (meanSquare float64, err error) {
+	const draws = 16
+	var squares float64
+	err = post.Predictor(draws).Each(t.Train, 1, func(row int, outputs []float64) {
+		for _, f := range outputs {
+			squares += (f - t.Train.Target(row, 0)) * (f - t.Train.Target(row, 0)) / draws
+		}
+	})
+	variance := t.Noise * t.Noise
+	post.ELBO = -post.Alpha*(squares/variance+float64(post.Rows)*math.Log(2*math.Pi*variance))/2 - post.KL
+	return squares / float64(post.Rows), err
 }
 
 func relu(hidden ...int) nn.Network { return nn.Network{Hidden: hidden, Activation: nn.ReLU} }
@@ -78,7 +100,8 @@ func (e *Holder) selectReLU(ctx context.Context, t Task, family variational.Fami
 	if err != nil {
 		return gibbs.Candidate{}, err
 	}
-	return fitted[best], nil
+	_, err = remeasure(fitted[best].Posterior, t)
+	return fitted[best], err
 }
 
 // shallow returns the method that chooses among small plain networks of a family.

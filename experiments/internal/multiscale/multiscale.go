@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
@@ -16,6 +17,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/temper/temper/datasets"
+	"github.com/temper/temper/internal/kernel"
 	"github.com/temper/temper/internal/op"
 	"github.com/temper/temper/nn"
 	"github.com/temper/temper/variational"
@@ -27,7 +29,7 @@ import (
 //	head   adds a weighted sum of hat(z) to the output
 //	warp   moves t by a weighted sum of hat(z), for the finer levels
 //
-// A hat is two layers of ReLUs. Each layer is a block of its own, so a prior can learn a scale and a rate for each.
+// A hat is two layers of ReLUs. Each layer is a block of its own, so a prior can learn a scale for each.
 type Network struct {
 	features []nn.Feature
 	levels   []level
@@ -51,7 +53,12 @@ const (
 	// hatSquare is the integral of a hat's square.
 	hatSquare = 0.72
 	// placeScale and warpScale are the widths by which a weight of 1 moves a hat and the trunk.
-	placeScale, warpScale = 0.5, 0.25
+	placeScale, warpScale = 0.15, 0.05
+	// headInclusion is the prior chance of a head's weight. A rough function needs most hats of a level, if it needs any.
+	headInclusion = 0.9
+	// A head's weights start with this log sd, and take steps of at least this many times the learning rate. Both are
+	// generous, since a learnt scale is slow to grow from 0.
+	headLogSD, leastStride = 1, 8
 )
 
 // New returns the deepest network that the rows of d can support, on the given inputs. Its depth grows as log n.
@@ -122,6 +129,14 @@ func directions(dim int, width float64, rng *rand.Rand) [][]float64 {
 // Levels returns their number.
 func (n Network) Levels() int { return len(n.levels) }
 
+// Hats returns their number in all the levels.
+func (n Network) Hats() (hats int) {
+	for _, l := range n.levels {
+		hats += l.hats
+	}
+	return hats
+}
+
 // Coarsest returns the network with only its first levels.
 func (n Network) Coarsest(levels int) Network {
 	n.levels = n.levels[:levels]
@@ -165,31 +180,34 @@ func hat(z *gorgonia.Node) *gorgonia.Node {
 	return op.Sub(nn.Add(tent(2.3, 1), tent(0.1, 3)), tent(0.8, 2))
 }
 
-// Family returns the spike-and-slab family, with a start and step lengths that suit the network.
-func (n Network) Family() variational.Family {
-	return family{variational.SpikeSlab{NoGroups: true, Soft: true}, n.unit}
+// Family returns the spike-and-slab family, with a start and step lengths that suit a network. Misfit is the sum
+// of the squared errors that the fit starts with, beyond the noise and in its variances.
+func Family(misfit float64) variational.Family {
+	stride := max(math.Sqrt(max(misfit, 0))/2, leastStride) // one weight may have to remove much of it
+	return family{variational.SpikeSlab{NoGroups: true, Soft: true}, float32(stride)}
 }
 
 type family struct {
 	variational.SpikeSlab
-	unit float64
+	stride float32
 }
 
-// Start implements variational.Family. The fewer weights a head has, the further each may have to go.
+// Start implements variational.Family.
 func (f family) Start(q *variational.Distribution) error {
-	for _, b := range q.Blocks {
-		if !strings.HasPrefix(b.Name, headLayer) {
-			continue
-		}
-		b.Stride = make([]float32, b.Size())
-		for i := range b.Stride {
-			b.Stride[i] = float32(max(1/(f.unit*float64(b.Inputs)), 3))
-			if b.Gates == nil {
-				b.LogSD[i] = -1
-			}
+	heads := slices.DeleteFunc(slices.Clone(q.Blocks), func(b *variational.Block) bool {
+		return !strings.HasPrefix(b.Name, headLayer)
+	})
+	for _, b := range heads {
+		b.Stride = slices.Repeat([]float32{f.stride}, b.Size())
+		if b.Gates == nil { // the level is new
+			kernel.Fill(b.LogSD, headLogSD)
 		}
 	}
-	return f.SpikeSlab.Start(q)
+	err := f.SpikeSlab.Start(q)
+	for _, b := range heads {
+		b.Gates.Prior = variational.GatePrior{Inclusion: headInclusion}
+	}
+	return err
 }
 
 // Inner returns the number of corrections that are kept in the layers below the heads.

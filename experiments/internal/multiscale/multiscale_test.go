@@ -56,8 +56,8 @@ func TestInnerWeightsAreLearnt(t *testing.T) {
 		}
 		return post.Risk - math.Log(2*math.Pi*math.E*noise*noise)/2, Inner(post.Q)
 	}
-	learnt, inner := risk(network.Family())
-	fixed, _ := risk(frozen{network.Family()})
+	learnt, inner := risk(Family(3e4))
+	fixed, _ := risk(frozen{Family(3e4)})
 	if inner == 0 || !(learnt < fixed/2) {
 		t.Errorf("the excess risk is %v with %d inner weights, and %v with none", learnt, inner, fixed)
 	}
