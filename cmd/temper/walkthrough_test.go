@@ -23,7 +23,7 @@ var (
 // A walk-through's blocks of sh and of Go are run. A plain block shows some lines of what they have printed.
 func TestTheWalkThroughsRunAndPrintWhatTheyShow(t *testing.T) {
 	root, _ := filepath.Abs("../..")
-	for _, page := range []string{"first-model", "own-loss"} {
+	for _, page := range []string{"first-model", "own-loss", "own-method"} {
 		t.Run(page, func(t *testing.T) {
 			t.Chdir(t.TempDir())
 			printed := ""
