@@ -141,6 +141,34 @@ func TestArrowAndPandasSchemas(t *testing.T) {
 	same(t, []any{e.Columns[2].Kind, e.LeftOut}, "[category [{__index_level_0__ the index of a data frame}]]")
 }
 
+func TestRowsStayWholeAcrossPagesAndGroups(t *testing.T) {
+	type row struct {
+		X    *float64 `parquet:"x,optional"`
+		Tags []int    `parquet:"tags,list"`
+		Note string   `parquet:"note"`
+	}
+	rows := make([]row, 3000)
+	for i := range rows {
+		rows[i] = row{Tags: make([]int, i%4), Note: strings.Repeat("n", 1+i%50) + fmt.Sprint(i)}
+		if i%7 != 0 {
+			rows[i].X = new(float64(i))
+		}
+	}
+	got := must(parse(parquetOf(rows, parquet.MaxRowsPerRowGroup(777), parquet.PageBufferSize(512)), Options{}))
+	if got.Len() != len(rows) {
+		t.Fatalf("got %d rows, want %d", got.Len(), len(rows))
+	}
+	for i, want := range rows {
+		x := ""
+		if want.X != nil {
+			x = fmt.Sprint(i)
+		}
+		if got.Text(i, 0) != x || got.Text(i, 1) != want.Note {
+			t.Fatalf("row %d is %q and %q, want %q and %q", i, got.Text(i, 0), got.Text(i, 1), x, want.Note)
+		}
+	}
+}
+
 func TestEmptyParquetHasNoRows(t *testing.T) {
 	_, err := parse(parquetOf([]struct{ X float64 }{}), Options{})
 	wantError(t, err, "no rows")
