@@ -147,7 +147,8 @@ func certifyImages(ctx context.Context, files []string, method certificate.Metho
 	if err := cmp.Or(trainErr, testErr); err != nil {
 		return nil, err
 	}
-	return certifyAndTest(ctx, train, test, model.Options{Seed: seed}, model.CertifyOptions{Method: method, Confidence: 0.965})
+	dense := model.Options{Conv: []int{}, Seed: seed} // as the published bounds are
+	return certifyAndTest(ctx, train, test, dense, model.CertifyOptions{Method: method, Confidence: 0.965})
 }
 
 func certifyAndTest(ctx context.Context, train, test *table.Table, o model.Options, c model.CertifyOptions) (grid.Row, error) {

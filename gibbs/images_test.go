@@ -113,7 +113,7 @@ func TestALimitOnWeightsHoldsAndAFitOfImagesResumesOnAnyThreads(t *testing.T) {
 
 func TestEveryMethodCertifiesConvolutions(t *testing.T) {
 	p := gibbs.Problem{Data: strokes(2000, 1), Loss: loss.Bernoulli{}}
-	for _, method := range []gibbs.Method{gibbs.LearntPrior, gibbs.Recursive} {
+	for _, method := range []gibbs.Method{gibbs.LearntPrior, gibbs.DataFree, gibbs.Recursive} {
 		how := gibbs.Certification{Method: method, Draws: 6000}
 		if method == gibbs.LearntPrior {
 			how.Conv = []int{4, 6}

@@ -1,6 +1,8 @@
 package wiring
 
 import (
+	"slices"
+
 	"github.com/temper/temper/internal/kernel"
 	"github.com/temper/temper/internal/op"
 	"github.com/temper/temper/nn"
@@ -57,4 +59,17 @@ func everywhere(kept []int, channels, places int) (units []int) {
 		}
 	}
 	return units
+}
+
+// Convolves reports whether the model has a convolution.
+func (g *Graph) Convolves() bool {
+	return slices.ContainsFunc(g.Blocks, func(b Block) bool { return Convolves(b.Layer) })
+}
+
+// Work counts the multiply-adds of the model's layers on one row.
+func (g *Graph) Work() (work float64) {
+	for _, b := range g.Blocks {
+		work += float64(b.Units) * float64(b.Inputs) * float64(Uses(b.Layer))
+	}
+	return work
 }

@@ -29,7 +29,7 @@ func Audit(
 		return err
 	}
 	c := &certifier{settings: train.Settings{Seed: cert.Split.Seed, Threads: threads}}
-	c.Stages, c.OneRowEach = len(cert.Stages), !cert.Grouped
+	c.Stages, c.OneRowEach, c.gamma = len(cert.Stages), !cert.Grouped, cert.Gamma
 	c.prior, c.held = cert.Split.Units[:cert.Split.PriorUnits], cert.Split.Units[cert.Split.PriorUnits:]
 	if err := c.adoptData(d); err != nil {
 		return err
@@ -41,8 +41,8 @@ func Audit(
 	if err := c.auditStages(ctx, post, cert); err != nil {
 		return err
 	}
-	if cert.Stages != nil && cert.Gamma != gamma {
-		return fmt.Errorf("γ is stated as %v, and the stages were measured with %v", cert.Gamma, gamma)
+	if cert.Stages != nil && cert.Gamma != usualGamma && cert.Gamma != steepGamma {
+		return fmt.Errorf("γ is stated as %v, and can only be %v or %v", cert.Gamma, usualGamma, steepGamma)
 	}
 	return cmp.Or(c.auditFixed(ctx, post, cert),
 		agree("the least loss", cert.Range[0], c.risk.terms().low, exact),

@@ -147,7 +147,7 @@ func (w *measurer) tally(ctx context.Context, key uint64, passes int) (_ []tally
 	for _, worker := range w.workers {
 		worker.Load(w.rows)
 	}
-	levels := bound.Recursive{Gamma: gamma}.Levels()
+	levels := bound.Recursive{Gamma: w.gamma}.Levels()
 	for pass := range passes {
 		for k, worker := range w.workers {
 			raw := worker.Draw(kernel.Key(key, uint64(pass), uint64(k)))
@@ -158,7 +158,7 @@ func (w *measurer) tally(ctx context.Context, key uint64, passes int) (_ []tally
 		for i, l := range w.losses[0] {
 			w.tallies[i][0] += l
 			if w.previous != nil {
-				levels.Add(w.tallies[i][1:], l-gamma*w.losses[1][i])
+				levels.Add(w.tallies[i][1:], l-w.gamma*w.losses[1][i])
 			}
 		}
 		if pass%64 == 63 && ctx.Err() != nil {
@@ -173,6 +173,8 @@ func (w *measurer) tally(ctx context.Context, key uint64, passes int) (_ []tally
 const (
 	minPasses, maxPasses = 10, 3000
 	drawBudget           = 4e10
+	// convDrawBudget is that of a convolutional network, whose training costs far more too.
+	convDrawBudget = 1e12
 )
 
 // finalDraws returns the number of draws for a measurement that enters a bound.
@@ -182,7 +184,11 @@ func (c *certifier) finalDraws(post Posterior, on units) int {
 	if c.risk.terms().pairs { // each pair is loaded for one draw
 		cost = 2 * float64(c.count(on)) * (draw + float64(post.Q.Blocks[0].Size()))
 	}
-	return cmp.Or(c.Draws, c.count(on)*int(min(max(drawBudget/cost/float64(max(c.Stages, 1)), minPasses), maxPasses)))
+	budget := drawBudget
+	if post.Model.Graph.Convolves() {
+		budget = convDrawBudget
+	}
+	return cmp.Or(c.Draws, c.count(on)*int(min(max(budget/cost/float64(max(c.Stages, 1)), minPasses), maxPasses)))
 }
 
 // pilot estimates a posterior's terms from about the given number of draws, on at most as many of the units.

@@ -10,8 +10,8 @@ import (
 	"github.com/temper/temper/internal/forward"
 )
 
-// gamma weighs the previous posterior's loss in a recursive bound.
-const gamma = 0.5
+// usualGamma weighs the previous posterior's loss in a recursive bound.
+const usualGamma = 0.5
 
 // catoniShare is the share of δ that a learnt prior gives to Catoni's bound. The kl bound has the rest.
 const catoniShare = 0.95
@@ -40,7 +40,10 @@ type attempt struct {
 
 // oneStep trains a posterior from each candidate prior, and measures the most promising afresh.
 func (c *certifier) oneStep(ctx context.Context, cert *certificate.Certificate) (Posterior, error) {
-	best := attempt{estimate: math.Inf(1)}
+	best, how := attempt{estimate: math.Inf(1)}, learning
+	if c.Method == certificate.LearntPrior {
+		how = refining
+	}
 	for _, m := range c.models {
 		start, catoni, err := c.start(ctx, m, cert.Delta)
 		if err != nil {
@@ -48,7 +51,7 @@ func (c *certifier) oneStep(ctx context.Context, cert *certificate.Certificate) 
 		}
 		for _, sd := range c.PriorSDs {
 			prior := start.withSD(sd)
-			trained, err := c.descend(ctx, prior, c.held, c.count(c.held), cert.Delta)
+			trained, err := c.descend(ctx, how, prior, c.held, c.count(c.held), cert.Delta)
 			if err != nil {
 				return Posterior{}, err
 			}
@@ -92,9 +95,13 @@ func (c *certifier) start(ctx context.Context, m forward.Model, delta float64) (
 // recursive trains a chain of posteriors from each candidate prior, and measures the most promising afresh.
 func (c *certifier) recursive(ctx context.Context, cert *certificate.Certificate) (Posterior, error) {
 	n := float64(len(c.held))
-	c.Stages = cmp.Or(c.Stages, min(max(int(math.Log2(n/200))+1, 2), certificate.MaxStages))
+	stages := min(max(int(math.Log2(n/200))+1, 2), certificate.MaxStages)
+	if c.gamma = usualGamma; c.steep() {
+		stages, c.gamma = steepStages, steepGamma
+	}
+	c.Stages = cmp.Or(c.Stages, stages)
 	c.Stages = min(c.Stages, int(math.Log2(n))+1) // so that no part is empty
-	cert.Inequality, cert.Gamma = "recursive", gamma
+	cert.Inequality, cert.Gamma = "recursive", c.gamma
 	var best []Posterior
 	least := math.Inf(1)
 	for _, m := range c.models {
@@ -126,10 +133,30 @@ func (c *certifier) seen(t int) int {
 	return len(c.held) >> (c.Stages - t)
 }
 
+// A steep recursion has few stages and a small γ. The margin of its first stage then counts for so little that this can
+// spend the KL that a large network needs, and the others only refine it.
+const steepStages, steepGamma = 3, 0.125
+
+// steep reports whether the recursion is. That follows from the model, and from no row.
+func (c *certifier) steep() bool { return c.models[0].Graph.Convolves() }
+
+// stage returns the descent of stage t, from 0.
+func (c *certifier) stage(t int) descent {
+	switch {
+	case !c.steep():
+		return staging
+	case c.Stages == 1:
+		return learning
+	case t < max(c.Stages-2, 1):
+		return descent{passes: 40, least: 1000, free: true}
+	}
+	return refining
+}
+
 // trainChain returns the posterior of each stage, which has seen no unit of a later one.
 func (c *certifier) trainChain(ctx context.Context, prior Posterior, delta float64) (chain []Posterior, err error) {
 	for t := range c.Stages {
-		post, err := c.descend(ctx, prior, c.held[:c.seen(t+1)], max(c.count(c.held[c.seen(t):]), 1), delta)
+		post, err := c.descend(ctx, c.stage(t), prior, c.held[:c.seen(t+1)], max(c.count(c.held[c.seen(t):]), 1), delta)
 		if err != nil {
 			return nil, err
 		}

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/temper/temper/bound"
-	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/gibbs/internal/train"
+	"github.com/temper/temper/internal/convfit"
 	"github.com/temper/temper/internal/forward"
 	"github.com/temper/temper/internal/kernel"
 	"github.com/temper/temper/internal/maths"
@@ -19,20 +19,25 @@ import (
 // priorAlpha is the α at which a prior is learnt. It leaves the weights noise enough to regularise them.
 const priorAlpha = 10
 
-// learnPrior fits a model to the prior's rows. Unless the settings say how to move images, those rows alone choose.
-func (c *certifier) learnPrior(ctx context.Context, m forward.Model) (_ Posterior, err error) {
+// priorSchedule returns the settings and the α of the fit that gives a learnt prior.
+func (c *certifier) priorSchedule(m forward.Model) (_ train.Settings, alpha float64) {
+	if m.Graph.Convolves() {
+		return c.convSchedule(m), convfit.Alpha
+	}
 	s := c.schedule(c.prior, 25, 1000)
 	s.Rate = cmp.Or(s.Rate, min(0.01, 0.06/math.Sqrt(float64(len(m.Features)))))
-	if s.Augmentation == (datasets.Augmentation{}) {
-		p, _ := c.problem(c.prior, m, c.family)
-		p.Alpha = priorAlpha
-		if s.Augmentation, err = train.ChooseAugmentation(ctx, p, s); err != nil {
-			return Posterior{}, err
-		}
+	return s, priorAlpha
+}
+
+// learnPrior fits a model to the prior's rows.
+func (c *certifier) learnPrior(ctx context.Context, m forward.Model) (_ Posterior, err error) {
+	s, alpha := c.priorSchedule(m)
+	if s.Augmentation, err = c.augmentation(ctx, c.prior, m); err != nil {
+		return Posterior{}, err
 	}
 	f, err := c.newFit(ctx, c.prior, m, c.family, s)
 	if err == nil {
-		err = f.runTo(ctx, s.Steps, priorAlpha*float64(max(c.count(c.prior), 1)))
+		err = f.runTo(ctx, s.Steps, alpha*float64(max(c.count(c.prior), 1)))
 	}
 	if err != nil {
 		return Posterior{}, err
@@ -67,7 +72,8 @@ func (c *certifier) narrow(ctx context.Context, learnt Posterior, delta float64)
 }
 
 // untrained returns a prior that owes nothing to any row but the scaling. Unless the options give one, its layers'
-// means are 0, and their sds keep each one's outputs at about unit size, and the last layer's at twice that.
+// means are 0, and their sds keep each one's outputs at about unit size, and a dense network's last at twice that.
+// A first convolution is centred on edge filters instead.
 func (c *certifier) untrained(ctx context.Context, m forward.Model) (Posterior, error) {
 	f, err := c.newFit(ctx, c.prior, m, c.family, c.schedule(c.prior, 0, 1))
 	if err != nil {
@@ -85,13 +91,16 @@ func (c *certifier) untrained(ctx context.Context, m forward.Model) (Posterior, 
 		sd := 1 / math.Sqrt(float64(b.Inputs))
 		if c.GivenPrior != nil {
 			sd = b.Prior.SD
-		} else if b.Name == m.Graph.Last() {
+		} else if b.Name == m.Graph.Last() && !m.Graph.Convolves() {
 			sd *= 2
 		}
 		clear(b.Mean)
 		kernel.Fill(b.LogSD, float32(math.Log(sd)))
 	}
 	if c.GivenPrior == nil {
+		if first := m.Graph.Blocks[0]; first.Window.Size > 1 {
+			centreOnEdges(prior.Q.Blocks[0], first.Window)
+		}
 		return prior.asPrior(nil), nil
 	}
 	prior.Q.Noise, prior.Q.Shape = nil, nil

@@ -82,14 +82,41 @@ const (
 	maxAlpha = 2
 )
 
+// descent says how to train on a bound.
+type descent struct {
+	// The fit passes about so many times over its units, in at least so many steps.
+	passes, least int
+	// fine says that the prior is good already, so there is little KL to spend on the steps' noise.
+	fine bool
+	// free says that the margin of this bound counts for only γ, or less, in the certificate. The fit then trains for
+	// new rows: with α raised by 1/γ, with a surrogate that stays smooth, and on moved images.
+	free bool
+}
+
+// The descents from a learnt prior, from one that has seen nothing, and in a stage of a recursive bound.
+var (
+	refining = descent{passes: 3, least: 400, fine: true}
+	learning = descent{passes: 20, least: 1000}
+	staging  = descent{passes: 10, least: 500}
+)
+
 // descend starts from a prior and trains on the given units for a kl bound on n rows. From time to time
 // it sets α to the rate at which that bound trades KL for risk, and sharpens the surrogate.
-func (c *certifier) descend(ctx context.Context, prior Posterior, on units, n int, delta float64) (Posterior, error) {
+func (c *certifier) descend(
+	ctx context.Context, how descent, prior Posterior, on units, n int, delta float64,
+) (_ Posterior, err error) {
 	on = on.only(func(row int32) bool { return c.risk.learnable(c.data.Y[int(row)*c.data.Targets]) })
 	if len(on) == 0 {
 		return prior, nil
 	}
-	s := c.descent(prior, on)
+	s, discount, sharpest := c.descentSettings(how, prior, on), 1.0, 1.0
+	if how.free {
+		discount, sharpest = c.gamma, 2*leastSharpness
+		if s.Augmentation, err = c.augmentation(ctx, on, prior.Model); err != nil {
+			return prior, err
+		}
+		prior.Augmentation = s.Augmentation
+	}
 	f, err := c.newFit(ctx, on, prior.Model, unpruned{c.family}, s)
 	if err != nil {
 		return prior, err
@@ -100,11 +127,12 @@ func (c *certifier) descend(ctx context.Context, prior Posterior, on units, n in
 			return prior, err
 		}
 		risk := min(max(t.EmpiricalRisk, 1/float64(2+len(on))), 0.5)
-		alpha := min(bound.Terms{Risk: risk, KL: t.KL, Rows: n, Delta: delta, Penalty: t.Penalty}.BestCatoni(), maxAlpha)
+		alpha := bound.Terms{Risk: risk, KL: t.KL, Rows: n, Delta: delta, Penalty: t.Penalty}.BestCatoni()
+		alpha = min(alpha, maxAlpha) / discount
 		if !maths.Finite(alpha) {
 			return prior, errDiverged
 		}
-		f.sharpness = leastSharpness + (1-leastSharpness)*min(1, 2*float64(f.Step)/float64(s.Steps))
+		f.sharpness = leastSharpness + (sharpest-leastSharpness)*min(1, 2*float64(f.Step)/float64(s.Steps))
 		if err := f.runTo(ctx, max((reset+1)*s.Steps/resets, f.Step+1), alpha*float64(n)); err != nil {
 			return prior, err
 		}
@@ -117,24 +145,20 @@ func (c *certifier) descend(ctx context.Context, prior Posterior, on units, n in
 	return post, nil
 }
 
-// descent returns the settings for training on a bound. Adam moves each mean by about
+// descentSettings returns those for training on a bound. Adam moves each mean by about
 // its rate in a step, so the rate is a share of the prior's sd.
-func (c *certifier) descent(prior Posterior, on units) (s train.Settings) {
-	pace := 0.05
-	switch c.Method {
-	case certificate.LearntPrior:
-		weights, _ := prior.Q.Count()
-		s = c.schedule(on, 3, 400)
-		pace = min(pace, 1/math.Sqrt(float64(weights))) // there is little KL to spend on the steps' noise
-	case certificate.DataFree:
-		s = c.schedule(on, 20, 1000)
-	case certificate.Recursive:
-		s = c.schedule(on, 10, 500)
+func (c *certifier) descentSettings(how descent, prior Posterior, on units) train.Settings {
+	s, pace := c.schedule(on, how.passes, how.least), 0.05
+	if prior.Model.Graph.Convolves() { // whose rows share one draw of the filters, which adds noise
+		pace = 0.03
+	}
+	if weights, _ := prior.Q.Count(); how.fine {
+		pace = min(pace, 1/math.Sqrt(float64(weights)))
 	}
 	logSD := slices.Sorted(slices.Values(prior.Q.Blocks[0].LogSD))
 	s.Start, s.Ramp, s.Augmentation = prior.Q, -1, datasets.Augmentation{} // the bound is on the rows as they are
 	s.Rate = pace * math.Exp(float64(logSD[len(logSD)/2]))
-	if c.Method != certificate.LearntPrior {
+	if !how.fine {
 		s.Rate = cmp.Or(c.settings.Rate, s.Rate)
 	}
 	return s

@@ -7,6 +7,7 @@ import (
 
 	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/gibbs"
+	"github.com/temper/temper/internal/convfit"
 	"github.com/temper/temper/internal/wiring"
 	"github.com/temper/temper/model/internal/field"
 	"github.com/temper/temper/model/internal/list"
@@ -19,17 +20,8 @@ import (
 // This file holds the recipe for images. One fit costs as much as a whole race does on a table, so only the
 // augmentation is chosen, by short fits.
 
-const (
-	// firstFilters is the number in the first convolution.
-	firstFilters = 24
-	// imageAlpha is a multiple of the loss's natural α. Moving the images regularises a fit, so the KL need do little.
-	imageAlpha = 30
-	// A fit takes imagePasses over its rows, in at least imageSteps of imageBatch rows. Passes beyond imageWork
-	// multiply-adds forwards are given up.
-	imagePasses, imageSteps, imageBatch, imageWork = 16, 800, 64, 2e12
-	// imageRate is the learning rate.
-	imageRate = 0.004
-)
+// imagePasses is the number that a member makes over its rows.
+const imagePasses = 16
 
 // Convolves reports whether the options ask for convolutions on rows of the shape. Images get them unless the options
 // describe another network.
@@ -45,7 +37,7 @@ func (o Options) ConvNet(s datasets.Shape, hidden []int, outputs, members int) (
 		return net, option.Errorf(option.Unsuited,
 			"%s needs whole images, from an IDX file or a folder of PNG or JPEG files", field.Conv)
 	}
-	net = nn.ConvNetFor(s, firstFilters)
+	net = nn.ConvNetFor(s, convfit.Filters)
 	if net.Activation = o.Activation; len(o.Conv) > 0 {
 		net.Filters = o.Conv
 	}
@@ -62,7 +54,7 @@ func (o Options) ConvNet(s datasets.Shape, hidden []int, outputs, members int) (
 		return net, option.Errorf(option.Conflict, "the convolutions would have %.0f parameters, over the limit of %d; lower %s",
 			parameters, variational.MaxParameters, field.Conv)
 	}
-	batch := cmp.Or(o.Batch, 2*imageBatch)
+	batch := cmp.Or(o.Batch, 2*convfit.Batch)
 	return net, cmp.Or(CheckSize(left.Size(), net.Hidden, outputs, members, batch),
 		checkMemory(parameters, units*float64(members*batch)))
 }
@@ -82,26 +74,19 @@ func (r *Recipe) imageJob(ctx context.Context, d datasets.Data, hidden []int, me
 		if j.Problem.Alpha, err = gibbs.DefaultAlpha(ctx, d, j.Problem.Loss); err != nil {
 			return j, err
 		}
-		j.Problem.Alpha *= imageAlpha
+		j.Problem.Alpha *= convfit.Alpha
 	}
-	batch := cmp.Or(r.Batch, imageBatch)
-	rows := min(imagePasses*float64(d.Len()), imageWork/forwardWork(net))
-	steps := within(max(rows/float64(batch), imageSteps)*math.Pow(cmp.Or(r.Effort, 1), 0.7), 1, 1e7)
+	batch := cmp.Or(r.Batch, convfit.Batch)
+	graph, err := wiring.Trace(net, d.Inputs, max(r.Classes, 1))
+	if err != nil {
+		return j, err
+	}
+	steps := within(float64(convfit.Steps(graph, imagePasses, d.Len(), batch))*math.Pow(cmp.Or(r.Effort, 1), 0.7), 1, 1e7)
 	j.Settings = gibbs.Settings{
-		Seed: r.Seed, Steps: cmp.Or(r.Steps, steps), Batch: batch, Rate: cmp.Or(r.Rate, imageRate),
+		Seed: r.Seed, Steps: cmp.Or(r.Steps, steps), Batch: batch, Rate: cmp.Or(r.Rate, convfit.Rate),
 		Estimator: r.estimator(r.plain()), Threads: r.Threads,
 	}
 	return j, nil
-}
-
-// forwardWork returns the multiply-adds of a network's convolutions and first dense layer on one image.
-func forwardWork(net nn.ConvNet) float64 {
-	layers, left := net.Convolutions()
-	work := float64(left.Size()) * float64(append(net.Hidden[:len(net.Hidden):len(net.Hidden)], 1)[0])
-	for _, l := range layers {
-		work += float64(l.Units*wiring.Uses(l)) * float64(l.Window.Size*l.Window.Size*l.Window.Channels)
-	}
-	return work
 }
 
 // trainOnImages is Train for a convolutional network. Under a limit on weights, one member has them all.
