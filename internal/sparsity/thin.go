@@ -22,27 +22,47 @@ func Allowed(q *variational.Distribution, step, steps int) int {
 	return int(float64(q.MaxWeights) * math.Pow(float64(q.Size())/float64(q.MaxWeights), left))
 }
 
-// Thin closes weights until at most so many are kept, and then whatever has no path to an output. Those go first whose
-// mean is the fewest sds from 0: where the sd has settled, half the square of that is what closing one adds to α·n·risk.
+// Thin closes weights until at most so many are kept, and then whatever has no path to an output.
 func (n Network) Thin(most int) {
-	type weight struct {
-		logit *float32
-		z     float64
-	}
-	var open []weight
+	var open []ranked
 	for _, b := range n.Q.Blocks {
-		for i := 0; b.Gates != nil && i < b.Size(); i++ {
-			if b.Kept(i) {
-				open = append(open, weight{&b.Gates.Logit[i], math.Abs(float64(b.Mean[i])) / math.Exp(float64(b.LogSD[i]))})
-			}
+		if b.Gates != nil {
+			open = append(open, rank(b)...)
 		}
 	}
-	slices.SortFunc(open, func(a, b weight) int { return cmp.Compare(a.z, b.z) })
+	slices.SortFunc(open, byScore)
 	_, kept := n.Q.Count()
 	for _, w := range open[:min(max(kept-most, 0), len(open))] {
 		*w.logit = variational.Closed
 	}
 	n.Prune()
+}
+
+// ranked is the gate of a weight, which closes the sooner the lower its score is.
+type ranked struct {
+	logit *float32
+	score float64
+}
+
+func byScore(a, b ranked) int { return cmp.Compare(a.score, b.score) }
+
+// rank scores the weights that a layer keeps. Where an sd has settled, closing a weight adds (mean/sd)²/2 to α·n·risk.
+// But that is for one weight alone: in a wide layer each looks idle, and all would go. So it is scored as a share of
+// its sum over the weights that outlast it there. Layers then keep about equally many, times the fourth root of their size.
+func rank(b *variational.Block) (open []ranked) {
+	for i, mean := range b.Mean {
+		if b.Kept(i) {
+			z := float64(mean) / math.Exp(float64(b.LogSD[i]))
+			open = append(open, ranked{&b.Gates.Logit[i], z * z})
+		}
+	}
+	slices.SortFunc(open, byScore)
+	sum, share := math.SmallestNonzeroFloat64, math.Pow(float64(b.Size()), 0.25)
+	for i, w := range slices.Backward(open) {
+		sum += w.score
+		open[i].score = share * w.score / sum
+	}
+	return open
 }
 
 // Carry returns the numbers that remain in this part, of those of block k that remained in an earlier and larger one.

@@ -121,6 +121,9 @@ func (r *Recipe) fitImages(
 		}
 		jobs[m].Settings.Seed += uint64(m) << 32
 		jobs[m].Settings.Augmentation = *r.augmentation
+		if r.MaxWeights > 0 { // warps were chosen for a network with weights to spare
+			jobs[m].Settings.Augmentation.Warp = 0
+		}
 	}
 	posteriors, err := r.Fit(ctx, stage, jobs)
 	for m, p := range posteriors {
