@@ -159,3 +159,12 @@ func TestOnlyImagesAreMovedOrConvolved(t *testing.T) {
 		}
 	}
 }
+
+func TestARankingWithOnePositiveImageChoosesNoAugmentation(t *testing.T) {
+	p := strokeProblem(30, nil)
+	clear(p.Data.Y)
+	p.Loss, p.Data.Y[0] = loss.Ranking{}, 1
+	if chosen, err := gibbs.ChooseAugmentation(t.Context(), p, gibbs.Settings{}); err != nil || chosen.String() != "none" {
+		t.Errorf("the choice is %v: %v", chosen, err)
+	}
+}

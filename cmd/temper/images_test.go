@@ -69,6 +69,16 @@ func TestAFolderOfImagesIsTrainedOnPredictedAndShown(t *testing.T) {
 	}
 }
 
+func TestACertificatesDigestCoversThePixelsOfAFolder(t *testing.T) {
+	digest := func(seed uint64) any {
+		call := []string{"certify", barFolder(t, 20, seed), "--method=data-free", "--steps=10", "--draws=20", "--json"}
+		return temper(t, call...).json().at("certificate.sha256")
+	}
+	if first := digest(1); first != digest(1) || first == digest(2) {
+		t.Error("the digest does not follow the images")
+	}
+}
+
 func TestConvolutionsRefuseWhatDoesNotSuitThem(t *testing.T) {
 	data, saved := barFolder(t, 20, 1), tempPath(t, "m.temper")
 	for _, command := range []string{"train", "certify"} {

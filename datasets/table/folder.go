@@ -106,3 +106,12 @@ func (t *Table) addPicture(line int, root, name string) error {
 // IsFolderOfImages reports whether the source is one. Its columns are then [FileColumn] and, if it has a folder for
 // each class, [LabelColumn]. An [Encoding] gives its pixels.
 func (l *layout) IsFolderOfImages() bool { return l.folder }
+
+// Pixels returns those of a row's image in a folder, as they are held before an [Encoding] stretches them. For any
+// other source it returns nil.
+func (t *Table) Pixels(row int) []byte {
+	if !t.folder {
+		return nil
+	}
+	return slices.Clone(t.pictures[row].pixels)
+}

@@ -201,6 +201,10 @@ func (r *Reader) ReadAll(ctx context.Context) (*Table, error) {
 	if err := r.checkMemory(r.rows, len(r.names)-r.image, r.rows*r.image); err != nil {
 		return nil, err
 	}
+	stretch := 1 + 1<<18/len(r.names)
+	if r.folder { // each of whose rows is a file to decode
+		stretch = 1
+	}
 	for checked := 0; r.next != nil; {
 		// Where the length is not known, there must be room for the next stretch, and to work on the rows so far.
 		if held := cellBytes*t.rows*len(r.names) + t.text; r.rows == 0 && held > checked+stretchBytes {
@@ -209,7 +213,7 @@ func (r *Reader) ReadAll(ctx context.Context) (*Table, error) {
 				return nil, err
 			}
 		}
-		if err := errors.Join(ctx.Err(), r.fill(t, t.rows+1+1<<18/len(r.names), maxText)); err != nil {
+		if err := errors.Join(ctx.Err(), r.fill(t, t.rows+stretch, maxText)); err != nil {
 			return nil, err
 		}
 	}

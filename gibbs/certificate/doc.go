@@ -113,5 +113,6 @@
 // running the same command again does.
 //
 // The key sha256 digests the column names and then the cells, row by row, each as UTF-8 with a 0 byte after it. A cell
-// has no spaces around it, and a plain number is spelt briefly: 1 for 1.0.
+// has no spaces around it, and a plain number is spelt briefly: 1 for 1.0. In a folder of images, each row's pixels
+// follow its cells, as table.Table.Pixels gives them.
 package certificate

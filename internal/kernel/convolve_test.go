@@ -148,6 +148,21 @@ func TestConvolveEachGivesEachColumnItsOwnFilters(t *testing.T) {
 	})
 }
 
+func TestConvolutionsAllocateOnce(t *testing.T) {
+	c, m := convolutions[1], &Multiplier{}
+	x, y, w, sums := Alloc(c.Inputs()*c.Columns), Alloc(c.Area()*c.Filters*c.Columns), Alloc(c.Parameters()), Alloc(c.SumsSize())
+	if n := testing.AllocsPerRun(2, func() {
+		m.Convolve(c, y, x, w, 0, 1)
+		m.ConvolveBack(c, x, y, w, 0, 1)
+		m.ConvolveSums(c, sums, y, x, 0, 1)
+		m.Pool(Pooled{c}, y, x, w, 0, 1)
+		m.PoolBack(Pooled{c}, x, y, y, w, 0, 1)
+		m.PoolSums(Pooled{c}, sums, y, y, x, 0, 1)
+	}); n > 0 {
+		t.Errorf("they allocate %v times", n)
+	}
+}
+
 func BenchmarkConvolution(b *testing.B) {
 	for _, c := range []Convolution{
 		{Window{Height: 28, Width: 28, Channels: 1, Size: 5}, 24, 128},

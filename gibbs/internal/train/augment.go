@@ -24,6 +24,9 @@ func ChooseAugmentation(ctx context.Context, p Problem, s Settings) (best datase
 	order, seen := rand.New(rand.NewPCG(s.Seed, 0)).Perm(n), min(trialRows, 2*n/3)
 	held := p.Data.Subset(order[seen:min(n, seen+heldRows)])
 	p.Data, p.Family = p.Data.Subset(order[:seen]), variational.Gaussian{}
+	if p.Model.Paired() && (oneClass(p.Data) || oneClass(held)) {
+		return best, nil
+	}
 	p.Alpha *= float64(n) / float64(seen) // which gives the KL the weight that it has in the whole fit
 	s.Steps, s.Batch, s.Progress = min(cmp.Or(s.Steps/4, s.Steps, trialSteps), trialSteps), trialBatch, nil
 
@@ -46,6 +49,16 @@ func ChooseAugmentation(ctx context.Context, p Problem, s Settings) (best datase
 		}
 	}
 	return best, nil
+}
+
+// oneClass reports whether all the rows have the same target, and so make no pairs.
+func oneClass(d datasets.Data) bool {
+	for i := range d.Len() {
+		if d.Target(i, 0) != d.Target(0, 0) {
+			return false
+		}
+	}
+	return true
 }
 
 // heldLoss fits the problem, and returns its mean loss on other rows.

@@ -78,6 +78,7 @@ func Digest(t *table.Table) string {
 			line = append(append(line, t.Text(i, j)...), 0)
 		}
 		h.Write(line)
+		h.Write(t.Pixels(i))
 		line = line[:0]
 	}
 	return fmt.Sprintf("%x", h.Sum(nil))
