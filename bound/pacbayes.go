@@ -44,6 +44,15 @@ func (t Terms) Catoni(a float64) float64 {
 	return safe(math.Expm1(-a*t.Risk-t.cost()/float64(t.Rows)) / math.Expm1(-a))
 }
 
+// Hoeffding returns Risk + α/8 + (KL + Penalty + log(1/Delta))/(α·n), the bound of Alquier, Ridgway and Chopin that a
+// variational fit at the temperature α minimises. α must be fixed before the rows are seen, or paid for in Penalty.
+func (t Terms) Hoeffding(alpha float64) float64 {
+	if !(alpha > 0) {
+		return 1
+	}
+	return safe(t.Risk + alpha/8 + t.cost()/(alpha*float64(t.Rows)))
+}
+
 // BestCatoni returns the a at which Catoni is least. It is for planning: choose a
 // from terms forecast without the bound's rows. It is +Inf for a Risk of 0.
 func (t Terms) BestCatoni() float64 {

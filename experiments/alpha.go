@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
@@ -29,17 +28,19 @@ type alphaExperiment struct {
 func newAlpha(quick bool) *alphaExperiment {
 	e := &alphaExperiment{
 		Inputs: 10, Noises: []float64{1, 3}, Alphas: []float64{0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1},
-		Sizes: []int{50, 200, 800, 3200}, Simulation: Simulation{10, 20},
+		Sizes: []int{50, 200, 800, 3200}, Simulation: Simulation{Seeds: 10, Repeats: 20, Fits: 2},
 	}
 	if quick {
-		e.Alphas, e.Sizes, e.Simulation = []float64{0.1, 0.5, 0.9, 1}, e.Sizes[:2], Simulation{4, 5}
+		e.Alphas, e.Sizes, e.Simulation = []float64{0.1, 0.5, 0.9, 1}, e.Sizes[:2],
+			Simulation{Seeds: 4, Repeats: 5, Fits: 1}
 	}
 	return e
 }
 
 // Cells implements [Experiment].
 func (e *alphaExperiment) Cells() (cells []grid.Cell, err error) {
-	err = cmp.Or(e.check(e.Sizes), within("inputs", 1, 500, e.Inputs), within("noise", 1e-3, 1e3, e.Noises...), within("alpha", 1e-6, 1, e.Alphas...))
+	err = cmp.Or(e.check(e.Sizes), within("inputs", 1, 500, e.Inputs), within("noise", 1e-3, 1e3, e.Noises...),
+		within("alpha", 1e-6, 1, e.Alphas...))
 	if err != nil {
 		return nil, err
 	}
@@ -47,21 +48,24 @@ func (e *alphaExperiment) Cells() (cells []grid.Cell, err error) {
 		truth := newRegression(e.Inputs, 0.5, noise)
 		for _, alpha := range e.Alphas {
 			for _, n := range e.Sizes {
-				cells = append(cells, e.cells(grid.Row{"noise": noise, "alpha": alpha, "n": n}, func(rng *rand.Rand) (figures, error) {
-					return e.measure(truth, alpha, n, rng)
-				})...)
+				cells = append(cells, e.cells(grid.Row{"noise": noise, "alpha": alpha, "n": n},
+					func(t trial) (figures, error) {
+						return e.measure(truth, alpha, n, t)
+					})...)
 			}
 		}
 	}
 	return cells, nil
 }
 
-func (e *alphaExperiment) measure(truth regression, alpha float64, n int, rng *rand.Rand) (figures, error) {
-	q, _, err := truth.fit(truth.sample(n, rng), e.Inputs, alpha)
+func (e *alphaExperiment) measure(truth regression, alpha float64, n int, t trial) (figures, error) {
+	sample := truth.sample(n, t.rng)
+	q, _, err := truth.fit(sample.gram, e.Inputs, alpha)
 	if err != nil {
 		return nil, err
 	}
-	f := figures{"risk": truth.risk(q, alpha, rng), "error": truth.distance(q, func() float64 { return 0 }), "coverage": 0}
+	f := figures{"risk": truth.risk(q, alpha, t.rng), "error": truth.distance(q, func() float64 { return 0 }),
+		"coverage": 0}
 	for j, theta := range truth.theta {
 		if math.Abs(theta-q[j].Mean) <= distuv.UnitNormal.Quantile(0.95)*math.Sqrt(q[j].Var) {
 			f["coverage"] += 1 / float64(e.Inputs)
@@ -70,7 +74,7 @@ func (e *alphaExperiment) measure(truth regression, alpha float64, n int, rng *r
 	if th, err := bound.NewTheorem(alpha, n); err == nil {
 		f["bound"] = truth.bound(th, e.Inputs, n, alpha)
 	}
-	return f, nil
+	return f, t.fitter.regression(f, truth, sample, alpha, q, e.Inputs)
 }
 
 // Report implements [Experiment].
@@ -82,7 +86,8 @@ func (e *alphaExperiment) Report(rows grid.Rows) Report {
 	for _, line := range risks.Rows {
 		line["slope"] = NewCurve(rows.Where("noise", line["noise"]).Where("alpha", line["alpha"]), "n", "error").Slope()
 	}
-	panels := []figure.Panel{{Y: "Rényi risk of order α", LogY: true}, {Y: "squared error of the mean", LogY: true}, {Y: "coverage of 90% intervals"}}
+	panels := []figure.Panel{{Y: "Rényi risk of order α", LogY: true}, {Y: "squared error of the mean", LogY: true},
+		{Y: "coverage of 90% intervals"}}
 	for _, group := range rows.Where("n", n).By("noise") {
 		label := "true noise " + group[0].Text("noise")
 		for i, value := range []string{"risk", "error", "coverage"} {
@@ -91,5 +96,8 @@ func (e *alphaExperiment) Report(rows grid.Rows) Report {
 		}
 		panels[0].Series = append(panels[0].Series, NewCurve(group, "alpha", "bound").Bound("bound, "+label))
 	}
-	return Report{Tables: []Table{risks}, Notes: []string{"The theorems give no bound at α = 1."}, Figures: []figure.Figure{{Name: "alpha", Panels: panels}}}
+	return withFitter(Report{
+		Tables: []Table{risks}, Notes: []string{"The theorems give no bound at α = 1."},
+		Figures: []figure.Figure{{Name: "alpha", Panels: panels}},
+	}, rows.Where("n", n), "noise", "alpha")
 }

@@ -45,10 +45,10 @@ func ExampleHolder() {
 		fmt.Printf("%s on %s: %.0f times the oracle's error\n", row["method"], row["function"], row["ratio"])
 	}
 	// Output:
-	// constant on hats: 34 times the oracle's error
+	// constant on hats: 26 times the oracle's error
 	// local-linear on hats: 1 times the oracle's error
 	// histogram on hats: 3 times the oracle's error
-	// constant on cusp: 96 times the oracle's error
+	// constant on cusp: 46 times the oracle's error
 	// local-linear on cusp: 1 times the oracle's error
-	// histogram on cusp: 3 times the oracle's error
+	// histogram on cusp: 2 times the oracle's error
 }

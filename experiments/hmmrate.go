@@ -37,7 +37,8 @@ func newHMMRate(quick bool) *hmmRateExperiment {
 
 // Cells implements [Experiment].
 func (e *hmmRateExperiment) Cells() ([]grid.Cell, error) {
-	if err := cmp.Or(within("states", 2, 10, e.States), within("stay", 0.01, 0.999, e.Stay), within("signal", 0.01, 0.999, e.Signal)); err != nil {
+	if err := cmp.Or(within("states", 2, 10, e.States), within("stay", 0.01, 0.999, e.Stay),
+		within("signal", 0.01, 0.999, e.Signal)); err != nil {
 		return nil, err
 	}
 	favour := func(k, n int, p float64) []float64 {
@@ -47,13 +48,16 @@ func (e *hmmRateExperiment) Cells() ([]grid.Cell, error) {
 	}
 	var truth chain
 	for k := range e.States {
-		truth.move, truth.emit = append(truth.move, favour(k, e.States, e.Stay)), append(truth.emit, favour(k, e.States+1, e.Signal))
+		truth.move, truth.emit = append(truth.move, favour(k, e.States, e.Stay)),
+			append(truth.emit, favour(k, e.States+1, e.Signal))
 	}
 	want := truth.windows(e.States + 1)
-	return e.cells(func(ctx context.Context, n int, s latent.Settings, rng *rand.Rand) (grid.Row, error) {
+	return e.cells([]int{e.States}, func(ctx context.Context, _, n int, s latent.Settings,
+		rng *rand.Rand) (grid.Row, error) {
 		s.Starts = 4
 		post, err := hmm.Fit(ctx, hmm.Problem{
-			Data: truth.sample(n, rng), States: upTo(e.States + 1), Emission: latent.Emission{Kinds: []latent.Kind{latent.Categorical}},
+			Data: truth.sample(n, rng), States: upTo(e.States + 1),
+			Emission: latent.Emission{Kinds: []latent.Kind{latent.Categorical}},
 		}, s)
 		if err != nil {
 			return nil, err
@@ -83,7 +87,8 @@ type chain struct{ move, emit [][]float64 }
 func (c chain) sample(n int, rng *rand.Rand) mat.Matrix {
 	var move, emit []distuv.Categorical
 	for k := range c.move {
-		move, emit = append(move, distuv.NewCategorical(c.move[k], rng)), append(emit, distuv.NewCategorical(c.emit[k], rng))
+		move, emit = append(move, distuv.NewCategorical(c.move[k], rng)),
+			append(emit, distuv.NewCategorical(c.emit[k], rng))
 	}
 	x, state := mat.NewVecDense(n, nil), rng.IntN(len(move))
 	for t := range n {

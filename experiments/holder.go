@@ -39,13 +39,14 @@ type Holder struct {
 // NewHolder returns the default settings, or smaller ones with only β = 0.5 and doppler.
 func NewHolder(quick bool) *Holder {
 	e := &Holder{
-		Noise: 0.3, Sizes: []int{1 << 8, 1 << 10, 1 << 12, 1 << 14}, Seeds: 3, Alpha: 0.9, Family: "gaussian", Effort: 1,
+		Noise: 0.3, Sizes: []int{1 << 8, 1 << 10, 1 << 12, 1 << 14}, Seeds: 3,
+		Alpha: 0.9, Family: "gaussian", Effort: 1,
 		Methods: []string{
 			"temper", "relu", "waves", "constant", oracleMethod, "nearest-neighbour", "gaussian-process", "wavelets",
 		},
 	}
 	if quick {
-		e.Sizes, e.Seeds, e.usual = e.Sizes[:3], 2, []Target{{Beta: 0.5}, {Name: "doppler"}}
+		e.Sizes, e.Seeds, e.usual = []int{1 << 7, 1 << 9, 1 << 11}, 2, []Target{{Beta: 0.5}, {Name: "doppler"}}
 	}
 	return e
 }
@@ -89,7 +90,8 @@ func (e *Holder) Cells() (cells []grid.Cell, err error) {
 	}
 	estimators, err := e.estimators()
 	err = cmp.Or(err, within("noise", 1e-3, 1e3, e.Noise), within("sizes", 16, maxRows, e.Sizes...),
-		within("seeds", 1, maxSeeds, e.Seeds), within("alpha", 1e-3, 1e3, e.Alpha), within("effort", 0.01, 1000, e.Effort))
+		within("seeds", 1, maxSeeds, e.Seeds), within("alpha", 1e-3, 1e3, e.Alpha),
+		within("effort", 0.01, 1000, e.Effort))
 	if err != nil {
 		return nil, err
 	}

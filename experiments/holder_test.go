@@ -73,7 +73,8 @@ func TestEveryMethodLearnsAnOwnFunction(t *testing.T) {
 		return func(x []float64) float64 { return 12*x[0] + 0.5 }
 	})}
 	curves := holderCurves(t, e)
-	if len(curves) != 10 || math.Abs(curves["constant"].Error[0]-12) > 1.5 || math.Abs(curves["waves"].Error[0]-0.25) > 1e-6 {
+	if len(curves) != 10 || math.Abs(curves["constant"].Error[0]-12) > 1.5 ||
+		math.Abs(curves["waves"].Error[0]-0.25) > 1e-6 {
 		t.Errorf("a constant should err by the variance, 12, and the own method by 0.25: %v", curves)
 	}
 	for name, c := range curves {

@@ -16,9 +16,9 @@ import (
 // mostMultiscale is the most inputs for which a multiscale network has enough directions.
 const mostMultiscale = 3
 
-// sparseDeep is the theorem's estimator: of spike-and-slab ReLU networks with a depth up to a multiple of log n, the one
-// with the highest ELBO plus log weight. Plain networks find the inputs and combinations that matter, and multiscale
-// ones on those inputs find fine detail. A network of L layers has a weight in proportion to 2^−L.
+// sparseDeep is the theorem's estimator: of spike-and-slab ReLU networks with a depth up to a multiple of log n, the
+// one with the highest ELBO plus log weight. Plain networks find the inputs and combinations that matter, and
+// multiscale ones on those inputs find fine detail. A network of L layers has a weight in proportion to 2^−L.
 func (e *Holder) sparseDeep(ctx context.Context, t Task) (Fit, error) {
 	best, inputs := gibbs.Candidate{}, []int{0}
 	if t.Train.Inputs > 1 {

@@ -17,10 +17,12 @@ import (
 // method, and "hidden" has the same for functions among irrelevant inputs.
 func (e *Holder) Report(rows grid.Rows) Report {
 	errors := Table{
-		Name:  "errors",
-		Title: fmt.Sprintf("Squared error at n = %d, of the mean and of the draws, and its slope in n", slices.Max(e.Sizes)),
+		Name: "errors",
+		Title: fmt.Sprintf("Squared error at n = %d, of the mean and of the draws, and its slope in n",
+			slices.Max(e.Sizes)),
 		Columns: []string{
-			"function", "beta", "d", "inputs", "method", "error", "ratio", "slope", "draw_error", "draw_slope", "theory",
+			"function", "beta", "d", "inputs", "method",
+			"error", "ratio", "slope", "draw_error", "draw_slope", "theory",
 		},
 	}
 	curves := map[string]*Table{"curves": {}, "hidden": {}}
@@ -32,13 +34,15 @@ func (e *Holder) Report(rows grid.Rows) Report {
 		if inputs > d {
 			panel.Title, key = fmt.Sprintf("%s of %d", panel.Title, inputs), "hidden"
 		}
+		theory := bound.HolderExponent(beta, d)
 		smoother := Mean(target.Where("method", oracleMethod).Where("n", slices.Max(e.Sizes)).Floats("error"))
 		for _, method := range target.By("method") {
 			curve := NewCurve(method, "n", "error")
 			panel.Series = append(panel.Series, curve.Series(method[0].Text("method")))
 
-			line := Means("", method.Where("n", slices.Max(e.Sizes)), errors.Columns[:5], "error", "draw_error", "kept").Rows[0]
-			line["slope"], line["theory"] = curve.Slope(), bound.HolderExponent(beta, d)
+			largest := method.Where("n", slices.Max(e.Sizes))
+			line := Means("", largest, errors.Columns[:5], "error", "draw_error", "kept").Rows[0]
+			line["slope"], line["theory"] = curve.Slope(), theory
 			if draws := NewCurve(method, "n", "draw_error"); draws.Y != nil {
 				line["draw_slope"] = draws.Slope()
 			}
@@ -48,7 +52,7 @@ func (e *Holder) Report(rows grid.Rows) Report {
 		}
 		first := NewCurve(target.By("method")[0], "n", "error")
 		panel.Series = append(panel.Series,
-			first.Guide("n^(−2β/(2β+d))", func(n float64) float64 { return math.Pow(n, bound.HolderExponent(beta, d)) }),
+			first.Guide("n^(−2β/(2β+d))", func(n float64) float64 { return math.Pow(n, theory) }),
 			first.Guide("the same times log²n", func(n float64) float64 { return bound.HolderRate(int(n), beta, d) }))
 		rates.Panels = append(rates.Panels, panel)
 
@@ -101,9 +105,11 @@ func fitPanel(row grid.Row) figure.Panel {
 		truth.Y, fit.Y = append(truth.Y, f[i]), append(fit.Y, mean[i])
 		fit.Lower, fit.Upper = append(fit.Lower, mean[i]-z*sd[i]), append(fit.Upper, mean[i]+z*sd[i])
 	}
-	data := figure.Series{Label: "some of the rows", Style: figure.Points, X: row.List("train_x"), Y: row.List("train_y")}
+	data := figure.Series{Label: "some of the rows", Style: figure.Points, X: row.List("train_x"),
+		Y: row.List("train_y")}
 	return figure.Panel{
-		Title: fmt.Sprintf("%s on %s, β = %s, n = %s", row.Text("method"), row.Text("function"), row.Text("beta"), row.Text("n")),
-		X:     "x", Y: "y", Series: []figure.Series{data, truth, fit},
+		Title: fmt.Sprintf("%s on %s, β = %s, n = %s", row.Text("method"), row.Text("function"), row.Text("beta"),
+			row.Text("n")),
+		X: "x", Y: "y", Series: []figure.Series{data, truth, fit},
 	}
 }

@@ -65,7 +65,8 @@ func (e *Holder) chooseInputs(ctx context.Context, t Task) ([]int, error) {
 	best, err := climb(all, func(size int) (gibbs.Candidate, error) {
 		post, err := e.fitWaves(ctx, t, nil, jointBands, ranked[:size])
 		sizes[post] = size
-		return gibbs.Candidate{Posterior: post, LogWeight: -combin.LogGeneralizedBinomial(float64(all), float64(size))}, err
+		logWeight := -combin.LogGeneralizedBinomial(float64(all), float64(size))
+		return gibbs.Candidate{Posterior: post, LogWeight: logWeight}, err
 	})
 	return ranked[:sizes[best.Posterior]], err
 }

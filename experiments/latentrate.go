@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/temper/temper/bound"
 	"github.com/temper/temper/experiments/figure"
@@ -35,24 +36,30 @@ func newRate(first, sizes, seeds int, quick bool) latentRate {
 	return r
 }
 
-// cells returns a cell for each data set and temperature. The temperatures see the same data.
-func (r latentRate) cells(measure func(ctx context.Context, n int, s latent.Settings, rng *rand.Rand) (grid.Row, error)) ([]grid.Cell, error) {
+// measureRate fits one data set of n rows, from a truth of the given size, such as its number of components.
+type measureRate func(ctx context.Context, truth, n int, s latent.Settings, rng *rand.Rand) (grid.Row, error)
+
+// cells returns a cell for each size of the truth, data set and temperature. The temperatures see the same data.
+func (r latentRate) cells(truths []int, measure measureRate) (cells []grid.Cell, err error) {
 	if err := cmp.Or(within("sizes", 2, maxRows, r.Sizes...), within("seeds", 1, maxSeeds, r.Seeds)); err != nil {
 		return nil, err
 	}
-	var cells []grid.Cell
 	for _, alpha := range r.Alphas {
-		for _, n := range r.Sizes {
-			if _, err := bound.NewTheorem(alpha, n); err != nil {
-				return nil, fmt.Errorf("--alpha: %w", err)
-			}
-			run := func(ctx context.Context, seed uint64) (grid.Rows, error) {
-				row, err := measure(ctx, n, latent.Settings{Alpha: alpha, Seed: seed, Threads: 1}, rand.New(rand.NewPCG(seed, 0)))
-				return grid.Rows{row}, err
-			}
-			for replicate := range r.Seeds {
-				key := grid.Row{"alpha": alpha, "n": n, "replicate": replicate + 1}
-				cells = append(cells, grid.Cell{Key: key, Paired: []string{"alpha"}, Cost: float64(n), Run: run})
+		if _, err := bound.NewTheorem(alpha, 1); err != nil {
+			return nil, fmt.Errorf("--alpha: %w", err)
+		}
+		for _, truth := range truths {
+			for _, n := range r.Sizes {
+				run := func(ctx context.Context, seed uint64) (grid.Rows, error) {
+					s := latent.Settings{Alpha: alpha, Seed: seed, Threads: 1}
+					row, err := measure(ctx, truth, n, s, rand.New(rand.NewPCG(seed, 0)))
+					return grid.Rows{row}, err
+				}
+				for replicate := range r.Seeds {
+					key := grid.Row{"alpha": alpha, "truth": truth, "n": n, "replicate": replicate + 1}
+					cells = append(cells, grid.Cell{Key: key, Paired: []string{"alpha"}, Cost: float64(n * truth),
+						Run: run})
+				}
 			}
 		}
 	}
@@ -61,22 +68,39 @@ func (r latentRate) cells(measure func(ctx context.Context, n int, s latent.Sett
 
 // rateReport tabulates the rows' risk and the named size of the fits, and draws the risk beside a rate.
 func rateReport(name, size string, rows grid.Rows, label string, rate func(n float64) float64) Report {
-	slopes := Table{Name: "slopes", Columns: []string{"alpha", "slope", "theory"}}
+	slopes := Table{Name: "slopes", Columns: []string{"alpha", "truth", "slope", "theory"}}
+	growth := Table{
+		Name: "growth", Title: "The slope of the risk in the true " + size + ", at the largest n",
+		Columns: []string{"alpha", "slope", "theory"},
+	}
 	f := figure.Figure{Name: name}
 	for _, group := range rows.By("alpha") {
-		risk := NewCurve(group, "n", "risk")
-		slopes.Rows = append(slopes.Rows, grid.Row{"alpha": group[0]["alpha"], "slope": risk.Slope(), "theory": logSlope(risk.X, apply(rate, risk.X))})
-		f.Panels = append(f.Panels, riskPanel(group,
-			risk.Series(size+" chosen by the ELBO"),
-			risk.Guide(label, rate),
-			risk.Guide("1/n", func(n float64) float64 { return 1 / n }),
-		))
+		alpha, panel := group[0]["alpha"], riskPanel(group)
+		for _, own := range group.By("truth") {
+			risk := NewCurve(own, "n", "risk")
+			slopes.Rows = append(slopes.Rows, grid.Row{
+				"alpha": alpha, "truth": own[0]["truth"], "slope": risk.Slope(),
+				"theory": logSlope(risk.X, apply(rate, risk.X)),
+			})
+			panel.Series = append(panel.Series, risk.Series(size+" "+own[0].Text("truth")), risk.Guide(label, rate))
+		}
+		f.Panels = append(f.Panels, panel)
+		if risk := NewCurve(group.Where("n", int(slices.Max(group.Floats("n")))), "truth", "risk"); len(risk.X) > 1 {
+			growth.Rows = append(growth.Rows, grid.Row{"alpha": alpha, "slope": risk.Slope(), "theory": 1.0})
+		}
 	}
-	return Report{
-		Tables:  []Table{Means("risks", rows, []string{"alpha", "n"}, "risk", size), slopes},
-		Notes:   []string{"theory is the slope of " + label + " over these sizes, an upper rate whose constant is unknown."},
+	r := Report{
+		Tables: []Table{Means("risks", rows, []string{"alpha", "truth", "n"}, "risk", size), slopes},
+		Notes: []string{
+			"truth is the true " + size + ", beside which is the mean that the ELBO chose.",
+			"theory is the slope of " + label + " over these sizes, an upper rate whose constant is unknown.",
+		},
 		Figures: []figure.Figure{f},
 	}
+	if growth.Rows != nil {
+		r.Tables = append(r.Tables, growth)
+	}
+	return r
 }
 
 func logOverN(n float64) float64 { return math.Log(n) / n }

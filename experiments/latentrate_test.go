@@ -11,15 +11,21 @@ import (
 )
 
 func TestHiddenVariableRisksFall(t *testing.T) {
-	small := newCompletionRate(true)
-	small.Rows, small.Columns, small.Sizes = 100, 100, []int{2500, 5000, 10_000}
-	for _, e := range []Experiment{newMixtureRate(true), newHMMRate(true), small} {
-		s := summarise[struct{ Risks, Slopes []figures }](t, e)
-		if len(s.Slopes) != 2 || len(s.Risks) != 6 {
+	mixture, small := newMixtureRate(true), newCompletionRate(true)
+	mixture.Components = []int{1, 3}
+	small.Rows, small.Columns, small.Ranks, small.Sizes = 100, 100, []int{1, 3}, []int{2500, 5000, 10_000}
+	for e, truths := range map[Experiment]int{mixture: 2, newHMMRate(true): 1, small: 2} {
+		s := summarise[struct{ Risks, Slopes, Growth []figures }](t, e)
+		if len(s.Slopes) != 2*truths || len(s.Risks) != 6*truths || len(s.Growth) != 2*(truths-1) {
 			t.Fatalf("%T: %v", e, s)
 		}
-		if last := s.Risks[5]; last["components"]+last["states"]+last["rank"] != 3 {
+		if last := s.Risks[len(s.Risks)-1]; last["components"]+last["states"]+last["rank"] != 3 {
 			t.Errorf("%T: the size is not 3 in %v", e, last)
+		}
+		for _, r := range s.Growth {
+			if r["slope"] < 0.5 || r["slope"] > 2 {
+				t.Errorf("%T: the risk should grow about as the size does: %v", e, r)
+			}
 		}
 		for _, r := range s.Slopes {
 			if r["slope"] > -0.5 {

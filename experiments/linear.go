@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/temper/temper/bound"
 	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/datasets/table"
 	"github.com/temper/temper/experiments/grid"
@@ -116,28 +117,53 @@ func (e *linearExperiment) run(ctx context.Context, files []string, seed uint64)
 		if err != nil {
 			return nil, err
 		}
-		draws := cmp.Or(fits[method], fits["full"]).Draws(2) // two mirrored draws have the exact mean
-		if method == "smc" {
-			exact, err := gibbs.SMC{Seed: seed, Particles: 500}.Sample(ctx, fits["full"], train)
-			if err != nil {
-				return nil, err
-			}
-			draws = exact.Draws
+		row, err := e.measure(ctx, cmp.Or(fits[method], fits["full"]), method == "smc", train, test)
+		if err != nil {
+			return nil, err
 		}
-		rows = append(rows, grid.Row{"method": method, "alpha": alpha, "error": voteError(draws, test)})
+		row["method"], row["alpha"] = method, alpha
+		rows = append(rows, row)
 	}
 	return rows, nil
 }
 
+// linearDelta is the chance that a bound fails, for any of the temperatures.
+const linearDelta = 0.05
+
+// measure returns the test errors of a fit's vote and draws, and the bound on the latter. With exact, it does so for
+// the Gibbs posterior that the fit approximates.
+func (e *linearExperiment) measure(ctx context.Context, fit *gibbs.Posterior, exact bool,
+	train, test datasets.Data) (grid.Row, error) {
+	const count = 500
+	draws := fit.Draws(count)
+	terms := bound.Terms{KL: fit.KL, Rows: train.Len(), Delta: linearDelta / float64(len(e.Alphas))}
+	terms.Risk = drawError(draws, train) / 100
+	if exact {
+		sample, err := gibbs.SMC{Seed: fit.Seed, Particles: count}.Sample(ctx, fit, train)
+		if err != nil {
+			return nil, err
+		}
+		draws = sample.Draws
+		terms.Risk = drawError(draws, train) / 100
+		terms.KL = max(-sample.LogZ-fit.Alpha*float64(train.Len())*terms.Risk, 0)
+	}
+	return grid.Row{
+		"error": voteError(draws, test), "draw_error": drawError(draws, test),
+		"bound": 100 * terms.Hoeffding(fit.Alpha),
+	}, nil
+}
+
 // fit returns the variational fits by method. Those of the 0-1 loss, which is not convex, start from the hinge's.
-func (e *linearExperiment) fit(ctx context.Context, d datasets.Data, alpha float64, seed uint64) (fits map[string]*gibbs.Posterior, err error) {
+func (e *linearExperiment) fit(ctx context.Context, d datasets.Data, alpha float64,
+	seed uint64) (fits map[string]*gibbs.Posterior, err error) {
 	p := gibbs.Problem{Data: d, Loss: loss.Hinge{}, Prior: variational.Normal{SD: 1}, Alpha: alpha}
 	s := gibbs.Settings{Seed: seed, Steps: e.Steps, Rate: 0.02, Ramp: -1, Threads: 1}
 	if s.Start, err = gibbs.Fit(ctx, p, s); err != nil {
 		return nil, err
 	}
 	fits, p.Loss = map[string]*gibbs.Posterior{"hinge": s.Start}, loss.ZeroOne{}
-	for method, family := range map[string]variational.Family{"mean-field": variational.Gaussian{}, "full": variational.Full{}} {
+	families := map[string]variational.Family{"mean-field": variational.Gaussian{}, "full": variational.Full{}}
+	for method, family := range families {
 		p.Family = family
 		if fits[method], err = gibbs.Fit(ctx, p, s); err != nil {
 			return nil, err
@@ -174,14 +200,28 @@ func halves(ctx context.Context, files []string, seed uint64) (train, test datas
 }
 
 // voteError returns the percentage of rows that the mean of the drawn intercept and coefficients gets wrong.
-func voteError(draws gibbs.Draws, d datasets.Data) (percent float64) {
+func voteError(draws gibbs.Draws, d datasets.Data) float64 {
 	mean := make([]float64, len(draws.Names))
 	for j := range mean {
 		mean[j] = stat.Mean(mat.Col(nil, j, draws.Values), nil)
 	}
+	return lineError(mean, d)
+}
+
+// drawError returns the mean percentage that a draw gets wrong.
+func drawError(draws gibbs.Draws, d datasets.Data) (percent float64) {
+	count, _ := draws.Values.Dims()
+	for k := range count {
+		percent += lineError(draws.Values.RawRowView(k), d) / float64(count)
+	}
+	return percent
+}
+
+// lineError returns the percentage that an intercept and coefficients get wrong.
+func lineError(line []float64, d datasets.Data) (percent float64) {
 	for i := range d.Len() {
-		score := mean[0]
-		for j, slope := range mean[1:] {
+		score := line[0]
+		for j, slope := range line[1:] {
 			score += slope * d.Input(i, j)
 		}
 		if math.Signbit(score) == (d.Target(i, 0) == 1) {
@@ -193,12 +233,13 @@ func voteError(draws gibbs.Draws, d datasets.Data) (percent float64) {
 
 // Report implements [Experiment].
 func (e *linearExperiment) Report(rows grid.Rows) Report {
-	errors := Means("errors", rows, []string{"set", "method"}, "error")
+	errors := Means("errors", rows, []string{"set", "method"}, "error", "draw_error", "bound")
 	errors.Title, errors.Columns = "Test error in per cent", append(errors.Columns, "published")
 	for _, row := range errors.Rows {
 		row["published"] = linearSets[row.Text("set")].published[slices.Index(linearMethods, row.Text("method"))]
 	}
 	return Report{Tables: []Table{errors}, Notes: []string{
+		"bound: theirs on draw_error, at a confidence of 95%, with the inputs' scales taken as fixed.",
 		"published: Alquier, Ridgway and Chopin (2016). Only pima has the same split; their halves of the others are not known.",
 	}}
 }

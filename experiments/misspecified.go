@@ -3,7 +3,6 @@ package experiments
 import (
 	"cmp"
 	"math"
-	"math/rand/v2"
 
 	"github.com/temper/temper/bound"
 	"github.com/temper/temper/experiments/figure"
@@ -35,14 +34,16 @@ func (e *misspecifiedExperiment) Cells() ([]grid.Cell, error) {
 		return nil, err
 	}
 	truth, best := divergence.Normal{Mean: e.Theta, Var: e.Noise * e.Noise}, divergence.Normal{Mean: e.Theta, Var: 1}
-	return e.theorems(e.Alphas, e.Sizes, func(th bound.Theorem, alpha float64, n int, rng *rand.Rand) (figures, error) {
-		q := normalMean{alpha, float64(n), e.Theta + e.Noise*rng.NormFloat64()/math.Sqrt(float64(n))}.variational()
+	return e.theorems(e.Alphas, e.Sizes, func(th bound.Theorem, alpha float64, n int, t trial) (figures, error) {
+		m := normalMean{alpha, float64(n), e.Theta + e.Noise*t.rng.NormFloat64()/math.Sqrt(float64(n))}
 		renyi := func(theta float64) float64 { return divergence.Normal{Mean: theta, Var: 1}.Renyi(truth, alpha) }
-		return figures{
-			"risk":  expectQuadratic(q, renyi),
+		risk := func(q divergence.Normal) float64 { return expectQuadratic(q, renyi) }
+		f := figures{
+			"risk":  risk(m.variational()),
 			"floor": renyi(e.Theta),
 			"bound": th.Misspecified(truth.KL(best), normalMeanRate(th, e.Theta, n)),
-		}, nil
+		}
+		return f, t.fitter.normalMean(f, m, e.Noise, risk)
 	})
 }
 
@@ -57,5 +58,7 @@ func (e *misspecifiedExperiment) Report(rows grid.Rows) Report {
 			NewCurve(group, "n", "floor").Bound("best θ of the model"),
 		))
 	}
-	return Report{Tables: []Table{risks}, Notes: []string{verdict(risks, "risk", "bound")}, Figures: []figure.Figure{f}}
+	report := Report{Tables: []Table{risks}, Notes: []string{verdict(risks, "risk", "bound")},
+		Figures: []figure.Figure{f}}
+	return withFitter(report, rows, "alpha", "n")
 }

@@ -20,34 +20,36 @@ import (
 // of variance 1, under a fixed prior. The Rényi risk of the one with the highest ELBO falls
 // at least as fast as K·log(n)/n (Chérief-Abdellatif and Alquier).
 type mixtureRateExperiment struct {
-	Components int     `flag:"components" help:"the true number of components"`
+	Components []int   `flag:"components" help:"true numbers of components" axis:""`
 	Gap        float64 `flag:"gap" help:"the distance between neighbouring means"`
 	latentRate
 }
 
 // newMixtureRate returns the default settings, or smaller ones.
 func newMixtureRate(quick bool) *mixtureRateExperiment {
-	return &mixtureRateExperiment{Components: 3, Gap: 5, latentRate: newRate(256, 7, 20, quick)}
+	return &mixtureRateExperiment{Components: []int{2, 3, 6}, Gap: 5, latentRate: newRate(256, 7, 10, quick)}
 }
 
 // Cells implements [Experiment].
 func (e *mixtureRateExperiment) Cells() ([]grid.Cell, error) {
-	if err := cmp.Or(within("components", 1, 20, e.Components), within("gap", 0, 50, e.Gap)); err != nil {
+	if err := cmp.Or(within("components", 1, 20, e.Components...), within("gap", 0, 50, e.Gap)); err != nil {
 		return nil, err
 	}
-	truth := normals{weights: make([]float64, e.Components)}
-	for k := range truth.weights {
-		truth.weights[k] = 1 / float64(e.Components)
-		truth.laws = append(truth.laws, distuv.Normal{Mu: e.Gap * (float64(k) - float64(e.Components-1)/2), Sigma: 1})
-	}
 	prior := latent.NormalWishart{Mean: []float64{0}, Kappa: 0.01, Nu: 3, Scale: []float64{3}}
-	return e.cells(func(ctx context.Context, n int, s latent.Settings, rng *rand.Rand) (grid.Row, error) {
+	return e.cells(e.Components, func(ctx context.Context, size, n int, s latent.Settings,
+		rng *rand.Rand) (grid.Row, error) {
+		truth := normals{weights: make([]float64, size)}
+		for k := range truth.weights {
+			truth.weights[k] = 1 / float64(size)
+			truth.laws = append(truth.laws, distuv.Normal{Mu: e.Gap * (float64(k) - float64(size-1)/2), Sigma: 1})
+		}
 		x := mat.NewVecDense(n, nil)
 		for i := range n {
-			x.SetVec(i, truth.laws[rng.IntN(e.Components)].Mu+rng.NormFloat64())
+			x.SetVec(i, truth.laws[rng.IntN(size)].Mu+rng.NormFloat64())
 		}
 		s.Starts = 2
-		post, err := mixture.Fit(ctx, mixture.Problem{Data: x, Components: upTo(e.Components + 1), Emission: latent.Emission{Gaussian: &prior}}, s)
+		post, err := mixture.Fit(ctx, mixture.Problem{Data: x, Components: upTo(size + 1),
+			Emission: latent.Emission{Gaussian: &prior}}, s)
 		if err != nil {
 			return nil, err
 		}

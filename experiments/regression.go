@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/temper/temper/bound"
+	"github.com/temper/temper/datasets"
 	"github.com/temper/temper/variational/divergence"
 )
 
@@ -28,19 +29,41 @@ func newRegression(inputs int, decay, noise float64) regression {
 	return r
 }
 
-// sample returns Z'Z for n fresh rows Z = (X, y), which is all that a fit needs.
-func (r regression) sample(n int, rng *rand.Rand) *mat.SymDense {
+// regressionSample holds rows Z = (X, y), and Z'Z, which is all that the closed forms need.
+type regressionSample struct {
+	rows datasets.Data
+	gram *mat.SymDense
+}
+
+// sample returns n fresh rows.
+func (r regression) sample(n int, rng *rand.Rand) regressionSample {
 	d := len(r.theta)
-	gram, row := mat.NewSymDense(d+1, nil), make([]float64, d+1)
+	s := regressionSample{datasets.Data{X: make([]float32, 0, n*d), Inputs: d, Targets: 1}, mat.NewSymDense(d+1, nil)}
+	row := make([]float64, d+1)
 	z := mat.NewVecDense(d+1, row)
 	for range n {
 		for j := range row {
 			row[j] = rng.NormFloat64()
 		}
 		row[d] = floats.Dot(row[:d], r.theta) + r.noise*row[d]
-		gram.SymRankOne(gram, 1, z)
+		s.gram.SymRankOne(s.gram, 1, z)
+		for _, x := range row[:d] {
+			s.rows.X = append(s.rows.X, float32(x))
+		}
+		s.rows.Y = append(s.rows.Y, row[d])
 	}
-	return gram
+	return s
+}
+
+// elbo returns that of any mean field, up to the constant that fit leaves out.
+func (s regressionSample) elbo(q meanField, alpha float64) (sum float64) {
+	for i, a := range q {
+		sum += alpha*(a.Mean*s.gram.At(i, s.rows.Inputs)-a.Var*s.gram.At(i, i)/2) - a.KL(divergence.Normal{Var: 1})
+		for j, b := range q {
+			sum -= alpha * a.Mean * b.Mean * s.gram.At(i, j) / 2
+		}
+	}
+	return sum
 }
 
 // meanField holds the laws of the first few coefficients. The others are 0.

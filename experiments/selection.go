@@ -3,7 +3,6 @@ package experiments
 import (
 	"cmp"
 	"math"
-	"math/rand/v2"
 
 	"github.com/temper/temper/bound"
 	"github.com/temper/temper/experiments/figure"
@@ -25,10 +24,10 @@ type selectionExperiment struct {
 func newSelection(quick bool) *selectionExperiment {
 	e := &selectionExperiment{
 		Inputs: 32, Decay: 2, Alphas: []float64{0.1, 0.5, 0.9}, Sizes: []int{30, 100, 300, 1000, 3000, 10000},
-		Simulation: Simulation{10, 10},
+		Simulation: Simulation{Seeds: 10, Repeats: 10, Fits: 2},
 	}
 	if quick {
-		e.Sizes, e.Simulation = e.Sizes[:4], Simulation{4, 2}
+		e.Sizes, e.Simulation = e.Sizes[:4], Simulation{Seeds: 4, Repeats: 2, Fits: 1}
 	}
 	return e
 }
@@ -39,23 +38,34 @@ func (e *selectionExperiment) Cells() ([]grid.Cell, error) {
 		return nil, err
 	}
 	truth := newRegression(e.Inputs, e.Decay, 1)
-	return e.theorems(e.Alphas, e.Sizes, func(th bound.Theorem, alpha float64, n int, rng *rand.Rand) (figures, error) {
-		gram, f, best := truth.sample(n, rng), figures{}, math.Inf(-1)
+	return e.theorems(e.Alphas, e.Sizes, func(th bound.Theorem, alpha float64, n int, t trial) (figures, error) {
+		sample, f, best := truth.sample(n, t.rng), figures{}, math.Inf(-1)
 		var bounds []float64
+		var optimum meanField
 		for k := 1; k <= e.Inputs; k++ {
-			q, elbo, err := truth.fit(gram, k, alpha)
+			q, elbo, err := truth.fit(sample.gram, k, alpha)
 			if err != nil {
 				return nil, err
 			}
-			risk := truth.risk(q, alpha, rng)
+			risk := truth.risk(q, alpha, t.rng)
 			if elbo > best {
-				best, f["risk"], f["chosen"] = elbo, risk, float64(k)
+				best, optimum, f["risk"], f["chosen"] = elbo, q, risk, float64(k)
 			}
 			f["largest"], bounds = risk, append(bounds, truth.bound(th, k, n, alpha))
 		}
 		f["bound"] = th.Selection(bounds, nil)
-		return f, nil
+		return f, t.fitter.regression(f, truth, sample, alpha, optimum, e.fittedSizes()...)
 	})
+}
+
+// fittedSizes lists the models that the real fitter compares: the smallest eight, and then sizes that double.
+func (e *selectionExperiment) fittedSizes() []int {
+	sizes := upTo(min(e.Inputs, 8))
+	for k := len(sizes); k < e.Inputs; {
+		k = min(2*k, e.Inputs)
+		sizes = append(sizes, k)
+	}
+	return sizes
 }
 
 // Report implements [Experiment].
@@ -70,5 +80,7 @@ func (e *selectionExperiment) Report(rows grid.Rows) Report {
 			NewCurve(group, "n", "bound").Bound("selection bound"),
 		))
 	}
-	return Report{Tables: []Table{risks}, Notes: []string{verdict(risks, "risk", "bound")}, Figures: []figure.Figure{f}}
+	report := Report{Tables: []Table{risks}, Notes: []string{verdict(risks, "risk", "bound")},
+		Figures: []figure.Figure{f}}
+	return withFitter(report, rows, "alpha", "n")
 }

@@ -8,6 +8,8 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/temper/temper/bound"
 	"github.com/temper/temper/experiments/grid"
 )
@@ -22,35 +24,49 @@ const (
 type Simulation struct {
 	Seeds   int `flag:"seeds" help:"replicates, which give the standard errors" axis:""`
 	Repeats int `flag:"repeats" help:"data sets that each replicate averages"`
+	Fits    int `flag:"fits" help:"replicates whose first data set also goes to the real fitter"`
 }
 
 // figures are what is measured on one data set.
 type figures = map[string]float64
 
 func (s Simulation) check(sizes []int) error {
-	return cmp.Or(within("sizes", 1, maxRows, sizes...), within("seeds", 1, maxSeeds, s.Seeds), within("repeats", 1, 1e6, s.Repeats))
+	return cmp.Or(within("sizes", 1, maxRows, sizes...), within("seeds", 1, maxSeeds, s.Seeds),
+		within("repeats", 1, 1e6, s.Repeats), within("fits", 0, maxSeeds, s.Fits))
 }
 
-// cells returns a cell for each replicate, whose row is the mean of measure over its data
-// sets. Cells that differ only in alpha see the same data.
-func (s Simulation) cells(key grid.Row, measure func(*rand.Rand) (figures, error)) (cells []grid.Cell) {
-	run := func(ctx context.Context, seed uint64) (grid.Rows, error) {
-		rng, sums, row := rand.New(rand.NewPCG(seed, 0)), figures{}, grid.Row{}
-		for range s.Repeats {
-			measured, err := measure(rng)
-			if err = cmp.Or(err, ctx.Err()); err != nil {
-				return nil, err
-			}
-			for name, x := range measured {
-				sums[name] += x
-			}
-		}
-		for name, sum := range sums {
-			row[name] = sum / float64(s.Repeats)
-		}
-		return grid.Rows{row}, nil
-	}
+// trial is the measurement of one data set.
+type trial struct {
+	rng *rand.Rand
+	// fitter, if not nil, is to be run beside the closed form.
+	fitter *fitter
+}
+
+// cells returns a cell for each replicate, whose row has the mean of each figure over the data sets that give it.
+// Cells that differ only in alpha see the same data.
+func (s Simulation) cells(key grid.Row, measure func(trial) (figures, error)) (cells []grid.Cell) {
 	for replicate := range s.Seeds {
+		run := func(ctx context.Context, seed uint64) (grid.Rows, error) {
+			t, values := trial{rng: rand.New(rand.NewPCG(seed, 0))}, map[string][]float64{}
+			if replicate < s.Fits {
+				t.fitter = &fitter{ctx, seed}
+			}
+			for range s.Repeats {
+				measured, err := measure(t)
+				if err = cmp.Or(err, ctx.Err()); err != nil {
+					return nil, err
+				}
+				for name, x := range measured {
+					values[name] = append(values[name], x)
+				}
+				t.fitter = nil
+			}
+			row := grid.Row{}
+			for name, xs := range values {
+				row[name] = stat.Mean(xs, nil)
+			}
+			return grid.Rows{row}, nil
+		}
 		key := maps.Clone(key)
 		key["replicate"] = replicate + 1
 		cells = append(cells, grid.Cell{Key: key, Paired: []string{"alpha"}, Run: run})
@@ -59,7 +75,8 @@ func (s Simulation) cells(key grid.Row, measure func(*rand.Rand) (figures, error
 }
 
 // theorems returns the cells of a simulation for each temperature and sample size.
-func (s Simulation) theorems(alphas []float64, sizes []int, measure func(th bound.Theorem, alpha float64, n int, rng *rand.Rand) (figures, error)) ([]grid.Cell, error) {
+func (s Simulation) theorems(alphas []float64, sizes []int,
+	measure func(th bound.Theorem, alpha float64, n int, t trial) (figures, error)) ([]grid.Cell, error) {
 	if err := s.check(sizes); err != nil {
 		return nil, err
 	}
@@ -70,8 +87,8 @@ func (s Simulation) theorems(alphas []float64, sizes []int, measure func(th boun
 			if err != nil {
 				return nil, fmt.Errorf("--alpha: %w", err)
 			}
-			cells = append(cells, s.cells(grid.Row{"alpha": alpha, "n": n}, func(rng *rand.Rand) (figures, error) {
-				return measure(th, alpha, n, rng)
+			cells = append(cells, s.cells(grid.Row{"alpha": alpha, "n": n}, func(t trial) (figures, error) {
+				return measure(th, alpha, n, t)
 			})...)
 		}
 	}
@@ -90,11 +107,14 @@ func within[T int | float64](flag string, lo, hi T, values ...T) error {
 
 // verdict says in how many lines of a table of means a risk is at most its bound.
 func verdict(t Table, risk, limit string) string {
-	held := 0
+	held, bounded := 0, 0
 	for _, row := range t.Rows {
-		if row[risk].(Estimate).Value <= row[limit].(Estimate).Value {
+		if math.IsNaN(row[limit].(Estimate).Value) {
+			continue
+		}
+		if bounded++; row[risk].(Estimate).Value <= row[limit].(Estimate).Value {
 			held++
 		}
 	}
-	return fmt.Sprintf("%s is at most %s in %d of %d settings.", risk, limit, held, len(t.Rows))
+	return fmt.Sprintf("%s is at most %s in %d of %d settings.", risk, limit, held, bounded)
 }

@@ -34,15 +34,23 @@ func summarise[T any](t *testing.T, e Experiment) T {
 }
 
 func TestRisksLieUnderTheirBounds(t *testing.T) {
-	for _, e := range []Experiment{newToy(true), newMisspecified(true), newSelection(true), newAlpha(true)} {
+	toy, misspecified, selection, alpha := newToy(true), newMisspecified(true), newSelection(true), newAlpha(true)
+	// Each setting takes a real fit of each model.
+	toy.Sizes, misspecified.Sizes, selection.Sizes = []int{10, 300}, []int{10, 300}, []int{30, 300}
+	selection.Inputs, alpha.Inputs, alpha.Sizes = 3, 3, []int{50}
+	for _, e := range []Experiment{toy, misspecified, selection, alpha} {
 		s := summarise[struct{ Risks, Tails []figures }](t, e)
-		if len(s.Risks) < 8 {
+		if len(s.Risks) < 6 {
 			t.Fatalf("%T: %v", e, s)
 		}
 		for _, r := range s.Risks {
 			if _, bounded := r["bound"]; bounded == (r["alpha"] == 1) || bounded && r["risk"] > r["bound"] ||
 				r["risk"] <= r["floor"] || r["risk_se"] <= 0 || r["exact"] > r["exact_bound"] {
 				t.Errorf("%T: %v", e, r)
+			}
+			// No fit can pass the optimum's ELBO, and a sound fitter comes near it.
+			if shortfall, ok := r["shortfall"]; !ok || shortfall < -1e-4 || shortfall > 1 || r["fitted"] > 2*r["risk"] {
+				t.Errorf("%T: the fitter gives %v", e, r)
 			}
 		}
 		for _, r := range s.Tails {
@@ -51,10 +59,8 @@ func TestRisksLieUnderTheirBounds(t *testing.T) {
 			}
 		}
 	}
-	if _, err := (&toyExperiment{Alphas: []float64{1}, Sizes: []int{10}, Simulation: Simulation{1, 1}}).Cells(); !errors.Is(
-		err,
-		bound.ErrAlpha,
-	) {
+	toy.Alphas = []float64{1}
+	if _, err := toy.Cells(); !errors.Is(err, bound.ErrAlpha) {
 		t.Errorf("α = 1 gave %v", err)
 	}
 }
@@ -102,18 +108,12 @@ func TestExactPosterior(t *testing.T) {
 func TestRegressionClosedForms(t *testing.T) {
 	const alpha, k = 0.4, 2
 	rng, truth := rand.New(rand.NewPCG(1, 2)), newRegression(3, 1, 2)
-	gram := truth.sample(20, rng)
-	q, elbo, err := truth.fit(gram, k, alpha)
+	sample := truth.sample(20, rng)
+	q, elbo, err := truth.fit(sample.gram, k, alpha)
 	if err != nil {
 		t.Fatal(err)
 	}
-	direct := 0.0
-	for i := range k {
-		direct += alpha*(q[i].Mean*gram.At(i, 3)-q[i].Var*gram.At(i, i)/2) - q[i].KL(divergence.Normal{Var: 1})
-		for j := range k {
-			direct -= alpha * q[i].Mean * q[j].Mean * gram.At(i, j) / 2
-		}
-	}
+	direct := sample.elbo(q, alpha)
 	if math.Abs(elbo-direct) > 1e-9 {
 		t.Errorf("ELBO %v, by its definition %v", elbo, direct)
 	}

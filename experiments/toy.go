@@ -3,11 +3,11 @@ package experiments
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 
 	"github.com/temper/temper/bound"
 	"github.com/temper/temper/experiments/figure"
 	"github.com/temper/temper/experiments/grid"
+	"github.com/temper/temper/variational/divergence"
 )
 
 // toyExperiment estimates the mean of N(θ₀, 1) under a standard Cauchy prior. It sets the Rényi risks
@@ -23,10 +23,11 @@ type toyExperiment struct {
 // newToy returns the default settings, or smaller ones.
 func newToy(quick bool) *toyExperiment {
 	e := &toyExperiment{
-		Theta: 2, Alphas: []float64{0.1, 0.5, 0.9}, Sizes: []int{10, 100, 1000, 10000}, Simulation: Simulation{10, 100},
+		Theta: 2, Alphas: []float64{0.1, 0.5, 0.9}, Sizes: []int{10, 100, 1000, 10000},
+		Simulation: Simulation{Seeds: 10, Repeats: 100, Fits: 5},
 	}
 	if quick {
-		e.Simulation = Simulation{4, 10}
+		e.Simulation = Simulation{Seeds: 4, Repeats: 10, Fits: 1}
 	}
 	return e
 }
@@ -42,23 +43,25 @@ func (e *toyExperiment) Cells() ([]grid.Cell, error) {
 	return e.theorems(e.Alphas, e.Sizes, e.measure)
 }
 
-func (e *toyExperiment) measure(th bound.Theorem, alpha float64, n int, rng *rand.Rand) (figures, error) {
-	m := normalMean{alpha, float64(n), e.Theta + rng.NormFloat64()/math.Sqrt(float64(n))}
+func (e *toyExperiment) measure(th bound.Theorem, alpha float64, n int, t trial) (figures, error) {
+	m := normalMean{alpha, float64(n), e.Theta + t.rng.NormFloat64()/math.Sqrt(float64(n))}
 	q, rate := m.variational(), normalMeanRate(th, e.Theta, n)
 	squared := func(theta float64) float64 { return (theta - e.Theta) * (theta - e.Theta) }
+	risk := func(q divergence.Normal) float64 { return alpha / 2 * expectQuadratic(q, squared) }
 	f := figures{
 		"exact":       alpha / 2 * m.exact(squared),
 		"exact_bound": th.Risk(th.PriorMassRate(e.logPriorMass)),
-		"risk":        alpha / 2 * expectQuadratic(q, squared),
+		"risk":        risk(q),
 		"bound":       th.Risk(rate),
 		"rough_bound": th.Risk(th.ToyRate(e.Theta)),
 	}
 	for _, level := range tailLevels() {
 		radius, width := math.Sqrt(2*level/(alpha*m.n)), math.Sqrt(2*q.Var)
-		f[fmt.Sprint("tail_", level)] = (math.Erfc((radius+e.Theta-q.Mean)/width) + math.Erfc((radius-e.Theta+q.Mean)/width)) / 2
+		f[fmt.Sprint("tail_", level)] = (math.Erfc((radius+e.Theta-q.Mean)/width) +
+			math.Erfc((radius-e.Theta+q.Mean)/width)) / 2
 		f[fmt.Sprint("markov_", level)] = th.Tail(rate, level/m.n)
 	}
-	return f, nil
+	return f, t.fitter.normalMean(f, m, 1, risk)
 }
 
 // logPriorMass returns the log of the Cauchy mass of {θ: (θ−θ₀)²/2 ≤ r}.
@@ -90,16 +93,18 @@ func (e *toyExperiment) Report(rows grid.Rows) Report {
 			}
 		}
 		tailRows = append(tailRows, tail...)
-		tails = append(tails, figure.Panel{Title: title + ", n = " + tail[0].Text("n"), X: "n·t", Y: "mass beyond a divergence of t", LogX: true, Series: []figure.Series{
-			NewCurve(tail, "nt", "tail").Series("Gaussian approximation"),
-			NewCurve(tail, "nt", "markov").Bound("bound for the approximation"),
-		}})
+		tails = append(tails, figure.Panel{Title: title + ", n = " + tail[0].Text("n"), X: "n·t",
+			Y: "mass beyond a divergence of t", LogX: true, Series: []figure.Series{
+				NewCurve(tail, "nt", "tail").Series("Gaussian approximation"),
+				NewCurve(tail, "nt", "markov").Bound("bound for the approximation"),
+			}})
 	}
 	tail := Means("tails", tailRows, []string{"alpha", "n", "nt"}, "tail", "markov")
 	tail.Title = "The approximation's mass beyond a divergence of t"
-	return Report{
-		Tables:  []Table{risks, tail},
-		Notes:   []string{verdict(risks, "exact", "exact_bound"), verdict(risks, "risk", "bound"), verdict(tail, "tail", "markov")},
+	return withFitter(Report{
+		Tables: []Table{risks, tail},
+		Notes: []string{verdict(risks, "exact", "exact_bound"), verdict(risks, "risk", "bound"),
+			verdict(tail, "tail", "markov")},
 		Figures: []figure.Figure{{Name: "toy", Panels: append(rates, tails...), Columns: len(rates)}},
-	}
+	}, rows, "alpha", "n")
 }

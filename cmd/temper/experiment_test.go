@@ -13,7 +13,8 @@ import (
 // smallExperiment returns a quick call with an awkward number, which must reach Slurm's tasks whole.
 func smallExperiment(dir string, more ...string) []string {
 	return slices.Concat([]string{
-		"experiment", "selection", "--quick", "--alpha", "0.123456789", "--alpha", "0.5", "--sizes", "20,40", "--seed", "7", "-o", dir,
+		"experiment", "selection", "--quick", "--alpha", "0.123456789", "--alpha", "0.5", "--sizes", "20,40", "--seed", "7",
+		"--fits", "0", "-o", dir,
 	}, more)
 }
 

@@ -54,7 +54,7 @@ const (
 	hatSquare = 0.72
 	// placeScale and warpScale are the widths by which a weight of 1 moves a hat and the trunk.
 	placeScale, warpScale = 0.15, 0.05
-	// headInclusion is the prior chance of a head's weight. A rough function needs most hats of a level, if it needs any.
+	// headInclusion is the prior chance of a head's weight. A rough function needs most hats of a level, or none.
 	headInclusion = 0.9
 	// A head's weights start with this log sd, and take steps of at least this many times the learning rate. Both are
 	// generous, since a learnt scale is slow to grow from 0.

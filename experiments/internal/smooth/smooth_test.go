@@ -57,7 +57,8 @@ func TestAgainstDirectFits(t *testing.T) {
 			if want := plane(t, train, point, h); math.Abs(linear[i]-want) > 1e-9 {
 				t.Errorf("d = %d: local-linear %v, want %v", d, linear[i], want)
 			}
-			wider, narrower = append(wider, plane(t, train, point, h*math.Sqrt2)), append(narrower, plane(t, train, point, h/math.Sqrt2))
+			wider, narrower = append(wider, plane(t, train, point, h*math.Sqrt2)),
+				append(narrower, plane(t, train, point, h/math.Sqrt2))
 			var rows [][2]float64
 			for r, row := range inputs(train) {
 				rows = append(rows, [2]float64{floats.Distance(row, point, 2), train.Target(r, 0)})
@@ -71,7 +72,8 @@ func TestAgainstDirectFits(t *testing.T) {
 		if !floats.EqualApprox(nearest, direct, 1e-6) {
 			t.Errorf("d = %d: %d neighbours give %v, want %v", d, k, nearest, direct)
 		}
-		if miss := floats.Distance(linear, test.Y, 2); miss > min(floats.Distance(wider, test.Y, 2), floats.Distance(narrower, test.Y, 2)) {
+		if miss := floats.Distance(linear, test.Y, 2); miss > min(floats.Distance(wider, test.Y, 2),
+			floats.Distance(narrower, test.Y, 2)) {
 			t.Errorf("d = %d: a bandwidth other than %v is better", d, h)
 		}
 	}

@@ -28,7 +28,8 @@ const (
 
 // Wavelets returns translation-invariant hard thresholding (Coifman and Donoho 1995) at the test points, for the
 // threshold that comes closest to their targets. The threshold is in sds of the noise. The one input lies in [0, 1].
-func Wavelets(ctx context.Context, train, test datasets.Data, noise float64) (fit []float64, threshold float64, err error) {
+func Wavelets(ctx context.Context, train, test datasets.Data,
+	noise float64) (fit []float64, threshold float64, err error) {
 	bins := 1 << (bits.Len(uint(train.Len()/rowsPerBin)) - 1)
 	usual := float64(train.Len()) / float64(bins)
 	start := interpolate(train, bins)
@@ -92,8 +93,8 @@ func (g binned) addResiduals(d datasets.Data, usual float64) {
 	}
 }
 
-// shrink returns a periodic signal without its small undecimated wavelet coefficients, from the level whose filters have
-// the given step on. The limit is for a wavelet of norm 1. The signal's length is a power of two.
+// shrink returns a periodic signal without its small undecimated wavelet coefficients, from the level whose filters
+// have the given step on. The limit is for a wavelet of norm 1. The signal's length is a power of two.
 func shrink(signal []float64, step int, limit float64) []float64 {
 	n, taps := len(signal), len(daubechies)
 	if 8*step > n {

@@ -57,8 +57,8 @@ func (r *Recipe) location(c candidate, d datasets.Data) (scale float64, ok bool)
 // detailDoubt is the nats by which held-out rows must speak against detail, to outweigh the training rows' evidence.
 const detailDoubt = 3
 
-// tryDetail decides whether every entrant gets a part for fine detail. Held-out rows are too few to show its gain, which
-// is a small share of the noise. So the training rows decide, unless one candidate is clearly better without it.
+// tryDetail decides whether every entrant gets a part for fine detail. Held-out rows are too few to show its gain,
+// which is a small share of the noise. So the training rows decide, unless one candidate is clearly better without it.
 func (s *race) tryDetail(ctx context.Context, folds []validate.Fold) error {
 	c := s.allowed(portfolio[0], s.data)
 	_, located := s.location(c, s.data)

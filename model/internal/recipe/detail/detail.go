@@ -102,7 +102,7 @@ func (p *Plan) consider(f *backfit, coarse []*band, finer []resolution, price fl
 	for _, b := range added {
 		delete(f.bands, b.resolution)
 	}
-	for _, a := range f.axes {
+	for _, a := range f.axes { // finer levels would only take memory
 		a.levels = a.levels[:min(len(a.levels), pairDepth+1):min(len(a.levels), pairDepth+1)]
 	}
 	return offered

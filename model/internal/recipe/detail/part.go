@@ -11,8 +11,12 @@ import (
 	"github.com/temper/temper/nn"
 )
 
-// mostTerms bounds the cost of a step.
-const mostTerms = 768
+const (
+	// mostTerms bounds the cost of a step.
+	mostTerms = 768
+	// coarseSample is enough rows for the few knots of a number that has no detail.
+	coarseSample = 1024
+)
 
 // Part is a sum of wavelets and of products of two, which a network adds to its first output.
 type Part struct {
@@ -29,8 +33,9 @@ type Part struct {
 func (p *Plan) Fit(d datasets.Data, scale float64, seed uint64) *Part {
 	f := newBackfit(d.Subset(subsample.Positions(d.Len(), fitRows)), scale, random.New(seed, "detail"))
 	for _, r := range p.others {
-		if !slices.ContainsFunc(p.offered, func(o resolution) bool { return slices.Contains(o.inputs[:], r.inputs[0]) }) {
-			f.axis(r.inputs[0], 1024) // a few knots need no long sort
+		shares := func(o resolution) bool { return slices.Contains(o.inputs[:], r.inputs[0]) }
+		if !slices.ContainsFunc(p.offered, shares) {
+			f.axis(r.inputs[0], coarseSample)
 		}
 	}
 	offered := f.add(p.offered)

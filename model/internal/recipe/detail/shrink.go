@@ -19,8 +19,8 @@ const (
 // leastShare is the least part of its estimate that a coefficient must keep, to be worth a feature.
 const leastShare = 0.15
 
-// shrink sets each term's share, and returns the log of the Bayes factor in favour of the band. Half of the prior is on a
-// band with no signal.
+// shrink sets each term's share, and returns the log of the Bayes factor in favour of the band. Half of the prior is
+// on a band with no signal.
 func shrink(terms []*term, surroundings []float64) (evidence float64) {
 	var total, largest float64
 	for k := range terms {
