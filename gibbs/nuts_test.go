@@ -257,39 +257,47 @@ func TestDiagnosticsAgreeWithArviZ(t *testing.T) {
 	}
 }
 
+var gapCurves = flag.Int("gap-curves", 1, "curves on which to compare a mixture with NUTS across a gap")
+
 func TestAMixtureCoversAGapAsNUTSDoes(t *testing.T) {
 	t.Parallel()
-	rows := func(seed uint64, input func(i int, u float64) float64) datasets.Data {
-		return generate(seed, 100, func(i int, r *rand.Rand) (x, y []float64) {
-			x = list(input(i, r.Float64()))
-			return x, list(math.Sin(3*x[0]) + x[0]/2 + 0.1*r.NormFloat64())
-		})
-	}
 	outside := func(i int, u float64) float64 { return (1 + 1.5*u) * float64(2*(i%2)-1) }
-	gap := rows(9, func(_ int, u float64) float64 { return 2*u - 1 })
-	score := func(name string, r *Predictor, d datasets.Data) (covered, width float64) {
-		for i, f := range got(r.Forecast(d, 0.9))(t) {
-			if width += (f.Upper - f.Lower) / 100; f.Lower < d.Y[i] && d.Y[i] < f.Upper {
-				covered += 0.01
+	inside := func(_ int, u float64) float64 { return 2*u - 1 }
+	// Each has the figures of one fit, NUTS and the mixture, in the gap and then beside it.
+	var covered, width [2][3]float64
+	frequency, phase, slope, random := 3.0, 0.0, 0.5, rand.New(rand.NewPCG(1, 5))
+	for curve := range uint64(*gapCurves) {
+		rows := func(seed uint64, input func(i int, u float64) float64) datasets.Data {
+			return generate(seed+10*curve, 100, func(i int, r *rand.Rand) (x, y []float64) {
+				x = list(input(i, r.Float64()))
+				return x, list(math.Sin(frequency*x[0]+phase) + slope*x[0] + 0.1*r.NormFloat64())
+			})
+		}
+		p := Problem{Data: rows(1, outside), Model: nn.MLP(16)}
+		fit := mustFit(t, p, Settings{})
+		nuts := NUTS{Chains: 2, Draws: 80, Warmup: 100, MaxDepth: 9, Metric: DiagonalMetric}
+		chains := got(nuts.Sample(t.Context(), fit, p.Data))(t)
+		if last := got(chains.Diagnose())(t).Quantities; !strings.HasPrefix(last[len(last)-1].Name, "f in row") {
+			t.Errorf("a network's chains are judged by %+v", last)
+		}
+		mixture := got(FitMixture(t.Context(), p, Settings{}, 0))(t)
+		for place, d := range []datasets.Data{rows(9, inside), rows(2, outside)} {
+			share := 1 / float64(*gapCurves*d.Len())
+			for k, r := range []*Predictor{fit.Predictor(DefaultDraws), chains.Predictor, mixture.Predictor} {
+				for i, f := range got(r.Forecast(d, 0.9))(t) {
+					if width[place][k] += share * (f.Upper - f.Lower); f.Lower < d.Y[i] && d.Y[i] < f.Upper {
+						covered[place][k] += share
+					}
+				}
 			}
 		}
-		t.Logf("%s covers %.2f with a width of %.2f", name, covered, width)
-		return covered, width
+		frequency, phase, slope = 1+2*random.Float64(), 2*math.Pi*random.Float64(), random.NormFloat64()/2
 	}
-	p := Problem{Data: rows(1, outside), Model: nn.MLP(16)}
-	fit := mustFit(t, p, Settings{})
-	score("one fit", fit.Predictor(DefaultDraws), gap)
-	chains := got(NUTS{Chains: 2, Draws: 80, Warmup: 100, MaxDepth: 9, Metric: DiagonalMetric}.Sample(t.Context(), fit,
-		p.Data))(t)
-	if last := got(chains.Diagnose())(t).Quantities; !strings.HasPrefix(last[len(last)-1].Name, "f in row") {
-		t.Errorf("a network's chains are judged by %+v", last)
-	}
-	mixture := got(FitMixture(t.Context(), p, Settings{}, 0))(t)
-	for _, d := range []datasets.Data{gap, rows(2, outside)} {
-		wantCovered, wantWidth := score("NUTS", chains.Predictor, d)
-		covered, width := score("the mixture", mixture.Predictor, d)
-		if covered < min(wantCovered, 0.9)-0.1 || math.Abs(math.Log(width/wantWidth)) > 0.5 {
-			t.Error("the mixture does not cover as NUTS does")
+	for place, where := range []string{"in the gap", "beside it"} {
+		c, w := covered[place], width[place]
+		t.Logf("%s, one fit, NUTS and the mixture cover %.2f with widths %.2f", where, c, w)
+		if c[2] < min(c[1], 0.9)-0.1 || math.Abs(math.Log(w[2]/w[1])) > 0.5 {
+			t.Errorf("%s, the mixture does not cover as NUTS does", where)
 		}
 	}
 }
