@@ -114,7 +114,7 @@ func TestTiedTargetsGetSaneAnswers(t *testing.T) {
 		"a price list": {func(rng *rand.Rand, _ int, _ bool) []any {
 			a, b := rng.IntN(5), rng.IntN(8)
 			return []any{5*float64(a) + rng.NormFloat64()/2, 100*float64(b) + 10*rng.NormFloat64(), 20 * effectOf(8*a+b)}
-		}, 0.5},
+		}, 0.1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := c.try(t, "a,b,y", 1200, Options{})

@@ -39,6 +39,10 @@ var portfolio = []candidate{
 	{alpha: 2, power: 1.5, columns: true, features: design.Choice{Ramps: 256, Screen: true}}, // more columns than rows
 }
 
+// detailJudges are the places of the candidates that are fitted with and without wavelets: that for smooth effects, and
+// that for fine detail, which can place a jump more sharply than wavelets do.
+var detailJudges = []int{0, 6}
+
 const (
 	// alphaStep is the factor by which the race moves the best α. Without a likelihood, the best α grows with the
 	// signal's lead over the noise, so every multiple is raised to the power looseAlpha.

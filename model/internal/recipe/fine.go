@@ -58,7 +58,8 @@ func (r *Recipe) location(c candidate, d datasets.Data) (scale float64, ok bool)
 const detailDoubt = 3
 
 // tryDetail decides whether every entrant gets a part for fine detail. Held-out rows are too few to show its gain,
-// which is a small share of the noise. So the training rows decide, unless one candidate is clearly better without it.
+// which is a small share of the noise. So the training rows decide, unless the better judge is clearly
+// better without it.
 func (s *race) tryDetail(ctx context.Context, folds []validate.Fold) error {
 	c := s.allowed(portfolio[0], s.data)
 	_, located := s.location(c, s.data)
@@ -69,18 +70,20 @@ func (s *race) tryDetail(ctx context.Context, folds []validate.Fold) error {
 	if plan == nil {
 		return nil
 	}
-	var rivals []*entrant
+	var rivals [][]*entrant
 	for _, s.fine = range []*fine{nil, {plan: plan}} {
 		s.entrants = nil
-		s.enter(portfolio[0], 0)
+		for _, origin := range detailJudges {
+			s.enter(portfolio[origin], origin)
+		}
 		if err := s.run(ctx, folds); err != nil {
 			return err
 		}
-		rivals = append(rivals, s.entrants[0])
+		rivals = append(rivals, s.entrants)
 	}
-	without, with := rivals[0].scores, rivals[1].scores
+	without, with := rivals[0][0].scores, rivals[1][0].scores
 	if !(float64(with.Rows)*math.Log(with.Criterion()/without.Criterion()) <= detailDoubt) {
-		s.fine, s.entrants = nil, rivals[:1]
+		s.fine, s.entrants = nil, rivals[0]
 	}
 	return nil
 }

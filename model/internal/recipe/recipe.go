@@ -136,6 +136,22 @@ func (r *Recipe) Tested(members []validate.Member) []validate.Member {
 	return tested
 }
 
+// Mixed returns the members and, for each, a fit of its candidate from the race while there is one left. Those cost
+// nothing more, and steady the mixture. The options may have fixed its size.
+func (r *Recipe) Mixed(members []validate.Member) []validate.Member {
+	if r.Members > 0 || r.MaxWeights > 0 || r.picked == nil {
+		return members
+	}
+	mixed, taken := slices.Clone(members), map[*entrant]int{}
+	for m := range members {
+		if e := r.picked[m%len(r.picked)]; taken[e] < len(e.fits) {
+			mixed = append(mixed, e.fits[(slices.Index(r.picked, e)+taken[e])%len(e.fits)])
+			taken[e]++
+		}
+	}
+	return mixed
+}
+
 // loss returns that of a candidate: the options', or else the one that suits the target.
 func (r *Recipe) loss(c candidate) loss.Loss {
 	switch {

@@ -219,6 +219,7 @@ func (t *trainer) fitAndValidate(ctx context.Context) (
 	// Otherwise no member would have seen the latest rows, or the only one would lack a fold.
 	if t.set.Time != "" || len(members) == 1 {
 		members, err = t.recipe.Train(ctx, t.set.Fitted, t.validator.WholeFolds)
+		return members, r, relevance, err
 	}
-	return members, r, relevance, err
+	return t.recipe.Mixed(members), r, relevance, nil
 }
