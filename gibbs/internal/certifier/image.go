@@ -52,8 +52,11 @@ func (c *certifier) convSchedule(m forward.Model) train.Settings {
 
 // augmentation returns the settings' own, or else the one that helps on the given units. It looks at no others.
 func (c *certifier) augmentation(ctx context.Context, on units, m forward.Model) (datasets.Augmentation, error) {
-	if c.settings.Augmentation != (datasets.Augmentation{}) {
+	switch {
+	case c.settings.Augmentation != datasets.Augmentation{} || c.data.Shape == datasets.Shape{}:
 		return c.settings.Augmentation, nil
+	case !m.Graph.Convolves(): // which has no other way to learn that neighbouring pixels are alike
+		return datasets.Augmentation{Shift: 1}, nil
 	}
 	p, _ := c.problem(on, m, c.family)
 	s, alpha := c.priorSchedule(m)
