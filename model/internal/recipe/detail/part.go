@@ -42,7 +42,11 @@ func (p *Plan) Fit(d datasets.Data, scale float64, seed uint64) *Part {
 	all := slices.Concat(f.add(p.others), offered)
 	slices.SortStableFunc(all, func(a, b *band) int { return a.depth - b.depth })
 	f.sweep(all, sweeps)
-	return newPart(offered)
+	part := newPart(offered)
+	if part != nil {
+		part.addBeyond(f, offered)
+	}
+	return part
 }
 
 // wavelet names one of a level.

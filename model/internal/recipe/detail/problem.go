@@ -79,6 +79,7 @@ func (p prior) Of(b *variational.Block) (variational.BlockPrior, error) {
 	own := variational.BlockPrior{SD: 1}
 	for _, t := range p.part.terms {
 		variance := t.error * t.error * t.share / max(1-t.share, 1e-9) / p.alpha
+		variance += t.unseenVariance
 		own.LogSD = append(own.LogSD, float32(math.Log(variance)/2))
 	}
 	own.LogSD = append(own.LogSD, slices.Min(own.LogSD)) // the bias, which other layers have too

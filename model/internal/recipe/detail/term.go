@@ -11,6 +11,8 @@ type term struct {
 	error, square float64
 	// share is the part of that coefficient that the posterior mean keeps.
 	share, mean float64
+	// unseenVariance is the prior variance of a term that is 0 on every row. All else is then 0 too.
+	unseenVariance float64
 }
 
 // entry is a term's value on a row, times the root of the row's weight.
