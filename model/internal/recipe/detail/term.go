@@ -36,14 +36,14 @@ func (t *term) test(residuals []float64, variance float64) {
 	if t.norm == 0 {
 		return
 	}
-	var sum, local float64
+	estimate, local := t.estimate(residuals), 0.0
 	for _, e := range t.entries {
-		product := float64(e.value) * residuals[e.row]
-		sum, local = sum+product, local+product*product
+		// What the term itself would explain is no noise.
+		product := float64(e.value) * (residuals[e.row] - (estimate-t.mean)*float64(e.value))
+		local += product * product
 	}
 	t.error = math.Sqrt(max(variance*t.norm, local)) / t.norm
-	z := (t.mean + sum/t.norm) / t.error
-	t.square = z * z
+	t.square = estimate * estimate / (t.error * t.error)
 }
 
 // update moves the coefficient to its posterior mean, and the residuals with it.
