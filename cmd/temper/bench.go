@@ -25,12 +25,12 @@ type timing struct {
 // benchFlags are the flags of bench.
 type benchFlags struct {
 	workloads, estimators []string
-	job                   string
+	job, activation       string
 	seconds               float64
 }
 
 func (a *app) benchCommand() *cobra.Command {
-	f := benchFlags{job: "train", seconds: 2}
+	f := benchFlags{job: "train", activation: "relu", seconds: 2}
 	cmd := &cobra.Command{
 		Use:     "bench",
 		Short:   "Time a training step or a prediction on this machine",
@@ -41,6 +41,7 @@ func (a *app) benchCommand() *cobra.Command {
 	}
 	cmd.Flags().StringSliceVar(&f.workloads, "workload", workloadNames(), "networks to time")
 	choiceFlag(cmd, &f.job, "job", "what to time", "train", "predict")
+	choiceFlag(cmd, &f.activation, "activation", "function after each hidden layer", "relu", "silu")
 	cmd.Flags().StringSliceVar(&f.estimators, "estimator", []string{"weights", "local"}, "estimators to train with")
 	cmd.Flags().Var(positiveNumber(&f.seconds), "seconds", "least time to spend on each line")
 	return cmd
@@ -60,7 +61,11 @@ func (a *app) bench(ctx context.Context, f benchFlags) error {
 		if i < 0 {
 			return usagef("--workload: there is no %q; give some of %q", name, workloadNames())
 		}
-		workloads = append(workloads, bench.Workloads()[i])
+		w := bench.Workloads()[i]
+		if err := w.Activation.UnmarshalText([]byte(f.activation)); err != nil {
+			return err
+		}
+		workloads = append(workloads, w)
 	}
 	estimators := make([]variational.Estimator, len(f.estimators))
 	for i, name := range f.estimators {

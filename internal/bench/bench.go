@@ -22,7 +22,7 @@ import (
 	"github.com/temper/temper/variational"
 )
 
-// Workload is a ReLU network and its random data. One output has squared loss, and several have cross-entropy.
+// Workload is a network and its random data. One output has squared loss, and several have cross-entropy.
 type Workload struct {
 	Name string
 	// Widths runs from the inputs to the outputs.
@@ -32,6 +32,8 @@ type Workload struct {
 	Gated bool
 	// Filters, if not nil, are those of convolutions before the hidden layers, on square grey images.
 	Filters []int
+	// Activation follows each hidden layer.
+	Activation nn.Activation
 }
 
 // Workloads returns the standard workloads, from the smallest up.
@@ -66,14 +68,14 @@ func (w Workload) problem(rows int) gibbs.Problem {
 	}
 	p := gibbs.Problem{
 		Data:  d,
-		Model: nn.Network{Hidden: w.Widths[1 : len(w.Widths)-1], Activation: nn.ReLU, Features: nn.Raw(inputs)},
+		Model: nn.Network{Hidden: w.Widths[1 : len(w.Widths)-1], Activation: w.Activation, Features: nn.Raw(inputs)},
 		Loss:  loss.Squared{},
 		Prior: variational.Normal{SD: 1},
 		Alpha: 1,
 	}
 	if side := int(math.Sqrt(float64(inputs))); w.Filters != nil {
 		p.Data.Shape = datasets.Shape{Height: side, Width: side, Channels: 1}
-		p.Model = nn.ConvNet{Shape: p.Data.Shape, Filters: w.Filters, Hidden: w.Widths[1 : len(w.Widths)-1], Activation: nn.ReLU}
+		p.Model = nn.ConvNet{Shape: p.Data.Shape, Filters: w.Filters, Hidden: w.Widths[1 : len(w.Widths)-1], Activation: w.Activation}
 	}
 	if outputs > 1 {
 		p.Loss = loss.Categorical{Classes: outputs}
