@@ -61,10 +61,10 @@
 // KL a second time, since each row of a pair has its own weights.
 //
 // For T stages, each with its own rows, kl, penalty and draws, B_1 is the kl bound with delta/T and delta_mc/T. A later
-// stage bounds its loss less half the loss of the stage before, in three pieces F_j:
+// stage bounds its loss less γ = gamma times that of the stage before, in three pieces F_j of widths w = γ, 1 − γ, γ:
 //
 //	r_j = kl⁺(F_j, ln(3T/delta_mc)/draws)
-//	B_t = B_{t−1}/2 − ½ + ½·Σ_j kl⁺(r_j, (K + ln(6T√n/delta))/n)
+//	B_t = γ·B_{t−1} − γ + Σ_j w_j·kl⁺(r_j, (K + ln(6T√n/delta))/n)
 //
 // # The floor
 //

@@ -10,7 +10,8 @@
 //   - Other repeats: equal inputs beyond chance.
 //   - A one-to-many join: rows that are equal in some columns share their target, though rows with nearly the same
 //     values do not.
-//   - Near copies: tight clusters of rows, beyond which the target changes.
+//   - Near copies: tight clusters of rows, beyond which the target changes. Images are also compared when mirrored,
+//     and shifted by up to an eighth of a side.
 //   - A series: dates in order; or, in the order of the file or of any dates, a row is more like the next than like the
 //     sixth after it.
 //
@@ -19,6 +20,7 @@
 //   - Dependence that touches under about 3% of the rows, or leaves no mark: rows of one customer with no id, or uneven
 //     copies in a table of a few yes-or-no columns.
 //   - A series whose targets correlate by under about ¼ from row to row.
+//   - Copies of an image that are turned, zoomed, recoloured or shifted further.
 //   - A slow drift under fresh noise, which looks like a sort.
 //   - Near copies in clusters of over 128 rows, or over an eighth of the table.
 //

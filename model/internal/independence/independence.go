@@ -268,11 +268,18 @@ func (f *finder) similarRows() error {
 }
 
 func (f *finder) nearCopies() error {
-	if f.Assume || !f.cells.hasNearCopies() {
-		return nil
+	images := f.first.Shape != datasets.Shape{}
+	switch {
+	case f.Assume:
+	case images && (f.cells.hasNearCopies() || f.cells.hasMovedCopies(f.first)):
+		return option.Errorf(option.Ambiguous,
+			"many images are near copies of others, perhaps mirrored or shifted; keep one of each, since training "+
+				"moves images by itself, or pass %s if each is an independent case", field.AssumeIndependent)
+	case !images && f.cells.hasNearCopies():
+		return option.Errorf(option.Ambiguous,
+			"many rows are near copies of others, as when rows are repeated with a little noise; "+
+				"name what they share with %s, or pass %s if each is an independent case",
+			field.Group, field.AssumeIndependent)
 	}
-	return option.Errorf(option.Ambiguous,
-		"many rows are near copies of others, as when rows are repeated with a little noise; "+
-			"name what they share with %s, or pass %s if each is an independent case",
-		field.Group, field.AssumeIndependent)
+	return nil
 }

@@ -38,6 +38,13 @@ func (c *cells) hasNearCopies() bool {
 	}
 	rows := distinctIn(inputs) // equal rows are another check's business
 	probes := min(len(rows), max(minProbes, min(maxProbes, probeBudget/(len(rows)*len(inputs)))))
+	distances := make([]float32, len(rows))
+	return c.clustered(rows, probes, len(inputs) >= 3, func(row int) []neighbour { return nearestTo(row, inputs, distances) })
+}
+
+// clustered looks for those signs about so many of some rows, whose nearest neighbours a function gives. Wide says that
+// they have three dimensions or more.
+func (c *cells) clustered(rows []int, probes int, wide bool, nearestTo func(row int) []neighbour) bool {
 	var alike evidence
 	var within float64
 	// The square leaves little of the gaps that a smooth function has between neighbours.
@@ -45,10 +52,10 @@ func (c *cells) hasNearCopies() bool {
 		gap := c.gap(rows[a], rows[b])
 		return min(gap*gap, 1)
 	}
-	tight, distances := 0, make([]float32, len(rows))
+	tight := 0
 	for p := range probes {
 		row := p * len(rows) / probes
-		nearest := nearestTo(row, inputs, distances)
+		nearest := nearestTo(row)
 		step, after := float32(1), 0 // in squared distances
 		for k := 1; k < len(nearest); k++ {
 			if ratio := nearest[k].distance / nearest[k-1].distance; ratio > step {
@@ -60,7 +67,7 @@ func (c *cells) hasNearCopies() bool {
 			within += unlike(row, inside.row)
 			alike.add(unlike(row, nearest[after].row) - unlike(row, inside.row))
 		}
-		if step > 10*10 && len(inputs) >= 3 {
+		if step > 10*10 && wide {
 			tight++
 		}
 	}
@@ -90,6 +97,11 @@ func nearestTo(row int, inputs []ranking, distances []float32) []neighbour {
 			distances[i] += (rank - own) * (rank - own)
 		}
 	}
+	return nearestBy(distances)
+}
+
+// nearestBy returns the rows with the least of some squared distances, in order, but none with a distance of 0.
+func nearestBy(distances []float32) []neighbour {
 	most := min(mostCopies, len(distances)/8)
 	nearest := make([]neighbour, 0, most+1)
 	for i, d := range distances {
