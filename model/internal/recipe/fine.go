@@ -58,8 +58,7 @@ func (r *Recipe) location(c candidate, d datasets.Data) (scale float64, ok bool)
 const detailDoubt = 3
 
 // tryDetail decides whether every entrant gets a part for fine detail. Held-out rows are too few to show its gain,
-// which is a small share of the noise. So the training rows decide, unless the better judge is clearly
-// better without it.
+// which is a small share of the noise. So the training rows decide, unless the judges do clearly better without it.
 func (s *race) tryDetail(ctx context.Context, folds []validate.Fold) error {
 	c := s.allowed(portfolio[0], s.data)
 	_, located := s.location(c, s.data)
