@@ -33,7 +33,9 @@ func inclusions(z []float64) []float64 {
 			p[j] = 1 - 1/total
 		}
 		for k, kind := range kinds {
-			shares[k] = min((counts[k]+kind.priorColumns)/float64(len(z)+1), mostShare)
+			// The prior counts as many columns again that do not matter (Castillo and van der Vaart 2012). Under a
+			// flatter one, a few lucky columns of many would vouch for one another.
+			shares[k] = min((counts[k]+kind.priorColumns)/float64(2*len(z)), mostShare)
 		}
 	}
 	return p
