@@ -82,25 +82,27 @@ func (m *Mixture) EachBlock(ctx context.Context, d datasets.Data, threads int,
 	if d.Offset != nil {
 		read = newReader(m.Features, d)
 	}
-	// Few sizes need few plans, and gorgonia takes a batch of one for a scalar.
-	columns := min(max(1<<bits.Len(uint(max(d.Len(), 1)-1)), 2), m.blockRows)
-	together := 1
+	size, together := m.blockRows, 1
 	if m.trail != nil {
-		columns, threads = m.trail.rows, 1
-		together = min(max(followedNumbers/(columns*(read.height+m.Width())), 1), followedBlocks)
+		size, threads = m.trail.rows, 1
+		together = min(max(followedNumbers/(size*(read.height+m.Width())), 1), followedBlocks)
 	}
-	blocks := (d.Len() + columns - 1) / columns
+	blocks := (d.Len() + size - 1) / size
 	return parallel.For(ctx, (blocks+together-1)/together, threads, func(task int) error {
 		w := workspaces.Get().(*workspace)
 		defer workspaces.Put(w)
 		first, count := task*together, min(together, blocks-task*together)
+		columns := size
+		if m.trail == nil { // few sizes need few plans, and gorgonia takes a batch of one for a scalar
+			columns = min(max(1<<bits.Len(uint(d.Len()-first*size-1)), 2), size)
+		}
 		w.columns, w.inputs = columns, room(w.inputs, count*read.height*columns)
 		for b := range count {
-			read.gather(share(w.inputs, b, count), d, RowsFrom(d, (first+b)*columns, w.rows[:columns]), 0, 1)
+			read.gather(share(w.inputs, b, count), d, RowsFrom(d, (first+b)*size, w.rows[:columns]), 0, 1)
 		}
 		err := m.run(w, read, count)
 		for b := 0; b < count && err == nil; b++ {
-			lo, hi := (first+b)*columns, min((first+b+1)*columns, d.Len())
+			lo, hi := (first+b)*size, min((first+b+1)*size, d.Len())
 			err = visit(lo, hi, m.links.apply(w, share(w.raw, b, count), hi-lo))
 		}
 		return err

@@ -13815,22 +13815,44 @@ width1Rows6Bias:
 	MOVQ         AX, bias+56(FP)
 
 width1Rows6Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, SI
-	ADDQ R8, R10
-	MOVQ R10, DI
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, SI
+	ADDQ  R8, R10
+	MOVQ  R10, DI
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width1Rows6Asked
+	MOVQ  $+6, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width1Rows6AskDone
+
+width1Rows6Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	PREFETCHT0 32(SI)(R8*1)
+	PREFETCHT0 32(DI)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width1Rows6Ask
+
+width1Rows6AskDone:
+width1Rows6Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -13948,20 +13970,41 @@ width1Rows5Bias:
 	MOVQ         AX, bias+56(FP)
 
 width1Rows5Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, SI
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, SI
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width1Rows5Asked
+	MOVQ  $+5, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width1Rows5AskDone
+
+width1Rows5Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	PREFETCHT0 32(SI)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width1Rows5Ask
+
+width1Rows5AskDone:
+width1Rows5Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -14067,18 +14110,38 @@ width1Rows4Bias:
 	MOVQ         AX, bias+56(FP)
 
 width1Rows4Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width1Rows4Asked
+	MOVQ  $+4, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width1Rows4AskDone
+
+width1Rows4Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width1Rows4Ask
+
+width1Rows4AskDone:
+width1Rows4Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -14172,16 +14235,35 @@ width1Rows3Bias:
 	MOVQ         AX, bias+56(FP)
 
 width1Rows3Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width1Rows3Asked
+	MOVQ  $+3, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width1Rows3AskDone
+
+width1Rows3Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width1Rows3Ask
+
+width1Rows3AskDone:
+width1Rows3Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -14263,14 +14345,32 @@ width1Rows2Bias:
 	MOVQ         AX, bias+56(FP)
 
 width1Rows2Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width1Rows2Asked
+	MOVQ  $+2, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width1Rows2AskDone
+
+width1Rows2Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width1Rows2Ask
+
+width1Rows2AskDone:
+width1Rows2Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -14340,12 +14440,29 @@ width1Rows1Bias:
 	MOVQ         AX, bias+56(FP)
 
 width1Rows1Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width1Rows1Asked
+	MOVQ  $+1, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width1Rows1AskDone
+
+width1Rows1Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width1Rows1Ask
+
+width1Rows1AskDone:
+width1Rows1Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -14478,22 +14595,44 @@ width2Rows6Bias:
 	MOVQ         AX, bias+56(FP)
 
 width2Rows6Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, SI
-	ADDQ R8, R10
-	MOVQ R10, DI
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, SI
+	ADDQ  R8, R10
+	MOVQ  R10, DI
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width2Rows6Asked
+	MOVQ  $+6, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width2Rows6AskDone
+
+width2Rows6Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	PREFETCHT0 32(SI)(R8*1)
+	PREFETCHT0 32(DI)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width2Rows6Ask
+
+width2Rows6AskDone:
+width2Rows6Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -14640,20 +14779,41 @@ width2Rows5Bias:
 	MOVQ         AX, bias+56(FP)
 
 width2Rows5Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, SI
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, SI
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width2Rows5Asked
+	MOVQ  $+5, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width2Rows5AskDone
+
+width2Rows5Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	PREFETCHT0 32(SI)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width2Rows5Ask
+
+width2Rows5AskDone:
+width2Rows5Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -14783,18 +14943,38 @@ width2Rows4Bias:
 	MOVQ         AX, bias+56(FP)
 
 width2Rows4Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width2Rows4Asked
+	MOVQ  $+4, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width2Rows4AskDone
+
+width2Rows4Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width2Rows4Ask
+
+width2Rows4AskDone:
+width2Rows4Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -14907,16 +15087,35 @@ width2Rows3Bias:
 	MOVQ         AX, bias+56(FP)
 
 width2Rows3Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width2Rows3Asked
+	MOVQ  $+3, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width2Rows3AskDone
+
+width2Rows3Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width2Rows3Ask
+
+width2Rows3AskDone:
+width2Rows3Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -15012,14 +15211,32 @@ width2Rows2Bias:
 	MOVQ         AX, bias+56(FP)
 
 width2Rows2Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width2Rows2Asked
+	MOVQ  $+2, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width2Rows2AskDone
+
+width2Rows2Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width2Rows2Ask
+
+width2Rows2AskDone:
+width2Rows2Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -15098,12 +15315,29 @@ width2Rows1Bias:
 	MOVQ         AX, bias+56(FP)
 
 width2Rows1Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width2Rows1Asked
+	MOVQ  $+1, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width2Rows1AskDone
+
+width2Rows1Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width2Rows1Ask
+
+width2Rows1AskDone:
+width2Rows1Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 

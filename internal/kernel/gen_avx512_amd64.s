@@ -98,22 +98,44 @@ width1Rows6Bias:
 	MOVQ         AX, bias+56(FP)
 
 width1Rows6Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, SI
-	ADDQ R8, R10
-	MOVQ R10, DI
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, SI
+	ADDQ  R8, R10
+	MOVQ  R10, DI
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width1Rows6Asked
+	MOVQ  $+6, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width1Rows6AskDone
+
+width1Rows6Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	PREFETCHT0 32(SI)(R8*1)
+	PREFETCHT0 32(DI)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width1Rows6Ask
+
+width1Rows6AskDone:
+width1Rows6Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -263,20 +285,41 @@ width1Rows5Bias:
 	MOVQ         AX, bias+56(FP)
 
 width1Rows5Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, SI
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, SI
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width1Rows5Asked
+	MOVQ  $+5, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width1Rows5AskDone
+
+width1Rows5Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	PREFETCHT0 32(SI)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width1Rows5Ask
+
+width1Rows5AskDone:
+width1Rows5Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -409,18 +452,38 @@ width1Rows4Bias:
 	MOVQ         AX, bias+56(FP)
 
 width1Rows4Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width1Rows4Asked
+	MOVQ  $+4, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width1Rows4AskDone
+
+width1Rows4Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width1Rows4Ask
+
+width1Rows4AskDone:
+width1Rows4Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -536,16 +599,35 @@ width1Rows3Bias:
 	MOVQ         AX, bias+56(FP)
 
 width1Rows3Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width1Rows3Asked
+	MOVQ  $+3, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width1Rows3AskDone
+
+width1Rows3Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width1Rows3Ask
+
+width1Rows3AskDone:
+width1Rows3Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -644,14 +726,32 @@ width1Rows2Bias:
 	MOVQ         AX, bias+56(FP)
 
 width1Rows2Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width1Rows2Asked
+	MOVQ  $+2, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width1Rows2AskDone
+
+width1Rows2Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width1Rows2Ask
+
+width1Rows2AskDone:
+width1Rows2Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -733,12 +833,29 @@ width1Rows1Bias:
 	MOVQ         AX, bias+56(FP)
 
 width1Rows1Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width1Rows1Asked
+	MOVQ  $+1, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width1Rows1AskDone
+
+width1Rows1Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width1Rows1Ask
+
+width1Rows1AskDone:
+width1Rows1Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -886,22 +1003,44 @@ width2Rows6Bias:
 	MOVQ         AX, bias+56(FP)
 
 width2Rows6Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, SI
-	ADDQ R8, R10
-	MOVQ R10, DI
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, SI
+	ADDQ  R8, R10
+	MOVQ  R10, DI
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width2Rows6Asked
+	MOVQ  $+6, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width2Rows6AskDone
+
+width2Rows6Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	PREFETCHT0 32(SI)(R8*1)
+	PREFETCHT0 32(DI)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width2Rows6Ask
+
+width2Rows6AskDone:
+width2Rows6Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -1115,20 +1254,41 @@ width2Rows5Bias:
 	MOVQ         AX, bias+56(FP)
 
 width2Rows5Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, SI
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, SI
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width2Rows5Asked
+	MOVQ  $+5, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width2Rows5AskDone
+
+width2Rows5Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	PREFETCHT0 32(SI)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width2Rows5Ask
+
+width2Rows5AskDone:
+width2Rows5Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -1314,18 +1474,38 @@ width2Rows4Bias:
 	MOVQ         AX, bias+56(FP)
 
 width2Rows4Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width2Rows4Asked
+	MOVQ  $+4, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width2Rows4AskDone
+
+width2Rows4Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width2Rows4Ask
+
+width2Rows4AskDone:
+width2Rows4Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -1483,16 +1663,35 @@ width2Rows3Bias:
 	MOVQ         AX, bias+56(FP)
 
 width2Rows3Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width2Rows3Asked
+	MOVQ  $+3, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width2Rows3AskDone
+
+width2Rows3Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width2Rows3Ask
+
+width2Rows3AskDone:
+width2Rows3Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -1622,14 +1821,32 @@ width2Rows2Bias:
 	MOVQ         AX, bias+56(FP)
 
 width2Rows2Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width2Rows2Asked
+	MOVQ  $+2, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width2Rows2AskDone
+
+width2Rows2Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width2Rows2Ask
+
+width2Rows2AskDone:
+width2Rows2Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -1731,12 +1948,29 @@ width2Rows1Bias:
 	MOVQ         AX, bias+56(FP)
 
 width2Rows1Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width2Rows1Asked
+	MOVQ  $+1, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width2Rows1AskDone
+
+width2Rows1Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width2Rows1Ask
+
+width2Rows1AskDone:
+width2Rows1Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -1911,22 +2145,44 @@ width3Rows6Bias:
 	MOVQ         AX, bias+56(FP)
 
 width3Rows6Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, SI
-	ADDQ R8, R10
-	MOVQ R10, DI
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, SI
+	ADDQ  R8, R10
+	MOVQ  R10, DI
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width3Rows6Asked
+	MOVQ  $+6, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width3Rows6AskDone
+
+width3Rows6Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	PREFETCHT0 32(SI)(R8*1)
+	PREFETCHT0 32(DI)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width3Rows6Ask
+
+width3Rows6AskDone:
+width3Rows6Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -2204,20 +2460,41 @@ width3Rows5Bias:
 	MOVQ         AX, bias+56(FP)
 
 width3Rows5Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, SI
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, SI
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width3Rows5Asked
+	MOVQ  $+5, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width3Rows5AskDone
+
+width3Rows5Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	PREFETCHT0 32(SI)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width3Rows5Ask
+
+width3Rows5AskDone:
+width3Rows5Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -2456,18 +2733,38 @@ width3Rows4Bias:
 	MOVQ         AX, bias+56(FP)
 
 width3Rows4Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width3Rows4Asked
+	MOVQ  $+4, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width3Rows4AskDone
+
+width3Rows4Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width3Rows4Ask
+
+width3Rows4AskDone:
+width3Rows4Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -2667,16 +2964,35 @@ width3Rows3Bias:
 	MOVQ         AX, bias+56(FP)
 
 width3Rows3Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width3Rows3Asked
+	MOVQ  $+3, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width3Rows3AskDone
+
+width3Rows3Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width3Rows3Ask
+
+width3Rows3AskDone:
+width3Rows3Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -2837,14 +3153,32 @@ width3Rows2Bias:
 	MOVQ         AX, bias+56(FP)
 
 width3Rows2Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width3Rows2Asked
+	MOVQ  $+2, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width3Rows2AskDone
+
+width3Rows2Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width3Rows2Ask
+
+width3Rows2AskDone:
+width3Rows2Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -2966,12 +3300,29 @@ width3Rows1Bias:
 	MOVQ         AX, bias+56(FP)
 
 width3Rows1Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width3Rows1Asked
+	MOVQ  $+1, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width3Rows1AskDone
+
+width3Rows1Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width3Rows1Ask
+
+width3Rows1AskDone:
+width3Rows1Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -3171,22 +3522,44 @@ width4Rows6Bias:
 	MOVQ         AX, bias+56(FP)
 
 width4Rows6Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, SI
-	ADDQ R8, R10
-	MOVQ R10, DI
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, SI
+	ADDQ  R8, R10
+	MOVQ  R10, DI
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width4Rows6Asked
+	MOVQ  $+6, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width4Rows6AskDone
+
+width4Rows6Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	PREFETCHT0 32(SI)(R8*1)
+	PREFETCHT0 32(DI)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width4Rows6Ask
+
+width4Rows6AskDone:
+width4Rows6Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -3528,20 +3901,41 @@ width4Rows5Bias:
 	MOVQ         AX, bias+56(FP)
 
 width4Rows5Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, SI
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, SI
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width4Rows5Asked
+	MOVQ  $+5, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width4Rows5AskDone
+
+width4Rows5Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	PREFETCHT0 32(SI)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width4Rows5Ask
+
+width4Rows5AskDone:
+width4Rows5Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -3833,18 +4227,38 @@ width4Rows4Bias:
 	MOVQ         AX, bias+56(FP)
 
 width4Rows4Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width4Rows4Asked
+	MOVQ  $+4, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width4Rows4AskDone
+
+width4Rows4Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width4Rows4Ask
+
+width4Rows4AskDone:
+width4Rows4Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -4086,16 +4500,35 @@ width4Rows3Bias:
 	MOVQ         AX, bias+56(FP)
 
 width4Rows3Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width4Rows3Asked
+	MOVQ  $+3, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width4Rows3AskDone
+
+width4Rows3Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width4Rows3Ask
+
+width4Rows3AskDone:
+width4Rows3Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -4287,14 +4720,32 @@ width4Rows2Bias:
 	MOVQ         AX, bias+56(FP)
 
 width4Rows2Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width4Rows2Asked
+	MOVQ  $+2, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width4Rows2AskDone
+
+width4Rows2Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width4Rows2Ask
+
+width4Rows2AskDone:
+width4Rows2Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -4436,12 +4887,29 @@ width4Rows1Bias:
 	MOVQ         AX, bias+56(FP)
 
 width4Rows1Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width4Rows1Asked
+	MOVQ  $+1, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width4Rows1AskDone
+
+width4Rows1Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width4Rows1Ask
+
+width4Rows1AskDone:
+width4Rows1Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -17442,22 +17910,44 @@ width1Rows6Bias:
 	MOVQ         AX, bias+56(FP)
 
 width1Rows6Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, SI
-	ADDQ R8, R10
-	MOVQ R10, DI
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, SI
+	ADDQ  R8, R10
+	MOVQ  R10, DI
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width1Rows6Asked
+	MOVQ  $+6, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width1Rows6AskDone
+
+width1Rows6Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	PREFETCHT0 32(SI)(R8*1)
+	PREFETCHT0 32(DI)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width1Rows6Ask
+
+width1Rows6AskDone:
+width1Rows6Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -17577,20 +18067,41 @@ width1Rows5Bias:
 	MOVQ         AX, bias+56(FP)
 
 width1Rows5Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, SI
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, SI
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width1Rows5Asked
+	MOVQ  $+5, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width1Rows5AskDone
+
+width1Rows5Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	PREFETCHT0 32(SI)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width1Rows5Ask
+
+width1Rows5AskDone:
+width1Rows5Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -17698,18 +18209,38 @@ width1Rows4Bias:
 	MOVQ         AX, bias+56(FP)
 
 width1Rows4Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width1Rows4Asked
+	MOVQ  $+4, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width1Rows4AskDone
+
+width1Rows4Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width1Rows4Ask
+
+width1Rows4AskDone:
+width1Rows4Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -17805,16 +18336,35 @@ width1Rows3Bias:
 	MOVQ         AX, bias+56(FP)
 
 width1Rows3Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width1Rows3Asked
+	MOVQ  $+3, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width1Rows3AskDone
+
+width1Rows3Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width1Rows3Ask
+
+width1Rows3AskDone:
+width1Rows3Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -17898,14 +18448,32 @@ width1Rows2Bias:
 	MOVQ         AX, bias+56(FP)
 
 width1Rows2Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width1Rows2Asked
+	MOVQ  $+2, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width1Rows2AskDone
+
+width1Rows2Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width1Rows2Ask
+
+width1Rows2AskDone:
+width1Rows2Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -17977,12 +18545,29 @@ width1Rows1Bias:
 	MOVQ         AX, bias+56(FP)
 
 width1Rows1Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width1Rows1Asked
+	MOVQ  $+1, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width1Rows1AskDone
+
+width1Rows1Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width1Rows1Ask
+
+width1Rows1AskDone:
+width1Rows1Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -18125,22 +18710,44 @@ width2Rows6Bias:
 	MOVQ         AX, bias+56(FP)
 
 width2Rows6Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, SI
-	ADDQ R8, R10
-	MOVQ R10, DI
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, SI
+	ADDQ  R8, R10
+	MOVQ  R10, DI
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width2Rows6Asked
+	MOVQ  $+6, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width2Rows6AskDone
+
+width2Rows6Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	PREFETCHT0 32(SI)(R8*1)
+	PREFETCHT0 32(DI)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width2Rows6Ask
+
+width2Rows6AskDone:
+width2Rows6Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -18294,20 +18901,41 @@ width2Rows5Bias:
 	MOVQ         AX, bias+56(FP)
 
 width2Rows5Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, SI
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, SI
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width2Rows5Asked
+	MOVQ  $+5, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width2Rows5AskDone
+
+width2Rows5Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	PREFETCHT0 32(SI)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width2Rows5Ask
+
+width2Rows5AskDone:
+width2Rows5Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -18443,18 +19071,38 @@ width2Rows4Bias:
 	MOVQ         AX, bias+56(FP)
 
 width2Rows4Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width2Rows4Asked
+	MOVQ  $+4, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width2Rows4AskDone
+
+width2Rows4Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width2Rows4Ask
+
+width2Rows4AskDone:
+width2Rows4Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -18572,16 +19220,35 @@ width2Rows3Bias:
 	MOVQ         AX, bias+56(FP)
 
 width2Rows3Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width2Rows3Asked
+	MOVQ  $+3, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width2Rows3AskDone
+
+width2Rows3Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width2Rows3Ask
+
+width2Rows3AskDone:
+width2Rows3Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -18681,14 +19348,32 @@ width2Rows2Bias:
 	MOVQ         AX, bias+56(FP)
 
 width2Rows2Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width2Rows2Asked
+	MOVQ  $+2, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width2Rows2AskDone
+
+width2Rows2Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width2Rows2Ask
+
+width2Rows2AskDone:
+width2Rows2Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -18770,12 +19455,29 @@ width2Rows1Bias:
 	MOVQ         AX, bias+56(FP)
 
 width2Rows1Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width2Rows1Asked
+	MOVQ  $+1, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width2Rows1AskDone
+
+width2Rows1Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width2Rows1Ask
+
+width2Rows1AskDone:
+width2Rows1Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -18940,22 +19642,44 @@ width3Rows6Bias:
 	MOVQ         AX, bias+56(FP)
 
 width3Rows6Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, SI
-	ADDQ R8, R10
-	MOVQ R10, DI
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, SI
+	ADDQ  R8, R10
+	MOVQ  R10, DI
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width3Rows6Asked
+	MOVQ  $+6, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width3Rows6AskDone
+
+width3Rows6Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	PREFETCHT0 32(SI)(R8*1)
+	PREFETCHT0 32(DI)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width3Rows6Ask
+
+width3Rows6AskDone:
+width3Rows6Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -19143,20 +19867,41 @@ width3Rows5Bias:
 	MOVQ         AX, bias+56(FP)
 
 width3Rows5Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, SI
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, SI
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width3Rows5Asked
+	MOVQ  $+5, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width3Rows5AskDone
+
+width3Rows5Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	PREFETCHT0 32(SI)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width3Rows5Ask
+
+width3Rows5AskDone:
+width3Rows5Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -19320,18 +20065,38 @@ width3Rows4Bias:
 	MOVQ         AX, bias+56(FP)
 
 width3Rows4Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width3Rows4Asked
+	MOVQ  $+4, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width3Rows4AskDone
+
+width3Rows4Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width3Rows4Ask
+
+width3Rows4AskDone:
+width3Rows4Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -19471,16 +20236,35 @@ width3Rows3Bias:
 	MOVQ         AX, bias+56(FP)
 
 width3Rows3Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width3Rows3Asked
+	MOVQ  $+3, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width3Rows3AskDone
+
+width3Rows3Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width3Rows3Ask
+
+width3Rows3AskDone:
+width3Rows3Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -19596,14 +20380,32 @@ width3Rows2Bias:
 	MOVQ         AX, bias+56(FP)
 
 width3Rows2Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width3Rows2Asked
+	MOVQ  $+2, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width3Rows2AskDone
+
+width3Rows2Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width3Rows2Ask
+
+width3Rows2AskDone:
+width3Rows2Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -19695,12 +20497,29 @@ width3Rows1Bias:
 	MOVQ         AX, bias+56(FP)
 
 width3Rows1Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width3Rows1Asked
+	MOVQ  $+1, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width3Rows1AskDone
+
+width3Rows1Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width3Rows1Ask
+
+width3Rows1AskDone:
+width3Rows1Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -19885,22 +20704,44 @@ width4Rows6Bias:
 	MOVQ         AX, bias+56(FP)
 
 width4Rows6Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, SI
-	ADDQ R8, R10
-	MOVQ R10, DI
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, SI
+	ADDQ  R8, R10
+	MOVQ  R10, DI
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width4Rows6Asked
+	MOVQ  $+6, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width4Rows6AskDone
+
+width4Rows6Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	PREFETCHT0 32(SI)(R8*1)
+	PREFETCHT0 32(DI)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width4Rows6Ask
+
+width4Rows6AskDone:
+width4Rows6Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -20122,20 +20963,41 @@ width4Rows5Bias:
 	MOVQ         AX, bias+56(FP)
 
 width4Rows5Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, SI
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, SI
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width4Rows5Asked
+	MOVQ  $+5, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width4Rows5AskDone
+
+width4Rows5Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	PREFETCHT0 32(SI)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width4Rows5Ask
+
+width4Rows5AskDone:
+width4Rows5Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -20327,18 +21189,38 @@ width4Rows4Bias:
 	MOVQ         AX, bias+56(FP)
 
 width4Rows4Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, BX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, BX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width4Rows4Asked
+	MOVQ  $+4, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width4Rows4AskDone
+
+width4Rows4Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	PREFETCHT0 32(BX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width4Rows4Ask
+
+width4Rows4AskDone:
+width4Rows4Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -20500,16 +21382,35 @@ width4Rows3Bias:
 	MOVQ         AX, bias+56(FP)
 
 width4Rows3Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, DX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, DX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width4Rows3Asked
+	MOVQ  $+3, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width4Rows3AskDone
+
+width4Rows3Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	PREFETCHT0 32(DX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width4Rows3Ask
+
+width4Rows3AskDone:
+width4Rows3Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -20641,14 +21542,32 @@ width4Rows2Bias:
 	MOVQ         AX, bias+56(FP)
 
 width4Rows2Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, CX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, CX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width4Rows2Asked
+	MOVQ  $+2, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width4Rows2AskDone
+
+width4Rows2Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	PREFETCHT0 32(CX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width4Rows2Ask
+
+width4Rows2AskDone:
+width4Rows2Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 
@@ -20750,12 +21669,29 @@ width4Rows1Bias:
 	MOVQ         AX, bias+56(FP)
 
 width4Rows1Started:
-	MOVQ aStride+24(FP), R8
-	SHLQ $0x02, R8
-	MOVQ a+16(FP), R10
-	MOVQ R10, AX
-	ADDQ R8, R10
-	MOVQ R10, a+16(FP)
+	MOVQ  aStride+24(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  a+16(FP), R10
+	MOVQ  R10, AX
+	ADDQ  R8, R10
+	MOVQ  R10, a+16(FP)
+	CMPQ  R9, $+4
+	JNE   width4Rows1Asked
+	MOVQ  $+1, R10
+	IMULQ R10, R8
+	MOVQ  depth+88(FP), R10
+	CMPQ  R10, $+16
+	JLT   width4Rows1AskDone
+
+width4Rows1Ask:
+	PREFETCHT0 32(AX)(R8*1)
+	ADDQ       $+64, R8
+	SUBQ       $+16, R10
+	CMPQ       R10, $+16
+	JGE        width4Rows1Ask
+
+width4Rows1AskDone:
+width4Rows1Asked:
 	MOVQ $+0, R8
 	MOVQ b+40(FP), R10
 

@@ -19613,6 +19613,41 @@ width1Rows6Started:
 	MOVD R8, R5
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width1Rows6Asked
+	MOVD $6, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width1Rows6AskDone
+
+width1Rows6Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R1, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R2, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R3, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R4, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R5, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width1Rows6Ask
+
+width1Rows6AskDone:
+
+width1Rows6Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -19880,6 +19915,38 @@ width1Rows5Started:
 	MOVD R8, R4
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width1Rows5Asked
+	MOVD $5, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width1Rows5AskDone
+
+width1Rows5Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R1, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R2, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R3, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R4, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width1Rows5Ask
+
+width1Rows5AskDone:
+
+width1Rows5Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -20108,6 +20175,35 @@ width1Rows4Started:
 	MOVD R8, R3
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width1Rows4Asked
+	MOVD $4, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width1Rows4AskDone
+
+width1Rows4Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R1, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R2, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R3, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width1Rows4Ask
+
+width1Rows4AskDone:
+
+width1Rows4Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -20297,6 +20393,32 @@ width1Rows3Started:
 	MOVD R8, R2
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width1Rows3Asked
+	MOVD $3, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width1Rows3AskDone
+
+width1Rows3Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R1, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R2, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width1Rows3Ask
+
+width1Rows3AskDone:
+
+width1Rows3Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -20447,6 +20569,29 @@ width1Rows2Started:
 	MOVD R8, R1
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width1Rows2Asked
+	MOVD $2, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width1Rows2AskDone
+
+width1Rows2Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R1, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width1Rows2Ask
+
+width1Rows2AskDone:
+
+width1Rows2Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -20558,6 +20703,26 @@ width1Rows1Started:
 	MOVD R8, R0
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width1Rows1Asked
+	MOVD $1, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width1Rows1AskDone
+
+width1Rows1Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width1Rows1Ask
+
+width1Rows1AskDone:
+
+width1Rows1Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -20802,6 +20967,41 @@ width2Rows6Started:
 	MOVD R8, R5
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width2Rows6Asked
+	MOVD $6, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width2Rows6AskDone
+
+width2Rows6Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R1, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R2, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R3, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R4, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R5, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width2Rows6Ask
+
+width2Rows6AskDone:
+
+width2Rows6Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -21098,6 +21298,38 @@ width2Rows5Started:
 	MOVD R8, R4
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width2Rows5Asked
+	MOVD $5, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width2Rows5AskDone
+
+width2Rows5Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R1, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R2, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R3, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R4, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width2Rows5Ask
+
+width2Rows5AskDone:
+
+width2Rows5Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -21350,6 +21582,35 @@ width2Rows4Started:
 	MOVD R8, R3
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width2Rows4Asked
+	MOVD $4, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width2Rows4AskDone
+
+width2Rows4Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R1, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R2, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R3, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width2Rows4Ask
+
+width2Rows4AskDone:
+
+width2Rows4Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -21558,6 +21819,32 @@ width2Rows3Started:
 	MOVD R8, R2
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width2Rows3Asked
+	MOVD $3, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width2Rows3AskDone
+
+width2Rows3Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R1, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R2, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width2Rows3Ask
+
+width2Rows3AskDone:
+
+width2Rows3Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -21722,6 +22009,29 @@ width2Rows2Started:
 	MOVD R8, R1
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width2Rows2Asked
+	MOVD $2, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width2Rows2AskDone
+
+width2Rows2Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R1, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width2Rows2Ask
+
+width2Rows2AskDone:
+
+width2Rows2Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -21842,6 +22152,26 @@ width2Rows1Started:
 	MOVD R8, R0
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width2Rows1Asked
+	MOVD $1, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width2Rows1AskDone
+
+width2Rows1Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width2Rows1Ask
+
+width2Rows1AskDone:
+
+width2Rows1Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -22102,6 +22432,41 @@ width3Rows6Started:
 	MOVD R8, R5
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width3Rows6Asked
+	MOVD $6, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width3Rows6AskDone
+
+width3Rows6Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R1, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R2, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R3, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R4, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R5, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width3Rows6Ask
+
+width3Rows6AskDone:
+
+width3Rows6Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -22427,6 +22792,38 @@ width3Rows5Started:
 	MOVD R8, R4
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width3Rows5Asked
+	MOVD $5, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width3Rows5AskDone
+
+width3Rows5Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R1, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R2, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R3, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R4, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width3Rows5Ask
+
+width3Rows5AskDone:
+
+width3Rows5Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -22703,6 +23100,35 @@ width3Rows4Started:
 	MOVD R8, R3
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width3Rows4Asked
+	MOVD $4, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width3Rows4AskDone
+
+width3Rows4Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R1, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R2, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R3, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width3Rows4Ask
+
+width3Rows4AskDone:
+
+width3Rows4Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -22930,6 +23356,32 @@ width3Rows3Started:
 	MOVD R8, R2
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width3Rows3Asked
+	MOVD $3, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width3Rows3AskDone
+
+width3Rows3Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R1, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R2, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width3Rows3Ask
+
+width3Rows3AskDone:
+
+width3Rows3Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -23108,6 +23560,29 @@ width3Rows2Started:
 	MOVD R8, R1
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width3Rows2Asked
+	MOVD $2, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width3Rows2AskDone
+
+width3Rows2Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R1, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width3Rows2Ask
+
+width3Rows2AskDone:
+
+width3Rows2Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -23237,6 +23712,26 @@ width3Rows1Started:
 	MOVD R8, R0
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width3Rows1Asked
+	MOVD $1, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width3Rows1AskDone
+
+width3Rows1Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width3Rows1Ask
+
+width3Rows1AskDone:
+
+width3Rows1Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -23511,6 +24006,41 @@ width4Rows6Started:
 	MOVD R8, R5
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width4Rows6Asked
+	MOVD $6, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width4Rows6AskDone
+
+width4Rows6Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R1, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R2, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R3, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R4, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R5, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width4Rows6Ask
+
+width4Rows6AskDone:
+
+width4Rows6Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -23865,6 +24395,38 @@ width4Rows5Started:
 	MOVD R8, R4
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width4Rows5Asked
+	MOVD $5, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width4Rows5AskDone
+
+width4Rows5Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R1, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R2, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R3, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R4, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width4Rows5Ask
+
+width4Rows5AskDone:
+
+width4Rows5Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -24165,6 +24727,35 @@ width4Rows4Started:
 	MOVD R8, R3
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width4Rows4Asked
+	MOVD $4, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width4Rows4AskDone
+
+width4Rows4Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R1, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R2, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R3, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width4Rows4Ask
+
+width4Rows4AskDone:
+
+width4Rows4Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -24411,6 +25002,32 @@ width4Rows3Started:
 	MOVD R8, R2
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width4Rows3Asked
+	MOVD $3, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width4Rows3AskDone
+
+width4Rows3Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R1, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R2, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width4Rows3Ask
+
+width4Rows3AskDone:
+
+width4Rows3Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -24603,6 +25220,29 @@ width4Rows2Started:
 	MOVD R8, R1
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width4Rows2Asked
+	MOVD $2, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width4Rows2AskDone
+
+width4Rows2Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD R6, R1, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width4Rows2Ask
+
+width4Rows2AskDone:
+
+width4Rows2Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 
@@ -24741,6 +25381,26 @@ width4Rows1Started:
 	MOVD R8, R0
 	ADD R6, R8
 	MOVD R8, a+16(FP)
+	CMP $4, R7
+	BNE width4Rows1Asked
+	MOVD $1, R8
+	MUL R8, R6
+	MOVD depth+88(FP), R8
+	CMP $16, R8
+	BLT width4Rows1AskDone
+
+width4Rows1Ask:
+	ADD R6, R0, R12
+	MOVD $32(R12), R12
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R6
+	SUB $16, R8
+	CMP $16, R8
+	BGE width4Rows1Ask
+
+width4Rows1AskDone:
+
+width4Rows1Asked:
 	MOVD $0, R6
 	MOVD b+40(FP), R8
 

@@ -137,6 +137,7 @@ func (t tile) multiply() {
 		t.integer(add, tileB, tileOffset)
 	}
 	t.setArg("a", tileB)
+	t.askForNext()
 	t.integer(mov, tileOffset, imm(0))
 	t.integer(mov, tileB, arg("b"))
 
@@ -153,6 +154,22 @@ func (t tile) multiply() {
 	t.integer(add, tileOffset, tileStep)
 	t.integer(add, tileB, tileBStride)
 	t.jumpIf(tileB, unequal, tileBEnd, t.name+"Loop")
+}
+
+// askForNext prefetches the next tile's part of A, if its rows are contiguous. They are too short for the processor to
+// foresee, and the weights of many draws do not fit in the cache. It takes the stride of A in tileOffset.
+func (t tile) askForNext() {
+	t.jumpIf(tileStep, unequal, imm(4), t.name+"Asked")
+	t.integer(mov, tileB, imm(t.rows))
+	t.integer(mul, tileOffset, tileB)
+	t.integer(mov, tileB, arg("depth"))
+	repeat(t, t.name+"Ask", tileB, 16, func() {
+		for row := range t.rows {
+			t.prefetch(atIndex(gpr(row), tileOffset, 32))
+		}
+		t.integer(add, tileOffset, imm(64))
+	})
+	t.label(t.name + "Asked")
 }
 
 // finish avoids masked stores where it can, since some processors take long over them.
