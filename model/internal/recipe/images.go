@@ -121,14 +121,10 @@ func (r *Recipe) imageJob(ctx context.Context, d datasets.Data, hidden []int, me
 	return j, nil
 }
 
-// trainOnImages is Train for images. Under a limit on weights, one member has them all.
+// trainOnImages is Train for images.
 func (r *Recipe) trainOnImages(ctx context.Context, d datasets.Data, folds Folds) ([]validate.Member, error) {
-	growth := math.Pow(cmp.Or(r.Effort, 1), imageMemberGrowth)
-	count := cmp.Or(r.Members, within(imageMembers*growth, imageMembers, mostImageMembers))
-	if r.MaxWeights > 0 {
-		count = cmp.Or(r.Members, 1)
-	}
-	parts, err := folds(count)
+	fit, growth := r.imageFit(), math.Pow(cmp.Or(r.Effort, 1), imageMemberGrowth)
+	parts, err := folds(cmp.Or(r.Members, within(float64(fit.members)*growth, fit.members, fit.mostMembers)))
 	if err != nil {
 		return nil, err
 	}
@@ -154,9 +150,7 @@ func (r *Recipe) fitImages(
 		}
 		jobs[m].Settings.Seed += uint64(m) << 32
 		jobs[m].Settings.Augmentation = *r.augmentation
-		if r.MaxWeights > 0 {
-			jobs[m].Settings.Augmentation.Warp = min(r.augmentation.Warp, limitedWarp)
-		}
+		jobs[m].Settings.Augmentation.Warp = min(r.augmentation.Warp, r.imageFit().mostWarp)
 	}
 	posteriors, err := r.Fit(ctx, stage, jobs)
 	for m, p := range posteriors {
