@@ -25,6 +25,7 @@ func TestWrongCalls(t *testing.T) {
 		"help nope":                         "nope",
 		"completion":                        "bash",
 		"train d --target y -o -":           "name of a file",
+		"train images -o m":                 "--labels",
 		"predict m":                         "DATA is missing",
 		"inspect a b":                       `unexpected argument "b"`,
 		"eval m d --levle 1":                "--levle",

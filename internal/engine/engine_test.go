@@ -73,6 +73,11 @@ var expressions = map[string]expression{
 	"rows, stack and repeat": {[][]int{{2, batch}, {1}}, func(x gorgonia.Nodes) op.Node {
 		return op.Stack(op.Mul(op.Row(x[0], 1), op.Repeat(x[1], batch)), op.Row(x[0], 0), op.Row(x[0], 1))
 	}},
+	"a slice that is read after its source": {[][]int{{4, batch}}, func(x gorgonia.Nodes) op.Node {
+		whole := op.Square(x[0])
+		middle := op.Gather(op.Gathering{1, 2}, whole)
+		return op.Mul(op.Gather(op.Gathering{3, 0}, op.Exp(op.Log(whole))), op.Add(op.Log(middle), middle))
+	}},
 	"shared values over several tiles": {[][]int{{3 * engine.Tile}, {3 * engine.Tile}}, func(x gorgonia.Nodes) op.Node {
 		sum := op.Add(x[0], x[1])
 		return op.Div(op.Mul(op.Log(sum), op.Mul(sum, sum)), op.Exp(op.Sub(sum, op.Const(1))))
