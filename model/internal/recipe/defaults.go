@@ -104,9 +104,12 @@ const (
 	// directGain starts the direct effects near 0, so that the hidden layers have something to learn from.
 	directGain = 0.02
 
+	// usualWidth is that of the last hidden layers for 1,000 rows, and grows as widthGrowth of the rows. Wider ones
+	// leave a short fit so few steps that luck decides whether it finds a sharp threshold.
+	usualWidth, widthGrowth = 22, 0.1
 	// fitWork is the work of a fit to 1,000 rows, in the units of stepWork. It grows as workGrowth of the rows, and as
 	// the root of the inputs beyond usualInputs, which keeps a training near the time of boosted trees.
-	fitWork, workGrowth, usualInputs = 2.4e9, 0.45, 50
+	fitWork, workGrowth, usualInputs = 1.7e9, 0.45, 50
 	// raceRows is the size of table beyond which only long fits grow, since the order of the rest is then settled.
 	raceRows = 20_000
 	// growthPrice is the share of the error that long fits must save, for each factor of e by which they have so grown.
@@ -119,4 +122,10 @@ const (
 	// pairs is the number of pairs of members for 1,000 rows or fewer. It falls as that power of the rows, to two,
 	// since members that see more rows differ less and cost more.
 	pairs, pairsDecay = 4, 0.15
+
+	// The effort, to these powers, multiplies the members and folds, and the work of each fit. They sum to more than 1
+	// because rounding and the limits on each size hold the whole back.
+	effortFits, effortWork = 0.5, 0.75
+	// Part of a fit's work goes to wider layers. Its limits on steps grow slowly, since few rows are soon exhausted.
+	effortWidth, effortEpochs = 0.25, 0.4
 )

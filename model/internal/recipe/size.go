@@ -29,7 +29,7 @@ func (r *Recipe) size(d datasets.Data, hidden []int) (s sizes) {
 	outputs := max(r.Classes, 1)
 	grown := func(at1000, power float64) float64 { return at1000 * math.Pow(n/1000, power) }
 
-	width := 8 * within(max(grown(24, 0.15)*math.Pow(effort, 0.1), 2*float64(outputs))/8, 2, 16)
+	width := 8 * within(max(grown(usualWidth, widthGrowth)*math.Pow(effort, effortWidth), 2*float64(outputs))/8, 2, 16)
 	usual := []int{2 * width, width, width}
 	if d.Inputs > d.Len() { // so few rows can support only a few units, and each costs a weight for every input
 		usual = []int{12, max(12, min(2*outputs, 128))}
@@ -43,15 +43,17 @@ func (r *Recipe) size(d datasets.Data, hidden []int) (s sizes) {
 		s.hidden = usual
 	}
 	s.batch = cmp.Or(r.Batch, 64*within(grown(1, 0.25), 1, 4))
-	s.members = cmp.Or(r.Members, 2*within(min(grown(pairs, -pairsDecay), pairs)*math.Pow(effort, 0.4), 2, 16))
-	folds := grown(raceFolds, -foldsDecay) * math.Pow(effort, 0.4)
-	s.folds, s.firstFolds = within(folds, 1, mostFolds), within(folds/4, 1, 2)
+	fits, folds := math.Pow(effort, effortFits), grown(raceFolds, -foldsDecay)
+	s.members = cmp.Or(r.Members, 2*within(min(grown(pairs, -pairsDecay), pairs)*fits, 2, 16))
+	s.folds = within(min(folds, mostFolds)*fits, 1, 2*mostFolds)
+	s.firstFolds = within(min(folds/4, 2)*fits, 1, s.folds)
 	s.candidates = within(float64(len(portfolio))*math.Sqrt(effort), 3, len(portfolio))
 
 	// The steps are those that the usual network can afford, so asking for a larger one takes longer.
 	work := grown(fitWork, workGrowth) * math.Sqrt(max(float64(d.Inputs)/usualInputs, 1))
+	work *= math.Pow(effort, effortWork-effortEpochs)
 	steps := min(work/stepWork(d.Inputs+usualInputs, usual, outputs, s.batch), mostEpochs*n/float64(s.batch))
-	steps = max(steps, leastSteps) * math.Pow(effort, 0.4)
+	steps = max(steps, leastSteps) * math.Pow(effort, effortEpochs)
 	s.steps, s.longSteps = steps*math.Pow(min(raceRows/n, 1), workGrowth), steps*longSteps
 	return s
 }
