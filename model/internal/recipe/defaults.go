@@ -125,7 +125,10 @@ const (
 
 	// The effort, to these powers, multiplies the members and folds, and the work of each fit. They sum to more than 1
 	// because rounding and the limits on each size hold the whole back.
-	effortFits, effortWork = 0.5, 0.75
-	// Part of a fit's work goes to wider layers. Its limits on steps grow slowly, since few rows are soon exhausted.
-	effortWidth, effortEpochs = 0.25, 0.4
+	effortFits, effortWork = 0.5, 0.7
+	// effortWidth is the power for the layers' widths, which take most of a fit's further work.
+	effortWidth = 0.4
+	// effortLimits is the power by which an effort below 1 lowers leastSteps and mostEpochs. None raises them: further
+	// passes over few rows prune away weights that a mixture gains from, so only the race may choose them.
+	effortLimits = 0.4
 )

@@ -51,9 +51,9 @@ func (r *Recipe) size(d datasets.Data, hidden []int) (s sizes) {
 
 	// The steps are those that the usual network can afford, so asking for a larger one takes longer.
 	work := grown(fitWork, workGrowth) * math.Sqrt(max(float64(d.Inputs)/usualInputs, 1))
-	work *= math.Pow(effort, effortWork-effortEpochs)
-	steps := min(work/stepWork(d.Inputs+usualInputs, usual, outputs, s.batch), mostEpochs*n/float64(s.batch))
-	steps = max(steps, leastSteps) * math.Pow(effort, effortEpochs)
+	steps := work * math.Pow(effort, effortWork) / stepWork(d.Inputs+usualInputs, usual, outputs, s.batch)
+	limits := math.Pow(min(effort, 1), effortLimits)
+	steps = max(min(steps, limits*mostEpochs*n/float64(s.batch)), limits*leastSteps)
 	s.steps, s.longSteps = steps*math.Pow(min(raceRows/n, 1), workGrowth), steps*longSteps
 	return s
 }

@@ -21,3 +21,15 @@ func TestWorkFollowsEffort(t *testing.T) {
 		}
 	}
 }
+
+func TestMoreEffortTakesNoMorePassesOverASmallTable(t *testing.T) {
+	const rows = 700
+	for _, effort := range []float64{3, 10, 100} {
+		r := Recipe{}
+		r.Effort = effort
+		s := r.size(rowsOf(rows, 10), nil)
+		if epochs := s.steps * float64(s.batch) / rows; epochs > mostEpochs+0.5 {
+			t.Errorf("an effort of %g takes %.0f epochs", effort, epochs)
+		}
+	}
+}
