@@ -36,9 +36,10 @@
 // cell or a new label, in a column that had fewer than ten such rows in training, takes another training value in each
 // draw. That widens the answer by as much as the column matters.
 //
-// For classes, the members' log probabilities are averaged. A temperature, and a small floor under every probability,
-// are fitted to the held-out rows. A set takes classes from the likeliest down, as far as held-out rows needed for the
-// stated coverage. It is never empty, so it covers more than stated when the model is more accurate than that.
+// For classes, the square roots of the members' probabilities are averaged, so that no one member can rule a class out.
+// A temperature, and a small floor under every probability, are fitted to the held-out rows. A set takes classes from the
+// likeliest down, as far as held-out rows needed for the stated coverage. It is never empty, so it covers more than
+// stated when the model is more accurate than that.
 //
 // # Conformal scores
 //

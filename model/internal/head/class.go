@@ -24,6 +24,7 @@ type class struct {
 	classifier loss.Classifier
 	// byVote says that the loss is no likelihood, and ranks that it compares pairs of rows.
 	byVote, ranks bool
+	pool          pool
 	// temperature is nil until it has been fitted.
 	temperature *calibrate.Temperature
 	levels      calibrate.Levels
@@ -44,22 +45,20 @@ func newClass(b Base) Head {
 	_, isLikelihood := b.Loss.(loss.Likelihood)
 	_, ranks := b.Loss.(loss.Pairwise)
 	return &class{
-		Base: b, classifier: classifier, byVote: !isLikelihood, ranks: ranks, sets: sets{holdsPrediction: true},
+		Base: b, classifier: classifier, byVote: !isLikelihood, ranks: ranks,
+		pool: pool{roots: true}, sets: sets{holdsPrediction: true},
 	}
 }
 
 // classScores is the forecast of a class.
 type classScores struct {
 	head *class
-	// scores has an entry for each class: the mean over the members of its log probability, or its share of the votes.
+	// scores has an entry for each class: the log of its pooled probability, or its share of the votes.
 	scores []float64
 	// outputs holds the mean of each output, for a loss that is no likelihood.
 	outputs []float64
 	scratch []float64
 }
-
-// tiny stands in for a probability of 0, whose log would not be finite.
-const tiny = 1e-30
 
 func (f *classScores) Set(draws []float64, members int) {
 	h := f.head
@@ -80,13 +79,17 @@ func (f *classScores) Set(draws []float64, members int) {
 		for k, total := range sum {
 			score := total * float64(width) / float64(len(own))
 			if !h.byVote {
-				score = math.Log(score + tiny)
+				score = h.pool.term(score)
 			}
 			f.scores[k] += score / float64(members)
 		}
 	}
 	if h.byVote {
 		f.outputs = meanOutputs(f.outputs, draws, width)
+		return
+	}
+	for k, mean := range f.scores {
+		f.scores[k] = h.pool.score(mean)
 	}
 }
 
@@ -123,7 +126,7 @@ func (h *class) probabilityNodes(g *Graph) onnx.Value {
 		return g.average(g.Cast(votes, onnx.Double), 0, 1)
 	}
 	t := h.scaling()
-	scores := g.average(g.Op("Log", g.Op("Add", g.average(g.Op("Softmax", logits), 1), tiny)), 0)
+	scores := h.pool.scoreNode(g, g.average(g.Op("Softmax", logits), 1))
 	return g.Affine(g.Op("Softmax", g.Op("Mul", scores, t.Sharpness)), 1-t.Floor, t.Floor/float64(len(h.Labels)))
 }
 
@@ -290,6 +293,7 @@ type classRecord struct {
 	Levels          []float64          `json:"levels,omitempty"`
 	ClassLevels     []calibrate.Levels `json:"class_levels,omitempty"`
 	HoldsPrediction bool               `json:"set_holds_prediction,omitempty"`
+	PoolsRoots      bool               `json:"pools_roots,omitempty"`
 }
 
 type costRecord struct {
@@ -305,7 +309,9 @@ type temperatureRecord struct {
 
 func (h *class) Record() any {
 	costs := list.Map(h.Costs, func(c Cost) costRecord { return costRecord(c) })
-	return classRecord{"class", costs, (*temperatureRecord)(h.temperature), h.levels, h.classLevels, h.holdsPrediction}
+	return classRecord{
+		"class", costs, (*temperatureRecord)(h.temperature), h.levels, h.classLevels, h.holdsPrediction, h.pool.roots,
+	}
 }
 
 func (h *class) restore(record json.RawMessage) error {
@@ -324,5 +330,6 @@ func (h *class) restore(record json.RawMessage) error {
 	}
 	h.temperature = (*calibrate.Temperature)(r.Temperature)
 	h.levels, h.classLevels, h.holdsPrediction = r.Levels, r.ClassLevels, r.HoldsPrediction
+	h.pool.roots = r.PoolsRoots
 	return checkKind(r.Kind, "class")
 }
