@@ -117,7 +117,7 @@ const (
 	// leastSteps lets the gates settle, and mostEpochs is all that a short fit has use for.
 	leastSteps, mostEpochs = 1000, 100
 	// The finalists run on raceFolds folds for 1,000 rows, falling as that power of the rows, but on at most mostFolds.
-	// With fewer, luck in the race costs more than the fits that are saved.
+	// With fewer, luck in the race costs more than the fits that are saved. The effort may double that limit.
 	raceFolds, foldsDecay, mostFolds = 10, 0.6, 5
 	// pairs is the number of pairs of members for 1,000 rows or fewer. It falls as that power of the rows, to two,
 	// since members that see more rows differ less and cost more.
